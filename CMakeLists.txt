@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.25)
+project(opsieve VERSION 0.1.0 LANGUAGES CXX)
+
+option(OPSIEVE_SANITIZE "Build under ASan and UBSan, with the libFuzzer targets" OFF)
+option(OPSIEVE_TESTS "Build the tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/opsieve)
+
+include(cmake/flags.cmake)
+
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
+
+enable_testing()
+
+# What `./dev run` builds: the program and the modules that it loads.
+add_custom_target(program)
+
+add_subdirectory(core)
+add_subdirectory(reference)
+#add_subdirectory(properties)
+#add_subdirectory(adapters)
+#add_subdirectory(campaign)
+#add_subdirectory(cli)
+#add_subdirectory(fuzz)
+if(OPSIEVE_TESTS)
+#  add_subdirectory(tests)
+endif()

@@ -1,0 +1,27 @@
+# Designated initialisers leave fields at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers)
+
+# Case files give the same bits everywhere and the bounds count every rounding, so the compiler
+# must neither fuse nor reorder floating-point operations.
+add_compile_options(-ffp-contract=off -fno-fast-math)
+
+# On x86 Highway dispatches between SSE2, AVX2 and AVX-512. Each further target costs a compile.
+add_compile_definitions(
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
+
+if(OPSIEVE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# Lets the branches of a target, or of some of its files, guide libFuzzer.
+function(opsieve_guide_fuzzer target)
+  if(NOT OPSIEVE_SANITIZE)
+    return()
+  elseif(ARGN)
+    set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  else()
+    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+  endif()
+endfunction()

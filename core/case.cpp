@@ -1,0 +1,129 @@
+#include "core/case.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+
+namespace opsieve {
+namespace {
+
+class ShapeResolver {
+ public:
+  ShapeResolver(const Case& c, int64_t max_bytes) : case_(c), max_bytes_(max_bytes) {}
+
+  Named<Shape> all() {
+    Named<Shape> shapes;
+    double bytes = 0;
+    for (const auto& [name, spec] : case_.tensors) {
+      bytes += bytes_of(spec, shapes.set(name, shape_of(name, spec)));
+      check_size(name, bytes);
+    }
+    return shapes;
+  }
+
+ private:
+  Shape shape_of(const std::string& name, const TensorSpec& spec) {
+    Shape shape;
+    for (const Expression& extent : spec.shape) {
+      try {
+        shape.push_back(evaluate(extent, [this](const Symbol& symbol) { return lookup(symbol); }));
+        if (shape.back() < 0) throw InputError("{:?} is negative: {}", extent, shape.back());
+      } catch (const InputError& error) {
+        const size_t axis = &extent - spec.shape.data();
+        throw InputError("tensors.{}.shape[{}]: {}", name, axis, error.what());
+      }
+    }
+    return shape;
+  }
+
+  // Empty and broadcast tensors count in full, since kernels and references loop over their axes.
+  static double bytes_of(const TensorSpec& spec, const Shape& shape) {
+    const double elements = std::max(storage_size({}, shape), storage_size(spec.layout, shape));
+    return elements * static_cast<double>(size_of(spec.dtype));
+  }
+
+  void check_size(const std::string& name, double bytes) const {
+    if (bytes <= static_cast<double>(max_bytes_)) return;
+    throw InputError(
+        "tensors.{}.shape: takes the inputs to {:.3g} bytes, past the limit of {} (--max-bytes)",
+        name, bytes, with_commas(max_bytes_));
+  }
+
+  int64_t lookup(const Symbol& symbol) {
+    if (symbol.is_sum && case_.tensors.contains(symbol.name)) return sum_of(symbol.name);
+    if (const int64_t* dim = case_.dims.find(symbol.name); dim != nullptr && !symbol.is_sum) {
+      return *dim;
+    }
+    const Value* attribute = case_.attributes.find(symbol.name);
+    if (const auto* whole = std::get_if<int64_t>(attribute)) return *whole;
+    throw InputError("{} is not {}", symbol.name,
+                     symbol.is_sum ? "a tensor or an integer attribute" : "listed in dims");
+  }
+
+  int64_t sum_of(const std::string& name) {
+    if (const int64_t* known = sums_.find(name)) return *known;
+    if (summing_) throw InputError("a tensor that is summed cannot have a sum in its own shape");
+    summing_ = true;
+    const TensorSpec& spec = case_.tensors.at(name);
+    const Shape shape = shape_of(name, spec);
+    check_size(name, bytes_of(spec, shape));
+    const Tensor counts = values_of(spec, shape);
+    double sum = 0;
+    for (int64_t i = 0; i < counts.count(); ++i) sum += counts.at(i);
+    if (!(std::abs(sum) < 0x1p53)) throw InputError("the sum of {} is too large", name);
+    summing_ = false;
+    return sums_.set(name, static_cast<int64_t>(sum));
+  }
+
+  const Case& case_;
+  int64_t max_bytes_;
+  Named<int64_t> sums_;
+  bool summing_ = false;
+};
+
+}  // namespace
+
+Named<Shape> shapes_of(const Case& c, int64_t max_bytes) {
+  return ShapeResolver(c, max_bytes).all();
+}
+
+int64_t input_elements(const Named<Shape>& shapes) {
+  int64_t count = 0;
+  for (const auto& [name, shape] : shapes) count += element_count(shape);
+  return count;
+}
+
+Tensor values_of(const TensorSpec& spec, const Shape& shape) {
+  return fill(spec.values, spec.dtype, stored_shape(spec.layout, shape)).expand(shape).dense();
+}
+
+Call materialise(const Case& c, const Schema& schema, uint8_t poison, int64_t max_bytes) {
+  const Named<Shape> shapes = shapes_of(c, max_bytes);
+  Call call{.op = schema.name, .poison = poison};
+  for (const TensorArgument& argument : schema.tensors) {
+    const TensorSpec* spec = c.tensors.find(argument.name);
+    if (spec == nullptr) continue;
+    const Shape& shape = shapes.at(argument.name);
+    const Tensor values = fill(spec->values, spec->dtype, stored_shape(spec->layout, shape));
+    call.inputs.set(argument.name, lay_out(values, spec->layout, shape, poison));
+  }
+  for (const AttributeArgument& attribute : schema.attributes) {
+    const Value* given = c.attributes.find(attribute.name);
+    call.attributes.set(attribute.name, given != nullptr ? *given : attribute.default_value);
+  }
+  return call;
+}
+
+bool shapes_mention(const Case& c, std::string_view name) {
+  for (const auto& [tensor, spec] : c.tensors) {
+    for (const Expression& extent : spec.shape) {
+      for (const Symbol& symbol : symbols_of(extent)) {
+        if (symbol.name == name) return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace opsieve

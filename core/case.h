@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/call.h"
+#include "core/expression.h"
+#include "core/layout.h"
+#include "core/named.h"
+#include "core/recipe.h"
+#include "core/schema.h"
+
+namespace opsieve {
+
+// The most that the inputs of one case may take up, and likewise its outputs.
+inline constexpr int64_t kDefaultMaxBytes = int64_t{1} << 30;
+
+struct TensorSpec {
+  DType dtype = DType::f32;
+  std::vector<Expression> shape;
+  Recipe values;
+  Layout layout;
+};
+
+// A few hundred bytes that define one call.
+struct Case {
+  std::string op;
+  Named<int64_t> dims;
+  // An attribute that is left out has its default.
+  Named<Value> attributes;
+  Named<TensorSpec> tensors;
+  std::string note;
+};
+
+// The shape of each tensor. Throws InputError, naming the field, if one cannot be worked out or
+// the tensors pass `max_bytes`.
+Named<Shape> shapes_of(const Case& c, int64_t max_bytes = kDefaultMaxBytes);
+int64_t input_elements(const Named<Shape>& shapes);
+
+// The tensor's values, dense, as a device sees them through its layout.
+Tensor values_of(const TensorSpec& spec, const Shape& shape);
+
+// The inputs and attributes of the case's call. Its outputs are the operator's to add.
+Call materialise(const Case& c, const Schema& schema, uint8_t poison = kFirstPoison,
+                 int64_t max_bytes = kDefaultMaxBytes);
+
+// Whether any tensor's shape uses the name: as a dimension, an attribute or in a sum.
+bool shapes_mention(const Case& c, std::string_view name);
+
+}  // namespace opsieve

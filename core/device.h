@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/call.h"
+
+namespace opsieve {
+
+// A write that a kernel had no right to make.
+struct MemoryFault {
+  enum class Kind : uint8_t { overrun, input_changed };
+
+  Kind kind;
+  std::string tensor;  // an argument's name, or "workspace"
+  std::string detail;  // as "4 bytes changed, from 0 bytes past its end"
+};
+
+struct Outcome {
+  enum class Status : uint8_t {
+    answered,
+    refused,      // the device says that the call is invalid
+    unsupported,  // it lacks the operator, or its interface cannot express the call
+    exhausted,    // it ran out of memory or could not compile the kernel: no finding
+    crashed,
+    timed_out,
+  };
+
+  Status status = Status::answered;
+  // Why, unless it answered. The first line stands alone; a crash adds the end of stderr.
+  std::string message;
+  // By the names in Call::outputs, in any layout. They stay valid after later calls.
+  Named<Tensor> outputs;
+  std::vector<MemoryFault> memory_faults;
+
+  static Outcome answer(Named<Tensor> outputs) { return {.outputs = std::move(outputs)}; }
+  static Outcome refusal(std::string why) { return {Status::refused, std::move(why)}; }
+  static Outcome lack(std::string why) { return {Status::unsupported, std::move(why)}; }
+};
+
+struct DeviceInfo {
+  // As given to --device.
+  std::string spec;
+  // The target that the device's chip is held to. Empty if it reports none.
+  std::string target;
+  // What a report should record: versions, libraries, the SoC.
+  Named<std::string> facts;
+  // The names of the checks that this device cannot support.
+  std::vector<std::string> unsupported_checks;
+};
+
+// Anything that runs a Call. One thread uses a device at a time.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const DeviceInfo& info() const = 0;
+  // Throws DeviceError if the device cannot go on.
+  virtual Outcome run(const Call& call) = 0;
+};
+
+}  // namespace opsieve

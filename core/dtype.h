@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace opsieve {
+
+enum class DType : uint8_t {
+  f32,
+  f16,
+  bf16,
+  f64,
+  int8,
+  uint8,
+  int16,
+  int32,
+  int64,
+  boolean,
+  int4x2,  // one byte holding two two's-complement int4, the low nibble first
+  hifloat8,
+  e5m2,
+  e4m3fn,
+};
+
+std::span<const DType> all_dtypes();
+std::string_view name_of(DType dtype);
+// Also takes PyTorch's and the vendor's spellings, such as "torch.float16" and "fp16".
+std::optional<DType> parse_dtype(std::string_view name);
+std::string dtype_names();
+int64_t size_of(DType dtype);
+
+// The types that kernels compute in: f16, bf16, f32 and f64.
+bool is_float(DType dtype);
+bool is_float8(DType dtype);
+bool is_integer(DType dtype);
+
+struct FloatFormat {
+  int precision;     // significand bits, the hidden one included
+  int min_exponent;  // of the smallest normal number
+  double largest;    // finite
+
+  double unit_roundoff() const;
+  double smallest_normal() const;
+  double smallest_subnormal() const;
+  // The gap from |value| to the next number away from zero.
+  double spacing(double value) const;
+};
+
+// For every floating type but hifloat8, whose precision tapers.
+FloatFormat format_of(DType dtype);
+// The least and greatest finite values of any dtype.
+double lowest_of(DType dtype);
+double highest_of(DType dtype);
+
+double decode(DType dtype, const std::byte* element);
+// Rounds once, to nearest with ties to even. Integers and e4m3fn saturate.
+void encode(DType dtype, double value, std::byte* element);
+double round_to(DType dtype, double value);
+
+// The shortest decimal that reads back as the same value of this dtype.
+std::string format_number(DType dtype, double value);
+
+// Lets fmt print a DType.
+inline std::string_view format_as(DType dtype) { return name_of(dtype); }
+
+}  // namespace opsieve

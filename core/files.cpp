@@ -1,0 +1,121 @@
+#include "core/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "core/error.h"
+#include "core/value.h"
+
+namespace opsieve {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail(const fs::path& path, std::string_view action, int code = errno) {
+  throw InputError("{}: cannot {}: {}", path.string(), action,
+                   std::generic_category().message(code));
+}
+
+class Descriptor {
+ public:
+  Descriptor(const fs::path& path, int flags)
+      : fd_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() {
+    if (fd_ >= 0) ::close(fd_);
+  }
+
+  int get() const { return fd_; }
+
+  bool write(std::string_view contents) const {
+    while (fd_ >= 0 && !contents.empty()) {
+      const ssize_t written = ::write(fd_, contents.data(), contents.size());
+      if (written < 0 && errno != EINTR) return false;
+      if (written > 0) contents.remove_prefix(written);
+    }
+    return fd_ >= 0;
+  }
+
+ private:
+  int fd_;
+};
+
+fs::path folder_of(const fs::path& path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+// A file that has no name until it is whole leaves nothing behind when its writer is killed. Not
+// every file system can make one.
+bool write_unnamed_then_link(const fs::path& path, std::string_view contents) {
+  const Descriptor file(folder_of(path), O_TMPFILE | O_WRONLY);
+  return file.write(contents) && ::fsync(file.get()) == 0 &&
+         ::linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", file.get()).c_str(), AT_FDCWD,
+                  path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+bool write_named(const fs::path& path, std::string_view contents) {
+  const Descriptor file(path, O_WRONLY | O_CREAT | O_TRUNC);
+  return file.write(contents) && ::fsync(file.get()) == 0;
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, int64_t max_bytes) {
+  const Descriptor file(path, O_RDONLY | O_NONBLOCK);
+  struct stat status{};
+  if (file.get() < 0 || ::fstat(file.get(), &status) != 0) fail(path, "read");
+  if (!S_ISREG(status.st_mode)) throw InputError("{}: is not a regular file", path.string());
+  if (status.st_size > max_bytes) {
+    throw InputError("{}: has {} bytes, past the limit of {}", path.string(),
+                     with_commas(status.st_size), with_commas(max_bytes));
+  }
+  std::string contents(status.st_size, '\0');
+  size_t filled = 0;
+  while (filled < contents.size()) {
+    const ssize_t got = ::read(file.get(), contents.data() + filled, contents.size() - filled);
+    if (got < 0 && errno != EINTR) fail(path, "read");
+    if (got == 0) break;
+    if (got > 0) filled += got;
+  }
+  contents.resize(filled);
+  return contents;
+}
+
+void write_file(const fs::path& path, std::string_view contents) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    // A pipe or a device, such as /dev/stdout, must not be replaced.
+    if (!Descriptor(path, O_WRONLY).write(contents)) fail(path, "write");
+    return;
+  }
+  // Through a symbolic link, not over it.
+  const fs::path target = fs::exists(status) ? fs::canonical(path) : path;
+  fs::create_directories(folder_of(target), error);
+  if (error) fail(path, "make its folder", error.value());
+  const fs::path draft = folder_of(target) / fmt::format(".opsieve-{}.tmp", ::gettid());
+  if ((write_unnamed_then_link(draft, contents) || write_named(draft, contents)) &&
+      ::rename(draft.c_str(), target.c_str()) == 0) {
+    return;
+  }
+  const int code = errno;
+  ::unlink(draft.c_str());
+  fail(path, "write", code);
+}
+
+void check_writable_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::path existing = fs::absolute(folder.empty() ? "." : folder);
+  while (!fs::exists(existing, error) && existing != existing.root_path()) {
+    existing = existing.parent_path();
+  }
+  if (!fs::is_directory(existing, error)) fail(folder, "write there", ENOTDIR);
+  if (::access(existing.c_str(), W_OK | X_OK) != 0) fail(folder, "write there");
+}
+
+}  // namespace opsieve

@@ -1,0 +1,133 @@
+#include "core/recipe_lanes.h"
+
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/recipe_lanes.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace opsieve::recipe_lanes::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::ScalableTag<float>;
+using Words = hn::RebindToUnsigned<Floats>;
+using Ints = hn::RebindToSigned<Floats>;
+
+HWY_INLINE int64_t width() { return static_cast<int64_t>(hn::Lanes(Floats())); }
+
+void hash_lanes(const uint32_t* keys, uint32_t salt, uint32_t* hashes, int64_t count) {
+  const Words u;
+  for (int64_t i = 0; i < count; i += width()) {
+    auto x = hn::Add(hn::LoadU(u, keys + i), hn::Set(u, salt));
+    x = hn::Mul(hn::Xor(x, hn::ShiftRight<16>(x)), hn::Set(u, kFirstMultiplier));
+    x = hn::Mul(hn::Xor(x, hn::ShiftRight<15>(x)), hn::Set(u, kSecondMultiplier));
+    hn::StoreU(hn::Xor(x, hn::ShiftRight<16>(x)), u, hashes + i);
+  }
+}
+
+// The sum of a hash's four bytes is bell-shaped; 14 further bits fill the steps between sums.
+void normal_lanes(const uint32_t* hashes, float deviation, float mean, float* values,
+                  int64_t count) {
+  constexpr int32_t kCentre = (510 << 14) + (1 << 13);
+  constexpr float kToUnitDeviation = 1.0F / 2421590.0F;
+  const Floats f;
+  const Words u;
+  const auto even_bytes = hn::Set(u, 0x00ff00ff);
+  for (int64_t i = 0; i < count; i += width()) {
+    const auto h = hn::LoadU(u, hashes + i);
+    const auto pairs = hn::Add(hn::And(h, even_bytes), hn::And(hn::ShiftRight<8>(h), even_bytes));
+    const auto sum = hn::Add(hn::And(pairs, hn::Set(u, 0xffff)), hn::ShiftRight<16>(pairs));
+    const auto fine = hn::ShiftRight<18>(hn::Mul(h, hn::Set(u, kFirstMultiplier)));
+    const auto whole = hn::BitCast(Ints(), hn::Or(hn::ShiftLeft<14>(sum), fine));
+    const auto centred = hn::ConvertTo(f, hn::Sub(whole, hn::Set(Ints(), kCentre)));
+    const auto unit = hn::Mul(centred, hn::Set(f, kToUnitDeviation));
+    hn::StoreU(hn::Add(hn::Mul(unit, hn::Set(f, deviation)), hn::Set(f, mean)), f, values + i);
+  }
+}
+
+// low * (1 - share) + high * share, which cannot overflow on the way.
+void uniform_lanes(const uint32_t* hashes, float low, float high, float* values, int64_t count) {
+  const Floats f;
+  for (int64_t i = 0; i < count; i += width()) {
+    const auto top = hn::BitCast(Ints(), hn::ShiftRight<8>(hn::LoadU(Words(), hashes + i)));
+    const auto share = hn::Mul(hn::ConvertTo(f, top), hn::Set(f, 0x1p-24F));
+    const auto value = hn::Add(hn::Mul(hn::Set(f, low), hn::Sub(hn::Set(f, 1), share)),
+                               hn::Mul(hn::Set(f, high), share));
+    hn::StoreU(hn::Min(hn::Max(value, hn::Set(f, low)), hn::Set(f, high)), f, values + i);
+  }
+}
+
+// The casts are spelt in integers, because the processors' own treat NaN and subnormals unalike.
+HWY_INLINE hn::Vec<Words> to_bf16(hn::Vec<Words> size) {
+  const Words u;
+  const auto odd = hn::And(hn::ShiftRight<16>(size), hn::Set(u, 1));
+  return hn::ShiftRight<16>(hn::Add(size, hn::Add(odd, hn::Set(u, 0x7fff))));
+}
+
+HWY_INLINE hn::Vec<Words> to_f16(hn::Vec<Words> size) {
+  const Floats f;
+  const Words u;
+  const auto odd = hn::And(hn::ShiftRight<13>(size), hn::Set(u, 1));
+  const auto rebiased = hn::Sub(size, hn::Set(u, (127 - 15) << 23));
+  const auto normal = hn::ShiftRight<13>(hn::Add(rebiased, hn::Add(odd, hn::Set(u, 0xfff))));
+  // Near one half, the spacing of f32 is that of the f16 subnormals.
+  const auto half = hn::Set(f, 0.5F);
+  const auto subnormal =
+      hn::Sub(hn::BitCast(u, hn::Add(hn::BitCast(f, size), half)), hn::BitCast(u, half));
+  return hn::IfThenElse(hn::Lt(size, hn::Set(u, (127 - 14) << 23)), subnormal,
+                        hn::Min(normal, hn::Set(u, 0x7c00)));
+}
+
+void narrow_lanes(const float* values, DType dtype, std::byte* out, int64_t count) {
+  const Floats f;
+  const Words u;
+  const hn::Rebind<uint16_t, Words> halves;
+  for (int64_t i = 0; i < count; i += width()) {
+    const auto value = hn::LoadU(f, values + i);
+    const auto is_nan = hn::RebindMask(u, hn::IsNaN(value));
+    const auto bits = hn::IfThenElse(is_nan, hn::Set(u, 0x7fc00000), hn::BitCast(u, value));
+    if (dtype == DType::f32) {
+      hn::StoreN(bits, u, reinterpret_cast<uint32_t*>(out) + i, count - i);
+      continue;
+    }
+    const auto size = hn::And(bits, hn::Set(u, 0x7fffffff));
+    const auto sign = hn::ShiftRight<16>(hn::Xor(bits, size));
+    const auto code = dtype == DType::bf16
+                          ? to_bf16(size)
+                          : hn::IfThenElse(is_nan, hn::Set(u, 0x7e00), to_f16(size));
+    hn::StoreN(hn::TruncateTo(halves, hn::Or(sign, code)), halves,
+               reinterpret_cast<uint16_t*>(out) + i, count - i);
+  }
+}
+
+}  // namespace opsieve::recipe_lanes::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace opsieve::recipe_lanes {
+
+HWY_EXPORT(hash_lanes);
+HWY_EXPORT(normal_lanes);
+HWY_EXPORT(uniform_lanes);
+HWY_EXPORT(narrow_lanes);
+
+void hash(const uint32_t* keys, uint32_t salt, uint32_t* hashes, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(hash_lanes)(keys, salt, hashes, count);
+}
+
+void normal(const uint32_t* hashes, float deviation, float mean, float* values, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(normal_lanes)(hashes, deviation, mean, values, count);
+}
+
+void uniform(const uint32_t* hashes, float low, float high, float* values, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(uniform_lanes)(hashes, low, high, values, count);
+}
+
+void narrow(const float* values, DType dtype, std::byte* out, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(narrow_lanes)(values, dtype, out, count);
+}
+
+}  // namespace opsieve::recipe_lanes
+#endif

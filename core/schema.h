@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/dtype.h"
+#include "core/value.h"
+
+namespace opsieve {
+
+struct TensorArgument {
+  enum class Role : uint8_t {
+    data,
+    counts,    // its values are sizes
+    in_place,  // it is overwritten with the output of the same name
+  };
+
+  std::string name;
+  // In named dimensions, as documentation: "[..., 2*H]". The contract has the last word.
+  std::string shape;
+  // Arguments with the same dtype name vary their dtype together.
+  std::string dtype_name;
+  std::vector<DType> dtypes;
+  Role role = Role::data;
+  bool optional = false;
+};
+
+struct AttributeArgument {
+  enum class Type : uint8_t {
+    boolean,
+    integer,
+    axis,
+    real,
+    text,
+    dtype,  // a dtype's name, or a negative number for a code that names none
+  };
+
+  std::string name;
+  Type type;
+  Value default_value;
+  // Typical values, the plainest first.
+  std::vector<Value> options;
+};
+
+struct OutputArgument {
+  std::string name;
+  std::string shape;
+  std::string description;
+};
+
+// An operator's arguments. A tensor and an integer attribute may share a name: a case then gives
+// one or the other.
+struct Schema {
+  std::string name;
+  std::vector<std::string> aliases;
+  std::string summary;
+  std::vector<std::string> formula;
+  std::vector<TensorArgument> tensors;
+  std::vector<AttributeArgument> attributes;
+  std::vector<OutputArgument> outputs;
+
+  const TensorArgument* tensor(std::string_view wanted) const;
+  const AttributeArgument* attribute(std::string_view wanted) const;
+};
+
+// The value as the attribute's own type: 5 becomes 5.0, "float16" becomes "f16". Throws InputError.
+Value coerce(const AttributeArgument& attribute, const Value& value);
+
+}  // namespace opsieve
