@@ -1,0 +1,21 @@
+set(operators
+  anti_quant.cpp
+  apply_rotary_pos_emb.cpp
+  mhc_pre.cpp
+  repeat_interleave_backward.cpp
+  swiglu_group_quant_backward.cpp
+)
+add_library(opsieve_reference STATIC
+  bounds/allowed.cpp
+  bounds/arithmetic.cpp
+  bounds/bounded.cpp
+  bounds/lanes.cpp
+  bounds/non_finite.cpp
+  bounds/profile.cpp
+  bounds/reductions.cpp
+  operator.cpp
+  target.cpp
+  ${operators}
+)
+target_link_libraries(opsieve_reference PUBLIC opsieve_core)
+opsieve_guide_fuzzer(opsieve_reference ${operators} bounds/non_finite.cpp)

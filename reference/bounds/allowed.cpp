@@ -1,0 +1,63 @@
+#include "reference/bounds/allowed.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/lists.h"
+
+namespace opsieve {
+namespace {
+
+// `outward` is the way that this end of an interval goes on a tie that may go either way.
+double cast_end(double value, DType dtype, Ties ties, double outward) {
+  if (dtype == DType::f64 || std::isinf(value)) return value;
+  // Moving by one place of f64 decides a tie and nothing else.
+  if (ties == Ties::either_way) value += outward * std::abs(value) * 0x1p-52;
+  if (ties == Ties::away_from_zero) value *= 1 + 0x1p-52;
+  return round_to(dtype, value);
+}
+
+}  // namespace
+
+Allowed Allowed::after_cast(const Number& number, DType dtype, Ties ties) {
+  return {dtype, cast_end(number.low(), dtype, ties, -1), cast_end(number.high(), dtype, ties, 1),
+          number.flags};
+}
+
+bool Allowed::contains(double value) const {
+  if ((flags & Number::exactly(value).flags & kNonFinite) != 0) return true;
+  return (flags & kNeverFinite) == 0 && low <= value && value <= high;
+}
+
+bool Allowed::is_sharp() const {
+  const int others = std::popcount(static_cast<unsigned>(flags & kNonFinite));
+  if ((flags & kNeverFinite) != 0) return others <= 2;
+  if (low == high) return others <= 1;
+  return others == 0 &&
+         high - low <= format_of(dtype).spacing(std::min(std::abs(low), std::abs(high)));
+}
+
+std::string Allowed::describe() const {
+  std::vector<std::string> parts;
+  const bool has_interval = (flags & kNeverFinite) == 0;
+  if (has_interval) {
+    // Adding zero turns -0 into 0.
+    parts.push_back(format_number(dtype, low + 0.0) +
+                    (low == high ? " exactly" : " to " + format_number(dtype, high + 0.0)));
+  }
+  if ((flags & kMinusInfinity) != 0 && !(has_interval && low == -HUGE_VAL))
+    parts.emplace_back("-inf");
+  if ((flags & kPlusInfinity) != 0 && !(has_interval && high == HUGE_VAL))
+    parts.emplace_back("inf");
+  if ((flags & kNaN) != 0) parts.emplace_back("nan");
+  return join(parts, ", or ");
+}
+
+Number before_cast(double value, DType dtype) {
+  if (std::isnan(value)) return Number::exactly(value);
+  if (std::isinf(value)) return {0, HUGE_VAL, value > 0 ? kPlusInfinity : kMinusInfinity};
+  return {value, format_of(dtype).spacing(value) / 2};
+}
+
+}  // namespace opsieve

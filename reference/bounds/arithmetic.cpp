@@ -1,0 +1,356 @@
+#include "reference/bounds/arithmetic.h"
+
+#include <algorithm>
+#include <array>
+#include <cassert>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "core/lists.h"
+#include "reference/bounds/non_finite.h"
+
+namespace opsieve {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// A list of operands as the vector code and the lane-by-lane code each take it.
+class OperandList {
+ public:
+  explicit OperandList(Operands operands) : operands_(operands) {
+    assert(operands.size() <= kMost);
+    size_t i = 0;
+    for (const Operand& operand : operands) {
+      blocks_[i++] = lanes::in(*operand.block);
+      size_ = std::max(size_, operand.block->size());
+      has_flags_ |= operand.block->has_flags();
+    }
+  }
+
+  int64_t size() const { return size_; }
+  bool has_flags() const { return has_flags_; }
+  std::span<const lanes::In> blocks() const { return {blocks_.data(), operands_.size()}; }
+
+  std::span<const Number> numbers(int64_t lane) {
+    size_t i = 0;
+    for (const Operand& operand : operands_) numbers_[i++] = (*operand.block)[lane];
+    return {numbers_.data(), i};
+  }
+
+  // A result of constants alone is a constant.
+  Bounded shaped(Bounded result) const {
+    const bool varies = std::any_of(operands_.begin(), operands_.end(),
+                                    [](const Operand& o) { return o.block->lane_mask() != 0; });
+    return varies ? std::move(result) : Bounded::everywhere(result[0]);
+  }
+
+ private:
+  static constexpr size_t kMost = 8;
+
+  Operands operands_;
+  std::array<lanes::In, kMost> blocks_{};
+  std::array<Number, kMost> numbers_;
+  int64_t size_ = 1;
+  bool has_flags_ = false;
+};
+
+template <class FlagsAt>
+void set_flags(Bounded& block, FlagsAt flags_at) {
+  for (int64_t i = 0; i < block.size(); ++i) {
+    block.set(i, {block.mids()[i], block.radii()[i], flags_at(i)});
+  }
+}
+
+template <class Map>
+Bounded map_lanes(const Bounded& x, Map map) {
+  if (x.lane_mask() == 0) return Bounded::everywhere(map(x[0]));
+  Bounded result(x.size());
+  for (int64_t i = 0; i < x.size(); ++i) {
+    const Number number = map(x[i]);
+    result.mids()[i] = number.mid;
+    result.radii()[i] = number.radius;
+    if (number.flags != 0) result.set(i, number);
+  }
+  return result;
+}
+
+// The least and greatest values of x, infinities included. Low is above high if it is always NaN.
+std::pair<double, double> ends_of(const Number& x) {
+  double low = x.can_be_finite() ? x.low() : kInfinity;
+  double high = x.can_be_finite() ? x.high() : -kInfinity;
+  if ((x.flags & kMinusInfinity) != 0) low = -kInfinity;
+  if ((x.flags & kPlusInfinity) != 0) high = kInfinity;
+  return {low, high};
+}
+
+bool is_only_nan(const Number& x) { return x.flags == (kNaN | kNeverFinite); }
+
+double value_of(const Number& input) {
+  if (input.can_be_finite()) return input.mid;
+  return is_only_nan(input) ? std::numeric_limits<double>::quiet_NaN() : ends_of(input).first;
+}
+
+template <class Bits>
+void gather(const Tensor& view, const Runs& runs, Span span, std::byte* out) {
+  const auto* source = reinterpret_cast<const Bits*>(view.storage.get());
+  runs.each(span.begin, span.count,
+            [&](int64_t first, int64_t stride, int64_t length, int64_t done) {
+              Bits* target = reinterpret_cast<Bits*>(out) + done;
+              if (stride == 1 && length >= 16) {
+                std::memcpy(target, source + first, length * sizeof(Bits));
+              } else {
+                for (int64_t i = 0; i < length; ++i) target[i] = source[first + i * stride];
+              }
+            });
+}
+
+// True if every value is known to be finite.
+bool read_finite_block(const Tensor& view, Span span, double* values) {
+  if (is_one_of(view.dtype, {DType::f32, DType::f16, DType::bf16, DType::int8})) {
+    const int64_t size = size_of(view.dtype);
+    alignas(64) std::array<std::byte, kBlockSize * sizeof(float)> gathered;
+    const std::byte* elements = gathered.data();
+    if (view.is_dense()) {
+      elements = view.data() + span.begin * size;
+    } else if (size == 4) {
+      gather<uint32_t>(view, Runs(view), span, gathered.data());
+    } else if (size == 2) {
+      gather<uint16_t>(view, Runs(view), span, gathered.data());
+    } else {
+      gather<uint8_t>(view, Runs(view), span, gathered.data());
+    }
+    if (lanes::widen(view.dtype, elements, span.count, values)) return true;
+  }
+  view.read(span.begin, {values, static_cast<size_t>(span.count)});
+  return false;
+}
+
+bool holds_every(const FloatFormat& compute, DType dtype) {
+  if (size_of(dtype) == 1) return true;
+  return is_float(dtype) && format_of(dtype).precision <= compute.precision &&
+         format_of(dtype).largest <= compute.largest;
+}
+
+}  // namespace
+
+void read_block(const Tensor& view, Span span, double* values) {
+  read_finite_block(view, span, values);
+}
+
+Terms::Terms(int64_t size) : size_(size) {
+  // Whole vectors, so that leftovers do not pile up in the lanes past the end.
+  const int64_t padded = std::min((size + 7) / 8 * 8, kBlockSize);
+  for (const Lanes* sum : {&tally_.mid, &tally_.radius, &tally_.size, &tally_.count}) {
+    std::fill_n(sum->data(), padded, 0.0);
+  }
+  std::fill_n(tally_.grain.data(), padded, kInfinity);
+  std::fill_n(tally_.reach.data(), padded, 1.0);
+}
+
+lanes::Tally<double*> Terms::arrays() const {
+  return {tally_.mid.data(),   tally_.radius.data(), tally_.size.data(),
+          tally_.count.data(), tally_.grain.data(),  tally_.reach.data()};
+}
+
+lanes::Tally<double> Terms::operator[](int64_t lane) const {
+  return {tally_.mid[lane],   tally_.radius[lane], tally_.size[lane],
+          tally_.count[lane], tally_.grain[lane],  tally_.reach[lane]};
+}
+
+void Terms::merge(int64_t lane, const lanes::Tally<double>& more, Flags flags, int factors) {
+  tally_.mid[lane] += more.mid;
+  tally_.radius[lane] += more.radius;
+  tally_.size[lane] += more.size;
+  tally_.count[lane] += more.count;
+  tally_.grain[lane] = std::min(tally_.grain[lane], more.grain);
+  tally_.reach[lane] = std::max(tally_.reach[lane], more.reach);
+  factors_ = std::max(factors_, factors);
+  if (flags != 0) {
+    flags_.resize(size_);
+    flags_[lane] |= flags;
+  }
+}
+
+void Terms::merge(int64_t lane, const Terms& others) {
+  for (int64_t i = 0; i < others.size(); ++i)
+    merge(lane, others[i], others.flags(i), others.factors_);
+}
+
+void Terms::add(const Bounded& terms, const double* reach, int factors) {
+  assert(terms.size() == size_ || terms.lane_mask() == 0);
+  lanes::add_terms(lanes::in(terms), reach, size_, arrays());
+  factors_ = std::max(factors_, factors);
+  if (!terms.has_flags()) return;
+  flags_.resize(size_);
+  for (int64_t i = 0; i < size_; ++i) flags_[i] |= non_finite::of_term(terms[i].flags);
+}
+
+Number Arithmetic::held(double value) const {
+  if (!std::isfinite(value)) return Number::exactly(value);
+  const double size = std::abs(value);
+  if (size > rules_.largest) {
+    return {value, size * rules_.unit, value > 0 ? kPlusInfinity : kMinusInfinity};
+  }
+  const double steps = value / profile_.compute.spacing(value);
+  return {value, steps == std::floor(steps) ? 0 : size * rules_.unit + rules_.underflow};
+}
+
+Bounded Arithmetic::constant(double value) const { return Bounded::everywhere(held(value)); }
+
+Bounded Arithmetic::load(const Tensor& view, Span span) const {
+  Bounded block(span.count);
+  double* const values = block.mids();
+  const bool finite = read_finite_block(view, span, values);
+  std::fill_n(block.radii(), span.count, 0.0);
+  const bool exact = holds_every(profile_.compute, view.dtype);
+  if (finite && exact) return block;
+  for (int64_t i = 0; i < span.count; ++i) {
+    if (!exact || !std::isfinite(values[i])) block.set(i, held(values[i]));
+  }
+  return block;
+}
+
+Bounded Arithmetic::sum(Operands terms) const {
+  const OperandList list(terms);
+  Bounded result(list.size());
+  if (!list.has_flags() && lanes::sum(rules_, list.blocks(), list.size(), lanes::out(result))) {
+    return list.shaped(std::move(result));
+  }
+  Terms gathered(list.size());
+  for (const Operand& term : terms) gathered.add(*term.block, nullptr, 1);
+  return list.shaped(total(gathered));
+}
+
+Bounded Arithmetic::product(Operands factors) const {
+  return OperandList(factors).shaped(product(factors, Lanes()));
+}
+
+Bounded Arithmetic::product(Operands factors, const Lanes& reach) const {
+  OperandList list(factors);
+  Bounded result(list.size());
+  const bool ordinary =
+      lanes::product(rules_, list.blocks(), list.size(), lanes::out(result), reach.data());
+  if (ordinary && !list.has_flags()) return result;
+  set_flags(result, [&](int64_t i) {
+    return non_finite::of_product(profile_, list.numbers(i), !(reach[i] <= rules_.largest));
+  });
+  return result;
+}
+
+void Arithmetic::add(Terms& terms, Operands factors) const {
+  if (factors.size() == 1) return terms.add(*factors.begin()->block, nullptr, 1);
+  const Lanes reach;
+  terms.add(product(factors, reach), reach.data(), static_cast<int>(factors.size()));
+}
+
+Bounded Arithmetic::total(const Terms& terms) const {
+  Bounded result(terms.size());
+  const bool ordinary = lanes::total(rules_, terms.arrays(), terms.size(), lanes::out(result));
+  if (ordinary && terms.flags_.empty()) return result;
+  set_flags(result,
+            [&](int64_t i) { return non_finite::of_sum(profile_, terms[i], terms.flags(i)); });
+  return result;
+}
+
+Bounded Arithmetic::total(const Terms& terms, Operands scales) const {
+  OperandList list(scales);
+  Bounded result(terms.size());
+  const Lanes peak;
+  const bool ordinary = lanes::scaled_total(rules_, terms.arrays(), terms.factors_, list.blocks(),
+                                            terms.size(), lanes::out(result), peak.data());
+  if (ordinary && terms.flags_.empty() && !list.has_flags()) return result;
+  set_flags(result, [&](int64_t i) {
+    return non_finite::of_scaled_sum(terms.flags(i), list.numbers(i), !(peak[i] <= rules_.largest));
+  });
+  return result;
+}
+
+Bounded Arithmetic::sigmoid(const Bounded& x) const {
+  Bounded result(x.size());
+  if (x.has_flags()) {
+    // Past 700 the sigmoid is 0 or 1 to any precision, so that stands in for an infinity.
+    const Bounded finite = clamp(x, -700, 700);
+    lanes::sigmoid(rules_, lanes::in(finite), x.size(), lanes::out(result));
+    set_flags(result, [&](int64_t i) { return finite[i].flags; });
+  } else {
+    lanes::sigmoid(rules_, lanes::in(x), x.size(), lanes::out(result));
+  }
+  return OperandList({x}).shaped(std::move(result));
+}
+
+Bounded Arithmetic::rsqrt(const Bounded& x) const {
+  const double error = profile_.accuracy.rsqrt * rules_.unit;
+  const double smallest = profile_.compute.smallest_normal();
+  return map_lanes(x, [&](const Number& number) -> Number {
+    if (is_only_nan(number)) return number;
+    const auto [low, high] = ends_of(number);
+    if (high <= -smallest) return {0, 0, kNaN | kNeverFinite};
+    if (low == 0 && high == 0)
+      return {0, 0, static_cast<Flags>(number.flags | kInfinite | kNeverFinite)};
+    const Flags nan = (number.flags & kNaN) | (low < 0 ? kNaN : 0);
+    // An operand that may be flushed to zero leaves the result with no upper end.
+    if (low < smallest) {
+      return {0, kInfinity, static_cast<Flags>(nan | (low < 0 ? kInfinite : kPlusInfinity))};
+    }
+    return Number::between((1 - error) / std::sqrt(high), (1 + error) / std::sqrt(low), nan);
+  });
+}
+
+Bounded negative(const Bounded& x) {
+  return map_lanes(x, [](const Number& number) -> Number {
+    const bool one_sign =
+        is_one_of<Flags>(number.flags & kInfinite, {kPlusInfinity, kMinusInfinity});
+    return {-number.mid, number.radius,
+            static_cast<Flags>(number.flags ^ (one_sign ? kInfinite : 0))};
+  });
+}
+
+Bounded repeat_lanes(const Bounded& x, int64_t times, Span span) {
+  Bounded result(span.count);
+  for (int64_t i = 0; i < span.count;) {
+    const Number number = x[(span.begin + i) / times];
+    const int64_t length = std::min(span.count - i, times - (span.begin + i) % times);
+    std::fill_n(result.mids() + i, length, number.mid);
+    std::fill_n(result.radii() + i, length, number.radius);
+    for (int64_t j = 0; j < length && number.flags != 0; ++j) result.set(i + j, number);
+    i += length;
+  }
+  return result;
+}
+
+Bounded clamp(const Bounded& x, double low, double high) {
+  return map_lanes(x, [&](const Number& number) -> Number {
+    if (number.flags == 0 && number.radius == 0) return {std::clamp(number.mid, low, high)};
+    if (is_only_nan(number)) return number;
+    auto [least, most] = ends_of(number);
+    least = std::clamp(least, low, high);
+    most = std::clamp(most, low, high);
+    Number result = least == most ? Number::exactly(least) : Number::between(least, most);
+    result.flags |= (number.flags & kNaN) | (least == -kInfinity ? kMinusInfinity : 0) |
+                    (most == kInfinity ? kPlusInfinity : 0);
+    return result;
+  });
+}
+
+Mask below(const Bounded& x, double limit) {
+  Mask mask;
+  for (int64_t i = 0; i < x.size(); ++i) mask[i] = value_of(x[i]) < limit;
+  return mask;
+}
+
+Mask above(const Bounded& x, double limit) {
+  Mask mask;
+  for (int64_t i = 0; i < x.size(); ++i) mask[i] = value_of(x[i]) > limit;
+  return mask;
+}
+
+Bounded masked(Bounded x, const Mask& keep) {
+  assert(x.lane_mask() != 0);
+  for (int64_t i = 0; i < x.size(); ++i) {
+    if (!keep[i]) x.set(i, {0, 0, (x[i].flags & kNonFinite) != 0 ? kNaN : Flags{0}});
+  }
+  return x;
+}
+
+}  // namespace opsieve

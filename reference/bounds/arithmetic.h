@@ -1,0 +1,99 @@
+#pragma once
+
+#include <bitset>
+#include <initializer_list>
+#include <span>
+#include <vector>
+
+#include "core/tensor.h"
+#include "reference/bounds/bounded.h"
+#include "reference/bounds/lanes.h"
+#include "reference/bounds/profile.h"
+
+namespace opsieve {
+
+// Lets a list of operands hold temporaries without copying them.
+struct Operand {
+  Operand(const Bounded& value) : block(&value) {}  // NOLINT(google-explicit-constructor)
+  const Bounded* block;
+};
+using Operands = std::initializer_list<Operand>;
+
+using Mask = std::bitset<kBlockSize>;
+
+// The terms of one sum in each lane, gathered but not yet bounded.
+class Terms {
+ public:
+  explicit Terms(int64_t size);
+
+  int64_t size() const { return size_; }
+  lanes::Tally<double> operator[](int64_t lane) const;
+  // Joins more terms to one lane's.
+  void merge(int64_t lane, const lanes::Tally<double>& more, Flags flags, int factors);
+  // Joins the terms of every lane of `others` to one lane's.
+  void merge(int64_t lane, const Terms& others);
+
+ private:
+  friend class Arithmetic;
+
+  lanes::Tally<double*> arrays() const;
+  Flags flags(int64_t lane) const { return flags_.empty() ? 0 : flags_[lane]; }
+  void add(const Bounded& terms, const double* reach, int factors);
+
+  int64_t size_;
+  lanes::Tally<Lanes> tally_;
+  std::vector<Flags> flags_;
+  // The most factors that a term has.
+  int factors_ = 1;
+};
+
+// The primitives that formulas are written in. Each gives every result that a correct kernel can
+// reach under the profile. Sums and products are n-ary, so one bound covers every order and
+// grouping of their operands, with or without fused multiply-add. A formula's own grouping binds.
+class Arithmetic {
+ public:
+  explicit Arithmetic(const Profile& profile) : profile_(profile), rules_(profile) {}
+
+  const Profile& profile() const { return profile_; }
+
+  // Inputs are exact, unless their dtype is wider than the compute type.
+  Bounded load(const Tensor& view, Span span) const;
+  // The same number in every lane, as the compute type may hold it.
+  Bounded constant(double value) const;
+
+  Bounded sum(Operands terms) const;
+  Bounded product(Operands factors) const;
+  Bounded sigmoid(const Bounded& x) const;
+  Bounded rsqrt(const Bounded& x) const;
+
+  // Adds the product of the factors as one more term of each lane.
+  void add(Terms& terms, Operands factors) const;
+  Bounded total(const Terms& terms) const;
+  // The scales may be applied to each term or to the sum.
+  Bounded total(const Terms& terms, Operands scales) const;
+
+ private:
+  Bounded product(Operands factors, const Lanes& reach) const;
+  Number held(double value) const;
+
+  Profile profile_;
+  lanes::Rules rules_;
+};
+
+// These round nothing.
+
+Bounded negative(const Bounded& x);
+// Lane i of the result is lane (span.begin + i) / times of x.
+Bounded repeat_lanes(const Bounded& x, int64_t times, Span span);
+// Keeps NaN.
+Bounded clamp(const Bounded& x, double low, double high);
+// Of inputs. NaN is neither below nor above anything.
+Mask below(const Bounded& x, double limit);
+Mask above(const Bounded& x, double limit);
+// Zero outside the mask. A kernel may select or multiply, so a masked infinity or NaN may be NaN.
+Bounded masked(Bounded x, const Mask& keep);
+
+// A block of any view's values.
+void read_block(const Tensor& view, Span span, double* values);
+
+}  // namespace opsieve

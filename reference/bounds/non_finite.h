@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+#include "reference/bounds/bounded.h"
+#include "reference/bounds/lanes.h"
+#include "reference/bounds/profile.h"
+
+// Which infinities and NaN each primitive allows, one lane at a time. Overflow adds to what is
+// allowed and never takes the finite interval away, since a kernel may compute in a wider type.
+namespace opsieve::non_finite {
+
+// A term's flags as a sum keeps them. Combine those of several terms with |.
+Flags of_term(Flags term);
+Flags of_sum(const Profile& profile, const lanes::Tally<double>& tally, Flags terms);
+Flags of_product(const Profile& profile, std::span<const Number> factors, bool may_overflow);
+Flags of_scaled_sum(Flags terms, std::span<const Number> scales, bool may_overflow);
+
+}  // namespace opsieve::non_finite

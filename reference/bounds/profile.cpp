@@ -1,0 +1,31 @@
+#include "reference/bounds/profile.h"
+
+#include <cmath>
+
+namespace opsieve {
+
+Profile Profile::computing_in(DType dtype) const {
+  Profile narrowed = *this;
+  narrowed.compute = format_of(dtype);
+  // The subnormals of f16 are normal numbers of the f32 unit that computes with them.
+  if (dtype == DType::f16) narrowed.flushes_subnormals = false;
+  return narrowed;
+}
+
+double Profile::unit() const {
+  const double u = compute.unit_roundoff();
+  // A 16-bit operation may be done in f32 and rounded again.
+  return compute.precision < 24 ? u + 0x1p-24 * (1 + u) : u;
+}
+
+double Profile::growth(double operations) const {
+  // (1 + u)^k < e^(k u), and the cubic lies above e^x - 1 on [0, 1].
+  const double x = operations * unit();
+  return x <= 1 ? x + x * x * (0.5 + 0.22 * x) : std::expm1(x);
+}
+
+double Profile::underflow() const {
+  return flushes_subnormals ? compute.smallest_normal() : compute.smallest_subnormal();
+}
+
+}  // namespace opsieve

@@ -1,0 +1,76 @@
+#include "reference/operator.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/lists.h"
+
+namespace opsieve {
+namespace {
+
+// The narrowest floating type among a call's tensors.
+DType own_dtype(const Call& call) {
+  DType narrowest = DType::f32;
+  const auto consider = [&](DType dtype) {
+    if (is_float(dtype) && format_of(dtype).precision < format_of(narrowest).precision) {
+      narrowest = dtype;
+    }
+  };
+  for (const auto& [name, input] : call.inputs) consider(input.dtype);
+  for (const auto& [name, output] : call.outputs) consider(output.dtype);
+  return narrowest;
+}
+
+}  // namespace
+
+std::string_view name_of(Standing standing) {
+  if (standing == Standing::documented) return "documented";
+  return standing == Standing::undocumented ? "undocumented" : "meaningless";
+}
+
+Ruling rule_on(const Operator& op, const Call& call, Chip chip) {
+  if (const std::optional<Flaw> flaw = op.flaw(call)) {
+    return {Standing::meaningless, flaw->rule, contains(flaw->unchecked_on, chip)};
+  }
+  if (chip == Chip::generic && !op.omission(call, Chip::a2)) return {};
+  const Omission omission = op.omission(call, chip == Chip::generic ? Chip::ascend950 : chip);
+  return omission ? Ruling{Standing::undocumented, *omission} : Ruling{};
+}
+
+Profile profile_for(const Operator& op, const Call& call, const ProfileChoice& choice) {
+  Profile profile{.accuracy = choice.accuracy};
+  if (choice.eager) return profile.computing_in(own_dtype(call));
+  if (choice.chip == Chip::generic) return profile;
+  profile.ties = Ties::to_even;
+  profile.sigmoid_by_tanh = false;
+  return op.chip_arithmetic ? op.chip_arithmetic(call, choice.chip, profile) : profile;
+}
+
+Call make_call(const Operator& op, const Case& c, uint8_t poison, int64_t max_bytes) {
+  Call call = materialise(c, op.schema, poison, max_bytes);
+  call.outputs = op.outputs(call);
+  double bytes = 0;
+  for (const auto& [name, output] : call.outputs) {
+    bytes += storage_size({}, output.shape) * static_cast<double>(size_of(output.dtype));
+    if (bytes > static_cast<double>(max_bytes)) {
+      throw InputError(
+          "tensors: {} takes the outputs to {:.3g} bytes, past the limit of {} (--max-bytes)", name,
+          bytes, with_commas(max_bytes));
+    }
+  }
+  return call;
+}
+
+const std::vector<DType>& kernel_floats() {
+  static const std::vector<DType> kFloats = {DType::f32, DType::f16, DType::bf16};
+  return kFloats;
+}
+
+bool is_kernel_float(DType dtype) { return contains(kernel_floats(), dtype); }
+
+bool all_inputs(const Call& call, const std::function<bool(const Tensor&)>& holds) {
+  return std::all_of(call.inputs.begin(), call.inputs.end(),
+                     [&](const auto& entry) { return holds(entry.second); });
+}
+
+}  // namespace opsieve

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "core/call.h"
+#include "core/case.h"
+#include "core/schema.h"
+#include "reference/bounds/arithmetic.h"
+#include "reference/target.h"
+
+namespace opsieve {
+
+// Receives a formula's intervals a block at a time, so that no expected tensor is ever stored.
+class Results {
+ public:
+  virtual ~Results() = default;
+
+  // Dense. The formula takes views of it, and never reads it.
+  virtual const Tensor& output(std::string_view name) const = 0;
+  // Each element of each output must be given exactly once.
+  virtual void expect(const Tensor& view_of_output, Span span, const Bounded& expected) = 0;
+};
+
+// Why a call has no meaning.
+struct Flaw {
+  std::string_view rule;
+  // The chips that are known never to check the rule.
+  std::vector<Chip> unchecked_on;
+};
+
+// Why a chip does not document a call.
+using Omission = std::optional<std::string_view>;
+
+struct Operator {
+  Schema schema;
+  std::function<std::optional<Flaw>(const Call&)> flaw;
+  // For a call with no flaw, and a real chip.
+  std::function<Omission(const Call&, Chip)> omission;
+  // For any call, flawed or not.
+  std::function<Named<OutputSpec>(const Call&)> outputs;
+  // For a call with no flaw.
+  std::function<void(const Call&, Chip, const Arithmetic&, Results&)> formula;
+  // Only if some chip's kernel does not compute in f32 and round to even.
+  std::function<Profile(const Call&, Chip, const Profile&)> chip_arithmetic;
+};
+
+enum class Standing : uint8_t {
+  documented,    // the device must answer
+  undocumented,  // it may refuse, but an answer is judged
+  meaningless,   // it must refuse
+};
+
+std::string_view name_of(Standing standing);
+
+struct Ruling {
+  Standing standing = Standing::documented;
+  std::string_view reason;
+  // It has no meaning, but this chip is known not to notice.
+  bool unchecked = false;
+};
+
+Ruling rule_on(const Operator& op, const Call& call, Chip chip);
+Profile profile_for(const Operator& op, const Call& call, const ProfileChoice& choice);
+// Throws InputError if the inputs or the outputs pass `max_bytes`.
+Call make_call(const Operator& op, const Case& c, uint8_t poison = kFirstPoison,
+               int64_t max_bytes = kDefaultMaxBytes);
+
+// The dtypes that Ascend kernels compute on: f32, f16 and bf16.
+const std::vector<DType>& kernel_floats();
+bool is_kernel_float(DType dtype);
+bool all_inputs(const Call& call, const std::function<bool(const Tensor&)>& holds);
+
+Operator repeat_interleave_backward();
+Operator swiglu_group_quant_backward();
+Operator apply_rotary_pos_emb();
+Operator mhc_pre();
+Operator anti_quant();
+
+}  // namespace opsieve
