@@ -33,6 +33,7 @@ struct Call {
   Named<Value> attributes;
   // The outputs that this call defines. For a call with no meaning, a best guess.
   Named<OutputSpec> outputs;
+  // For the outputs, the workspace and the guard bands. The gaps of inputs hold the first.
   uint8_t poison = kFirstPoison;
 
   const Tensor& input(std::string_view name) const { return inputs.at(name); }

@@ -98,19 +98,27 @@ Tensor values_of(const TensorSpec& spec, const Shape& shape) {
   return fill(spec.values, spec.dtype, stored_shape(spec.layout, shape)).expand(shape).dense();
 }
 
-Call materialise(const Case& c, const Schema& schema, uint8_t poison, int64_t max_bytes) {
+Call outline(const Case& c, const Schema& schema, int64_t max_bytes) {
   const Named<Shape> shapes = shapes_of(c, max_bytes);
-  Call call{.op = schema.name, .poison = poison};
+  Call call{.op = schema.name};
   for (const TensorArgument& argument : schema.tensors) {
-    const TensorSpec* spec = c.tensors.find(argument.name);
-    if (spec == nullptr) continue;
-    const Shape& shape = shapes.at(argument.name);
-    const Tensor values = fill(spec->values, spec->dtype, stored_shape(spec->layout, shape));
-    call.inputs.set(argument.name, lay_out(values, spec->layout, shape, poison));
+    if (const TensorSpec* spec = c.tensors.find(argument.name)) {
+      call.inputs.set(argument.name, {spec->dtype, shapes.at(argument.name)});
+    }
   }
   for (const AttributeArgument& attribute : schema.attributes) {
     const Value* given = c.attributes.find(attribute.name);
     call.attributes.set(attribute.name, given != nullptr ? *given : attribute.default_value);
+  }
+  return call;
+}
+
+Call materialise(const Case& c, const Schema& schema, int64_t max_bytes) {
+  Call call = outline(c, schema, max_bytes);
+  for (auto& [name, tensor] : call.inputs) {
+    const TensorSpec& spec = c.tensors.at(name);
+    const Tensor values = fill(spec.values, spec.dtype, stored_shape(spec.layout, tensor.shape));
+    tensor = lay_out(values, spec.layout, tensor.shape, kFirstPoison);
   }
   return call;
 }

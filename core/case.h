@@ -42,8 +42,9 @@ int64_t input_elements(const Named<Shape>& shapes);
 Tensor values_of(const TensorSpec& spec, const Shape& shape);
 
 // The inputs and attributes of the case's call. Its outputs are the operator's to add.
-Call materialise(const Case& c, const Schema& schema, uint8_t poison = kFirstPoison,
-                 int64_t max_bytes = kDefaultMaxBytes);
+Call materialise(const Case& c, const Schema& schema, int64_t max_bytes = kDefaultMaxBytes);
+// The same, but its inputs have only a dtype and a shape.
+Call outline(const Case& c, const Schema& schema, int64_t max_bytes = kDefaultMaxBytes);
 
 // Whether any tensor's shape uses the name: as a dimension, an attribute or in a sum.
 bool shapes_mention(const Case& c, std::string_view name);

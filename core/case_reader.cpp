@@ -11,16 +11,6 @@
 namespace opsieve {
 namespace {
 
-// Runs `read`, and puts the field's path before whatever it objects to.
-template <class Read>
-auto within(const Field& field, Read read) {
-  try {
-    return read();
-  } catch (const InputError& error) {
-    field.fail(error.what());
-  }
-}
-
 void check_version(const Field& document) {
   const std::optional<Field> field = document.find("opsieve_case");
   if (!field) document.fail("opsieve_case: is missing, so this is not a case file");
@@ -83,10 +73,9 @@ Tensor read_tensor_file(const Field& field, DType dtype, const Shape& shape,
     field.fail("must name a file in the case's folder or below it");
   }
   constexpr int64_t kHeaderAllowance = 1 << 16;
-  const std::string bytes = within(field, [&] {
-    return read_file(context.folder / name, context.max_bytes + kHeaderAllowance);
-  });
-  return within(field, [&] { return from_npy(bytes, dtype, shape); });
+  const std::string bytes = field.blame(
+      [&] { return read_file(context.folder / name, context.max_bytes + kHeaderAllowance); });
+  return field.blame([&] { return from_npy(bytes, dtype, shape); });
 }
 
 Recipe read_computed_recipe(const Field& field) {
@@ -189,7 +178,7 @@ TensorSpec read_tensor_outline(const Field& field) {
   }
   for (const Field& extent : shape.items()) {
     spec.shape.push_back(extent.is_text() ? extent.text() : std::to_string(extent.integer()));
-    within(extent, [&] { return symbols_of(spec.shape.back()); });
+    extent.blame([&] { return symbols_of(spec.shape.back()); });
   }
   if (const auto layout = field.find("layout")) {
     spec.layout = read_layout(*layout, static_cast<int>(shape.size()));
@@ -219,7 +208,7 @@ void read_attributes(const Field& attributes, const Schema& schema, Case& c) {
   for (const auto& [name, field] : attributes.members()) {
     const AttributeArgument& attribute = *schema.attribute(name);
     const Value value = field.scalar();
-    c.attributes.set(name, within(field, [&] { return coerce(attribute, value); }));
+    c.attributes.set(name, field.blame([&] { return coerce(attribute, value); }));
   }
 }
 
@@ -264,7 +253,7 @@ Case read_case(const Field& document, const CaseContext& context) {
       {"opsieve_case", "operator", "note", "dims", "attributes", "tensors", "finding"});
   const Field op = document.at("operator");
   const std::string op_name = op.text();
-  const Schema& schema = *within(op, [&] { return &context.schema_of(op_name); });
+  const Schema& schema = *op.blame([&] { return &context.schema_of(op_name); });
   Case c{.op = schema.name};
   if (const auto note = document.find("note")) c.note = note->text();
   if (const auto dims = document.find("dims")) read_dims(*dims, schema, c);

@@ -127,6 +127,18 @@ std::vector<Symbol> symbols_of(std::string_view expression) {
   return symbols;
 }
 
+Expression renamed(std::string_view expression, std::string_view from, std::string_view to) {
+  Expression result;
+  while (!expression.empty()) {
+    const auto* end = std::find_if_not(expression.begin(), expression.end(), is_word);
+    const std::string_view token =
+        expression.substr(0, std::max<size_t>(end - expression.begin(), 1));
+    result += token == from ? to : token;
+    expression.remove_prefix(token.size());
+  }
+  return result;
+}
+
 bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text[0]) && std::all_of(text.begin(), text.end(), is_word);
 }

@@ -22,6 +22,7 @@ struct Symbol {
 // Throws InputError on bad syntax, overflow and division by zero.
 int64_t evaluate(std::string_view expression, const std::function<int64_t(const Symbol&)>& lookup);
 std::vector<Symbol> symbols_of(std::string_view expression);
+Expression renamed(std::string_view expression, std::string_view from, std::string_view to);
 bool is_identifier(std::string_view text);
 
 }  // namespace opsieve

@@ -108,6 +108,13 @@ void write_file(const fs::path& path, std::string_view contents) {
   fail(path, "write", code);
 }
 
+void check_writable_file(const fs::path& path) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (fs::is_directory(status)) fail(path, "write", EISDIR);
+  if (!fs::exists(status) || fs::is_regular_file(status)) check_writable_folder(folder_of(path));
+}
+
 void check_writable_folder(const fs::path& folder) {
   std::error_code error;
   fs::path existing = fs::absolute(folder.empty() ? "." : folder);

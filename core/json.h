@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/error.h"
 #include "core/named.h"
 #include "core/tensor.h"
 #include "core/value.h"
@@ -42,6 +43,15 @@ class Field {
   std::vector<std::string> texts() const;
 
   [[noreturn]] void fail(std::string_view cause) const;
+  // Runs `read`, and puts this field's path before whatever it objects to.
+  template <class Read>
+  auto blame(Read read) const {
+    try {
+      return read();
+    } catch (const InputError& error) {
+      fail(error.what());
+    }
+  }
   // For a cause that starts with the name of a field inside this one.
   [[noreturn]] void fail_inside(std::string_view field_and_cause) const;
 

@@ -52,6 +52,7 @@ Value coerce(const AttributeArgument& attribute, const Value& value) {
   if (is_none(value) && is_none(attribute.default_value)) return value;
   switch (attribute.type) {
     case Type::boolean: return require<bool>(value, "true or false");
+    case Type::axis_order:
     case Type::text: return require<std::string>(value, "text");
     case Type::real: return coerce_real(value);
     case Type::dtype: return coerce_dtype(value);

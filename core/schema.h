@@ -33,7 +33,8 @@ struct AttributeArgument {
     axis,
     real,
     text,
-    dtype,  // a dtype's name, or a negative number for a code that names none
+    axis_order,  // text with a letter for each axis of the tensors, as "BSND"
+    dtype,       // a dtype's name, or a negative number for a code that names none
   };
 
   std::string name;

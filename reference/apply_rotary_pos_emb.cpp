@@ -21,7 +21,7 @@ Schema schema() {
                   {"key", "[B, S, Nk, D]", "dtype", kernel_floats(), Role::in_place},
                   {"cos", "[B, S, 1, Dc]", "dtype", kernel_floats()},
                   {"sin", "[B, S, 1, Dc]", "dtype", kernel_floats()}},
-      .attributes = {{"layout", Type::text, "BSND", {"BSND", "SBND", "BNSD", "TND"}},
+      .attributes = {{"layout", Type::axis_order, "BSND", {"BSND", "SBND", "BNSD", "TND"}},
                      {"rotary_mode", Type::text, "half", {"half", "quarter", "interleave"}}},
       .outputs = {{"query", "[B, S, Nq, D]", "in place"}, {"key", "[B, S, Nk, D]", "in place"}},
   };

@@ -21,6 +21,20 @@ DType own_dtype(const Call& call) {
   return narrowest;
 }
 
+Named<OutputSpec> outputs_within(const Operator& op, const Call& call, int64_t max_bytes) {
+  Named<OutputSpec> outputs = op.outputs(call);
+  double bytes = 0;
+  for (const auto& [name, output] : outputs) {
+    bytes += storage_size({}, output.shape) * static_cast<double>(size_of(output.dtype));
+    if (bytes > static_cast<double>(max_bytes)) {
+      throw InputError(
+          "tensors: {} takes the outputs to {:.3g} bytes, past the limit of {} (--max-bytes)", name,
+          bytes, with_commas(max_bytes));
+    }
+  }
+  return outputs;
+}
+
 }  // namespace
 
 std::string_view name_of(Standing standing) {
@@ -46,19 +60,14 @@ Profile profile_for(const Operator& op, const Call& call, const ProfileChoice& c
   return op.chip_arithmetic ? op.chip_arithmetic(call, choice.chip, profile) : profile;
 }
 
-Call make_call(const Operator& op, const Case& c, uint8_t poison, int64_t max_bytes) {
-  Call call = materialise(c, op.schema, poison, max_bytes);
-  call.outputs = op.outputs(call);
-  double bytes = 0;
-  for (const auto& [name, output] : call.outputs) {
-    bytes += storage_size({}, output.shape) * static_cast<double>(size_of(output.dtype));
-    if (bytes > static_cast<double>(max_bytes)) {
-      throw InputError(
-          "tensors: {} takes the outputs to {:.3g} bytes, past the limit of {} (--max-bytes)", name,
-          bytes, with_commas(max_bytes));
-    }
-  }
+Call make_call(const Operator& op, const Case& c, int64_t max_bytes) {
+  Call call = materialise(c, op.schema, max_bytes);
+  call.outputs = outputs_within(op, call, max_bytes);
   return call;
+}
+
+void check_output_size(const Operator& op, const Case& c, int64_t max_bytes) {
+  outputs_within(op, outline(c, op.schema, max_bytes), max_bytes);
 }
 
 const std::vector<DType>& kernel_floats() {

@@ -40,7 +40,7 @@ struct Operator {
   std::function<std::optional<Flaw>(const Call&)> flaw;
   // For a call with no flaw, and a real chip.
   std::function<Omission(const Call&, Chip)> omission;
-  // For any call, flawed or not.
+  // For any call, flawed or not, from its shapes, dtypes and attributes alone.
   std::function<Named<OutputSpec>(const Call&)> outputs;
   // For a call with no flaw.
   std::function<void(const Call&, Chip, const Arithmetic&, Results&)> formula;
@@ -66,8 +66,9 @@ struct Ruling {
 Ruling rule_on(const Operator& op, const Call& call, Chip chip);
 Profile profile_for(const Operator& op, const Call& call, const ProfileChoice& choice);
 // Throws InputError if the inputs or the outputs pass `max_bytes`.
-Call make_call(const Operator& op, const Case& c, uint8_t poison = kFirstPoison,
-               int64_t max_bytes = kDefaultMaxBytes);
+Call make_call(const Operator& op, const Case& c, int64_t max_bytes = kDefaultMaxBytes);
+// The same check, without making the inputs.
+void check_output_size(const Operator& op, const Case& c, int64_t max_bytes);
 
 // The dtypes that Ascend kernels compute on: f32, f16 and bf16.
 const std::vector<DType>& kernel_floats();
