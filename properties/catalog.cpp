@@ -1,0 +1,33 @@
+#include "properties/catalog.h"
+
+#include "core/error.h"
+#include "core/lists.h"
+
+namespace opsieve {
+
+Catalog Catalog::built_in() {
+  Catalog catalog;
+  catalog.add(repeat_interleave_backward_subject());
+  catalog.add(swiglu_group_quant_backward_subject());
+  catalog.add(apply_rotary_pos_emb_subject());
+  catalog.add(mhc_pre_subject());
+  catalog.add(anti_quant_subject());
+  return catalog;
+}
+
+const Subject* Catalog::find(std::string_view name) const {
+  if (name.starts_with("torch_npu.")) name.remove_prefix(name.find('.') + 1);
+  for (const Subject& subject : subjects_) {
+    if (subject.name() == name || contains(subject.schema().aliases, name)) return &subject;
+  }
+  return nullptr;
+}
+
+const Subject& Catalog::at(std::string_view name) const {
+  if (const Subject* subject = find(name)) return *subject;
+  std::vector<std::string_view> names;
+  for (const Subject& subject : subjects_) names.push_back(subject.name());
+  throw InputError("{:?} is not an operator; the operators are {}", name, join(names, ", "));
+}
+
+}  // namespace opsieve

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "properties/sketch.h"
+#include "properties/trial.h"
+#include "reference/operator.h"
+
+namespace opsieve {
+
+// All that opsieve knows of one operator.
+struct Subject {
+  Operator op;
+  std::function<void(Sketch&)> generate;
+  std::vector<Invariant> invariants;
+
+  const Schema& schema() const { return op.schema; }
+  const std::string& name() const { return op.schema.name; }
+};
+
+// The operators of a run. References to them stay valid as more are added.
+class Catalog {
+ public:
+  static Catalog built_in();
+
+  void add(Subject subject) { subjects_.push_back(std::move(subject)); }
+  // By its name or an alias; null if there is none.
+  const Subject* find(std::string_view name) const;
+  // The same, but throws InputError.
+  const Subject& at(std::string_view name) const;
+
+  auto begin() const { return subjects_.begin(); }
+  auto end() const { return subjects_.end(); }
+
+ private:
+  std::deque<Subject> subjects_;
+};
+
+Subject repeat_interleave_backward_subject();
+Subject swiglu_group_quant_backward_subject();
+Subject apply_rotary_pos_emb_subject();
+Subject mhc_pre_subject();
+Subject anti_quant_subject();
+
+}  // namespace opsieve

@@ -1,0 +1,30 @@
+#include "properties/check.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/error.h"
+#include "core/lists.h"
+
+namespace opsieve {
+namespace {
+
+// In the order of Check.
+constexpr std::array<std::string_view, 10> kNames = {
+    "value",         "invariant",        "unwritten",     "overrun",
+    "input-changed", "nondeterministic", "refused-valid", "accepted-invalid",
+    "crash",         "timeout"};
+
+}  // namespace
+
+std::string_view name_of(Check check) { return kNames[static_cast<size_t>(check)]; }
+
+Check parse_check(std::string_view name) {
+  const auto* found = std::find(kNames.begin(), kNames.end(), name);
+  if (found == kNames.end()) {
+    throw InputError("{:?} is not a check; the checks are {}", name, join(kNames, ", "));
+  }
+  return static_cast<Check>(found - kNames.begin());
+}
+
+}  // namespace opsieve

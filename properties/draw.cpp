@@ -1,0 +1,36 @@
+#include "properties/draw.h"
+
+#include <numeric>
+
+namespace opsieve {
+
+int64_t Draw::between(int64_t low, int64_t high) {
+  return high <= low ? low : low + static_cast<int64_t>(below(high - low + 1));
+}
+
+size_t Draw::weighted(const std::vector<int64_t>& weights) {
+  int64_t rest = between(0, std::accumulate(weights.begin(), weights.end(), int64_t{-1}));
+  size_t index = 0;
+  while (rest >= weights[index]) rest -= weights[index++];
+  return index;
+}
+
+RandomDraw::RandomDraw(uint64_t seed, std::string_view op, std::string_view target, uint64_t index)
+    : random_(rc::Random::Key{seed, stable_hash(op), stable_hash(target), index}) {}
+
+uint64_t ByteDraw::below(uint64_t limit) {
+  uint64_t value = 0;
+  for (uint64_t range = limit - 1; range > 0 && !bytes_.empty(); range >>= 8) {
+    value = value << 8 | bytes_.front();
+    bytes_ = bytes_.subspan(1);
+  }
+  return value % limit;
+}
+
+uint64_t stable_hash(std::string_view text) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (const char c : text) hash = (hash ^ static_cast<uint8_t>(c)) * 0x100000001b3;
+  return hash;
+}
+
+}  // namespace opsieve

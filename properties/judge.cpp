@@ -1,0 +1,245 @@
+#include "properties/judge.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cstring>
+
+#include "core/error.h"
+#include "core/lists.h"
+
+namespace opsieve {
+namespace {
+
+using Result = Verdict::Result;
+using Status = Outcome::Status;
+
+// Invariants hold whole tensors in f64, so they leave larger cases to the reference.
+constexpr int64_t kMostElementsForInvariants = int64_t{1} << 23;
+
+// A message's first line without its numbers, so that one cause reads the same at any size.
+std::string gist(std::string_view message) {
+  std::string text;
+  for (const char c : message.substr(0, std::min<size_t>(message.find('\n'), 200))) {
+    const bool is_digit = std::isdigit(static_cast<unsigned char>(c)) != 0;
+    if (is_digit && text.ends_with("#, ")) text.resize(text.size() - 2);
+    if (!is_digit || !text.ends_with('#')) text += is_digit ? '#' : c;
+  }
+  return text;
+}
+
+std::optional<Failure> misshapen(const Call& call, const Named<Tensor>& outputs) {
+  for (const auto& [name, spec] : call.outputs) {
+    const Tensor* given = outputs.find(name);
+    if (given != nullptr && given->dtype == spec.dtype && given->shape == spec.shape) continue;
+    const std::string found = given == nullptr
+                                  ? "missing"
+                                  : fmt::format("{}{}", given->dtype, format_shape(given->shape));
+    return Failure{Check::value, name, "shape",
+                   fmt::format("{} is {}, but must be {}{}", name, found, spec.dtype,
+                               format_shape(spec.shape))};
+  }
+  return std::nullopt;
+}
+
+bool is_poison(const Tensor& tensor, int64_t index, uint8_t poison) {
+  const std::byte* element = tensor.address(index);
+  return std::all_of(element, element + size_of(tensor.dtype),
+                     [&](std::byte byte) { return byte == std::byte{poison}; });
+}
+
+// A case for a call that an invariant made from `base`. What it left alone keeps its recipe.
+Case capture(const Call& call, const Case& base, const Call& base_call) {
+  Case c{.op = call.op};
+  for (const auto& [name, value] : call.attributes) {
+    if (!is_none(value)) c.attributes.set(name, value);
+  }
+  for (const auto& [name, tensor] : call.inputs) {
+    const Tensor* before = base_call.optional_input(name);
+    const bool is_same = before != nullptr && before->storage == tensor.storage &&
+                         before->shape == tensor.shape && before->strides == tensor.strides &&
+                         before->offset == tensor.offset;
+    TensorSpec spec =
+        is_same ? base.tensors.at(name) : TensorSpec{tensor.dtype, {}, Recipe::of(tensor.dense())};
+    spec.shape.clear();
+    for (const int64_t extent : tensor.shape) spec.shape.push_back(std::to_string(extent));
+    c.tensors.set(name, std::move(spec));
+  }
+  return c;
+}
+
+}  // namespace
+
+bool Standard::skips(Check check) const { return contains(skipped, check); }
+
+Extras Extras::all(const Subject& subject) {
+  Extras extras{.repeats_call = true};
+  for (const Invariant& invariant : subject.invariants) extras.invariants.push_back(&invariant);
+  return extras;
+}
+
+Extras Extras::in_turn(const Subject& subject, int64_t turn) {
+  Extras extras;
+  // The last turn is the repeated call's.
+  const int64_t chosen = turn % (std::ssize(subject.invariants) + 1);
+  extras.repeats_call = chosen == std::ssize(subject.invariants);
+  for (const Invariant& invariant : subject.invariants) {
+    if (!invariant.calls_again || &invariant - subject.invariants.data() == chosen) {
+      extras.invariants.push_back(&invariant);
+    }
+  }
+  return extras;
+}
+
+Extras Extras::to_see(const Subject& subject, const Failure& failure) {
+  Extras extras{.repeats_call = failure.check == Check::nondeterministic};
+  for (const Invariant& invariant : subject.invariants) {
+    if (failure.check == Check::invariant && invariant.name == failure.part) {
+      extras.invariants.push_back(&invariant);
+    }
+  }
+  return extras;
+}
+
+void Judge::fail(Verdict& verdict, Failure failure) const {
+  if (verdict.failure) return;
+  const bool is_skipped = standard_.skips(failure.check);
+  verdict.result = is_skipped ? Result::left_out : Result::failed;
+  if (!is_skipped) verdict.failure = std::move(failure);
+}
+
+Judge::Hearing Judge::hear(const Operator& op, const Call& call) const {
+  Hearing hearing{{.ruling = rule_on(op, call, standard_.target.chip)}};
+  Verdict& verdict = hearing.verdict;
+  const Ruling& ruling = verdict.ruling;
+  const bool is_invalid = ruling.standing == Standing::meaningless;
+  if (is_invalid && (standard_.skips(Check::accepted_invalid) ||
+                     (ruling.unchecked && !standard_.tries_unchecked))) {
+    verdict.result = Result::left_out;
+    return hearing;
+  }
+  Outcome outcome = device_.run(call);
+  verdict.message = outcome.message;
+  switch (outcome.status) {
+    case Status::unsupported: verdict.result = Result::unsupported; return hearing;
+    case Status::exhausted: verdict.result = Result::exhausted; return hearing;
+    case Status::crashed:
+      fail(verdict, {Check::crash, "", gist(outcome.message), outcome.message});
+      return hearing;
+    case Status::timed_out:
+      fail(verdict, {Check::timeout, "", "", outcome.message});
+      return hearing;
+    case Status::refused:
+      verdict.result = is_invalid ? Result::rejected : Result::declined;
+      if (ruling.standing == Standing::documented) {
+        fail(verdict,
+             {Check::refused_valid, "", gist(outcome.message), "refused: " + outcome.message});
+      }
+      return hearing;
+    case Status::answered: break;
+  }
+  if (is_invalid) {
+    fail(verdict, {Check::accepted_invalid, std::string(ruling.reason), "",
+                   fmt::format("answered, although {}", ruling.reason)});
+    return hearing;
+  }
+  for (const MemoryFault& fault : outcome.memory_faults) {
+    const Check check =
+        fault.kind == MemoryFault::Kind::overrun ? Check::overrun : Check::input_changed;
+    if (!standard_.skips(check))
+      fail(verdict, {check, fault.tensor, "", fault.tensor + ": " + fault.detail});
+  }
+  if (const std::optional<Failure> failure = misshapen(call, outcome.outputs))
+    fail(verdict, *failure);
+  if (verdict.result != Result::passed) return hearing;
+  for (const auto& [name, spec] : call.outputs) {
+    hearing.answer.outputs.set(name, outcome.outputs.at(name).dense());
+  }
+  return hearing;
+}
+
+void Judge::check_values(const Operator& op, const Call& call, Hearing& hearing) const {
+  if (hearing.verdict.result != Result::passed || standard_.skips(Check::value)) return;
+  const Profile profile = profile_for(op, call, standard_.target.profile);
+  Comparison comparison(hearing.answer.outputs, profile.ties);
+  op.formula(call, standard_.target.chip, Arithmetic(profile), comparison);
+  hearing.verdict.sharpness = comparison.sharpness();
+  std::optional<Failure> failure = comparison.failure();
+  if (!failure) return;
+
+  const int64_t index = comparison.first_wrong(failure->part);
+  if (is_poison(hearing.answer.outputs.at(failure->part), index, call.poison)) {
+    // The inputs stay as they are: an element that copies their poison is wrong, but written.
+    Call again = call;
+    again.poison = kSecondPoison;
+    const Hearing second = hear(op, again);
+    const Tensor* output = second.answer.outputs.find(failure->part);
+    if (output != nullptr && is_poison(*output, index, again.poison)) {
+      failure->check = Check::unwritten;
+      failure->damage.clear();
+      failure->evidence += ": it keeps what was in memory";
+    }
+  }
+  fail(hearing.verdict, *failure);
+}
+
+void Judge::check_repeat(const Call& call, Hearing& hearing) const {
+  Hearing second = hear(catalog_.at(call.op).op, call);
+  if (second.verdict.failure) return fail(hearing.verdict, *second.verdict.failure);
+  for (const auto& [name, again] : second.answer.outputs) {
+    const Tensor& first = hearing.answer.outputs.at(name);
+    if (identical(first, again)) continue;
+    int64_t i = 0;
+    while (std::memcmp(first.address(i), again.address(i), size_of(first.dtype)) == 0) ++i;
+    return fail(hearing.verdict,
+                {Check::nondeterministic, name, "",
+                 fmt::format("{}, then {} on the same call", Observed(name, first).describe(i),
+                             format_number(again.dtype, again.at(i)))});
+  }
+}
+
+void Judge::check_invariant(const Invariant& invariant, const Case& c, const Call& call,
+                            Hearing& hearing) const {
+  const Operator& op = subject_of(c).op;
+  Verdict& verdict = hearing.verdict;
+  std::vector<std::pair<Call, Hearing>> reruns;
+  const Profile profile = profile_for(op, call, standard_.target.profile);
+  Trial trial(call, hearing.answer, profile, [&](Call other) -> std::optional<Answer> {
+    other.outputs = op.outputs(other);
+    Hearing heard = hear(op, other);
+    const Hearing& kept = reruns.emplace_back(std::move(other), std::move(heard)).second;
+    return kept.verdict.result == Result::passed ? std::optional(kept.answer) : std::nullopt;
+  });
+  invariant.check(trial);
+  if (trial.applied()) verdict.invariants.push_back(invariant.name);
+
+  // A further call that is wrong on its own makes a plainer finding than a pair that disagrees.
+  for (auto& [other, heard] : reruns) {
+    if (!trial.breach().empty()) check_values(op, other, heard);
+    if (!heard.verdict.failure) continue;
+    verdict.culprit = capture(other, c, call);
+    verdict.ruling = heard.verdict.ruling;
+    return fail(verdict, *heard.verdict.failure);
+  }
+  if (!trial.breach().empty())
+    fail(verdict, {Check::invariant, invariant.name, "", trial.breach()});
+}
+
+Verdict Judge::judge(const Case& c, const Extras& extras) const {
+  const Operator& op = subject_of(c).op;
+  const Call call = make_call(op, c, standard_.max_bytes);
+  Hearing hearing = hear(op, call);
+  check_values(op, call, hearing);
+  const auto still_passes = [&] { return hearing.verdict.result == Result::passed; };
+  if (!standard_.skips(Check::invariant) && call.input_elements() <= kMostElementsForInvariants) {
+    for (const Invariant* invariant : extras.invariants) {
+      if (still_passes()) check_invariant(*invariant, c, call, hearing);
+    }
+  }
+  if (still_passes() && extras.repeats_call && standard_.target.is_deterministic() &&
+      !standard_.skips(Check::nondeterministic)) {
+    check_repeat(call, hearing);
+  }
+  return std::move(hearing.verdict);
+}
+
+}  // namespace opsieve

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/device.h"
+#include "properties/catalog.h"
+#include "properties/check.h"
+#include "properties/comparison.h"
+
+namespace opsieve {
+
+// What a device is held to.
+struct Standard {
+  Target target;
+  std::vector<Check> skipped;
+  // Also send the invalid cases that the chip is known never to check.
+  bool tries_unchecked = false;
+  int64_t max_bytes = kDefaultMaxBytes;
+
+  bool skips(Check check) const;
+};
+
+// The checks of one case that cost more than its one call.
+struct Extras {
+  std::vector<const Invariant*> invariants;
+  bool repeats_call = false;
+
+  // Every one.
+  static Extras all(const Subject& subject);
+  // The invariants that need no further call, and one of the rest, by turns.
+  static Extras in_turn(const Subject& subject, int64_t turn);
+  // Those that it takes to see this failure again.
+  static Extras to_see(const Subject& subject, const Failure& failure);
+};
+
+struct Verdict {
+  enum class Result : uint8_t {
+    passed,    // a right answer
+    rejected,  // the refusal of a case with no meaning
+    failed,
+    declined,  // the refusal of an undocumented case, which tells nothing
+    unsupported,
+    exhausted,
+    left_out,  // it was not sent, or the check that it fails is skipped
+  };
+
+  Result result = Result::passed;
+  Ruling ruling;
+  // Why the device gave no answer.
+  std::string message;
+  std::optional<Failure> failure;
+  // Set if what failed is not the case itself, but a call that an invariant made.
+  std::optional<Case> culprit;
+  Sharpness sharpness;
+  // The names of the invariants that applied.
+  std::vector<std::string_view> invariants;
+
+  bool is_judged() const { return result <= Result::failed; }
+};
+
+// Runs cases on one device and applies the checks.
+class Judge {
+ public:
+  Judge(const Catalog& catalog, Device& device, Standard standard)
+      : catalog_(catalog), device_(device), standard_(std::move(standard)) {}
+
+  const Subject& subject_of(const Case& c) const { return catalog_.at(c.op); }
+  Device& device() const { return device_; }
+  const Standard& standard() const { return standard_; }
+  Judge held_to(Standard other) const { return {catalog_, device_, std::move(other)}; }
+
+  // Throws InputError if the case is too large or its shapes cannot be worked out.
+  Verdict judge(const Case& c, const Extras& extras) const;
+
+ private:
+  struct Hearing {
+    Verdict verdict;
+    Answer answer;
+  };
+
+  // One call, with every check but that of the values.
+  Hearing hear(const Operator& op, const Call& call) const;
+  void check_values(const Operator& op, const Call& call, Hearing& hearing) const;
+  void check_repeat(const Call& call, Hearing& hearing) const;
+  void check_invariant(const Invariant& invariant, const Case& c, const Call& call,
+                       Hearing& hearing) const;
+  void fail(Verdict& verdict, Failure failure) const;
+
+  const Catalog& catalog_;
+  Device& device_;
+  Standard standard_;
+};
+
+}  // namespace opsieve
