@@ -1,0 +1,32 @@
+#include "adapters/device_spec.h"
+
+#include "core/error.h"
+#include "core/lists.h"
+
+namespace opsieve {
+
+DeviceSpec DeviceSpec::parse(std::string_view text) {
+  const std::vector<std::string> parts = split(text, ',');
+  const size_t colon = parts[0].find(':');
+  DeviceSpec spec{std::string(text), parts[0].substr(0, colon)};
+  if (colon != std::string::npos) spec.argument = parts[0].substr(colon + 1);
+  for (size_t i = 1; i < parts.size(); ++i) {
+    const size_t equals = parts[i].find('=');
+    const std::string key = parts[i].substr(0, equals);
+    if (equals == std::string::npos)
+      throw InputError("device {:?}: {:?} is not key=value", text, key);
+    if (spec.options.contains(key)) throw InputError("device {:?}: {} is given twice", text, key);
+    spec.options.set(key, parts[i].substr(equals + 1));
+  }
+  return spec;
+}
+
+void DeviceSpec::allow_only(std::initializer_list<std::string_view> keys) const {
+  for (const auto& [key, value] : options) {
+    if (contains(keys, key)) continue;
+    throw InputError("device {:?}: {} has no option {:?}{}{}", text, kind, key,
+                     keys.size() == 0 ? "" : "; its options are ", join(keys, ", "));
+  }
+}
+
+}  // namespace opsieve

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "core/named.h"
+
+namespace opsieve {
+
+// KIND[:ARG][,key=value...]
+struct DeviceSpec {
+  std::string text;
+  std::string kind;
+  std::string argument;
+  Named<std::string> options;
+
+  // These throw InputError.
+  static DeviceSpec parse(std::string_view text);
+  void allow_only(std::initializer_list<std::string_view> keys) const;
+};
+
+}  // namespace opsieve
