@@ -1,0 +1,115 @@
+#include "campaign/case_inputs.h"
+
+#include <algorithm>
+
+#include "campaign/report.h"
+#include "core/case_file.h"
+#include "core/files.h"
+#include "core/lists.h"
+#include "properties/generate.h"
+
+namespace opsieve {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_json(const fs::path& file) {
+  return file.extension() == ".json" || file.extension() == ".JSON";
+}
+
+const Subject* fuzzed_subject(const fs::path& file, const Catalog& catalog) {
+  if (is_json(file) || file.extension() == ".npy") return nullptr;
+  const std::string name = file.filename().string();
+  if (const Subject* named = catalog.find(name.substr(0, name.find('.')))) return named;
+  return file.has_extension() ? nullptr
+                              : catalog.find(fs::absolute(file).parent_path().filename().string());
+}
+
+std::vector<fs::path> files_in(const fs::path& folder, const Catalog& catalog) {
+  std::vector<fs::path> files;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const fs::path& path = entry->path();
+    if (path.filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (!fs::is_directory(path) &&
+               (is_json(path) || fuzzed_subject(path, catalog) != nullptr)) {
+      files.push_back(path);
+    }
+  }
+  if (error) throw InputError("{}: cannot read: {}", folder.string(), error.message());
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+// A run's --json may well be kept in the folder of its findings.
+bool is_run_report(std::string_view text) {
+  return text.substr(0, 64).find(fmt::format("\"{}\"", kRunReportKey)) != std::string_view::npos;
+}
+
+CaseInput read_fuzzer_input(const std::string& bytes, const fs::path& file, const Subject& subject,
+                            const Scope& scope) {
+  std::optional<Case> c = case_from_bytes(
+      subject, scope, {reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()});
+  if (!c)
+    throw InputError("{}: this libFuzzer input gives no case that meets the conditions",
+                     file.string());
+  return {file, std::move(*c)};
+}
+
+}  // namespace
+
+CaseInput read_case_text(std::string_view text, const fs::path& file, const Catalog& catalog,
+                         int64_t max_bytes) {
+  try {
+    const Field document = Field::parse(text);
+    const auto schema_of = [&](const std::string& op) -> const Schema& {
+      return catalog.at(op).schema();
+    };
+    CaseInput input{file, read_case(document, {schema_of, file.parent_path(), max_bytes})};
+    check_output_size(catalog.at(input.c.op).op, input.c, max_bytes);
+    if (const std::optional<Field> section = document.find("finding")) {
+      read_finding(*section, input.finding.emplace(Finding{.minimal = input.c, .file = file}));
+    }
+    return input;
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", file.string(), error.what());
+  }
+}
+
+std::vector<CaseInput> read_case_inputs(const std::vector<fs::path>& paths, const Catalog& catalog,
+                                        const Scope& scope) {
+  std::vector<CaseInput> inputs;
+  std::vector<std::string> errors;
+  for (const fs::path& path : paths) {
+    std::error_code ignored;
+    const bool is_folder = fs::is_directory(path, ignored);
+    for (const fs::path& file : is_folder ? files_in(path, catalog) : std::vector{path}) {
+      try {
+        const std::string text = read_file(file, kMaxCaseFileBytes);
+        if (const Subject* subject = fuzzed_subject(file, catalog);
+            subject != nullptr && text.find("opsieve_case") == std::string::npos) {
+          inputs.push_back(read_fuzzer_input(text, file, *subject, scope));
+        } else if (!is_folder || !is_run_report(text)) {
+          inputs.push_back(read_case_text(text, file, catalog, scope.max_bytes));
+        }
+      } catch (const InputError& error) {
+        errors.emplace_back(error.what());
+      }
+    }
+  }
+  if (!errors.empty()) throw InputError("{}", join(errors, "\n"));
+  return inputs;
+}
+
+std::vector<Finding> read_known(const std::vector<fs::path>& paths, const Catalog& catalog,
+                                int64_t max_bytes) {
+  std::vector<Finding> known;
+  for (CaseInput& input : read_case_inputs(paths, catalog, {.max_bytes = max_bytes})) {
+    if (input.finding) known.push_back(std::move(*input.finding));
+  }
+  return known;
+}
+
+}  // namespace opsieve

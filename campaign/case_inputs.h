@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "campaign/finding.h"
+#include "properties/catalog.h"
+
+namespace opsieve {
+
+// A case that the user named.
+struct CaseInput {
+  std::filesystem::path file;
+  Case c;
+  // If the file is a finding's.
+  std::optional<Finding> finding;
+};
+
+// The text of a case file, which stands at `file`. Throws InputError, naming the file and field.
+CaseInput read_case_text(std::string_view text, const std::filesystem::path& file,
+                         const Catalog& catalog, int64_t max_bytes);
+
+// Case files, findings, libFuzzer inputs, and folders of them. A libFuzzer input has its
+// operator's name as its folder or before the first dot, and means a case only within a scope.
+// Throws one InputError with a line for every file that is bad.
+std::vector<CaseInput> read_case_inputs(const std::vector<std::filesystem::path>& paths,
+                                        const Catalog& catalog, const Scope& scope);
+
+// The findings among the files. Plain cases beside them are passed over.
+std::vector<Finding> read_known(const std::vector<std::filesystem::path>& paths,
+                                const Catalog& catalog, int64_t max_bytes);
+
+}  // namespace opsieve

@@ -1,0 +1,254 @@
+#include "campaign/edits.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/lists.h"
+#include "properties/features.h"
+
+namespace opsieve {
+namespace {
+
+bool is_literal(const TensorSpec& spec) { return spec.values.kind == Recipe::Kind::literal; }
+
+// "repeats" for "max(repeats)"; empty for a dimension.
+std::string counts_in(const std::string& size) {
+  return size.ends_with(')') ? size.substr(4, size.size() - 5) : "";
+}
+
+Case with_counts_limited(Case c, const std::string& name, bool is_most, int64_t limit) {
+  TensorSpec* spec = c.tensors.find(name);
+  if (spec == nullptr) {
+    c.attributes.set(name, limit);
+    return c;
+  }
+  std::vector<double> counts = counts_of(c, name);
+  const auto [least, most] = std::minmax_element(counts.begin(), counts.end());
+  const double extreme = counts.empty() ? 0 : is_most ? *most : *least;
+  const auto value = static_cast<double>(limit);
+  for (double& count : counts) {
+    count = count == extreme ? value : is_most ? std::min(count, value) : std::max(count, value);
+  }
+  const Shape shape = shapes_of(c).at(name);
+  if (contains(spec->layout.step, 0)) spec->layout = {};
+  spec->values = Recipe::of(Tensor::of(spec->dtype, shape, counts));
+  return c;
+}
+
+// T stands for S in a layout that has no batch.
+size_t position_of(char letter, const std::string& order) {
+  return letter == 'S' || letter == 'T' ? order.find_first_of("ST") : order.find(letter);
+}
+
+void reorder_axes(TensorSpec& spec, const Shape& shape, const std::string& from,
+                  const std::string& to) {
+  TensorSpec moved{spec.dtype, {}, spec.values};
+  moved.values.overrides.clear();
+  Tensor view = is_literal(spec) ? values_of(spec, shape) : Tensor::empty(spec.dtype, {0});
+  const Shape strides = dense_strides(shape);
+  view.shape.clear();
+  view.strides.clear();
+  for (const char letter : to) {
+    const size_t axis = position_of(letter, from);
+    const bool is_new = axis == std::string::npos;
+    moved.shape.push_back(is_new ? "1" : spec.shape[axis]);
+    view.shape.push_back(is_new ? 1 : shape[axis]);
+    view.strides.push_back(is_new ? 0 : strides[axis]);
+  }
+  if (is_literal(spec))
+    moved.values = element_count(shape) > 0 ? Recipe::of(view.dense()) : Recipe();
+  spec = std::move(moved);
+}
+
+// Keeps the indices outside [begin, begin + length) of each of the axis's parts of `period`.
+Tensor cut(const Tensor& values, int axis, int64_t period, int64_t begin, int64_t length) {
+  const Tensor parts = values.unflatten(axis, {values.size(axis) / period, period});
+  Shape shape = parts.shape;
+  shape[axis + 1] -= length;
+  const Tensor kept = Tensor::empty(values.dtype, shape);
+  const int64_t after = period - begin - length;
+  kept.slice(axis + 1, 0, begin).copy_from(parts.slice(axis + 1, 0, begin));
+  kept.slice(axis + 1, begin, after).copy_from(parts.slice(axis + 1, begin + length, after));
+  shape[axis] *= shape[axis + 1];
+  shape.erase(shape.begin() + axis + 1);
+  return kept.reshape(shape);
+}
+
+}  // namespace
+
+Case with_size(Case c, const std::string& size, int64_t value) {
+  if (const std::string counts = counts_in(size); !counts.empty()) {
+    return with_counts_limited(std::move(c), counts, size.starts_with("max"), value);
+  }
+  if (int64_t* dim = c.dims.find(size)) {
+    *dim = value;
+    return c;
+  }
+  int64_t* last = nullptr;
+  for (auto& [name, extent] : c.dims) {
+    if (stem_of(name) == size) *(last = &extent) = 1;
+  }
+  if (last != nullptr) *last = value;
+  return c;
+}
+
+Case with_attribute(Case c, const AttributeArgument& attribute, const Value& value) {
+  if (attribute.type == AttributeArgument::Type::axis_order) {
+    const Value* given = c.attributes.find(attribute.name);
+    const std::string from = format_value(given != nullptr ? *given : attribute.default_value);
+    for (const auto& [name, shape] : shapes_of(c)) {
+      if (shape.size() == from.size())
+        reorder_axes(c.tensors.at(name), shape, from, format_value(value));
+    }
+  }
+  c.attributes.set(attribute.name, value);
+  if (value == attribute.default_value) c.attributes.erase(attribute.name);
+  return c;
+}
+
+Case with_dtype(Case c, const Schema& schema, const std::string& dtype_name, DType dtype) {
+  for (auto& [name, spec] : c.tensors) {
+    if (schema.tensor(name)->dtype_name == dtype_name) spec.dtype = dtype;
+  }
+  return c;
+}
+
+std::optional<Case> with_other_form(Case c, const std::string& counts) {
+  const std::vector<double> values = counts_of(c, counts);
+  if (values.size() != 1) return std::nullopt;
+  if (c.tensors.contains(counts)) {
+    c.tensors.erase(counts);
+    c.attributes.set(counts, static_cast<int64_t>(round_to(DType::int64, values[0])));
+  } else {
+    c.attributes.erase(counts);
+    c.tensors.set(counts, {DType::int64, {"1"}, Recipe::constant(values[0])});
+  }
+  return c;
+}
+
+std::optional<Case> with_optional(Case c, const Schema& schema, const TensorArgument& argument) {
+  if (argument.role == TensorArgument::Role::counts) return std::nullopt;
+  TensorSpec spec{argument.dtypes.front(), {}, Recipe::normal(1, 1)};
+  for (const auto& [name, other] : c.tensors) {
+    const TensorArgument& like = *schema.tensor(name);
+    if (like.dtype_name == argument.dtype_name) spec.dtype = other.dtype;
+    if (like.shape == argument.shape) spec.shape = other.shape;
+  }
+  if (spec.shape.empty()) {
+    const TensorArgument& first = schema.tensors.front();
+    const std::vector<Expression>& first_shape = c.tensors.at(first.name).shape;
+    const size_t named = std::min(pattern_of(first).size() - 1, first_shape.size());
+    for (const std::string& entry : pattern_of(argument)) {
+      if (entry.ends_with("...")) {
+        spec.shape.insert(spec.shape.end(), first_shape.begin(),
+                          first_shape.end() - static_cast<ptrdiff_t>(named));
+      } else {
+        spec.shape.push_back(entry);
+      }
+    }
+  }
+  c.tensors.set(argument.name, std::move(spec));
+  return c;
+}
+
+void drop_axis(TensorSpec& spec, size_t axis) {
+  const auto erase_axis = [&](auto& list) {
+    if (!list.empty()) list.erase(list.begin() + static_cast<ptrdiff_t>(axis));
+  };
+  erase_axis(spec.shape);
+  erase_axis(spec.layout.step);
+  erase_axis(spec.layout.padding);
+  std::erase(spec.layout.order, static_cast<int64_t>(axis));
+  for (int64_t& other : spec.layout.order) other -= other > static_cast<int64_t>(axis) ? 1 : 0;
+  for (Override& change : spec.values.overrides) erase_axis(change.at);
+  if (!is_literal(spec)) return;
+  Tensor& literal = spec.values.literal;
+  if (literal.count() > 0) {
+    literal = literal.select(static_cast<int>(axis), 0);
+  } else {
+    spec.values = Recipe::constant(1);
+  }
+}
+
+Case without_axes(Case c, const Schema& schema, const std::vector<Expression>& extents) {
+  const auto is_dropped = [&](const Expression& extent) { return contains(extents, extent); };
+  const std::vector<Expression>& first = c.tensors.at(schema.tensors.front().name).shape;
+  for (auto& [name, value] : c.attributes) {
+    auto* axis = std::get_if<int64_t>(&value);
+    if (schema.attribute(name)->type != AttributeArgument::Type::axis || axis == nullptr ||
+        *axis >= std::ssize(first) || *axis < -std::ssize(first)) {
+      continue;
+    }
+    *axis += *axis < 0 ? std::count_if(first.end() + *axis + 1, first.end(), is_dropped)
+                       : -std::count_if(first.begin(), first.begin() + *axis, is_dropped);
+  }
+  for (auto& [name, spec] : c.tensors) {
+    for (size_t axis = spec.shape.size(); axis-- > 0;) {
+      if (is_dropped(spec.shape[axis])) drop_axis(spec, axis);
+    }
+  }
+  return c;
+}
+
+Case without_range(Case c, const std::string& size, int64_t begin, int64_t length) {
+  const Case before = c;
+  const Named<Shape> shapes = shapes_of(c);
+  const std::string counts = counts_in(size);
+  const auto extent =
+      counts.empty() ? c.dims.at(size) : static_cast<int64_t>(counts_of(c, counts).at(0));
+  c = with_size(std::move(c), size, extent - length);
+  for (const auto& [name, shape] : shapes) {
+    TensorSpec& spec = c.tensors.at(name);
+    for (int axis = 0; axis < std::ssize(shape) && is_literal(spec) && name != counts; ++axis) {
+      const Tensor values = fill(spec.values, spec.dtype, stored_shape(spec.layout, shape));
+      if (values.count() == 0 || values.size(axis) != shape[axis]) continue;
+      for (const Symbol& symbol : symbols_of(spec.shape[axis])) {
+        if (symbol.name == (counts.empty() ? size : counts) && shape[axis] % extent == 0) {
+          spec.values = Recipe::of(cut(values, axis, extent, begin, length));
+        } else if (symbol.is_sum && spec.shape[axis].starts_with("sum") &&
+                   before.tensors.contains(symbol.name) &&
+                   before.tensors.at(symbol.name).shape == std::vector{size}) {
+          // The groups that lose their counts lose their terms.
+          const std::vector<double> groups = counts_of(before, symbol.name);
+          const auto first = groups.begin() + begin;
+          const double skipped = std::accumulate(groups.begin(), first, 0.0);
+          const double removed = std::accumulate(first, first + length, 0.0);
+          if (skipped < 0 || removed < 0 || skipped + removed > static_cast<double>(shape[axis]))
+            continue;
+          spec.values = Recipe::of(cut(values, axis, shape[axis], static_cast<int64_t>(skipped),
+                                       static_cast<int64_t>(removed)));
+        }
+      }
+    }
+  }
+  return c;
+}
+
+Case tidied(Case c) {
+  for (const std::string& name : c.dims.names()) {
+    if (!shapes_mention(c, name)) c.dims.erase(name);
+  }
+  const std::vector<std::string> names = c.dims.names();
+  for (auto& [name, size] : c.dims) {
+    const std::string stem = stem_of(name);
+    const auto has_stem = [&](const std::string& other) { return stem_of(other) == stem; };
+    if (stem == name || std::count_if(names.begin(), names.end(), has_stem) > 1) continue;
+    for (auto& [tensor, spec] : c.tensors) {
+      for (Expression& extent : spec.shape) extent = renamed(extent, name, stem);
+    }
+    name = stem;
+  }
+  return c;
+}
+
+Recipe literal_of(const TensorSpec& spec, const Shape& shape) {
+  return Recipe::of(fill(spec.values, spec.dtype, stored_shape(spec.layout, shape)));
+}
+
+std::vector<std::string> pattern_of(const TensorArgument& argument) {
+  std::string text = argument.shape;
+  std::erase_if(text, [](char c) { return c == ' ' || c == '[' || c == ']'; });
+  return split(text, ',');
+}
+
+}  // namespace opsieve

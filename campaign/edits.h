@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/case.h"
+#include "core/schema.h"
+
+// Changes to a case that keep its tensors consistent with each other. They know no operator, so a
+// result may still have no meaning: the contract says. Each may throw InputError.
+namespace opsieve {
+
+// `size` is a dimension, a stem such as T for T1 and T2, max(COUNTS) or min(COUNTS).
+Case with_size(Case c, const std::string& size, int64_t value);
+// Also reorders the tensors' axes for an attribute that orders them.
+Case with_attribute(Case c, const AttributeArgument& attribute, const Value& value);
+Case with_dtype(Case c, const Schema& schema, const std::string& dtype_name, DType dtype);
+// Turns a tensor with one count into the attribute of the same name, or the reverse.
+std::optional<Case> with_other_form(Case c, const std::string& counts);
+// With ordinary values, in the shape that the schema gives it.
+std::optional<Case> with_optional(Case c, const Schema& schema, const TensorArgument& argument);
+
+// Removes the axes that are just one of these extents, which must be 1.
+Case without_axes(Case c, const Schema& schema, const std::vector<Expression>& extents);
+void drop_axis(TensorSpec& spec, size_t axis);
+// Removes some indices of a dimension, or some terms of max(COUNTS) if there is one count. Literal
+// tensors keep the values at the other indices.
+Case without_range(Case c, const std::string& size, int64_t begin, int64_t length);
+// Forgets unused dimensions, and calls a lone T2 just T.
+Case tidied(Case c);
+
+// The tensor's values, written out.
+Recipe literal_of(const TensorSpec& spec, const Shape& shape);
+// The entries of a schema's shape: {"T...", "2*H"}.
+std::vector<std::string> pattern_of(const TensorArgument& argument);
+
+}  // namespace opsieve

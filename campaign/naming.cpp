@@ -1,0 +1,118 @@
+#include "campaign/naming.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "campaign/edits.h"
+#include "core/lists.h"
+#include "properties/features.h"
+
+namespace opsieve {
+namespace {
+
+class Namer {
+ public:
+  Namer(Case& c, const Schema& schema)
+      : case_(c), schema_(schema), shapes_(shapes_of(c, INT64_MAX)) {}
+
+  void name_all() {
+    std::vector<std::vector<Expression>> named;
+    for (const auto& [name, shape] : shapes_)
+      named.push_back(name_axes(*schema_.tensor(name), shape));
+    auto next = named.begin();
+    for (auto& [name, spec] : case_.tensors) spec.shape = *next++;
+  }
+
+ private:
+  std::vector<Expression> name_axes(const TensorArgument& argument, const Shape& shape) {
+    const std::vector<std::string> pattern = pattern_of(argument);
+    std::vector<Expression> extents(shape.size());
+    std::string stem = "X";
+    // From the right, where the schema's entries and the axes line up.
+    auto entry = pattern.rbegin();
+    for (size_t axis = shape.size(); axis-- > 0;) {
+      if (entry != pattern.rend() && entry->ends_with("...")) {
+        stem = entry->substr(0, entry->size() - 3);
+        entry = pattern.rend();
+      }
+      extents[axis] = as_sum(pattern, shape[axis], extents);
+      if (extents[axis].empty() && entry != pattern.rend())
+        extents[axis] = as_entry(*entry, shape[axis]);
+      if (extents[axis].empty()) extents[axis] = as_any(stem, shape[axis]);
+      if (entry != pattern.rend()) ++entry;
+    }
+    return extents;
+  }
+
+  // The one axis that a tensor of counts gives the size of.
+  Expression as_sum(const std::vector<std::string>& pattern, int64_t extent,
+                    const std::vector<Expression>& so_far) {
+    const auto has_sum = [](const std::string& text) {
+      return text.find("sum(") != std::string::npos;
+    };
+    const auto entry = std::find_if(pattern.begin(), pattern.end(), has_sum);
+    if (entry == pattern.end() || std::any_of(so_far.begin(), so_far.end(), has_sum)) return "";
+    const std::vector<double> counts = counts_of(case_, symbols_of(*entry).front().name);
+    const auto sum = static_cast<int64_t>(
+        round_to(DType::int64, std::accumulate(counts.begin(), counts.end(), 0.0)));
+    if (sum <= 0 || extent % sum != 0 || (counts.size() != 1 && extent != sum) ||
+        appears_elsewhere(extent))
+      return "";
+    return extent == sum ? *entry : as_any("R", extent / sum) + "*" + *entry;
+  }
+
+  bool appears_elsewhere(int64_t extent) const {
+    return std::count_if(shapes_.begin(), shapes_.end(),
+                         [&](const auto& each) { return contains(each.second, extent); }) > 1;
+  }
+
+  Expression as_entry(const std::string& entry, int64_t extent) {
+    const std::vector<Symbol> symbols = symbols_of(entry);
+    if (is_identifier(entry) && !case_.dims.contains(entry)) {
+      if (extent > 1 && !name_with(extent).empty()) return "";
+      case_.dims.set(entry, extent);
+    }
+    if (!std::all_of(symbols.begin(), symbols.end(),
+                     [&](const Symbol& s) { return case_.dims.contains(s.name); }))
+      return "";
+    const int64_t value =
+        evaluate(entry, [&](const Symbol& symbol) { return case_.dims.at(symbol.name); });
+    if (value == extent) return entry;
+    // As when eight int4 share an element of x, and each has a scale.
+    const bool is_multiple =
+        is_identifier(entry) && value > 0 && extent > value && extent % value == 0;
+    return is_multiple && name_with(extent).empty() ? fmt::format("{}*{}", extent / value, entry)
+                                                    : "";
+  }
+
+  Expression as_any(const std::string& stem, int64_t extent) {
+    if (extent <= 1) return std::to_string(extent);
+    if (std::string known = name_with(extent); !known.empty()) return known;
+    std::string name = fmt::format("{}{}", stem, case_.dims.size() + 1);
+    case_.dims.set(name, extent);
+    return name;
+  }
+
+  std::string name_with(int64_t extent) const {
+    for (const auto& [name, size] : case_.dims) {
+      if (size == extent) return name;
+    }
+    return "";
+  }
+
+  Case& case_;
+  const Schema& schema_;
+  Named<Shape> shapes_;
+};
+
+}  // namespace
+
+Case with_named_dims(Case c, const Schema& schema) {
+  c = tidied(std::move(c));
+  if (c.dims.empty()) Namer(c, schema).name_all();
+  return tidied(std::move(c));
+}
+
+}  // namespace opsieve

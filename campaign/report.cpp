@@ -1,0 +1,175 @@
+#include "campaign/report.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "core/lists.h"
+
+namespace opsieve {
+namespace {
+
+constexpr int64_t kMostValuesShown = 12;
+
+std::string describe_values(const TensorSpec& spec, const Shape& shape) {
+  const int64_t count = element_count(shape);
+  if (count > kMostValuesShown && spec.values.kind != Recipe::Kind::literal) {
+    return fmt::format(", {}", words_of(spec.values.kind).name);
+  }
+  const Tensor values = values_of(spec, shape);
+  std::vector<std::string> shown;
+  for (int64_t i = 0; i < std::min(count, kMostValuesShown); ++i) {
+    shown.push_back(format_number(spec.dtype, values.at(i)));
+  }
+  if (count > kMostValuesShown) {
+    if (identical(values, fill(Recipe::constant(values.at(0)), spec.dtype, shape)))
+      return ", all " + shown[0];
+    shown.emplace_back("...");
+  }
+  return " = {" + join(shown, ", ") + "}";
+}
+
+std::vector<std::string> describe_arguments(const Case& c, const Schema& schema) {
+  const Named<Shape> shapes = shapes_of(c, INT64_MAX);
+  size_t width = 0;
+  for (const auto& [name, shape] : shapes) width = std::max(width, name.size());
+  std::vector<std::string> lines;
+  for (const TensorArgument& argument : schema.tensors) {
+    const TensorSpec* spec = c.tensors.find(argument.name);
+    if (spec == nullptr) continue;
+    const Shape& shape = shapes.at(argument.name);
+    const std::string_view layout = kind_of(spec->layout);
+    lines.push_back(fmt::format(
+        "{:{}}  {}{}{}{}", argument.name, width, spec->dtype, format_shape(shape),
+        layout == "dense" ? "" : fmt::format(" ({})", layout), describe_values(*spec, shape)));
+  }
+  std::vector<std::string> attributes;
+  for (const auto& [name, value] : c.attributes) {
+    attributes.push_back(name + " " + (value == Value("") ? "\"\"" : format_value(value)));
+  }
+  if (!attributes.empty()) lines.push_back(join(attributes, ", "));
+  return lines;
+}
+
+std::string replay_command(const Finding& finding) {
+  std::string command =
+      fmt::format("opsieve replay {} --device {}", shell_word(finding.file.string()),
+                  shell_word(finding.device.spec));
+  const Chip chip = finding.target.chip;
+  if (name_of(chip) != (finding.device.target.empty() ? "generic" : finding.device.target)) {
+    command += fmt::format(" --target {}", name_of(chip));
+  }
+  if (finding.target.profile != Target::of(chip).profile)
+    command += " --profile " + finding.target.profile.text();
+  return command;
+}
+
+std::string plural(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+std::string describe_table(const Named<Tally>& operators) {
+  constexpr std::string_view kRow = "{:<{}} {:>9} {:>8} {:>8} {:>9} {:>11} {:>6}\n";
+  size_t width = 0;
+  for (const auto& [name, tally] : operators) width = std::max(width, name.size());
+  std::string text = fmt::format(kRow, "", width, "judged", "invalid", "failed", "declined",
+                                 "unsupported", "sharp");
+  for (const auto& [name, tally] : operators) {
+    const Sharpness& sharpness = tally.sharpness;
+    text += fmt::format(
+        kRow, name, width, with_commas(tally.judged()), with_commas(tally.rejected),
+        with_commas(tally.failed), with_commas(tally.declined), with_commas(tally.unsupported),
+        sharpness.elements > 0 ? fmt::format("{}%", 100 * sharpness.sharp / sharpness.elements)
+                               : "-");
+  }
+  for (const auto& [name, tally] : operators) {
+    if (tally.exhausted > 0)
+      text += fmt::format("{}: {} ran out of memory or did not compile\n", name,
+                          plural(tally.exhausted, "case"));
+    if (tally.passed + tally.failed == 0) {
+      text += fmt::format("{}: no answer was judged{}{}\n", name,
+                          tally.first_excuse.empty() ? "" : ": ", printable(tally.first_excuse));
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string describe(const Finding& finding, const Schema& schema) {
+  std::vector<std::string> lines = describe_arguments(finding.minimal, schema);
+  const Failure& failure = finding.failure;
+  lines.push_back(failure.evidence);
+  if (!failure.extent.empty()) lines.push_back("wrong elements: " + failure.extent);
+  if (!finding.also_breaks.empty())
+    lines.push_back("also breaks: " + join(finding.also_breaks, "; "));
+  std::vector<std::string> conditions;
+  conditions.reserve(finding.conditions.size());
+  for (const Condition& condition : finding.conditions) conditions.push_back(condition.describe());
+  if (!conditions.empty()) lines.push_back("only when: " + join(conditions, "; "));
+  for (const std::string& remark : finding.remarks) lines.push_back("note: " + remark);
+
+  std::vector<std::string> history;
+  if (finding.found_after_seconds)
+    history.push_back(fmt::format("found after {:.2f} s", *finding.found_after_seconds));
+  if (finding.original_elements > finding.input_elements()) {
+    history.push_back(fmt::format("shrunk from {} to {}",
+                                  plural(finding.original_elements, "element"),
+                                  with_commas(finding.input_elements())));
+  }
+  if (!history.empty()) lines.push_back(join(history, "; "));
+  if (!finding.file.empty()) lines.push_back(replay_command(finding));
+
+  const std::string heading = fmt::format(
+      "FAIL {} on {}: {}{}", finding.minimal.op, finding.device.spec, name_of(failure.check),
+      failure.check == Check::invariant ? " (" + failure.part + ")" : "");
+  return printable(heading + "\n" + join(lines, "\n"), "  ") + "\n";
+}
+
+std::string describe(const RunSummary& summary) {
+  std::string text = describe_table(summary.operators);
+  if (!summary.device.unsupported_checks.empty()) {
+    text += fmt::format("not checked on this device: {}\n",
+                        join(summary.device.unsupported_checks, ", "));
+  }
+  for (const Finding& finding : summary.findings) {
+    if (!finding.is_known) continue;
+    text += fmt::format("known: {} ({})\n", printable(finding.file.string()),
+                        plural(finding.failing_cases, "failing case"));
+  }
+  for (const Finding& finding : summary.fixed) {
+    text +=
+        fmt::format("fixed: {} no longer fails on this device\n", printable(finding.file.string()));
+  }
+  if (summary.failures_not_pursued > 0) {
+    text += fmt::format("{} matched no finding, and were not shrunk: fix some bugs first\n",
+                        plural(summary.failures_not_pursued, "more failing case"));
+  }
+  const int64_t found = summary.new_findings();
+  const bool has_known = std::ssize(summary.findings) > found;
+  return text + fmt::format("{} judged in {:.1f} s: {}\n", plural(summary.judged(), "case"),
+                            summary.seconds,
+                            found == 0 ? (has_known ? "no new findings" : "no findings")
+                                       : plural(found, has_known ? "new finding" : "finding"));
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+           contains(std::string_view("_-+=:,./@%"), c);
+  };
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
+  return "'" + join(split(text, '\''), "'\\''") + "'";
+}
+
+std::string printable(std::string_view text, std::string_view indent) {
+  std::string result;
+  for (const char c : text) {
+    const bool is_control = static_cast<unsigned char>(c) < ' ' || c == '\x7f';
+    result += is_control && c != '\n' && c != '\t' ? fmt::format("\\x{:02x}", static_cast<int>(c))
+                                                   : std::string(1, c);
+    if (c == '\n') result += indent;
+  }
+  return result;
+}
+
+}  // namespace opsieve

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "campaign/tally.h"
+#include "campaign/triage.h"
+#include "properties/judge.h"
+
+namespace opsieve {
+
+// This run judges the cases whose number is index - 1, modulo count.
+struct Shard {
+  int64_t index = 1;
+  int64_t count = 1;
+};
+
+struct SearchPlan {
+  std::vector<const Subject*> subjects;
+  // One for each subject.
+  std::vector<Scope> scopes;
+  uint64_t seed = 0;
+  // Of each operator, over all shards.
+  std::optional<int64_t> cases;
+  // For all operators together. Shrinking comes on top.
+  std::optional<double> seconds;
+  Shard shard;
+  bool fail_fast = false;
+  // Called now and then with the cases judged and the seconds searched so far.
+  std::function<void(int64_t, double)> on_progress;
+};
+
+// Judges a generated case, with the extra checks whose turn it is.
+Verdict judge_drawn(const Judge& judge, const Case& c, int64_t turn);
+
+// Generates and judges cases, with a thread for each judge, until the plan is done. Operators get
+// equal time. Fills in the summary's tallies and seconds, and its error if a device gives up.
+void search(const SearchPlan& plan, const std::vector<Judge>& judges, Triage& triage,
+            RunSummary& summary);
+
+}  // namespace opsieve

@@ -1,0 +1,332 @@
+#include "campaign/shrink.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "campaign/edits.h"
+#include "campaign/naming.h"
+#include "campaign/variations.h"
+#include "core/error.h"
+#include "core/lists.h"
+#include "properties/features.h"
+
+namespace opsieve {
+namespace {
+
+// A tensor of up to this many elements is written out, so that single values can be changed.
+constexpr int64_t kMostLiteralElements = 16384;
+// Each pass cuts a list into at most this many pieces.
+constexpr int64_t kMostPieces = 64;
+
+bool is_literal(const TensorSpec& spec) { return spec.values.kind == Recipe::Kind::literal; }
+
+// Failing sizes are not monotonic: small ones and small residues are tried before any bisection.
+std::vector<int64_t> small_sizes(int64_t size) {
+  std::vector<int64_t> sizes = {1, 2, 3, 4, 5, 6, 8};
+  for (int64_t power = 8; power < size; power *= 2) {
+    sizes.insert(sizes.end(), {power, power + 1, power + size % power});
+  }
+  std::erase_if(sizes, [&](int64_t other) { return other >= size; });
+  std::sort(sizes.begin(), sizes.end());
+  sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
+  return sizes;
+}
+
+// The plainest first, and all plainer than the value itself.
+std::vector<double> plainer_values(double value) {
+  std::vector<double> values = {0, 1, -1, std::abs(value)};
+  if (std::isfinite(value)) {
+    const double power = std::ldexp(1.0, std::ilogb(value));
+    for (const double grain : {power, power / 8, 1.0})
+      values.push_back(std::round(value / grain) * grain);
+  }
+  values.erase(std::find(values.begin(), values.end(), value), values.end());
+  return values;
+}
+
+// A list of passes, each of which tries cases that are simpler in one way and keeps those that
+// fail. They run until none makes progress.
+class Shrinker {
+ public:
+  Shrinker(Case failing, const Schema& schema, const std::function<bool(const Case&)>& fails,
+           bool values_matter, const Budget& budget)
+      : best_(std::move(failing)),
+        schema_(schema),
+        fails_(fails),
+        values_matter_(values_matter),
+        budget_(budget) {}
+
+  Case run() {
+    attempt([&] { return with_named_dims(best_, schema_); });
+    lower_each_to_one();
+    simplify_recipes();
+    until_stuck({&Shrinker::lower_each_to_one, &Shrinker::simplify_choices, &Shrinker::lower_sizes,
+                 &Shrinker::merge_axes, &Shrinker::drop_axes, &Shrinker::remove_ranges});
+    simplify_values();
+    // With plain values, more may go.
+    until_stuck({&Shrinker::simplify_choices, &Shrinker::remove_ranges, &Shrinker::drop_axes});
+    return tidied(best_);
+  }
+
+ private:
+  void until_stuck(std::initializer_list<void (Shrinker::*)()> passes) {
+    for (int64_t before = -1; before != steps_ && !budget_.is_spent();) {
+      before = steps_;
+      for (const auto pass : passes) (this->*pass)();
+    }
+  }
+
+  template <class Make>
+  bool attempt(Make make) {
+    if (budget_.is_spent()) return false;
+    try {
+      Case candidate = make();
+      if (!fails_(candidate)) return false;
+      best_ = std::move(candidate);
+    } catch (const InputError&) {
+      return false;
+    }
+    ++steps_;
+    return true;
+  }
+
+  template <class Change>
+  bool attempt_tensor(const std::string& name, Change change) {
+    return attempt([&] {
+      Case candidate = best_;
+      change(candidate.tensors.at(name));
+      return candidate;
+    });
+  }
+
+  template <class Make>
+  bool attempt_with_luck(Make make) {
+    int64_t elements = INT64_MAX;
+    const bool failed = attempt([&] {
+      Case candidate = make();
+      elements = input_elements(shapes_of(candidate));
+      return candidate;
+    });
+    const uint32_t tries = !values_matter_ || elements > 4096 ? 0 : elements > 16 ? 3 : 24;
+    for (uint32_t seed = 0; !failed && seed < tries; ++seed) {
+      if (attempt([&] { return with_other_values(make(), seed); })) return true;
+    }
+    return failed;
+  }
+
+  // By turns ordinary values, and 1 beside the number that just absorbs it.
+  Case with_other_values(Case c, uint32_t seed) const {
+    const std::vector<std::string> names = data_tensors(c, schema_);
+    c = with_ordinary_values(std::move(c), names, seed);
+    for (const std::string& name : names) {
+      TensorSpec& spec = c.tensors.at(name);
+      if (seed % 3 == 0 || !is_float(spec.dtype)) continue;
+      const double large = 1 / format_of(spec.dtype).unit_roundoff();
+      spec.values.specials = {1, 1, large, -large};
+      spec.values.special_share = 1;
+    }
+    return c;
+  }
+
+  int64_t size(const std::string& feature) const {
+    const Named<Value> features = features_of(best_, schema_);
+    const auto* value = std::get_if<int64_t>(features.find(feature));
+    return value != nullptr ? *value : 0;
+  }
+
+  std::vector<std::string> sizes() const {
+    std::vector<std::string> names = best_.dims.names();
+    for (const std::string& feature : size_features(best_, schema_)) {
+      if (feature.ends_with(')')) names.push_back(feature);
+    }
+    return names;
+  }
+
+  // The cheapest step and the largest, so it goes before anything that runs a large case often.
+  void lower_each_to_one() {
+    for (const std::string& name : sizes()) {
+      if (size(name) > 1) attempt([&] { return with_size(best_, name, 1); });
+    }
+  }
+
+  void simplify_recipes() {
+    for (const std::string& name : data_tensors(best_, schema_)) {
+      if (attempt([&] { return with_ordinary_values(best_, {name}, 0); })) continue;
+      // One edge value everywhere needs no large tensor to turn up in.
+      const Recipe recipe = best_.tensors.at(name).values;
+      for (const double special : recipe.specials) {
+        if (attempt_tensor(name,
+                           [&](TensorSpec& spec) { spec.values = Recipe::constant(special); }))
+          break;
+      }
+    }
+  }
+
+  void simplify_choices() {
+    for (const std::string& name : best_.tensors.names()) {
+      if (schema_.tensor(name)->optional &&
+          attempt([&] { return other_choices(best_, schema_, name).at(0); }))
+        continue;
+      const Layout layout = best_.tensors.at(name).layout;
+      for (const Layout& plainer : {Layout(), Layout{layout.order, layout.step, layout.padding, 0},
+                                    Layout{.offset = std::min<int64_t>(layout.offset, 1)}}) {
+        if (plainer == layout ||
+            attempt_tensor(name, [&](TensorSpec& spec) { spec.layout = plainer; }))
+          break;
+      }
+    }
+    for (const std::string& name : best_.attributes.names()) {
+      const AttributeArgument& attribute = *schema_.attribute(name);
+      const auto* axis = std::get_if<int64_t>(&best_.attributes.at(name));
+      if (attribute.type == AttributeArgument::Type::axis) {
+        // An axis reads best counted from the front.
+        if (axis != nullptr && *axis < 0)
+          attempt([&] { return other_choices(best_, schema_, name).back(); });
+      } else if (schema_.tensor(name) == nullptr) {
+        attempt([&] { return with_attribute(best_, attribute, attribute.default_value); });
+      }
+    }
+  }
+
+  void lower_sizes() {
+    for (const std::string& name : sizes()) {
+      for (const int64_t smaller : small_sizes(size(name))) {
+        if (attempt_with_luck([&] { return with_size(best_, name, smaller); })) break;
+      }
+      // Taking away powers of two bisects a threshold and keeps the lower residues.
+      for (auto step = static_cast<int64_t>(std::bit_floor<uint64_t>(size(name))); step > 0;
+           step /= 2) {
+        const int64_t smaller = size(name) - step;
+        if (smaller > 8 || smaller == 7) attempt([&] { return with_size(best_, name, smaller); });
+      }
+    }
+  }
+
+  // A kernel mostly sees only the product of T1 and T2.
+  void merge_axes() {
+    for (const std::string& stem : size_features(best_, schema_)) {
+      const auto is_large_part = [&](const auto& dim) {
+        return stem_of(dim.first) == stem && dim.second > 1;
+      };
+      if (std::count_if(best_.dims.begin(), best_.dims.end(), is_large_part) > 1 &&
+          !best_.dims.contains(stem)) {
+        attempt_with_luck([&] { return with_size(best_, stem, size(stem)); });
+      }
+    }
+  }
+
+  // Only the axes that the schema leaves open, as T... does. One that it names stays, even at 1.
+  void drop_axes() {
+    std::vector<Expression> ones;
+    for (const auto& [name, extent] : best_.dims) {
+      const auto names_it = [&](const TensorArgument& argument) {
+        return contains(pattern_of(argument), name);
+      };
+      if (extent == 1 && std::none_of(schema_.tensors.begin(), schema_.tensors.end(), names_it))
+        ones.push_back(name);
+    }
+    ones.emplace_back("1");
+    // All at once first: a middle axis may fail as a lone one does, where a first or last passes.
+    std::vector<std::vector<Expression>> sets = {{ones.begin(), ones.end() - 1}, ones};
+    for (const Expression& one : ones) sets.push_back({one});
+    for (const std::vector<Expression>& extents : sets) {
+      const std::vector<Expression> first = best_.tensors.at(schema_.tensors.front().name).shape;
+      if (std::find_first_of(first.begin(), first.end(), extents.begin(), extents.end()) !=
+          first.end()) {
+        attempt([&] { return without_axes(best_, schema_, extents); });
+      }
+    }
+    // A parameter that only repeats the first tensor's rank, as a scale of [1, 1, L] does.
+    for (const std::string& name : best_.tensors.names()) {
+      const std::vector<Expression>& shape = best_.tensors.at(name).shape;
+      if (shape.size() > 1 && shape[0] == "1")
+        attempt_tensor(name, [](TensorSpec& spec) { drop_axis(spec, 0); });
+    }
+  }
+
+  void write_out_small_tensors() {
+    for (const auto& [name, shape] : shapes_of(best_, INT64_MAX)) {
+      TensorSpec& spec = best_.tensors.at(name);
+      if (element_count(shape) <= kMostLiteralElements) spec.values = literal_of(spec, shape);
+    }
+  }
+
+  // Lowering a size keeps the first indices. This also finds what is needed among the later ones.
+  void remove_ranges() {
+    write_out_small_tensors();
+    for (const std::string& name : sizes()) {
+      const bool is_counts = name.ends_with(')');
+      if (is_counts && counts_of(best_, name.substr(4, name.size() - 5)).size() != 1) continue;
+      for (auto length = static_cast<int64_t>(std::bit_floor<uint64_t>(size(name))); length > 0;
+           length /= 2) {
+        for (int64_t begin = 0, tries = 0;
+             begin + length <= size(name) && length < size(name) && tries < kMostPieces / 4;
+             ++tries) {
+          if (!attempt([&] { return without_range(best_, name, begin, length); })) begin += length;
+        }
+      }
+    }
+  }
+
+  void simplify_values() {
+    for (const std::string& name : data_tensors(best_, schema_)) {
+      for (const double plain : {0.0, 1.0}) {
+        if (attempt_tensor(name, [&](TensorSpec& spec) { spec.values = Recipe::constant(plain); }))
+          break;
+      }
+    }
+    write_out_small_tensors();
+    for (const std::string& name : data_tensors(best_, schema_)) {
+      if (!is_literal(best_.tensors.at(name))) continue;
+      const int64_t count = best_.tensors.at(name).values.literal.count();
+      for (int64_t length = (count + 1) / 2; length > 1 && count <= length * kMostPieces;
+           length /= 2) {
+        for (int64_t begin = 0; begin < count; begin += length) {
+          if (!attempt_values(name, begin, length, 0)) attempt_values(name, begin, length, 1);
+        }
+      }
+      simplify_each_value(name);
+    }
+  }
+
+  void simplify_each_value(const std::string& name) {
+    const std::vector<double> values = best_.tensors.at(name).values.literal.values();
+    for (int64_t i = 0, tried = 0; i < std::ssize(values) && tried < kMostPieces; ++i) {
+      if (values[i] == 0 || values[i] == 1) continue;
+      ++tried;
+      for (const double plainer : plainer_values(values[i])) {
+        if (attempt_values(name, i, 1, plainer)) break;
+      }
+    }
+  }
+
+  // Sets some elements to a value, leaving those that are already as plain.
+  bool attempt_values(const std::string& name, int64_t begin, int64_t length, double value) {
+    const Tensor changed = best_.tensors.at(name).values.literal.clone();
+    bool differs = false;
+    for (int64_t i = begin; i < std::min(begin + length, changed.count()); ++i) {
+      if (changed.at(i) == 0 || changed.at(i) == value) continue;
+      encode(changed.dtype, value, changed.address(i));
+      differs = true;
+    }
+    return !differs ||
+           attempt_tensor(name, [&](TensorSpec& spec) { spec.values = Recipe::of(changed); });
+  }
+
+  Case best_;
+  const Schema& schema_;
+  const std::function<bool(const Case&)>& fails_;
+  bool values_matter_;
+  const Budget& budget_;
+  int64_t steps_ = 0;
+};
+
+}  // namespace
+
+Case shrink(Case failing, const Schema& schema, const std::function<bool(const Case&)>& fails,
+            bool values_matter, const Budget& budget) {
+  return Shrinker(std::move(failing), schema, fails, values_matter, budget).run();
+}
+
+}  // namespace opsieve

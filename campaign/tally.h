@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "campaign/finding.h"
+#include "core/named.h"
+#include "properties/judge.h"
+
+namespace opsieve {
+
+// What became of one operator's cases.
+struct Tally {
+  int64_t passed = 0;
+  int64_t rejected = 0;
+  int64_t failed = 0;
+  int64_t declined = 0;
+  int64_t unsupported = 0;
+  int64_t exhausted = 0;
+  int64_t left_out = 0;
+  Sharpness sharpness;
+  // How many cases each invariant applied to.
+  Named<int64_t> invariants;
+  // The first reason that the device gave for a case that was unsupported, or exhausted it.
+  std::string first_excuse;
+
+  void add(const Verdict& verdict);
+  int64_t judged() const { return passed + rejected + failed; }
+};
+
+struct RunSummary {
+  DeviceInfo device;
+  Target target;
+  std::optional<uint64_t> seed;
+  // Of searching, without shrinking.
+  double seconds = 0;
+  Named<Tally> operators;
+  // New ones and accepted ones.
+  std::vector<Finding> findings;
+  // Accepted findings that no longer fail.
+  std::vector<Finding> fixed;
+  int64_t failures_not_pursued = 0;
+  // Why the run ended early.
+  std::string device_error;
+
+  Tally& tally(const std::string& op) {
+    return operators.contains(op) ? operators.at(op) : operators.set(op, {});
+  }
+  int64_t judged() const;
+  int64_t new_findings() const;
+};
+
+}  // namespace opsieve

@@ -1,0 +1,13 @@
+# The fuzz targets take the same options and print the same reports as the program.
+add_library(opsieve_commands STATIC
+  arguments.cpp
+  commands.cpp
+  fuzz_command.cpp
+  ops_command.cpp
+  session.cpp
+)
+target_link_libraries(opsieve_commands PUBLIC opsieve_campaign opsieve_adapters PRIVATE CLI11::CLI11)
+
+add_executable(opsieve main.cpp)
+target_link_libraries(opsieve PRIVATE opsieve_commands)
+add_dependencies(program opsieve)

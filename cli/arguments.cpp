@@ -1,0 +1,177 @@
+#include "cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "adapters/open.h"
+#include "cli/status.h"
+
+namespace opsieve {
+namespace {
+
+// Each use of a repeatable option takes one value, so that what follows is not swallowed.
+template <class List>
+CLI::Option* add_repeatable(CLI::App& command, const std::string& name, List& list,
+                            const std::string& type, const std::string& help) {
+  return command.add_option(name, list, help)->type_name(type)->allow_extra_args(false);
+}
+
+// Unlike CLI::Range, this refuses NaN.
+CLI::Validator seconds_validator() {
+  return {[](const std::string& text) -> std::string {
+            const double seconds = number_of(parse_value(text)).value_or(-1);
+            return seconds >= 0 ? "" : text + " is not a number of seconds";
+          },
+          ""};
+}
+
+CLI::Validator whole_number(int64_t least, int64_t most = int64_t{1} << 62) {
+  return {[=](const std::string& text) -> std::string {
+            const Value value = parse_value(text);
+            const auto* number = std::get_if<int64_t>(&value);
+            if (number != nullptr && *number >= least && *number <= most) return "";
+            return text + " is not a whole number from " + std::to_string(least) + " to " +
+                   std::to_string(most);
+          },
+          ""};
+}
+
+void add_judging_options(CLI::App& command, Arguments& a) {
+  add_repeatable(command, "--device", a.devices, "SPEC",
+                 "What runs the operators: KIND[:ARG][,key=value...] (default: " +
+                     std::string(kDefaultDevice) + ")");
+  command
+      .add_option("--target", a.target,
+                  "The contract: generic, a2 or 950 (default: the device's chip, else generic)")
+      ->type_name("T");
+  command
+      .add_option("--profile", a.profile,
+                  "The arithmetic: generic, a2, 950 or eager, then [,sigmoid=UNITS][,rsqrt=UNITS] "
+                  "(default: the target's)")
+      ->type_name("P");
+  add_repeatable(command, "--skip", a.skipped, "CHECK",
+                 "Leave out a check, such as accepted-invalid")
+      ->delimiter(',');
+  command.add_flag("--unchecked", a.tries_unchecked,
+                   "Also send the invalid cases that the target's chip is known not to check");
+  command
+      .add_option("--max-bytes", a.max_bytes,
+                  "The most that one case's inputs may take, as 512M or 4G (default: 1G)")
+      ->type_name("SIZE")
+      ->check(whole_number(4096, int64_t{1} << 40))
+      ->transform(CLI::AsSizeValue(false).description(""));
+  add_repeatable(command, "--known", a.known, "DIR",
+                 "Accepted findings, which do not fail the run");
+  command.add_option("--json", a.json, "Write the run's results to FILE, or to stdout for -")
+      ->type_name("FILE");
+}
+
+void add_finding_options(CLI::App& command, Arguments& a) {
+  command.add_option("--out", a.out, "Where findings are saved (default: findings)")
+      ->type_name("DIR");
+  command
+      .add_option("--shrink-time", a.shrink_seconds,
+                  "The most to spend on shrinking a finding, and on explaining it (default: 20)")
+      ->type_name("SECONDS")
+      ->check(seconds_validator());
+}
+
+void add_search_options(CLI::App& command, Arguments& a) {
+  command.add_option("--seed", a.seed, "Which cases to draw (default: 0)")
+      ->type_name("N")
+      ->check(whole_number(0));
+  command.add_option("--cases", a.cases, "Draw this many cases of each operator")
+      ->type_name("N")
+      ->check(whole_number(0));
+  command
+      .add_option("--time", a.seconds,
+                  "Search for this long in all (default: 10, unless --cases is given)")
+      ->type_name("SECONDS")
+      ->check(seconds_validator());
+  add_repeatable(command, "--where", a.where, "CONDITION",
+                 "Draw only such cases: D=128, 'T<=512', dtype=f16,bf16, 'H%16=0', layout=dense");
+}
+
+void add_commands(CLI::App& app, Arguments& a) {
+  CLI::App& ops = *app.add_subcommand("ops", "List the operators, or describe one");
+  ops.add_option("OP", a.operators, "An operator")->expected(0, 1)->type_name("");
+  ops.add_option("--json", a.json, "Write the descriptions to FILE, or to stdout for -")
+      ->type_name("FILE");
+
+  CLI::App& check =
+      *app.add_subcommand("check", "Generate cases, judge a device, and shrink what fails");
+  check.add_option("OP", a.operators, "The operators (default: all)")->type_name("");
+  add_judging_options(check, a);
+  add_search_options(check, a);
+  add_finding_options(check, a);
+  check
+      .add_option("--jobs", a.jobs, "Run this many cases at once (default: one for each --device)")
+      ->type_name("N")
+      ->check(whole_number(1, 1024));
+  check.add_option("--shard", a.shard, "Judge only part I of N of the cases, counting from 1")
+      ->type_name("I/N");
+  check.add_flag("--fail-fast", a.fail_fast, "End at the first finding, shrunk and saved");
+  check.footer("Example: opsieve check repeat_interleave_backward --device aten:cpu --time 30");
+
+  CLI::App& fuzz =
+      *app.add_subcommand("fuzz", "Search one operator with libFuzzer, under ASan and UBSan");
+  fuzz.add_option("OP", a.operators, "The operator")->required()->expected(1)->type_name("");
+  add_judging_options(fuzz, a);
+  add_search_options(fuzz, a);
+  add_finding_options(fuzz, a);
+  fuzz.footer(
+      "Flags after -- go to libFuzzer.\nExample: opsieve fuzz anti_quant --time 60 -- "
+      "-use_value_profile=1");
+
+  CLI::App& replay = *app.add_subcommand("replay", "Judge stored cases, with every check");
+  replay.add_option("PATH", a.paths, "Case files, findings, libFuzzer inputs, or folders of them")
+      ->required()
+      ->type_name("");
+  add_judging_options(replay, a);
+  replay.add_flag("--fail-fast", a.fail_fast, "End at the first failing case");
+  replay.footer("Example: opsieve replay corpus --device aten:cpu --known corpus/known/aten-cpu");
+
+  CLI::App& minimize = *app.add_subcommand("minimize", "Shrink and explain a failing case");
+  minimize.add_option("FILE", a.paths, "A case file, a finding or a libFuzzer input")
+      ->required()
+      ->expected(1)
+      ->type_name("");
+  add_judging_options(minimize, a);
+  add_finding_options(minimize, a);
+  minimize.footer("Example: opsieve minimize my_case.json --device aten:cpu --out findings");
+}
+
+}  // namespace
+
+std::variant<Arguments, int> parse_arguments(std::vector<std::string> words) {
+  Arguments a;
+  if (const auto dashes = std::find(words.begin(), words.end(), "--");
+      dashes != words.end() && words[0] == "fuzz") {
+    a.fuzzer_flags.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
+  a.words = words;
+
+  CLI::App app(
+      "opsieve finds the inputs on which an NPU operator is wrong, and hands back the smallest.",
+      "opsieve");
+  app.set_version_flag("--version", "opsieve " OPSIEVE_VERSION);
+  app.require_subcommand(0, 1);
+  add_commands(app, a);
+  app.footer(
+      "Exit status: 0 nothing found, 1 findings, 2 bad usage or input file, 3 device unavailable "
+      "or nothing judged");
+  try {
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kNothingFound : kBadInput;
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return kBadInput;
+  }
+  a.command = app.get_subcommands().front()->get_name();
+  return a;
+}
+
+}  // namespace opsieve

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/case.h"
+
+namespace opsieve {
+
+// The command line, parsed but not yet looked up.
+struct Arguments {
+  std::string command;
+  std::vector<std::string> operators;
+  std::vector<std::filesystem::path> paths;
+
+  std::vector<std::string> devices;
+  std::string target;
+  std::string profile;
+  std::vector<std::string> skipped;
+  bool tries_unchecked = false;
+  int64_t max_bytes = kDefaultMaxBytes;
+
+  std::vector<std::string> where;
+  int64_t seed = 0;
+  std::optional<int64_t> cases;
+  std::optional<double> seconds;
+  std::optional<int> jobs;
+  std::string shard = "1/1";
+  bool fail_fast = false;
+
+  std::filesystem::path out = "findings";
+  std::string json;
+  std::vector<std::filesystem::path> known;
+  double shrink_seconds = 20;
+
+  // Ours, as they were given, and those after "--".
+  std::vector<std::string> words;
+  std::vector<std::string> fuzzer_flags;
+};
+
+// The exit status instead, if help or a usage error has been printed.
+std::variant<Arguments, int> parse_arguments(std::vector<std::string> words);
+
+}  // namespace opsieve

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cli/arguments.h"
+
+// Each returns its exit status, or throws InputError or DeviceError.
+namespace opsieve {
+
+inline constexpr double kDefaultSearchSeconds = 10;
+// The fuzz target gets `opsieve fuzz`'s own arguments through this variable, as a JSON list.
+inline constexpr const char* kFuzzArgumentsVariable = "OPSIEVE_FUZZ_ARGUMENTS";
+
+int ops_command(const Arguments& arguments);
+int check_command(Arguments arguments);
+int replay_command(const Arguments& arguments);
+int minimize_command(const Arguments& arguments);
+int fuzz_command(const Arguments& arguments);
+
+}  // namespace opsieve

@@ -1,0 +1,72 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <cstdlib>
+#include <system_error>
+
+#include "adapters/install.h"
+#include "cli/commands.h"
+#include "cli/session.h"
+#include "cli/status.h"
+
+namespace opsieve {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Beside the program, or in the sanitizer build of the same checkout.
+fs::path find_target(const std::string& op) {
+  const std::string name = "opsieve-fuzz-" + op;
+  for (const fs::path& folder :
+       {program_folder(), program_folder().parent_path() / "sanitize" / "bin"}) {
+    if (fs::exists(folder / name)) return folder / name;
+  }
+  throw DeviceError("the fuzz target {} is not built: run ./dev build", name);
+}
+
+}  // namespace
+
+// The process becomes the fuzz target, which reports and exits as `check` does.
+int fuzz_command(const Arguments& arguments) {
+  const Session checked(arguments);
+  const std::string op = checked.catalog().at(arguments.operators.front()).name();
+  const fs::path corpus = arguments.out / "corpus" / op;
+  std::vector<std::string> command = {
+      find_target(op).string(), fmt::format("-artifact_prefix={}.", (arguments.out / op).string()),
+      // To libFuzzer a seed of 0 means any.
+      fmt::format("-seed={}", arguments.seed % INT32_MAX + 1),
+      // A case takes a few hundred choices, and a shorter input only leaves the last ones plain.
+      "-max_len=512", "-len_control=0", "-verbosity=0", "-print_funcs=0",
+      fmt::format("-error_exitcode={}", kFindings), fmt::format("-timeout_exitcode={}", kFindings),
+      "-timeout=120", "-rss_limit_mb=4096"};
+  const auto whole = [](double number) {
+    return static_cast<int>(std::min<double>(std::ceil(number), INT32_MAX));
+  };
+  if (arguments.cases)
+    command.push_back(fmt::format("-runs={}", whole(static_cast<double>(*arguments.cases))));
+  const bool has_own_limit =
+      std::any_of(arguments.fuzzer_flags.begin(), arguments.fuzzer_flags.end(),
+                  [](const std::string& flag) { return flag.starts_with("-runs="); });
+  if (arguments.seconds || !(arguments.cases || has_own_limit)) {
+    command.push_back(
+        fmt::format("-max_total_time={}",
+                    std::max(whole(arguments.seconds.value_or(kDefaultSearchSeconds)), 1)));
+  }
+  command.push_back(corpus.string());
+  command.insert(command.end(), arguments.fuzzer_flags.begin(), arguments.fuzzer_flags.end());
+
+  std::error_code error;
+  fs::create_directories(corpus, error);
+  if (error) throw InputError("{}: cannot make the folder: {}", corpus.string(), error.message());
+  setenv(kFuzzArgumentsVariable, Json::array_of(arguments.words).text().c_str(), 1);
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  execv(words[0], words.data());
+  throw DeviceError("{}: cannot run: {}", command[0], std::generic_category().message(errno));
+}
+
+}  // namespace opsieve

@@ -1,0 +1,36 @@
+#include <csignal>
+
+#include "campaign/clock.h"
+#include "cli/commands.h"
+#include "cli/session.h"
+
+namespace opsieve {
+namespace {
+
+// The first signal ends the run with its summary. A second one ends it at once.
+void stop_on(int signal) {
+  struct sigaction action{};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  sigaction(signal, &action, nullptr);
+}
+
+int run(std::vector<std::string> words) {
+  const std::variant<Arguments, int> parsed = parse_arguments(std::move(words));
+  if (const int* status = std::get_if<int>(&parsed)) return *status;
+  const auto& arguments = std::get<Arguments>(parsed);
+  if (arguments.command == "ops") return ops_command(arguments);
+  if (arguments.command == "fuzz") return fuzz_command(arguments);
+  stop_on(SIGINT);
+  stop_on(SIGTERM);
+  if (arguments.command == "replay") return replay_command(arguments);
+  if (arguments.command == "minimize") return minimize_command(arguments);
+  return check_command(arguments);
+}
+
+}  // namespace
+}  // namespace opsieve
+
+int main(int argc, char** argv) {
+  return opsieve::status_of([&] { return opsieve::run({argv + 1, argv + argc}); });
+}

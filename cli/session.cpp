@@ -1,0 +1,171 @@
+#include "cli/session.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "adapters/open.h"
+#include "campaign/case_inputs.h"
+#include "campaign/report.h"
+#include "cli/status.h"
+#include "core/files.h"
+#include "core/lists.h"
+
+namespace opsieve {
+namespace {
+
+// Says which option a bad value came from.
+template <class Parse>
+auto from_option(std::string_view option, Parse parse) {
+  try {
+    return parse();
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", option, error.what());
+  }
+}
+
+Target target_for(const Arguments& arguments, std::string_view device_target) {
+  const std::string_view name = !arguments.target.empty() ? arguments.target
+                                : !device_target.empty()  ? device_target
+                                                          : "generic";
+  Target target = Target::of(from_option("--target", [&] { return parse_chip(name); }));
+  if (!arguments.profile.empty()) {
+    target.profile = from_option(
+        "--profile", [&] { return ProfileChoice::parse(arguments.profile, target.chip); });
+  }
+  return target;
+}
+
+bool has_progress_line() { return isatty(STDERR_FILENO) == 1; }
+
+void clear_progress() {
+  if (has_progress_line()) std::fputs("\r\033[K", stderr);
+}
+
+std::string heading(const RunSummary& summary) {
+  std::vector<std::string> facts;
+  for (const auto& [name, fact] : summary.device.facts) facts.push_back(name + " " + fact);
+  std::string text =
+      "device " + summary.device.spec + (facts.empty() ? "" : " (" + join(facts, ", ") + ")");
+  text += fmt::format(", target {}", name_of(summary.target.chip));
+  if (summary.target.profile != Target::of(summary.target.chip).profile)
+    text += ", profile " + summary.target.profile.text();
+  if (summary.seed) text += fmt::format(", seed {}", *summary.seed);
+  return printable(text) + "\n";
+}
+
+}  // namespace
+
+Session::Session(Arguments arguments)
+    : arguments_(std::move(arguments)),
+      standard_{target_for(arguments_, ""), {}, arguments_.tries_unchecked, arguments_.max_bytes},
+      triage_({.out = arguments_.out,
+               .seconds_per_finding = arguments_.shrink_seconds,
+               .on_finding = [this](const Finding& finding) {
+                 print("\n" + describe(finding, catalog_.at(finding.minimal.op).schema()));
+               }}) {
+  if (arguments_.devices.empty()) arguments_.devices.emplace_back(kDefaultDevice);
+  if (arguments_.devices.size() > 1 && arguments_.command != "check") {
+    throw InputError("--device: {} takes one device", arguments_.command);
+  }
+  if (arguments_.jobs && *arguments_.jobs < std::ssize(arguments_.devices)) {
+    throw InputError("--jobs: {} would leave some of the {} devices idle", *arguments_.jobs,
+                     arguments_.devices.size());
+  }
+  for (const std::string& name : arguments_.skipped) {
+    standard_.skipped.push_back(from_option("--skip", [&] { return parse_check(name); }));
+  }
+  for (const std::string& text : arguments_.where) {
+    where_.push_back(from_option("--where", [&] { return Condition::parse(text); }));
+  }
+  if (arguments_.command != "replay") check_writable_folder(arguments_.out);
+  if (!arguments_.json.empty() && arguments_.json != "-") check_writable_file(arguments_.json);
+  known_ = read_known(arguments_.known, catalog_, arguments_.max_bytes);
+}
+
+Scope Session::scope() const {
+  return {standard_.target.chip, where_, !standard_.skips(Check::accepted_invalid),
+          arguments_.max_bytes};
+}
+
+void Session::start(const std::vector<std::string>& operators) {
+  const std::vector<std::string>& specs = arguments_.devices;
+  for (size_t job = 0; job < static_cast<size_t>(arguments_.jobs.value_or(specs.size())); ++job) {
+    const DeviceInfo& info = devices_.emplace_back(open_device(specs[job % specs.size()]))->info();
+    if (arguments_.target.empty() && info.target != devices_.front()->info().target) {
+      throw InputError("--device: {} and {} are different chips, so give --target", specs.front(),
+                       info.spec);
+    }
+  }
+  summary_.device = devices_.front()->info();
+  summary_.target = standard_.target = target_for(arguments_, summary_.device.target);
+  for (const auto& device : devices_) judges_.emplace_back(catalog_, *device, standard_);
+  print(heading(summary_));
+  std::erase_if(known_,
+                [&](const Finding& finding) { return !contains(operators, finding.minimal.op); });
+  summary_.fixed = triage_.accept(std::move(known_), judges_.front());
+}
+
+void Session::print(std::string_view text) const {
+  clear_progress();
+  // With the JSON on stdout, nothing else may be.
+  std::FILE* stream = arguments_.json == "-" ? stderr : stdout;
+  std::fwrite(text.data(), 1, text.size(), stream);
+  std::fflush(stream);
+}
+
+void Session::show_progress(int64_t cases, double seconds) const {
+  if (!has_progress_line()) return;
+  const std::string limit = arguments_.seconds ? fmt::format(" of {:g}", *arguments_.seconds) : "";
+  fmt::print(stderr, "\r\033[K{} cases, {:.1f}{} s", with_commas(cases), seconds, limit);
+}
+
+int Session::finish() {
+  summary_.findings.insert(summary_.findings.end(), triage_.findings().begin(),
+                           triage_.findings().end());
+  summary_.failures_not_pursued = triage_.failures_not_pursued();
+  if (!arguments_.json.empty()) {
+    // A replay saves nothing, so its files are given as they were named.
+    write_json(arguments_.json,
+               run_json(summary_, arguments_.command == "replay" ? "." : arguments_.out));
+  }
+  print("\n" + describe(summary_) + (interrupted ? "interrupted\n" : ""));
+  if (!summary_.device_error.empty()) throw DeviceError("{}", summary_.device_error);
+  if (summary_.new_findings() > 0) return kFindings;
+  // A device that only ever refuses has shown nothing, unless refusing was all that was asked.
+  const bool is_stored = is_one_of(arguments_.command, {"replay", "minimize"});
+  const bool has_judged =
+      std::any_of(summary_.operators.begin(), summary_.operators.end(), [&](const auto& entry) {
+        return entry.second.judged() > (is_stored ? 0 : entry.second.rejected);
+      });
+  if (!has_judged) throw DeviceError("nothing was judged");
+  return kNothingFound;
+}
+
+void write_json(const std::string& file, const Json& json) {
+  if (file != "-") return write_file(file, json.text());
+  fmt::print("{}", json.text());
+  std::fflush(stdout);
+}
+
+int status_of(const std::function<int()>& command) {
+  const auto report = [](int status, std::string_view kind, const std::exception& error) {
+    clear_progress();
+    fmt::print(stderr, "opsieve: {}{}\n", kind, printable(error.what(), "  "));
+    return status;
+  };
+  try {
+    return command();
+  } catch (const InputError& error) {
+    return report(kBadInput, "", error);
+  } catch (const DeviceError& error) {
+    return report(kNothingJudged, "", error);
+  } catch (const std::bad_alloc& error) {
+    return report(kNothingJudged, "out of memory, so lower --max-bytes: ", error);
+  } catch (const std::exception& error) {
+    return report(kNothingJudged, "internal error: ", error);
+  }
+}
+
+}  // namespace opsieve

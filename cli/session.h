@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "campaign/tally.h"
+#include "campaign/triage.h"
+#include "cli/arguments.h"
+#include "properties/judge.h"
+
+namespace opsieve {
+
+// What every judging command sets up, prints and ends with.
+class Session {
+ public:
+  // Checks the arguments and reads the accepted findings. Starts no device yet, so that a mistake
+  // is reported at once.
+  explicit Session(Arguments arguments);
+
+  const Arguments& arguments() const { return arguments_; }
+  const Catalog& catalog() const { return catalog_; }
+  // Its chip is the device's only once that has started.
+  Scope scope() const;
+
+  // Starts the devices, says what they are, and replays the accepted findings of these operators.
+  void start(const std::vector<std::string>& operators);
+  const std::vector<Judge>& judges() const { return judges_; }
+  Triage& triage() { return triage_; }
+  RunSummary& summary() { return summary_; }
+
+  void print(std::string_view text) const;
+  // One line on a terminal, which the next text replaces. Nothing elsewhere.
+  void show_progress(int64_t cases, double seconds) const;
+
+  // Prints the summary, writes --json, and returns the exit status.
+  int finish();
+
+ private:
+  Arguments arguments_;
+  Catalog catalog_ = Catalog::built_in();
+  Standard standard_;
+  std::vector<Condition> where_;
+  std::vector<Finding> known_;
+  std::vector<std::unique_ptr<Device>> devices_;
+  std::vector<Judge> judges_;
+  Triage triage_;
+  RunSummary summary_;
+};
+
+// To the file, or to stdout for "-".
+void write_json(const std::string& file, const Json& json);
+
+// Prints what a command throws, and returns the exit status for it.
+int status_of(const std::function<int()>& command);
+
+}  // namespace opsieve
