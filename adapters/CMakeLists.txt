@@ -1,9 +1,14 @@
-add_library(opsieve_adapters STATIC
+# What a device's loadable module links.
+add_library(opsieve_module_support STATIC
   device_spec.cpp
   install.cpp
+)
+target_link_libraries(opsieve_module_support PUBLIC opsieve_core ${CMAKE_DL_LIBS})
+
+add_library(opsieve_adapters STATIC
   module.cpp
   open.cpp
 )
-target_link_libraries(opsieve_adapters PUBLIC opsieve_core PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(opsieve_adapters PUBLIC opsieve_module_support)
 
-add_subdirectory(aten)
+opsieve_add_subfolders()

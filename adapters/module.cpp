@@ -12,10 +12,7 @@ std::unique_ptr<Device> open_from_module(std::string_view file_name, const Devic
   void* module = dlopen((module_folder() / file_name).c_str(), RTLD_LAZY | RTLD_LOCAL);
   void* entry = module != nullptr ? dlsym(module, kModuleEntry) : nullptr;
   if (entry == nullptr) throw DeviceError("{}: {}", spec.text, dlerror());
-  std::string error;
-  std::unique_ptr<Device> device(reinterpret_cast<OpenFromModule*>(entry)(spec, error));
-  if (!device) throw DeviceError("{}: {}", spec.text, error);
-  return device;
+  return std::unique_ptr<Device>(reinterpret_cast<OpenFromModule*>(entry)(spec));
 }
 
 }  // namespace opsieve

@@ -10,9 +10,9 @@
 namespace opsieve {
 
 // A device with a heavy dependency lives in a module of its own, so that the program starts
-// without it. The module exports one function of this type. It returns a new device, or null
-// with the reason in `error`.
-using OpenFromModule = Device*(const DeviceSpec& spec, std::string& error);
+// without it. The module exports one function of this type. It returns a new device, or throws
+// InputError or DeviceError.
+using OpenFromModule = Device*(const DeviceSpec& spec);
 inline constexpr const char* kModuleEntry = "opsieve_open_device";
 
 // Throws DeviceError.

@@ -29,10 +29,14 @@ class KeepsInputs final : public Device {
 }  // namespace
 
 std::unique_ptr<Device> open_device(std::string_view text) {
+  static const Named<std::string_view> kModules = {
+      {"aclnn", "libopsieve_aclnn.so"}, {"sim", "libopsieve_aclnn.so"},
+      {"auto", "libopsieve_aclnn.so"},  {"aten", "libopsieve_torch.so"},
+      {"torch", "libopsieve_torch.so"}, {"plugin", "libopsieve_plugin.so"}};
   const DeviceSpec spec = DeviceSpec::parse(text);
-  if (spec.kind != "aten") throw InputError("{:?} is not a device; try {}", text, kDefaultDevice);
-  spec.allow_only({});
-  return std::make_unique<KeepsInputs>(open_from_module("libopsieve_torch.so", spec));
+  const std::string_view* module = kModules.find(spec.kind);
+  if (module == nullptr) throw InputError("{:?} is not a device; try {}", text, kDefaultDevice);
+  return std::make_unique<KeepsInputs>(open_from_module(*module, spec));
 }
 
 }  // namespace opsieve

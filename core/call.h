@@ -21,6 +21,8 @@ struct OutputSpec {
   Shape shape;
   // Written over the input of the same name.
   bool in_place = false;
+  // Dense, poisoned and guarded memory for it, given to a device that takes output buffers.
+  std::optional<Tensor> buffer;
 };
 
 // One call of an operator, named and typed so that a device needs no schema. It may have no
@@ -35,6 +37,8 @@ struct Call {
   Named<OutputSpec> outputs;
   // For the outputs, the workspace and the guard bands. The gaps of inputs hold the first.
   uint8_t poison = kFirstPoison;
+  // Host tensors end flush with a guard page, where any access crashes, instead of a guard band.
+  bool at_guard_page = false;
 
   const Tensor& input(std::string_view name) const { return inputs.at(name); }
   const Tensor* optional_input(std::string_view name) const { return inputs.find(name); }

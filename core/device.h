@@ -34,6 +34,8 @@ struct Outcome {
   // By the names in Call::outputs, in any layout. They stay valid after later calls.
   Named<Tensor> outputs;
   std::vector<MemoryFault> memory_faults;
+  // With a crash or a timeout that the device itself reported: its process must not be used again.
+  bool device_faulted = false;
 
   static Outcome answer(Named<Tensor> outputs) { return {.outputs = std::move(outputs)}; }
   static Outcome refusal(std::string why) { return {Status::refused, std::move(why)}; }
@@ -49,6 +51,19 @@ struct DeviceInfo {
   Named<std::string> facts;
   // The names of the checks that this device cannot support.
   std::vector<std::string> unsupported_checks;
+  // Said first in a report, as when `auto` finds no card.
+  std::string notice;
+  // It writes its outputs into OutputSpec::buffer.
+  bool takes_output_buffers = false;
+  // Its kernels touch the call's tensors themselves, so guard pages mean something to it.
+  bool uses_host_memory = false;
+
+  // What a kernel declares of itself, as --where, --skip and --profile would.
+  std::vector<std::string> where;
+  std::vector<std::string> skipped_checks;
+  std::string profile;
+  // The features, such as "H" or "dtype", of which each new value makes it compile again.
+  std::vector<std::string> recompiled_for;
 };
 
 // Anything that runs a Call. One thread uses a device at a time.

@@ -7,7 +7,8 @@
 
 namespace opsieve {
 
-class Error : public std::runtime_error {
+// These are visible so that they can be caught across a loadable module's edge.
+class [[gnu::visibility("default")]] Error : public std::runtime_error {
  public:
   template <class... Args>
   explicit Error(fmt::format_string<Args...> text, Args&&... args)
@@ -15,13 +16,13 @@ class Error : public std::runtime_error {
 };
 
 // Bad usage or a bad input file: exit status 2.
-class InputError : public Error {
+class [[gnu::visibility("default")]] InputError : public Error {
  public:
   using Error::Error;
 };
 
 // A device that cannot start or cannot go on: exit status 3.
-class DeviceError : public Error {
+class [[gnu::visibility("default")]] DeviceError : public Error {
  public:
   using Error::Error;
 };

@@ -21,7 +21,7 @@ add_library(opsieve_torch MODULE
 target_include_directories(opsieve_torch SYSTEM PRIVATE
   ${TORCH_INCLUDE_DIR} ${TORCH_INCLUDE_DIR}/torch/csrc/api/include)
 # libtorch.so has no symbols of its own; it loads the backends, such as CUDA's.
-target_link_libraries(opsieve_torch PRIVATE opsieve_core
+target_link_libraries(opsieve_torch PRIVATE opsieve_module_support
   "-Wl,--no-as-needed" ${TORCH_LIBRARY} ${TORCH_CPU_LIBRARY} ${TORCH_C10_LIBRARY})
 # libtorch's headers take longer to compile than all of these files, so they are read once.
 set_target_properties(opsieve_torch PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

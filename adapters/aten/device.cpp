@@ -7,6 +7,7 @@
 #include "adapters/aten/kernels.h"
 #include "adapters/aten/tensors.h"
 #include "adapters/module.h"
+#include "core/error.h"
 
 namespace opsieve::aten {
 namespace {
@@ -81,12 +82,12 @@ at::Tensor Arguments::floating(std::string_view name) const {
 
 extern "C" [[gnu::visibility("default")]] opsieve::OpenFromModule opsieve_open_device;
 
-opsieve::Device* opsieve_open_device(const opsieve::DeviceSpec& spec, std::string& error) {
+opsieve::Device* opsieve_open_device(const opsieve::DeviceSpec& spec) {
+  spec.allow_only({});
   try {
     return new opsieve::aten::AtenDevice(spec);
   } catch (const c10::Error& failure) {
-    error = failure.what_without_backtrace();
-    error.erase(std::min(error.find('\n'), error.size()));
-    return nullptr;
+    const std::string_view cause = failure.what_without_backtrace();
+    throw opsieve::DeviceError("{}: {}", spec.text, cause.substr(0, cause.find('\n')));
   }
 }

@@ -1,0 +1,1 @@
+opsieve_add_subfolders()

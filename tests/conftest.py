@@ -1,0 +1,55 @@
+"""Fixtures for the tests that drive the built program."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("OPSIEVE_BUILD", SOURCE / "build"))
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+    # What --json wrote, or None.
+    report: dict
+
+
+@pytest.fixture
+def source():
+    return SOURCE
+
+
+@pytest.fixture
+def build():
+    return BUILD
+
+
+@pytest.fixture
+def opsieve(tmp_path):
+    """Runs the program in a scratch folder, where its findings go."""
+
+    def run(command, *arguments, env=None, timeout=300):
+        report = tmp_path / "report.json"
+        report.unlink(missing_ok=True)
+        wants_report = command in ("check", "replay", "minimize", "fuzz")
+        extra = ["--json", report] if wants_report and "--json" not in arguments else []
+        done = subprocess.run(
+            [str(word) for word in (BUILD / "bin" / "opsieve", command, *extra, *arguments)],
+            cwd=tmp_path,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=timeout,
+        )
+        parsed = json.loads(report.read_text()) if report.exists() else None
+        return Run(done.returncode, done.stdout, done.stderr, parsed)
+
+    return run
