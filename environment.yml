@@ -25,4 +25,4 @@ dependencies:
   - mpfr=4.2
   - ruff=0.16
   - mypy=1.20
-  - pytest=
+  - pytest=9

@@ -32,6 +32,7 @@ struct Tally {
 struct RunSummary {
   DeviceInfo device;
   Target target;
+  std::vector<Check> skipped;
   std::optional<uint64_t> seed;
   // Of searching, without shrinking.
   double seconds = 0;

@@ -22,6 +22,8 @@ struct Arguments {
   std::string profile;
   std::vector<std::string> skipped;
   bool tries_unchecked = false;
+  std::string python;
+  std::optional<double> timeout_seconds;
   int64_t max_bytes = kDefaultMaxBytes;
 
   std::vector<std::string> where;

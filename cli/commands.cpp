@@ -84,7 +84,7 @@ int check_command(Arguments arguments) {
 
   session.summary().seed = plan.seed;
   session.start(names);
-  plan.scopes = scopes_for(plan.subjects, session.scope());
+  plan.scopes = session.scopes(plan.subjects);
   search(plan, session.judges(), session.triage(), session.summary());
   return session.finish();
 }

@@ -39,8 +39,10 @@ int fuzz_command(const Arguments& arguments) {
       fmt::format("-seed={}", arguments.seed % INT32_MAX + 1),
       // A case takes a few hundred choices, and a shorter input only leaves the last ones plain.
       "-max_len=512", "-len_control=0", "-verbosity=0", "-print_funcs=0",
-      fmt::format("-error_exitcode={}", kFindings), fmt::format("-timeout_exitcode={}", kFindings),
-      "-timeout=120", "-rss_limit_mb=4096"};
+      fmt::format("-error_exitcode={}", kFindings), "-rss_limit_mb=4096",
+      // The target sees to these itself, so that it can save the case and print its summary.
+      "-timeout=0", "-handle_int=0", "-handle_term=0", "-handle_abrt=0", "-handle_ill=0",
+      "-handle_fpe=0", "-handle_bus=0", "-handle_segv=0", "-handle_trap=0"};
   const auto whole = [](double number) {
     return static_cast<int>(std::min<double>(std::ceil(number), INT32_MAX));
   };

@@ -1,19 +1,8 @@
-#include <csignal>
-
-#include "campaign/clock.h"
 #include "cli/commands.h"
 #include "cli/session.h"
 
 namespace opsieve {
 namespace {
-
-// The first signal ends the run with its summary. A second one ends it at once.
-void stop_on(int signal) {
-  struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  sigaction(signal, &action, nullptr);
-}
 
 int run(std::vector<std::string> words) {
   const std::variant<Arguments, int> parsed = parse_arguments(std::move(words));
@@ -21,8 +10,7 @@ int run(std::vector<std::string> words) {
   const auto& arguments = std::get<Arguments>(parsed);
   if (arguments.command == "ops") return ops_command(arguments);
   if (arguments.command == "fuzz") return fuzz_command(arguments);
-  stop_on(SIGINT);
-  stop_on(SIGTERM);
+  stop_on_signals();
   if (arguments.command == "replay") return replay_command(arguments);
   if (arguments.command == "minimize") return minimize_command(arguments);
   return check_command(arguments);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 
 #include "adapters/open.h"
@@ -11,6 +12,7 @@
 #include "cli/status.h"
 #include "core/files.h"
 #include "core/lists.h"
+#include "properties/generate.h"
 
 namespace opsieve {
 namespace {
@@ -52,7 +54,9 @@ std::string heading(const RunSummary& summary) {
   if (summary.target.profile != Target::of(summary.target.chip).profile)
     text += ", profile " + summary.target.profile.text();
   if (summary.seed) text += fmt::format(", seed {}", *summary.seed);
-  return printable(text) + "\n";
+  if (!summary.device.where.empty()) text += ", only " + join(summary.device.where, " and ");
+  const std::string& notice = summary.device.notice;
+  return printable((notice.empty() ? "" : notice + "\n") + text) + "\n";
 }
 
 }  // namespace
@@ -89,22 +93,67 @@ Scope Session::scope() const {
           arguments_.max_bytes};
 }
 
-void Session::start(const std::vector<std::string>& operators) {
+std::vector<Scope> Session::scopes(const std::vector<const Subject*>& subjects) const {
+  std::vector<Condition> declared;
+  for (const std::string& text : summary_.device.where) {
+    declared.push_back(from_option(summary_.device.spec, [&] { return Condition::parse(text); }));
+  }
+  // A device declares what all of its operators take, whichever of them this run has.
+  std::vector<const Subject*> all;
+  for (const Subject& subject : catalog_) all.push_back(&subject);
+  from_option(summary_.device.spec, [&] { check_features_exist(all, declared); });
+  from_option("--where", [&] { check_features_exist(subjects, where_); });
+  Scope both = scope();
+  both.where.insert(both.where.end(), declared.begin(), declared.end());
+  std::vector<Scope> result;
+  result.reserve(subjects.size());
+  for (const Subject* subject : subjects) result.push_back(scope_for(*subject, both));
+  return result;
+}
+
+bool Session::lacks(Check check) const {
+  return contains(summary_.device.unsupported_checks, name_of(check));
+}
+
+void Session::open_devices() {
   const std::vector<std::string>& specs = arguments_.devices;
   for (size_t job = 0; job < static_cast<size_t>(arguments_.jobs.value_or(specs.size())); ++job) {
     const DeviceInfo& info = devices_.emplace_back(open_device(specs[job % specs.size()]))->info();
     if (arguments_.target.empty() && info.target != devices_.front()->info().target) {
-      throw InputError("--device: {} and {} are different chips, so give --target", specs.front(),
-                       info.spec);
+      throw InputError("--device: {} and {} are different chips, so give --target", specs.front(), info.spec);
     }
   }
   summary_.device = devices_.front()->info();
-  summary_.target = standard_.target = target_for(arguments_, summary_.device.target);
+}
+
+// The command line overrides the device's profile, and adds to its skipped checks.
+void Session::obey_declarations() {
+  const DeviceInfo& device = summary_.device;
+  standard_.target = target_for(arguments_, device.target);
+  from_option(device.spec, [&] {
+    for (const std::string& name : device.skipped_checks) add_once(standard_.skipped, parse_check(name));
+    if (arguments_.profile.empty() && !device.profile.empty()) {
+      standard_.target.profile = ProfileChoice::parse(device.profile, standard_.target.chip);
+    }
+  });
+  summary_.target = standard_.target;
+  summary_.skipped = standard_.skipped;
+}
+
+void Session::start(const std::vector<std::string>& operators) {
+  open_devices();
+  obey_declarations();
   for (const auto& device : devices_) judges_.emplace_back(catalog_, *device, standard_);
   print(heading(summary_));
-  std::erase_if(known_,
-                [&](const Finding& finding) { return !contains(operators, finding.minimal.op); });
-  summary_.fixed = triage_.accept(std::move(known_), judges_.front());
+  std::vector<Finding> to_replay;
+  std::erase_if(known_, [&](const Finding& finding) {
+    if (!contains(operators, finding.minimal.op)) return true;
+    const Check check = finding.failure.check;
+    const bool is_fatal = is_one_of(check, {Check::crash, Check::timeout}) && lacks(check);
+    if (!is_fatal) to_replay.push_back(finding);
+    return !is_fatal;
+  });
+  summary_.fixed = triage_.accept(std::move(to_replay), judges_.front());
 }
 
 void Session::print(std::string_view text) const {
@@ -141,6 +190,14 @@ int Session::finish() {
       });
   if (!has_judged) throw DeviceError("nothing was judged");
   return kNothingFound;
+}
+
+void stop_on_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
 }
 
 void write_json(const std::string& file, const Json& json) {

@@ -23,10 +23,16 @@ class Session {
   const Catalog& catalog() const { return catalog_; }
   // Its chip is the device's only once that has started.
   Scope scope() const;
+  // For each operator, within --where and what the device declares.
+  std::vector<Scope> scopes(const std::vector<const Subject*>& subjects) const;
 
   // Starts the devices, says what they are, and replays the accepted findings of these operators.
   void start(const std::vector<std::string>& operators);
   const std::vector<Judge>& judges() const { return judges_; }
+  // Whether the device cannot support the check.
+  bool lacks(Check check) const;
+  // Accepted crashes and hangs, which a device in this process must not be made to repeat.
+  const std::vector<Finding>& known_fatal() const { return known_; }
   Triage& triage() { return triage_; }
   RunSummary& summary() { return summary_; }
 
@@ -38,6 +44,9 @@ class Session {
   int finish();
 
  private:
+  void open_devices();
+  void obey_declarations();
+
   Arguments arguments_;
   Catalog catalog_ = Catalog::built_in();
   Standard standard_;
@@ -48,6 +57,9 @@ class Session {
   Triage triage_;
   RunSummary summary_;
 };
+
+// The first Ctrl-C or SIGTERM ends the run with its summary. A second ends it at once.
+void stop_on_signals();
 
 // To the file, or to stdout for "-".
 void write_json(const std::string& file, const Json& json);

@@ -19,6 +19,13 @@ constexpr std::array<std::string_view, 10> kNames = {
 
 std::string_view name_of(Check check) { return kNames[static_cast<size_t>(check)]; }
 
+std::vector<std::string> names_of(const std::vector<Check>& checks) {
+  std::vector<std::string> names;
+  names.reserve(checks.size());
+  for (const Check check : checks) names.emplace_back(name_of(check));
+  return names;
+}
+
 Check parse_check(std::string_view name) {
   const auto* found = std::find(kNames.begin(), kNames.end(), name);
   if (found == kNames.end()) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/tensor.h"
 
@@ -23,6 +24,7 @@ enum class Check : uint8_t {
 };
 
 std::string_view name_of(Check check);
+std::vector<std::string> names_of(const std::vector<Check>& checks);
 // Throws InputError.
 Check parse_check(std::string_view name);
 

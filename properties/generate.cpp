@@ -87,27 +87,27 @@ std::optional<Case> case_from_bytes(const Subject& subject, Scope scope,
   return draw_case(subject, scope, draw);
 }
 
-std::vector<Scope> scopes_for(const std::vector<const Subject*>& subjects, const Scope& scope) {
-  std::vector<Scope> scopes(subjects.size(), scope);
-  if (scope.where.empty()) return scopes;
-  std::vector<std::string> all_names;
-  for (size_t i = 0; i < subjects.size(); ++i) {
-    const std::vector<std::string> names = feature_names(*subjects[i]);
-    std::erase_if(scopes[i].where, [&](const Condition& condition) {
-      return !is_about_memory(condition) && !contains(names, condition.feature);
-    });
-    for (const std::string& name : names) add_once(all_names, name);
+void check_features_exist(const std::vector<const Subject*>& subjects, const std::vector<Condition>& where) {
+  if (where.empty()) return;
+  std::vector<std::string> names;
+  for (const Subject* subject : subjects) {
+    for (const std::string& name : feature_names(*subject)) add_once(names, name);
   }
-  for (const Condition& condition : scope.where) {
-    if (!is_about_memory(condition) && !contains(all_names, condition.feature)) {
-      throw InputError("{}: no operator of this run has {}; they have {}", condition.text(),
-                       condition.feature, join(all_names, ", "));
+  for (const Condition& condition : where) {
+    if (!is_about_memory(condition) && !contains(names, condition.feature)) {
+      throw InputError("{}: there is no {} to test; there are {}", condition.text(), condition.feature, join(names, ", "));
     }
   }
-  for (size_t i = 0; i < subjects.size(); ++i) {
-    if (!has_valid_case(*subjects[i], scopes[i])) fail_impossible(*subjects[i], scopes[i]);
-  }
-  return scopes;
+}
+
+Scope scope_for(const Subject& subject, Scope scope) {
+  if (scope.where.empty()) return scope;
+  const std::vector<std::string> names = feature_names(subject);
+  std::erase_if(scope.where, [&](const Condition& condition) {
+    return !is_about_memory(condition) && !contains(names, condition.feature);
+  });
+  if (!has_valid_case(subject, scope)) fail_impossible(subject, scope);
+  return scope;
 }
 
 }  // namespace opsieve

@@ -22,8 +22,10 @@ std::optional<Case> nth_case(const Subject& subject, const Scope& scope, uint64_
 std::optional<Case> case_from_bytes(const Subject& subject, Scope scope,
                                     std::span<const uint8_t> bytes);
 
-// For each subject, the scope with the conditions that are about it. Throws InputError, saying
-// why, if a condition is about no subject or some subject has no case that meets them.
-std::vector<Scope> scopes_for(const std::vector<const Subject*>& subjects, const Scope& scope);
+// Throws InputError if a condition is about a feature that none of the subjects has.
+void check_features_exist(const std::vector<const Subject*>& subjects, const std::vector<Condition>& where);
+// The scope with only the conditions that are about this subject. Throws InputError, saying why,
+// if no case with a meaning meets them.
+Scope scope_for(const Subject& subject, Scope scope);
 
 }  // namespace opsieve

@@ -72,15 +72,15 @@ Case capture(const Call& call, const Case& base, const Call& base_call) {
 bool Standard::skips(Check check) const { return contains(skipped, check); }
 
 Extras Extras::all(const Subject& subject) {
-  Extras extras{.repeats_call = true};
+  Extras extras{.repeats_call = true, .guard = Guard::both};
   for (const Invariant& invariant : subject.invariants) extras.invariants.push_back(&invariant);
   return extras;
 }
 
 Extras Extras::in_turn(const Subject& subject, int64_t turn) {
-  Extras extras;
+  Extras extras{.guard = turn % 2 == 0 ? Guard::band : Guard::page};
   // The last turn is the repeated call's.
-  const int64_t chosen = turn % (std::ssize(subject.invariants) + 1);
+  const int64_t chosen = turn / 2 % (std::ssize(subject.invariants) + 1);
   extras.repeats_call = chosen == std::ssize(subject.invariants);
   for (const Invariant& invariant : subject.invariants) {
     if (!invariant.calls_again || &invariant - subject.invariants.data() == chosen) {
@@ -91,7 +91,8 @@ Extras Extras::in_turn(const Subject& subject, int64_t turn) {
 }
 
 Extras Extras::to_see(const Subject& subject, const Failure& failure) {
-  Extras extras{.repeats_call = failure.check == Check::nondeterministic};
+  Extras extras{.repeats_call = failure.check == Check::nondeterministic,
+                .guard = failure.check == Check::crash ? Guard::both : Guard::band};
   for (const Invariant& invariant : subject.invariants) {
     if (failure.check == Check::invariant && invariant.name == failure.part) {
       extras.invariants.push_back(&invariant);
@@ -226,7 +227,15 @@ void Judge::check_invariant(const Invariant& invariant, const Case& c, const Cal
 
 Verdict Judge::judge(const Case& c, const Extras& extras) const {
   const Operator& op = subject_of(c).op;
-  const Call call = make_call(op, c, standard_.max_bytes);
+  Call call = make_call(op, c, standard_.max_bytes);
+  const bool has_pages = device_.info().uses_host_memory;
+  call.at_guard_page = has_pages && extras.guard == Extras::Guard::page;
+  if (has_pages && extras.guard == Extras::Guard::both) {
+    Call at_page = call;
+    at_page.at_guard_page = true;
+    Verdict verdict = hear(op, at_page).verdict;
+    if (verdict.failure) return verdict;
+  }
   Hearing hearing = hear(op, call);
   check_values(op, call, hearing);
   const auto still_passes = [&] { return hearing.verdict.result == Result::passed; };

@@ -27,6 +27,9 @@ struct Standard {
 struct Extras {
   std::vector<const Invariant*> invariants;
   bool repeats_call = false;
+  // Host tensors end in a guard band, which shows a stray write and poisons a stray read, or at a
+  // guard page, which shows even a read that changes nothing.
+  enum class Guard : uint8_t { band, page, both } guard = Guard::band;
 
   // Every one.
   static Extras all(const Subject& subject);

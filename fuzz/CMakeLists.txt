@@ -1,0 +1,26 @@
+add_custom_target(fuzzers)
+if(NOT OPSIEVE_SANITIZE)
+  # Compiled but not linked, so that every build and the linter see them.
+  add_library(opsieve_fuzz_sources OBJECT case_file_target.cpp operator_run.cpp operator_target.cpp)
+  target_link_libraries(opsieve_fuzz_sources PRIVATE opsieve_commands)
+  return()
+endif()
+
+function(opsieve_fuzzer name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE opsieve_commands)
+  # Modules and plugins that are loaded later report their coverage to this program.
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer -rdynamic)
+  add_dependencies(fuzzers ${name})
+endfunction()
+
+add_dependencies(fuzzers program)
+opsieve_fuzzer(opsieve-fuzz-case-file case_file_target.cpp)
+
+# One program serves every operator, by the name that it is called by.
+opsieve_fuzzer(opsieve-fuzz operator_run.cpp operator_target.cpp)
+foreach(op IN ITEMS repeat_interleave_backward swiglu_group_quant_backward apply_rotary_pos_emb
+                    mhc_pre anti_quant)
+  add_custom_command(TARGET opsieve-fuzz POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
+                     opsieve-fuzz ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/opsieve-fuzz-${op})
+endforeach()
