@@ -131,7 +131,8 @@ std::string describe(const RunSummary& summary) {
     text += fmt::format("not checked on this device: {}\n",
                         join(summary.device.unsupported_checks, ", "));
   }
-  if (!summary.skipped.empty()) text += fmt::format("skipped: {}\n", join(names_of(summary.skipped), ", "));
+  if (!summary.skipped.empty())
+    text += fmt::format("skipped: {}\n", join(names_of(summary.skipped), ", "));
   for (const Finding& finding : summary.findings) {
     if (!finding.is_known) continue;
     text += fmt::format("known: {} ({})\n", printable(finding.file.string()),

@@ -62,7 +62,7 @@ Json run_json(const RunSummary& summary, const std::filesystem::path& out) {
       .set("failures_not_shrunk", summary.failures_not_pursued)
       .set("unsupported_checks", Json::array_of(summary.device.unsupported_checks))
       .set("skipped_checks", Json::array_of(names_of(summary.skipped)))
-.set("operators", std::move(operators));
+      .set("operators", std::move(operators));
   return json;
 }
 

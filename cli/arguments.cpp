@@ -60,8 +60,14 @@ void add_judging_options(CLI::App& command, Arguments& a) {
       ->type_name("SIZE")
       ->check(whole_number(4096, int64_t{1} << 40))
       ->transform(CLI::AsSizeValue(false).description(""));
-  command.add_option("--python", a.python, "The interpreter of a python: device (default: python3)")->type_name("PATH");
-  command.add_option("--timeout", a.timeout_seconds, "How long a small case may take before it counts as a hang")->type_name("SECONDS")->check(seconds_validator());
+  command
+      .add_option("--python", a.python, "The interpreter of a python: device (default: python3)")
+      ->type_name("PATH");
+  command
+      .add_option("--timeout", a.timeout_seconds,
+                  "How long a small case may take before it counts as a hang")
+      ->type_name("SECONDS")
+      ->check(seconds_validator());
   add_repeatable(command, "--known", a.known, "DIR",
                  "Accepted findings, which do not fail the run");
   command.add_option("--json", a.json, "Write the run's results to FILE, or to stdout for -")

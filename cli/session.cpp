@@ -120,7 +120,8 @@ void Session::open_devices() {
   for (size_t job = 0; job < static_cast<size_t>(arguments_.jobs.value_or(specs.size())); ++job) {
     const DeviceInfo& info = devices_.emplace_back(open_device(specs[job % specs.size()]))->info();
     if (arguments_.target.empty() && info.target != devices_.front()->info().target) {
-      throw InputError("--device: {} and {} are different chips, so give --target", specs.front(), info.spec);
+      throw InputError("--device: {} and {} are different chips, so give --target", specs.front(),
+                       info.spec);
     }
   }
   summary_.device = devices_.front()->info();
@@ -131,7 +132,8 @@ void Session::obey_declarations() {
   const DeviceInfo& device = summary_.device;
   standard_.target = target_for(arguments_, device.target);
   from_option(device.spec, [&] {
-    for (const std::string& name : device.skipped_checks) add_once(standard_.skipped, parse_check(name));
+    for (const std::string& name : device.skipped_checks)
+      add_once(standard_.skipped, parse_check(name));
     if (arguments_.profile.empty() && !device.profile.empty()) {
       standard_.target.profile = ProfileChoice::parse(device.profile, standard_.target.chip);
     }

@@ -22,7 +22,9 @@ void require(bool holds, std::string_view what) {
 void read_and_write_back(std::string_view text) {
   static const Catalog kCatalog = Catalog::built_in();
   // In a folder that does not exist, so that no input reads a file.
-  const auto read = [](std::string_view json) { return read_case_text(json, "/nonexistent/case.json", kCatalog, kMaxBytes).c; };
+  const auto read = [](std::string_view json) {
+    return read_case_text(json, "/nonexistent/case.json", kCatalog, kMaxBytes).c;
+  };
   Case first;
   try {
     first = read(text);
@@ -38,7 +40,9 @@ void read_and_write_back(std::string_view text) {
   require(again.inputs.names() == call.inputs.names(), "the tensors differ");
   for (const auto& [name, tensor] : call.inputs) {
     const Tensor& other = again.input(name);
-    require(identical(tensor, other) && tensor.strides == other.strides && tensor.offset == other.offset, name + " differs");
+    require(identical(tensor, other) && tensor.strides == other.strides &&
+                tensor.offset == other.offset,
+            name + " differs");
   }
   for (const auto& [name, value] : call.attributes) {
     require(format_value(value) == format_value(again.attributes.at(name)), name + " differs");
@@ -48,7 +52,8 @@ void read_and_write_back(std::string_view text) {
 }  // namespace
 }  // namespace opsieve
 
-extern "C" [[gnu::visibility("default")]] int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+extern "C" [[gnu::visibility("default")]] int LLVMFuzzerTestOneInput(const uint8_t* data,
+                                                                     size_t size) {
   opsieve::read_and_write_back({reinterpret_cast<const char*>(data), size});
   return 0;
 }

@@ -36,7 +36,9 @@ void OperatorRun::judge_input(std::span<const uint8_t> bytes) {
   if (!c) return;
   Tally& tally = session_.summary().tally(subject_.name());
   const auto& fatal = session_.known_fatal();
-  if (std::any_of(fatal.begin(), fatal.end(), [&](const Finding& known) { return meets(*c, subject_.schema(), known.conditions); })) {
+  if (std::any_of(fatal.begin(), fatal.end(), [&](const Finding& known) {
+        return meets(*c, subject_.schema(), known.conditions);
+      })) {
     return tally.add({Verdict::Result::left_out});
   }
 
@@ -60,14 +62,15 @@ void OperatorRun::judge_input(std::span<const uint8_t> bytes) {
 void OperatorRun::die(Check check, const std::string& cause) {
   if (!running_) return;
   RunSummary& summary = session_.summary();
-  Finding finding{.minimal = *running_,
-                  .failure = {check, "", cause, cause},
-                  .damages = {cause},
-                  .remarks = {"it took the fuzzer with it, so it is not shrunk: use `opsieve minimize`"},
-                  .device = summary.device,
-                  .target = summary.target,
-                  .found_after_seconds = watch_.seconds(),
-                  .failing_cases = 1};
+  Finding finding{
+      .minimal = *running_,
+      .failure = {check, "", cause, cause},
+      .damages = {cause},
+      .remarks = {"it took the fuzzer with it, so it is not shrunk: use `opsieve minimize`"},
+      .device = summary.device,
+      .target = summary.target,
+      .found_after_seconds = watch_.seconds(),
+      .failing_cases = 1};
   running_.reset();
   save(finding, session_.arguments().out);
   session_.print("\n" + describe(finding, subject_.schema()));

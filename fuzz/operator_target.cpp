@@ -26,7 +26,8 @@ Arguments arguments_for(const std::filesystem::path& program) {
   } else {
     const std::string name = program.filename().string();
     words = {"fuzz", name.substr(name.rfind('-') + 1)};
-    if (const char* device = std::getenv("OPSIEVE_DEVICE")) words.insert(words.end(), {"--device", device});
+    if (const char* device = std::getenv("OPSIEVE_DEVICE"))
+      words.insert(words.end(), {"--device", device});
   }
   const std::variant<Arguments, int> parsed = parse_arguments(words);
   if (!std::holds_alternative<Arguments>(parsed)) throw InputError("run this as `opsieve fuzz OP`");

@@ -87,7 +87,8 @@ std::optional<Case> case_from_bytes(const Subject& subject, Scope scope,
   return draw_case(subject, scope, draw);
 }
 
-void check_features_exist(const std::vector<const Subject*>& subjects, const std::vector<Condition>& where) {
+void check_features_exist(const std::vector<const Subject*>& subjects,
+                          const std::vector<Condition>& where) {
   if (where.empty()) return;
   std::vector<std::string> names;
   for (const Subject* subject : subjects) {
@@ -95,7 +96,8 @@ void check_features_exist(const std::vector<const Subject*>& subjects, const std
   }
   for (const Condition& condition : where) {
     if (!is_about_memory(condition) && !contains(names, condition.feature)) {
-      throw InputError("{}: there is no {} to test; there are {}", condition.text(), condition.feature, join(names, ", "));
+      throw InputError("{}: there is no {} to test; there are {}", condition.text(),
+                       condition.feature, join(names, ", "));
     }
   }
 }

@@ -23,7 +23,8 @@ std::optional<Case> case_from_bytes(const Subject& subject, Scope scope,
                                     std::span<const uint8_t> bytes);
 
 // Throws InputError if a condition is about a feature that none of the subjects has.
-void check_features_exist(const std::vector<const Subject*>& subjects, const std::vector<Condition>& where);
+void check_features_exist(const std::vector<const Subject*>& subjects,
+                          const std::vector<Condition>& where);
 // The scope with only the conditions that are about this subject. Throws InputError, saying why,
 // if no case with a meaning meets them.
 Scope scope_for(const Subject& subject, Scope scope);
