@@ -28,7 +28,7 @@ class KeepsInputs final : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> open_device(std::string_view text) {
+std::unique_ptr<Device> open_device(std::string_view text, const DeviceOptions& /*options*/) {
   static const Named<std::string_view> kModules = {
       {"aclnn", "libopsieve_aclnn.so"}, {"sim", "libopsieve_aclnn.so"},
       {"auto", "libopsieve_aclnn.so"},  {"aten", "libopsieve_torch.so"},
