@@ -1,0 +1,2 @@
+add_library(opsieve_convention STATIC torch_npu.cpp)
+target_link_libraries(opsieve_convention PUBLIC opsieve_core)
