@@ -117,8 +117,12 @@ bool Session::lacks(Check check) const {
 
 void Session::open_devices() {
   const std::vector<std::string>& specs = arguments_.devices;
+  const DeviceOptions options{.python = arguments_.python,
+                              .in_process = arguments_.command == "fuzz",
+                              .timeout_seconds = arguments_.timeout_seconds,
+                              .cancelled = &interrupted};
   for (size_t job = 0; job < static_cast<size_t>(arguments_.jobs.value_or(specs.size())); ++job) {
-    const DeviceInfo& info = devices_.emplace_back(open_device(specs[job % specs.size()]))->info();
+    const DeviceInfo& info = devices_.emplace_back(open_device(specs[job % specs.size()], options))->info();
     if (arguments_.target.empty() && info.target != devices_.front()->info().target) {
       throw InputError("--device: {} and {} are different chips, so give --target", specs.front(),
                        info.spec);

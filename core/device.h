@@ -42,6 +42,10 @@ struct Outcome {
   static Outcome lack(std::string why) { return {Status::unsupported, std::move(why)}; }
 };
 
+// An in-place output is the argument after the call. If the device returned something else for it,
+// that is one more output, of this name.
+inline std::string returned_name(const std::string& output) { return "returned " + output; }
+
 struct DeviceInfo {
   // As given to --device.
   std::string spec;
@@ -74,6 +78,8 @@ class Device {
   virtual const DeviceInfo& info() const = 0;
   // Throws DeviceError if the device cannot go on.
   virtual Outcome run(const Call& call) = 0;
+  // Makes it forget its earlier calls, as a new process would. False if it cannot.
+  virtual bool restart() { return false; }
 };
 
 }  // namespace opsieve

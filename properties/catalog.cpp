@@ -5,6 +5,13 @@
 
 namespace opsieve {
 
+const Invariant& Subject::invariant(std::string_view wanted) const {
+  for (const Invariant& each : invariants) {
+    if (each.name == wanted) return each;
+  }
+  throw std::out_of_range(fmt::format("{} has no invariant {}", name(), wanted));
+}
+
 Catalog Catalog::built_in() {
   Catalog catalog;
   catalog.add(repeat_interleave_backward_subject());
