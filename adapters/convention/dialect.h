@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "adapters/convention/torch_npu.h"
+#include "core/device.h"
+
+namespace opsieve::convention {
+
+// Runs calls in the dialect that an install speaks. It finds that out with small calls of its own,
+// just before the first call that depends on it.
+class ProbedDialect {
+ public:
+  using Run = std::function<Outcome(const Call&, const Dialect&)>;
+
+  Outcome run(const Call& call, const Run& run_in);
+
+ private:
+  std::optional<Dialect> dialect_;
+};
+
+}  // namespace opsieve::convention
