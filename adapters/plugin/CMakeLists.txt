@@ -1,0 +1,10 @@
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+
+# All that a plugin needs.
+add_library(opsieve_plugin_header INTERFACE)
+target_include_directories(opsieve_plugin_header INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(opsieve_plugin_header SYSTEM INTERFACE ${DLPACK_INCLUDE_DIR})
+
+add_library(opsieve_plugin MODULE arguments.cpp device.cpp)
+target_link_libraries(opsieve_plugin PRIVATE opsieve_module_support opsieve_plugin_header)
+add_dependencies(program opsieve_plugin)
