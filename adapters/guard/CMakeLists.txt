@@ -1,0 +1,6 @@
+add_library(opsieve_guard STATIC
+  arena.cpp
+  in_process.cpp
+  staging.cpp
+)
+target_link_libraries(opsieve_guard PUBLIC opsieve_core)

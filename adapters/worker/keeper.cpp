@@ -1,0 +1,198 @@
+#include "adapters/worker/keeper.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <vector>
+
+#include "adapters/guard/descriptor.h"
+#include "adapters/worker/channel.h"
+
+namespace opsieve::worker {
+namespace {
+
+// For a hung worker to say where it is.
+constexpr int kLastWordsMilliseconds = 100;
+
+pid_t parent_of(pid_t process) {
+  const FileDescriptor file(open(fmt::format("/proc/{}/stat", process).c_str(), O_RDONLY));
+  std::array<char, 256> text{};
+  if (read(file.get(), text.data(), text.size() - 1) <= 0) return 0;
+  // As "12 (any name) S 1 ...".
+  const char* name_end = std::strrchr(text.data(), ')');
+  return name_end != nullptr ? static_cast<pid_t>(std::strtol(name_end + 3, nullptr, 10)) : 0;
+}
+
+std::vector<pid_t> children_but(pid_t spared) {
+  std::vector<pid_t> children;
+  DIR* processes = opendir("/proc");
+  if (processes == nullptr) return children;
+  while (const dirent* entry = readdir(processes)) {
+    const auto process = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
+    if (process > 0 && process != spared && parent_of(process) == getpid())
+      children.push_back(process);
+  }
+  closedir(processes);
+  return children;
+}
+
+// Kills a child and its process group. Returns the child's wait status.
+int put_down(pid_t child) {
+  kill(-child, SIGKILL);
+  kill(child, SIGKILL);
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  return status;
+}
+
+// Each child that dies leaves its own children to this process.
+void kill_descendants_but(pid_t spared) {
+  for (std::vector<pid_t> children; !(children = children_but(spared)).empty();) {
+    for (const pid_t child : children) put_down(child);
+  }
+}
+
+class Keeper {
+ public:
+  Keeper(std::function<int()> serve, char** fork_server)
+      : serve_(std::move(serve)), fork_server_(fork_server) {
+    checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt a worker's children");
+    // Shrinking a crash repeats it hundreds of times.
+    const rlimit no_core{0, 0};
+    setrlimit(RLIMIT_CORE, &no_core);
+    sigset_t watched;
+    sigemptyset(&watched);
+    for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) sigaddset(&watched, signal);
+    sigprocmask(SIG_BLOCK, &watched, &usual_mask_);
+    signals_ = FileDescriptor(checked(signalfd(-1, &watched, SFD_CLOEXEC), "watch a worker"));
+  }
+  Keeper(const Keeper&) = delete;
+  Keeper& operator=(const Keeper&) = delete;
+  ~Keeper() { kill_descendants_but(0); }
+
+  void run() {
+    while (true) {
+      std::array<pollfd, 2> events{{{kControlFd, POLLIN}, {signals_.get(), POLLIN}}};
+      if (poll(events.data(), events.size(), -1) < 0) continue;
+      if (events[1].revents != 0) {
+        signalfd_siginfo signal{};
+        if (read(signals_.get(), &signal, sizeof signal) > 0 && signal.ssi_signo != SIGCHLD) return;
+        reap();
+      }
+      if (events[0].revents != 0) {
+        Command command{};
+        if (read(kControlFd, &command, 1) != 1) return;
+        command == Command::start ? start() : stop();
+      }
+    }
+  }
+
+ private:
+  pid_t fork_child() {
+    const pid_t child = checked(fork(), "start a worker");
+    if (child != 0) return child;
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    close(kControlFd);
+    signals_ = FileDescriptor();
+    sigprocmask(SIG_SETMASK, &usual_mask_, nullptr);
+    // When memory runs out, the system is to pick the worker rather than opsieve.
+    const FileDescriptor score(open("/proc/self/oom_score_adj", O_WRONLY));
+    [[maybe_unused]] const ssize_t ignored = write(score.get(), "1000", 4);
+    return 0;
+  }
+
+  void start_fork_server() {
+    std::array<int, 2> ends{};
+    checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "make a socket");
+    nursery_ = FileDescriptor(ends[0]);
+    const FileDescriptor its_end(ends[1]);
+    server_ = fork_child();
+    if (server_ != 0) return;
+    dup2(its_end.get(), kNurseryFd);
+    execvp(fork_server_[0], fork_server_);
+    fmt::print(stderr, "cannot run {}: {}\n", fork_server_[0], std::strerror(errno));
+    _exit(127);
+  }
+
+  void start() {
+    awaits_end_ = true;
+    if (fork_server_ != nullptr) {
+      if (server_ == 0) start_fork_server();
+      send_all(nursery_.get(), "s");
+    } else if ((worker_ = fork_child()) == 0) {
+      fcntl(kChannelFd, F_SETFD, FD_CLOEXEC);
+      fcntl(kArenaFd, F_SETFD, FD_CLOEXEC);
+      // Not _exit: a sanitizer or a coverage tool reports at exit.
+      std::exit(serve_());
+    }
+  }
+
+  // A forked worker gives its id before it does anything that could end it.
+  void learn_worker() {
+    if (server_ != 0 && worker_ == 0) recv(nursery_.get(), &worker_, sizeof worker_, MSG_DONTWAIT);
+  }
+
+  void stop() {
+    if (!awaits_end_) return;
+    learn_worker();
+    if (worker_ != 0) {
+      kill(worker_, SIGABRT);
+      pollfd ended{signals_.get(), POLLIN};
+      poll(&ended, 1, kLastWordsMilliseconds);
+    }
+    report_end_of(worker_ != 0 ? worker_ : server_);
+  }
+
+  void reap() {
+    while (true) {
+      // Left a zombie for now, so that its process group is still its own.
+      siginfo_t ended{};
+      if (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid == 0) return;
+      learn_worker();
+      if (awaits_end_ && ended.si_pid == (worker_ != 0 ? worker_ : server_)) {
+        report_end_of(ended.si_pid);
+      } else {
+        waitpid(ended.si_pid, nullptr, 0);
+        if (ended.si_pid == server_) server_ = 0;
+      }
+    }
+  }
+
+  void report_end_of(pid_t process) {
+    const int status = put_down(process);
+    if (process == server_) server_ = 0;
+    kill_descendants_but(server_);
+    worker_ = 0;
+    awaits_end_ = false;
+    send_all(kControlFd, {reinterpret_cast<const char*>(&status), sizeof status});
+  }
+
+  std::function<int()> serve_;
+  char** fork_server_;
+  sigset_t usual_mask_{};
+  FileDescriptor signals_;
+  FileDescriptor nursery_;
+  pid_t server_ = 0;
+  pid_t worker_ = 0;
+  bool awaits_end_ = false;
+};
+
+}  // namespace
+
+void keep_native_workers(const std::function<int()>& serve) { Keeper(serve, nullptr).run(); }
+
+void keep_forked_workers(char** fork_server) { Keeper(nullptr, fork_server).run(); }
+
+}  // namespace opsieve::worker

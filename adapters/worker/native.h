@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "adapters/worker/protocol.h"
+
+// Both ends of the protocol of a device that lives in a loadable module.
+namespace opsieve::worker {
+
+std::unique_ptr<Protocol> native_protocol(std::string module, std::string spec);
+
+// A worker's whole life. Returns its exit status.
+int serve(const std::function<std::unique_ptr<Device>()>& open) noexcept;
+
+}  // namespace opsieve::worker
