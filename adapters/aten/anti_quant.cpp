@@ -2,7 +2,7 @@
 #include <ATen/ops/arange.h>
 
 #include "adapters/aten/kernels.h"
-#include "adapters/aten/tensors.h"
+#include "adapters/torch/tensors.h"
 #include "core/lists.h"
 
 namespace opsieve::aten {
@@ -19,7 +19,7 @@ at::Tensor unpacked_int4(const at::Tensor& packed) {
 at::Tensor decoded_hifloat8(const at::Tensor& codes) {
   Tensor every_code = Tensor::empty(DType::hifloat8, {256});
   for (int code = 0; code < 256; ++code) every_code.data()[code] = static_cast<std::byte>(code);
-  return to_torch(every_code.to(DType::f32), codes.device()).take(codes.to(at::kLong));
+  return libtorch::storage_on(codes.device(), every_code.to(DType::f32)).take(codes.to(at::kLong));
 }
 
 at::Tensor aligned(const at::Tensor& factor, const at::Tensor& x) {
@@ -51,7 +51,7 @@ Outputs anti_quant(const Arguments& in) {
   const at::Tensor scale = aligned(in.floating("scale"), y);
   if (const at::Tensor offset = in.floating("offset"); offset.defined()) y = y + aligned(offset, y);
   y = y * (in.call.attribute<bool>("sqrt_mode") ? scale.square() : scale);
-  return {{"y", y.to(scalar_type_of(result.value_or(DType::f16)))}};
+  return {{"y", y.to(libtorch::scalar_type_of(result.value_or(DType::f16)))}};
 }
 
 }  // namespace opsieve::aten

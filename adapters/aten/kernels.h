@@ -11,7 +11,7 @@ namespace opsieve::aten {
 
 struct Arguments {
   const Call& call;
-  at::Device device;
+  const Named<at::Tensor>& inputs;
 
   // Undefined if the input is absent.
   at::Tensor operator[](std::string_view name) const;

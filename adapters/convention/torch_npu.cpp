@@ -222,6 +222,12 @@ std::vector<std::string> functions_of(std::string_view op) {
   return names;
 }
 
+std::vector<std::string> function_names() {
+  std::vector<std::string> names;
+  for (const Function& function : functions()) names.emplace_back(function.name);
+  return names;
+}
+
 std::string format_call(const TorchCall& call) {
   std::vector<std::string> arguments;
   arguments.reserve(call.positional.size() + call.keywords.size());

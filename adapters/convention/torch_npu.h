@@ -64,6 +64,8 @@ std::variant<TorchCall, Inexpressible> encode(const Call& call, const Dialect& d
 
 // The functions that `encode` may name for an operator. Empty if torch_npu has none.
 std::vector<std::string> functions_of(std::string_view op);
+// Those of every operator.
+std::vector<std::string> function_names();
 
 // As "npu_anti_quant(x, scale, dst_dtype=torch.bfloat16)": Python, given variables for the inputs.
 std::string format_call(const TorchCall& call);

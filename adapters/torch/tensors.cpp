@@ -1,31 +1,24 @@
-#include "adapters/aten/tensors.h"
+#include "adapters/torch/tensors.h"
 
 #include <ATen/ops/from_blob.h>
 
-namespace opsieve::aten {
+#include "adapters/convention/torch_npu.h"
+
+namespace opsieve::libtorch {
 
 at::ScalarType scalar_type_of(DType dtype) {
-  switch (dtype) {
-    case DType::f32: return at::kFloat;
-    case DType::f16: return at::kHalf;
-    case DType::bf16: return at::kBFloat16;
-    case DType::f64: return at::kDouble;
-    case DType::int8: return at::kChar;
-    case DType::int16: return at::kShort;
-    case DType::int32: return at::kInt;
-    case DType::int64: return at::kLong;
-    case DType::boolean: return at::kBool;
-    case DType::e5m2: return at::kFloat8_e5m2;
-    case DType::e4m3fn: return at::kFloat8_e4m3fn;
-    default: return at::kByte;
-  }
+  return static_cast<at::ScalarType>(convention::torch_dtype_of(dtype).code);
 }
 
-at::Tensor to_torch(const Tensor& tensor, at::Device device) {
-  const at::Tensor storage = at::from_blob(
+at::Tensor storage_on(at::Device device, const Tensor& tensor) {
+  const at::Tensor host = at::from_blob(
       tensor.storage.get(), {tensor.storage_bytes / size_of(tensor.dtype)},
       [owner = tensor.storage](void*) {}, scalar_type_of(tensor.dtype));
-  return storage.to(device).as_strided(tensor.shape, tensor.strides, tensor.offset);
+  return host.to(device);
+}
+
+at::Tensor view_of(const at::Tensor& storage, const Tensor& tensor) {
+  return storage.as_strided(tensor.shape, tensor.strides, tensor.offset);
 }
 
 std::optional<Tensor> from_torch(const at::Tensor& tensor) {
@@ -43,4 +36,4 @@ std::optional<Tensor> from_torch(const at::Tensor& tensor) {
   return std::nullopt;
 }
 
-}  // namespace opsieve::aten
+}  // namespace opsieve::libtorch

@@ -1,0 +1,39 @@
+# The one module that links libtorch. It holds the torch and the aten devices.
+
+# Only ATen and autograd are used, so the libraries are found directly: TorchConfig.cmake would
+# also pull in Protobuf, Kineto and more.
+find_path(TORCH_INCLUDE_DIR ATen/ATen.h)
+find_library(TORCH_CPU_LIBRARY torch_cpu)
+find_library(TORCH_LIBRARY torch)
+find_library(TORCH_C10_LIBRARY c10)
+if(NOT TORCH_INCLUDE_DIR OR NOT TORCH_LIBRARY)
+  message(STATUS "libtorch was not found: the aten and torch devices are left out")
+  return()
+endif()
+
+add_library(opsieve_libtorch INTERFACE)
+target_include_directories(opsieve_libtorch SYSTEM INTERFACE
+  ${TORCH_INCLUDE_DIR} ${TORCH_INCLUDE_DIR}/torch/csrc/api/include)
+# libtorch.so has no symbols of its own; it loads the backends, such as CUDA's.
+target_link_libraries(opsieve_libtorch INTERFACE
+  "-Wl,--no-as-needed" ${TORCH_LIBRARY} ${TORCH_CPU_LIBRARY} ${TORCH_C10_LIBRARY})
+
+add_library(opsieve_torch MODULE
+  ../aten/anti_quant.cpp
+  ../aten/apply_rotary_pos_emb.cpp
+  ../aten/device.cpp
+  ../aten/mhc_pre.cpp
+  ../aten/repeat_interleave_backward.cpp
+  ../aten/swiglu_group_quant_backward.cpp
+  backend.cpp
+  device.cpp
+  library.cpp
+  module.cpp
+  tensors.cpp
+)
+target_link_libraries(opsieve_torch PRIVATE
+  opsieve_convention opsieve_module_support opsieve_libtorch)
+# libtorch's headers take longer to compile than all of these files, so they are read once.
+set_target_properties(opsieve_torch PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+opsieve_guide_fuzzer(opsieve_torch)
+add_dependencies(program opsieve_torch)
