@@ -1,0 +1,142 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// The part of CANN's C interface that opsieve uses. The adapter takes the types of these functions
+// and finds them at run time; the software NPU defines them.
+
+struct aclTensor;
+struct aclOpExecutor;
+
+namespace opsieve::acl {
+
+// aclError and aclnnStatus.
+using Status = int32_t;
+
+inline constexpr Status kSuccess = 0;
+inline constexpr Status kInvalidParameter = 100000;
+inline constexpr Status kNotInitialised = 100001;
+inline constexpr Status kAlreadyInitialised = 100002;
+inline constexpr Status kAlreadyFinalised = 100037;
+inline constexpr Status kInvalidRuntimeParameter = 107000;
+inline constexpr Status kInvalidDevice = 107001;
+inline constexpr Status kNoContext = 107002;
+inline constexpr Status kNullArgument = 161001;
+inline constexpr Status kInvalidArgument = 161002;
+inline constexpr Status kOutOfDeviceMemory = 207001;
+inline constexpr Status kNoDevice = 207004;
+inline constexpr Status kVectorCoreTimeout = 507034;
+inline constexpr Status kVectorCoreException = 507035;
+inline constexpr Status kTilingRefused = 561002;
+inline constexpr Status kNoKernel = 561003;
+
+enum class Type : int32_t {
+  f32 = 0,
+  f16 = 1,
+  int8 = 2,
+  int32 = 3,
+  uint8 = 4,
+  int16 = 6,
+  int64 = 9,
+  f64 = 11,
+  boolean = 12,
+  bf16 = 27,
+  int4 = 29,
+  hifloat8 = 34,
+  e5m2 = 35,
+  e4m3fn = 36,
+};
+
+enum class Format : int32_t { nchw = 0, nd = 2, ncdhw = 30, ncl = 47 };
+enum class Copy : int32_t { host_to_device = 1, device_to_host = 2 };
+
+inline constexpr int32_t kHugePagesFirst = 0;
+inline constexpr int32_t kDeterministicOption = 0;
+inline constexpr int32_t kOverflowToInfinity = 1;
+inline constexpr size_t kVersionBytes = 128;
+
+// Every operator's second phase.
+using Enqueue = Status(void* workspace, uint64_t workspace_bytes, aclOpExecutor* executor,
+                       void* stream);
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+Status aclInit(const char* config_path);
+Status aclFinalize();
+const char* aclGetRecentErrMsg();
+Status aclsysGetVersionStr(char* package, char* version);
+
+Status aclrtGetDeviceCount(uint32_t* count);
+Status aclrtSetDevice(int32_t device);
+Status aclrtResetDevice(int32_t device);
+Status aclrtResetDeviceForce(int32_t device);
+const char* aclrtGetSocName();
+Status aclrtSetSysParamOpt(int32_t option, int64_t value);
+Status aclrtCtxSetSysParamOpt(int32_t option, int64_t value);
+Status aclrtSetDeviceSatMode(int32_t mode);
+Status aclrtSetOpExecuteTimeOut(uint32_t seconds);
+
+Status aclrtCreateStream(void** stream);
+Status aclrtDestroyStream(void* stream);
+Status aclrtDestroyStreamForce(void* stream);
+Status aclrtSynchronizeStream(void* stream);
+
+Status aclrtMalloc(void** address, size_t bytes, int32_t policy);
+Status aclrtFree(void* address);
+Status aclrtMemcpy(void* to, size_t room, const void* from, size_t bytes, Copy kind);
+Status aclrtMemset(void* address, size_t room, int32_t value, size_t bytes);
+
+aclTensor* aclCreateTensor(const int64_t* shape, uint64_t rank, Type type, const int64_t* strides,
+                           int64_t offset, Format format, const int64_t* storage_shape,
+                           uint64_t storage_rank, void* storage);
+Status aclDestroyTensor(const aclTensor* tensor);
+Status aclDestroyAclOpExecutor(aclOpExecutor* executor);
+
+Status aclnnRepeatInterleaveGradGetWorkspaceSize(const aclTensor* grad, const aclTensor* repeats,
+                                                 int64_t axis, const aclTensor* out,
+                                                 uint64_t* workspace_bytes,
+                                                 aclOpExecutor** executor);
+Status aclnnSwigluGroupQuantGradGetWorkspaceSize(
+    const aclTensor* grad_y, const aclTensor* x, const aclTensor* weight, const aclTensor* y_origin,
+    const aclTensor* group_index, double clamp_limit, const aclTensor* grad_x,
+    const aclTensor* grad_weight, uint64_t* workspace_bytes, aclOpExecutor** executor);
+Status aclnnApplyRotaryPosEmbGetWorkspaceSize(aclTensor* query, aclTensor* key,
+                                              const aclTensor* cos, const aclTensor* sin,
+                                              int64_t layout, uint64_t* workspace_bytes,
+                                              aclOpExecutor** executor);
+Status aclnnApplyRotaryPosEmbV2GetWorkspaceSize(aclTensor* query, aclTensor* key,
+                                                const aclTensor* cos, const aclTensor* sin,
+                                                int64_t layout, char* mode,
+                                                uint64_t* workspace_bytes,
+                                                aclOpExecutor** executor);
+Status aclnnMhcPreGetWorkspaceSize(const aclTensor* x, const aclTensor* phi, const aclTensor* alpha,
+                                   const aclTensor* bias, const aclTensor* gamma, double norm_eps,
+                                   double hc_eps, aclTensor* h_in, aclTensor* h_post,
+                                   aclTensor* h_res, aclTensor* inv_rms, aclTensor* h_mix,
+                                   aclTensor* h_pre, uint64_t* workspace_bytes,
+                                   aclOpExecutor** executor);
+Status aclnnMhcPreV2GetWorkspaceSize(const aclTensor* x, const aclTensor* phi,
+                                     const aclTensor* alpha, const aclTensor* bias,
+                                     const aclTensor* gamma, double norm_eps, double hc_eps,
+                                     int64_t mode, aclTensor* h_in, aclTensor* h_post,
+                                     aclTensor* h_res, aclTensor* inv_rms, aclTensor* h_mix,
+                                     aclTensor* h_pre, uint64_t* workspace_bytes,
+                                     aclOpExecutor** executor);
+Status aclnnAscendAntiQuantGetWorkspaceSize(const aclTensor* x, const aclTensor* scale,
+                                            const aclTensor* offset, int64_t dst_type,
+                                            bool sqrt_mode, const aclTensor* y,
+                                            uint64_t* workspace_bytes, aclOpExecutor** executor);
+
+Enqueue aclnnRepeatInterleaveGrad;
+Enqueue aclnnSwigluGroupQuantGrad;
+Enqueue aclnnApplyRotaryPosEmb;
+Enqueue aclnnApplyRotaryPosEmbV2;
+Enqueue aclnnMhcPre;
+Enqueue aclnnMhcPreV2;
+Enqueue aclnnAscendAntiQuant;
+}
+#pragma GCC visibility pop
+
+}  // namespace opsieve::acl

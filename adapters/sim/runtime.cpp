@@ -1,0 +1,382 @@
+#include "adapters/sim/runtime.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <utility>
+
+#include "adapters/sim/fault.h"
+#include "adapters/sim/numbers.h"
+
+namespace opsieve::sim {
+namespace {
+
+// No call needs this many at once, so a caller that has them is leaking.
+constexpr size_t kMostLiveHandles = 64;
+constexpr uint32_t kCards = 8;
+
+struct Executor {
+  std::string_view second_phase;
+  Plan plan;
+  Address workspace = 0;
+};
+
+struct Stream {
+  std::vector<Executor> pending;
+};
+
+// Objects behind opaque pointers. A pointer is a serial number, so a stale one is always noticed.
+template <class Object>
+class Handles {
+ public:
+  explicit Handles(const char* kind) : kind_(kind) {}
+
+  void* add(Object object) {
+    static uintptr_t serial = 0;
+    if (live.size() == kMostLiveHandles) misuse(leak());
+    void* handle = reinterpret_cast<void*>(serial += 8);  // NOLINT(performance-no-int-to-ptr)
+    live.emplace(handle, std::move(object));
+    return handle;
+  }
+
+  Object& at(const void* handle) {
+    const auto found = live.find(handle);
+    if (found == live.end()) misuse("the " + kind_ + " is used up, destroyed or was never made");
+    return found->second;
+  }
+
+  Object take(const void* handle) {
+    Object object = std::move(at(handle));
+    live.erase(handle);
+    return object;
+  }
+
+  std::string leak() const { return "leaked: " + std::to_string(live.size()) + " " + kind_; }
+
+  std::map<const void*, Object> live;
+
+ private:
+  std::string kind_;
+};
+
+// From aclInit to aclFinalize.
+struct State {
+  bool is_initialised = false;
+  const Chip* chip = &k950;
+  int device_users = 0;
+  bool has_watchdog = false;
+  Handles<View> tensors{"tensor"};
+  Handles<Executor> executors{"executor"};
+  Handles<Stream> streams{"stream"};
+  Failure first_misuse{};
+  Failure device_error{};
+} state;
+
+thread_local bool has_context = false;
+thread_local std::string recent_errors;
+
+Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+// The edge of the library, where a Failure becomes a status.
+Status guarded(const std::function<void()>& body) {
+  const auto report = [](const Failure& failure) {
+    recent_errors += failure.message + '\n';
+    return failure.status;
+  };
+  try {
+    body();
+    return acl::kSuccess;
+  } catch (const Misuse& misuse) {
+    if (state.first_misuse.status == acl::kSuccess) state.first_misuse = misuse;
+    return report(misuse);
+  } catch (const Failure& failure) {
+    return report(failure);
+  }
+}
+
+Status on_device(const std::function<void()>& body) {
+  return guarded([&] {
+    require(state.is_initialised, "aclInit has not been called", acl::kNotInitialised);
+    require(has_context && state.device_users > 0, "this thread has no device", acl::kNoContext);
+    body();
+  });
+}
+
+void throw_if_set(const Failure& failure) {
+  if (failure.status != acl::kSuccess) throw failure;
+}
+
+// Copies do not wait for kernels.
+void require_idle() {
+  for (const auto& [handle, stream] : state.streams.live) {
+    if (!stream.pending.empty()) misuse("device memory is used before the stream is synchronised");
+  }
+}
+
+std::byte* device_bytes(const void* pointer, size_t count) {
+  require_idle();
+  std::byte* bytes = host_view(address_of(pointer), count);
+  if (bytes == nullptr) misuse("a host pointer, or a range outside every allocation");
+  return bytes;
+}
+
+// As the runtime reads the variable: the list ends at the first entry that is no card.
+uint32_t visible_cards() {
+  const char* list = std::getenv("ASCEND_RT_VISIBLE_DEVICES");
+  if (list == nullptr) return kCards;
+  for (uint32_t count = 0;; ++count) {
+    char* end = nullptr;
+    if (std::strtoul(list, &end, 10) >= kCards || end == list) return count;
+    list = *end == ',' ? end + 1 : end;
+  }
+}
+
+void initialise() {
+  require(!state.is_initialised, "aclInit was called before", acl::kAlreadyInitialised);
+  const std::string_view name = variable("OPSIEVE_SIM_CHIP");
+  if (!is_among(name, {"", kA2.name, k950.name})) {
+    throw Failure{acl::kInvalidParameter,
+                  '"' + std::string(name) + "\" is not a chip; the chips are a2 and 950"};
+  }
+  state.chip = name == kA2.name ? &kA2 : &k950;
+  Fault::select(variable("OPSIEVE_SIM_FAULTS"));
+  state.is_initialised = true;
+}
+
+void finalise() {
+  require(state.is_initialised, "ACL is not initialised", acl::kAlreadyFinalised);
+  const State last = std::exchange(state, {});
+  const size_t allocations = release_all();
+  throw_if_set(last.first_misuse);
+  const auto require_none = [](const auto& handles) {
+    if (!handles.live.empty()) throw Failure{acl::kInvalidRuntimeParameter, handles.leak()};
+  };
+  require_none(last.tensors);
+  require_none(last.executors);
+  require_none(last.streams);
+  require(allocations == 0, "leaked: device memory", acl::kInvalidRuntimeParameter);
+  require(last.device_users == 0, "the device is still set", acl::kInvalidRuntimeParameter);
+}
+
+// Kernels run here, so nothing that they write can be seen sooner.
+void synchronise(Stream& stream) {
+  const std::vector<Executor> pending = std::exchange(stream.pending, {});
+  throw_if_set(state.first_misuse);
+  throw_if_set(state.device_error);
+  try {
+    for (const Executor& executor : pending) executor.plan.run(executor.workspace);
+  } catch (const Failure& failure) {
+    // The watchdog's seconds are simulated too: they pass at once.
+    if (failure.status == acl::kVectorCoreTimeout && !state.has_watchdog) spin();
+    state.device_error = failure;
+    throw;
+  }
+}
+
+View make_view(const int64_t* shape, uint64_t rank, Type type, const int64_t* strides,
+               int64_t offset, const View& storage) {
+  View view{type, {shape, shape + rank}, {}, offset, storage.storage};
+  int64_t last = offset;
+  for (int64_t axis = 0; axis < view.rank(); ++axis) {
+    view.strides.push_back(strides != nullptr ? strides[axis] : view.count(axis + 1, view.rank()));
+    last += (shape[axis] - 1) * view.strides[axis];
+  }
+  if (view.count() == 0) return view;
+  if (last >= storage.count()) misuse("a view reaches past its storage");
+  if (host_view(storage.storage, ceil_div(storage.count() * bits_of(type), 8)) == nullptr) {
+    misuse("a tensor's storage is a host pointer, or is outside every allocation");
+  }
+  return view;
+}
+
+Status enqueue(std::string_view name, void* workspace, uint64_t bytes, aclOpExecutor* handle,
+               void* stream) {
+  return on_device([&] {
+    require(handle != nullptr, "the executor is null", acl::kNullArgument);
+    // It is used up even if the launch fails.
+    Executor executor = state.executors.take(handle);
+    if (executor.second_phase != name) misuse("the executor is another operator's");
+    for (const aclTensor* tensor : executor.plan.descriptors()) view_of(tensor);
+    require(bytes == 0 || workspace != nullptr, "the workspace is null", acl::kNullArgument);
+    require(bytes >= executor.plan.workspace_bytes(), "the workspace is too small");
+    executor.workspace = address_of(workspace);
+    if (bytes > 0 && host_view(executor.workspace, bytes) == nullptr) {
+      misuse("the workspace is a host pointer, or is outside every allocation");
+    }
+    state.streams.at(stream).pending.push_back(std::move(executor));
+  });
+}
+
+}  // namespace
+
+const Chip& chip() { return *state.chip; }
+
+const View& view_of(const aclTensor* tensor) { return state.tensors.at(tensor); }
+
+Status first_phase(std::string_view second_phase, uint64_t* workspace_bytes,
+                   aclOpExecutor** executor, const std::function<void(Plan&)>& build) {
+  return on_device([&] {
+    require(workspace_bytes != nullptr && executor != nullptr, "a result's pointer is null",
+            acl::kNullArgument);
+    Executor made{second_phase};
+    build(made.plan);
+    *workspace_bytes = made.plan.workspace_bytes();
+    *executor = static_cast<aclOpExecutor*>(state.executors.add(std::move(made)));
+  });
+}
+
+}  // namespace opsieve::sim
+
+namespace opsieve::acl {
+
+using namespace sim;
+
+Status aclInit(const char*) { return guarded(initialise); }
+Status aclFinalize() { return guarded(finalise); }
+
+const char* aclGetRecentErrMsg() {
+  thread_local std::string given;
+  given = std::exchange(recent_errors, {});
+  return given.empty() ? nullptr : given.c_str();
+}
+
+Status aclsysGetVersionStr(char*, char* version) {
+  std::strncpy(version, "simulated", kVersionBytes);
+  return kSuccess;
+}
+
+Status aclrtGetDeviceCount(uint32_t* count) {
+  *count = visible_cards();
+  return guarded([&] { require(*count > 0, "no card is visible", kNoDevice); });
+}
+
+Status aclrtSetDevice(int32_t device) {
+  return guarded([&] {
+    require(state.is_initialised, "aclInit has not been called", kNotInitialised);
+    require(static_cast<uint32_t>(device) < visible_cards(), "no such card", kInvalidDevice);
+    has_context = true;
+    ++state.device_users;
+  });
+}
+
+Status aclrtResetDevice(int32_t) {
+  return on_device([] { --state.device_users; });
+}
+
+Status aclrtResetDeviceForce(int32_t) {
+  return on_device([] { state.device_users = 0; });
+}
+
+const char* aclrtGetSocName() { return chip().soc; }
+
+// These kernels are always deterministic, and always overflow to infinity.
+Status aclrtSetSysParamOpt(int32_t, int64_t) { return kSuccess; }
+Status aclrtCtxSetSysParamOpt(int32_t, int64_t) {
+  return on_device([] {});
+}
+Status aclrtSetDeviceSatMode(int32_t mode) {
+  return on_device(
+      [&] { require(mode == kOverflowToInfinity, "it cannot saturate", kInvalidParameter); });
+}
+
+Status aclrtSetOpExecuteTimeOut(uint32_t seconds) {
+  return on_device([&] { state.has_watchdog = seconds > 0; });
+}
+
+Status aclrtCreateStream(void** stream) {
+  return on_device([&] { *stream = state.streams.add({}); });
+}
+
+Status aclrtDestroyStream(void* stream) {
+  return on_device([&] {
+    if (!state.streams.take(stream).pending.empty()) misuse("the stream is not synchronised");
+  });
+}
+
+Status aclrtDestroyStreamForce(void* stream) {
+  return on_device([&] { state.streams.take(stream); });
+}
+
+Status aclrtSynchronizeStream(void* stream) {
+  return on_device([&] { synchronise(state.streams.at(stream)); });
+}
+
+Status aclrtMalloc(void** address, size_t bytes, int32_t) {
+  return on_device([&] {
+    require(bytes > 0, "the size is zero", kInvalidParameter);
+    *address = reinterpret_cast<void*>(allocate(bytes));  // NOLINT(performance-no-int-to-ptr)
+    require(*address != nullptr, "the card has not that much memory", kOutOfDeviceMemory);
+  });
+}
+
+Status aclrtFree(void* address) {
+  return on_device([&] {
+    require(address != nullptr, "the address is null", kInvalidParameter);
+    require_idle();
+    if (!release(address_of(address))) misuse("no allocation starts at this address");
+  });
+}
+
+Status aclrtMemcpy(void* to, size_t room, const void* from, size_t bytes, Copy kind) {
+  if (bytes == 0) return kSuccess;
+  return on_device([&] {
+    const bool uploads = kind == Copy::host_to_device;
+    if (bytes > room) misuse("the copy is larger than its destination");
+    if (is_device_address(address_of(uploads ? from : to))) misuse("the copy's kind is wrong");
+    std::memcpy(uploads ? device_bytes(to, bytes) : to, uploads ? from : device_bytes(from, bytes),
+                bytes);
+  });
+}
+
+Status aclrtMemset(void* address, size_t room, int32_t value, size_t bytes) {
+  if (bytes == 0) return kSuccess;
+  return on_device([&] {
+    if (bytes > room) misuse("the fill is larger than its destination");
+    std::memset(device_bytes(address, bytes), value, bytes);
+  });
+}
+
+aclTensor* aclCreateTensor(const int64_t* shape, uint64_t rank, Type type, const int64_t* strides,
+                           int64_t offset, Format format, const int64_t* storage_shape,
+                           uint64_t storage_rank, void* storage) {
+  void* handle = nullptr;
+  guarded([&] {
+    require((shape != nullptr || rank == 0) && (storage_shape != nullptr || storage_rank == 0),
+            "a shape is null");
+    require(is_among(format, {Format::nd, Format::ncl, Format::nchw, Format::ncdhw}),
+            "the format is not a plain one");
+    const View whole{
+        type, {storage_shape, storage_shape + storage_rank}, {}, 0, address_of(storage)};
+    handle = state.tensors.add(make_view(shape, rank, type, strides, offset, whole));
+  });
+  return static_cast<aclTensor*>(handle);
+}
+
+Status aclDestroyTensor(const aclTensor* tensor) {
+  return tensor == nullptr ? kSuccess : guarded([&] { state.tensors.take(tensor); });
+}
+
+Status aclDestroyAclOpExecutor(aclOpExecutor* executor) {
+  return guarded([&] { state.executors.take(executor); });
+}
+
+#define OPSIEVE_SECOND_PHASE(name)                                                      \
+  Status name(void* workspace, uint64_t bytes, aclOpExecutor* executor, void* stream) { \
+    return enqueue(#name, workspace, bytes, executor, stream);                          \
+  }
+
+OPSIEVE_SECOND_PHASE(aclnnRepeatInterleaveGrad)
+OPSIEVE_SECOND_PHASE(aclnnSwigluGroupQuantGrad)
+OPSIEVE_SECOND_PHASE(aclnnApplyRotaryPosEmb)
+OPSIEVE_SECOND_PHASE(aclnnApplyRotaryPosEmbV2)
+OPSIEVE_SECOND_PHASE(aclnnMhcPre)
+OPSIEVE_SECOND_PHASE(aclnnMhcPreV2)
+OPSIEVE_SECOND_PHASE(aclnnAscendAntiQuant)
+
+}  // namespace opsieve::acl
