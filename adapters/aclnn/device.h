@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "adapters/aclnn/launch.h"
+#include "core/device.h"
+
+namespace opsieve::aclnn {
+
+struct Settings {
+  std::string spec;
+  std::string notice;
+  int32_t card = 0;
+  bool guards_padding = false;
+  StorageShape storage_shape = StorageShape::flat;
+};
+
+// Throws DeviceError: a Failed, if ACL itself would not start.
+std::unique_ptr<Device> make_device(Cann cann, const Settings& settings);
+
+}  // namespace opsieve::aclnn

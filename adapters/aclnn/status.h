@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/lists.h"
+
+// What ACL's status codes and error messages mean, for every adapter that meets them.
+namespace opsieve::acl {
+
+enum class Meaning : uint8_t {
+  other,  // a refusal if it comes from an operator's first phase
+  unsupported,
+  out_of_memory,
+  fault,
+  timeout,
+  misuse,  // of the interface, by the caller
+  broken,  // the install, the driver or the hardware
+};
+
+struct Code {
+  Meaning meaning;
+  std::string_view name;
+};
+
+inline Code decode_status(int32_t status) {
+  using enum Meaning;
+  switch (status) {
+    case 161001: return {other, "null argument"};
+    case 161002: return {other, "invalid argument"};
+    case 561001: return {other, "shape inference refused"};
+    case 561002: return {other, "tiling refused"};
+    case 561003: return {other, "no kernel"};
+    case 561000:
+    case 561103: return {other, "inner error"};
+    case 200006:
+    case 207000: return {unsupported, "unsupported feature"};
+    case 200000:
+    case 207001:
+    case 207018: return {out_of_memory, "out of memory"};
+    case 507015: return {fault, "AI core exception"};
+    case 507035: return {fault, "vector core exception"};
+    case 507018: return {fault, "AI CPU exception"};
+    case 507042:
+    case 507044: return {fault, "read out of bounds"};
+    case 507043:
+    case 507045: return {fault, "write out of bounds"};
+    case 361001: return {fault, "runtime error"};
+    case 107019:
+    case 107020:
+    case 507046:
+    case 507047: return {timeout, "wait timed out"};
+    case 507014:
+    case 507017:
+    case 507034:
+    case 507048: return {timeout, "kernel timed out"};
+    case 100000:
+    case 107000: return {misuse, "invalid parameter"};
+    case 100001: return {misuse, "not initialised"};
+    case 107002:
+    case 107003: return {misuse, "wrong context"};
+    case 107001:
+    case 207004:
+    case 507008:
+    case 507033: return {broken, "no usable card"};
+    case 561107:
+    case 561112: return {broken, "kernel package not found"};
+    case 561108:
+    case 561109:
+    case 561110:
+    case 561111:
+    case 561113: return {broken, "bad kernel metadata"};
+    case 507010:
+    case 507053:
+    case 507054:
+    case 507055:
+    case 507899: return {broken, "hardware or driver error"};
+    default: return status / 1000 == 507 ? Code{fault, "device error"} : Code{other, "error"};
+  }
+}
+
+// An operator that has no kernel for this chip is refused with the codes of a bad argument. Only
+// the message tells the two apart.
+inline bool says_chip_lacks_operator(std::string_view message) {
+  const auto says = [&](std::string_view phrase) { return message.find(phrase) != message.npos; };
+  return says("does not support opType") || (says("SoC version") && says("verification failed"));
+}
+
+// Without empty lines, and without stamps such as "[PID: 465] 2026-02-09-17:11:34.368.749 ", so
+// that one cause always reads the same.
+inline std::string without_stamps(std::string_view message) {
+  std::vector<std::string> lines = split(message, '\n');
+  for (std::string& line : lines) {
+    const size_t stamp = line.find("[PID: ");
+    const size_t time = line.find("] ", stamp);
+    const size_t end = time == line.npos ? time : line.find(' ', time + 2);
+    if (end != line.npos) line.erase(stamp, end + 1 - stamp);
+  }
+  std::erase(lines, "");
+  return join(lines, "\n");
+}
+
+}  // namespace opsieve::acl
