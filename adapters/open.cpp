@@ -3,6 +3,7 @@
 #include "adapters/device_spec.h"
 #include "adapters/guard/in_process.h"
 #include "adapters/module.h"
+#include "adapters/python/device.h"
 #include "adapters/worker/native.h"
 #include "adapters/worker/supervisor.h"
 #include "core/error.h"
@@ -16,9 +17,11 @@ std::unique_ptr<Device> open_device(std::string_view text, const DeviceOptions& 
       {"auto", "libopsieve_aclnn.so"},  {"aten", "libopsieve_torch.so"},
       {"torch", "libopsieve_torch.so"}, {"plugin", "libopsieve_plugin.so"}};
   const DeviceSpec spec = DeviceSpec::parse(text);
+  if (spec.kind == "python") return python::open(spec, options);
   const std::string* module = kModules.find(spec.kind);
   if (module == nullptr) {
-    throw InputError("{:?} is not a device; the kinds are {}", text, join(kModules.names(), ", "));
+    throw InputError("{:?} is not a device; the kinds are {} and python", text,
+                     join(kModules.names(), ", "));
   }
   if (options.in_process) return guard_in_process(open_from_module(*module, spec));
   return worker::supervise(spec.text, worker::native_protocol(*module, spec.text), options);

@@ -53,8 +53,16 @@ Obstacle restate_clamp(const Call&, const Dialect& dialect, Named<Value>& attrib
   return std::nullopt;
 }
 
-Obstacle restate_anti_quant(const Call& call, const Dialect&, Named<Value>&) {
+Obstacle restate_anti_quant(const Call& call, const Dialect& dialect, Named<Value>& attributes) {
   if (call.attribute<bool>("sqrt_mode")) return "torch_npu has no sqrt_mode";
+  if (dialect.has_dtype_codes) return std::nullopt;
+  const std::optional<DType> source = call.dtype_attribute("src_dtype");
+  if (source == DType::hifloat8 && call.input("x").dtype == DType::hifloat8) {
+    attributes.at("src_dtype") = {};  // it then follows x
+  } else if (source == DType::hifloat8 || source == DType::uint8 ||
+             call.dtype_attribute("dst_dtype") == DType::hifloat8) {
+    return "no torch.dtype tells hifloat8 from uint8";
+  }
   return std::nullopt;
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 // A kernel that is compiled on its first call usually takes 20 s.
 constexpr double kCompileSeconds = 25;
-constexpr double kLongSeconds = 40;
+constexpr double kLongSeconds = 30;
 constexpr double kOrdinarySeconds = 2;
 constexpr double kBriefSeconds = 0.1;
 // 10 MB a second is allowed to any kernel. One that has been slower on smaller calls is allowed

@@ -1,0 +1,103 @@
+#include "adapters/python/device.h"
+
+#include <filesystem>
+
+#include "adapters/convention/dialect.h"
+#include "adapters/python/protocol.h"
+#include "adapters/worker/supervisor.h"
+#include "core/error.h"
+
+namespace opsieve::python {
+namespace {
+
+// The user's own functions.
+class Functions final : public Device {
+ public:
+  Functions(const Settings& settings, const DeviceOptions& options)
+      : device_(worker::supervise(settings.spec, protocol(settings, kDialect), options)) {}
+
+  const DeviceInfo& info() const override { return device_->info(); }
+  bool restart() override { return device_->restart(); }
+
+  // A storage includes the band after it, but not a guard page. So where torch objects to a view
+  // at the page, the band shows whether the view was written to.
+  Outcome run(const Call& call) override {
+    Outcome outcome = device_->run(call);
+    if (!call.at_guard_page || outcome.status != Outcome::Status::refused ||
+        outcome.message.find("out of bounds for storage") == std::string::npos) {
+      return outcome;
+    }
+    Call banded = call;
+    banded.at_guard_page = false;
+    Outcome second = device_->run(banded);
+    return second.memory_faults.empty() ? outcome : second;
+  }
+
+ private:
+  static constexpr convention::Dialect kDialect{.has_dtype_codes = false};
+
+  std::unique_ptr<Device> device_;
+};
+
+// torch_npu itself, whose CANN decides how a call is spelled.
+class TorchNpu final : public Device {
+ public:
+  TorchNpu(const Settings& settings, const DeviceOptions& options)
+      : device_(worker::supervise(settings.spec, protocol(settings, dialect_), options)),
+        info_(device_->info()) {
+    // It allocates its outputs in C++, where they cannot be poisoned for certain.
+    info_.unsupported_checks.emplace_back("unwritten");
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+  bool restart() override { return device_->restart(); }
+
+  Outcome run(const Call& call) override {
+    return probed_.run(call, [&](const Call& each, const convention::Dialect& dialect) {
+      dialect_ = dialect;
+      return device_->run(each);
+    });
+  }
+
+ private:
+  convention::ProbedDialect probed_;
+  convention::Dialect dialect_;
+  std::unique_ptr<Device> device_;
+  DeviceInfo info_;
+};
+
+std::string option_of(const DeviceSpec& spec, std::string_view key, std::string otherwise) {
+  const std::string* value = spec.options.find(key);
+  if (value == nullptr) return otherwise;
+  if (value->empty()) throw InputError("device {:?}: {} has no value", spec.text, key);
+  return *value;
+}
+
+Settings settings_of(const DeviceSpec& spec, const DeviceOptions& options) {
+  spec.allow_only({"to", "python"});
+  const std::string& name = spec.argument;
+  if (name.empty()) {
+    throw InputError("device {:?}: name a file or a module, as in python:my_kernel.py", spec.text);
+  }
+  const bool is_file = name.ends_with(".py") || name.find('/') != std::string::npos;
+  if (std::error_code error; is_file && !std::filesystem::is_regular_file(name, error)) {
+    throw InputError("device {:?}: {}: {}", spec.text, name,
+                     error ? error.message() : "is not a regular file");
+  }
+  return {
+      .spec = spec.text,
+      .interpreter = option_of(spec, "python", options.python.empty() ? "python3" : options.python),
+      .name = name,
+      .is_file = is_file,
+      .to = option_of(spec, "to", "")};
+}
+
+}  // namespace
+
+std::unique_ptr<Device> open(const DeviceSpec& spec, const DeviceOptions& options) {
+  const Settings settings = settings_of(spec, options);
+  if (settings.is_torch_npu()) return std::make_unique<TorchNpu>(settings, options);
+  return std::make_unique<Functions>(settings, options);
+}
+
+}  // namespace opsieve::python

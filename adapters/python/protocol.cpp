@@ -1,0 +1,189 @@
+#include "adapters/python/protocol.h"
+
+#include "adapters/convention/errors.h"
+#include "adapters/install.h"
+#include "core/json.h"
+#include "core/lists.h"
+
+namespace opsieve::python {
+namespace {
+
+using Status = Outcome::Status;
+
+// The package is found without PYTHONPATH, which the device's own children would inherit. The
+// working folder is taken off the path, where a file of the user's could hide one of Python's.
+constexpr std::string_view kBootstrap =
+    "import sys; sys.path[:] = [sys.argv[1]] + [p for p in sys.path if p]; "
+    "from opsieve.worker.server import main; main(*sys.argv[2:])";
+
+std::string package_folder() { return module_folder() / "python"; }
+
+Json describe(const Tensor& tensor, const Arena& arena) {
+  const Arena::Place place = arena.place_of(tensor.storage.get());
+  Json fields = Json::array();
+  fields.add(Json::array_of(Shape{place.slot, place.before_end, tensor.storage_bytes}))
+      .add(std::string(convention::torch_dtype_of(tensor.dtype).name))
+      .add(Json::array_of(tensor.shape))
+      .add(Json::array_of(tensor.strides))
+      .add(tensor.offset);
+  return fields;
+}
+
+Json describe(const convention::Argument& argument) {
+  const auto tagged = [](std::string kind, Value value) {
+    return Json::array_of(std::vector<Value>{std::move(kind), std::move(value)});
+  };
+  if (const auto* input = std::get_if<convention::InputTensor>(&argument.value))
+    return tagged("input", input->name);
+  if (const auto* dtype = std::get_if<convention::TorchDType>(&argument.value))
+    return tagged("dtype", std::string(dtype->name));
+  const auto& value = std::get<Value>(argument.value);
+  // As text, since JSON has no NaN and does not tell 5.0 from 5.
+  return std::holds_alternative<double>(value) ? tagged("float", format_value(value))
+                                               : tagged("plain", value);
+}
+
+// Where a result is. One that is misshapen is judged by its outline alone, and has no elements.
+std::optional<Tensor> read_result(const Field& field, const std::string& name, const Call& staged) {
+  if (field.is_text()) {
+    return field.text() == "argument" ? staged.input(name) : staged.outputs.at(name).buffer;
+  }
+  const std::optional<DType> dtype = parse_dtype(field.at("dtype").text());
+  const Shape shape = field.at("shape").integers();
+  if (!dtype || std::ssize(shape) > kMaxRank) return std::nullopt;
+  return Tensor::of(*dtype, {}, {0}).expand(shape);
+}
+
+Outcome read_answer(const Field& reply, const Call& staged) {
+  Outcome outcome;
+  for (const auto& [name, field] : reply.at("outputs").members()) {
+    const std::optional<Tensor> result = read_result(field, name, staged);
+    if (!result) continue;
+    const bool in_place = staged.outputs.at(name).in_place;
+    outcome.outputs.set(name, in_place ? staged.input(name) : *result);
+    const bool is_argument = field.is_text() && field.text() == "argument";
+    if (in_place && !is_argument && !identical(*result, staged.input(name))) {
+      outcome.outputs.set(returned_name(name), *result);
+    }
+  }
+  for (const auto& [name, detail] : reply.at("overruns").members()) {
+    outcome.memory_faults.push_back({MemoryFault::Kind::overrun, name, detail.text()});
+  }
+  for (const std::string& name : reply.at("reshaped").texts()) {
+    if (staged.outputs.contains(name)) continue;
+    outcome.memory_faults.push_back(
+        {MemoryFault::Kind::input_changed, name, "its shape, strides or storage changed"});
+  }
+  return outcome;
+}
+
+class PythonProtocol final : public worker::Protocol {
+ public:
+  PythonProtocol(Settings settings, const convention::Dialect& dialect)
+      : settings_(std::move(settings)), dialect_(dialect) {}
+
+  std::vector<std::string> arguments() const override {
+    return {"fork-server",
+            settings_.interpreter,
+            "-c",
+            std::string(kBootstrap),
+            package_folder(),
+            settings_.is_file          ? "file"
+            : settings_.is_torch_npu() ? "torch_npu"
+                                       : "module",
+            settings_.name,
+            settings_.to};
+  }
+
+  DeviceInfo read_greeting(std::string_view message) override {
+    const Field greeting = Field::parse(message);
+    if (const auto error = greeting.find("input_error"))
+      throw InputError("{}: {}", settings_.name, error->text());
+    if (const auto error = greeting.find("device_error"))
+      throw DeviceError("{} cannot start:\n{}", settings_.spec, error->text());
+    DeviceInfo info{.spec = settings_.spec,
+                    .takes_output_buffers = true,
+                    .uses_host_memory = !std::get<bool>(greeting.at("moves_tensors").scalar()),
+                    .where = greeting.at("where").texts(),
+                    .skipped_checks = greeting.at("skip").texts(),
+                    .profile = greeting.at("profile").text(),
+                    .recompiled_for = greeting.at("recompiled_for").texts()};
+    for (const auto& [name, fact] : greeting.at("facts").members())
+      info.facts.set(name, fact.text());
+    if (settings_.is_torch_npu() && info.uses_host_memory) {
+      info.notice = "this torch_npu has no npu device, so tensors stay on the CPU";
+    }
+    return info;
+  }
+
+  std::variant<std::string, Outcome> request(const Staging& staging) override {
+    const Call& call = staging.call();
+    const auto encoded = convention::encode(call, dialect_);
+    if (const auto* obstacle = std::get_if<convention::Inexpressible>(&encoded))
+      return Outcome::lack(obstacle->reason);
+    const auto& torch_call = std::get<convention::TorchCall>(encoded);
+
+    Json inputs = Json::object();
+    for (const auto& [name, input] : call.inputs)
+      inputs.set(name, describe(input, staging.arena()));
+    Json positional = Json::array();
+    for (const auto& argument : torch_call.positional) positional.add(describe(argument));
+    Json keywords = Json::object();
+    for (const auto& argument : torch_call.keywords)
+      keywords.set(argument.name, describe(argument));
+    Json results = Json::array();
+    for (const convention::Result& result : torch_call.results) {
+      Json entry;
+      if (const OutputSpec* output = call.outputs.find(result.output)) {
+        entry = Json::array();
+        entry.add(result.output).add(describe(output->buffer.value(), staging.arena()));
+      }
+      results.add(std::move(entry));
+    }
+    return Json::object()
+        .set("function", torch_call.function)
+        .set("slot_bytes", staging.arena().geometry().slot_bytes)
+        .set("poison", int64_t{call.poison})
+        .set("fence", int64_t{staging.fence()})
+        .set("inputs", std::move(inputs))
+        .set("positional", std::move(positional))
+        .set("keywords", std::move(keywords))
+        .set("results", std::move(results))
+        .text();
+  }
+
+  Outcome read_reply(std::string_view message, const Staging& staging) override {
+    const Field reply = Field::parse(message);
+    const std::string status = reply.at("status").text();
+    if (status == "answered") return read_answer(reply, staging.call());
+    const std::string text = reply.at("message").text();
+    if (status == "unsupported") return Outcome::lack(text);
+    if (status == "exhausted") return {Status::exhausted, text};
+    if (status == "crashed") return {Status::crashed, text};
+    Outcome outcome = convention::outcome_of_error(text);
+    if (status == "faulted" && !outcome.device_faulted) {
+      return {.status = Status::crashed, .message = outcome.message, .device_faulted = true};
+    }
+    return outcome;
+  }
+
+  // faulthandler's report is cut down to the device's own frames.
+  bool is_noise(std::string_view line) const override {
+    return line.starts_with("Fatal Python error:") || line.starts_with("Extension modules:") ||
+           line.starts_with("  File \"" + package_folder()) ||
+           line.starts_with("  File \"<string>\", line 1 ") ||
+           line.starts_with("  Binary file \"") || line.starts_with("Current thread's C stack");
+  }
+
+ private:
+  Settings settings_;
+  const convention::Dialect& dialect_;
+};
+
+}  // namespace
+
+std::unique_ptr<worker::Protocol> protocol(Settings settings, const convention::Dialect& dialect) {
+  return std::make_unique<PythonProtocol>(std::move(settings), dialect);
+}
+
+}  // namespace opsieve::python

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "adapters/convention/torch_npu.h"
+#include "adapters/worker/protocol.h"
+
+namespace opsieve::python {
+
+struct Settings {
+  std::string spec;
+  std::string interpreter;
+  // A path, or the name of a module.
+  std::string name;
+  bool is_file = false;
+  // The torch device that tensors are moved to. Empty to leave them in shared memory.
+  std::string to;
+
+  bool is_torch_npu() const { return name == "torch_npu"; }
+};
+
+// JSON to and from python/opsieve/worker, which is told what to call with what and so knows no
+// operator. Each request is spelled in `dialect` as it then is.
+std::unique_ptr<worker::Protocol> protocol(Settings settings, const convention::Dialect& dialect);
+
+}  // namespace opsieve::python

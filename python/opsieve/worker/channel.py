@@ -1,0 +1,58 @@
+"""JSON messages to and from opsieve, framed as adapters/worker/channel.h says."""
+
+from __future__ import annotations
+
+import json
+import os
+import struct
+import threading
+from typing import Any
+
+CHANNEL_FD = 100
+ARENA_FD = 101
+NURSERY_FD = 103
+
+Message = dict[str, Any]
+
+_MARK = b"opsieve\n"
+_HEADER = struct.Struct("8sQ")
+_LONGEST_TEXT = 8000
+_sending = threading.Lock()
+
+
+def receive() -> Message | None:
+    """None when it is time to end."""
+    _, length = _HEADER.unpack(_read(_HEADER.size))
+    return json.loads(_read(length)) if length else None
+
+
+def send(message: Message) -> None:
+    _write(json.dumps(message).encode())
+
+
+def say_still_compiling() -> None:
+    _write(b"")
+
+
+def sendable(text: str) -> str:
+    """Of bounded length, and with no lone surrogates, which are not JSON."""
+    if len(text) > _LONGEST_TEXT:
+        text = f"{text[: _LONGEST_TEXT // 2]} ... {text[-_LONGEST_TEXT // 2 :]}"
+    return text.encode(errors="replace").decode()
+
+
+def _read(size: int) -> bytes:
+    data = b""
+    while len(data) < size:
+        piece = os.read(CHANNEL_FD, size - len(data))
+        if not piece:
+            raise SystemExit
+        data += piece
+    return data
+
+
+def _write(payload: bytes) -> None:
+    data = _HEADER.pack(_MARK, len(payload)) + payload
+    with _sending:
+        while data:
+            data = data[os.write(CHANNEL_FD, data) :]

@@ -1,0 +1,104 @@
+"""A worker's life: it opens the device, greets opsieve, and answers calls until told to end."""
+
+from __future__ import annotations
+
+import faulthandler
+import importlib
+import os
+import platform
+import sys
+from typing import NamedTuple
+
+import torch
+
+from . import accelerator, allocations, channel, compiling, errors, loading, npu, preloading
+from .arena import Arena
+from .call import Call
+from .channel import Message
+
+# In the fork server, so that each worker need not.
+allocations.install()
+
+
+class Settings(NamedTuple):
+    kind: str
+    name: str
+    to: str
+    autoloads_backends: bool
+
+
+class _Device:
+    def __init__(self, settings: Settings) -> None:
+        self._name = settings.name
+        self._is_torch_npu = settings.kind == "torch_npu"
+        to = settings.to
+        # How a sum is split over threads changes its last bits, and a finding must replay anywhere.
+        if "OMP_NUM_THREADS" not in os.environ:
+            torch.set_num_threads(1)
+        loading.prepare_path(settings.name, is_file=settings.kind == "file")
+        if self._is_torch_npu or to.startswith("npu"):
+            npu.import_torch_npu()
+        if settings.autoloads_backends and hasattr(torch, "_import_device_backends"):
+            torch._import_device_backends()  # type: ignore[no-untyped-call]
+        load = loading.import_file if settings.kind == "file" else importlib.import_module
+        self._module = load(self._name)
+        self._declarations = loading.declarations_of(self._module)
+        if self._is_torch_npu and not to and hasattr(torch, "npu"):
+            to = "npu:0"
+        self._to = accelerator.select(to) if to else None
+        self._arena = Arena()
+
+    def greeting(self) -> Message:
+        facts = {"python": platform.python_version(), "torch": str(torch.__version__)}
+        for package in ("torch_npu", "triton"):
+            if version := getattr(sys.modules.get(package), "__version__", None):
+                facts[package] = str(version)
+        if self._to is not None and (card := accelerator.name_of(self._to)):
+            facts["card"] = card
+        return {"facts": facts, "moves_tensors": self._to is not None, **self._declarations}
+
+    def answer(self, request: Message) -> Message:
+        self._arena.follow(request["slot_bytes"])
+        reply = self._try(request)
+        self._arena.end_call()
+        return reply
+
+    def _try(self, request: Message) -> Message:
+        name = request["function"]
+        try:
+            function = npu.THROUGH_AUTOGRAD.get(name) if self._is_torch_npu else None
+            function = function or getattr(self._module, name, None)
+            if function is None:
+                raise NotImplementedError(f"{self._name} has no function {name}")
+            return Call(request, self._arena, self._to).run(function)
+        except SystemExit:
+            raise
+        except BaseException as error:
+            reply = errors.reply_for(error)
+        if reply["status"] != "exhausted" and (fault := accelerator.fault(self._to)):
+            message = f"{reply['message']}\nand then the device failed: {fault}"
+            return {"status": "faulted", "message": channel.sendable(message)}
+        return reply
+
+
+def serve(settings: Settings) -> None:
+    faulthandler.enable(all_threads=False)
+    worker = os.getpid()
+    imports = preloading.Imports()
+    try:
+        device = _Device(settings)
+        reply = device.greeting()
+    except loading.DeclarationError as error:
+        return channel.send({"input_error": channel.sendable(str(error))})
+    except BaseException as error:
+        return channel.send({"device_error": channel.sendable(errors.describe(error))})
+    compiling.watch_this_thread()
+    # A child that the device has forked may come back here too.
+    while os.getpid() == worker:
+        imports.note()
+        channel.send(reply)
+        request = channel.receive()
+        if request is None:
+            return
+        reply = device.answer(request)
+    os._exit(0)
