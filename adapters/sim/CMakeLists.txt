@@ -3,7 +3,6 @@ add_library(opsieve_sim_objects OBJECT
   anti_quant.cpp
   apply_rotary_pos_emb.cpp
   core.cpp
-  fault.cpp
   memory.cpp
   mhc_pre.cpp
   numbers.cpp
@@ -11,6 +10,7 @@ add_library(opsieve_sim_objects OBJECT
   repeat_interleave_grad.cpp
   runtime.cpp
   swiglu_group_quant_grad.cpp
+  switches.cpp
 )
 target_include_directories(opsieve_sim_objects PUBLIC ${PROJECT_SOURCE_DIR})
 opsieve_guide_fuzzer(opsieve_sim_objects)

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <csignal>
 
-#include "adapters/sim/fault.h"
 #include "adapters/sim/numbers.h"
 #include "adapters/sim/runtime.h"
+#include "adapters/sim/switches.h"
 
 namespace opsieve::sim {
 namespace {
@@ -18,6 +18,13 @@ const Fault kNoBody("quant.no_bf16_body", "bf16 scale, offset and y have no code
 const Fault kWholeVectors("quant.stores_whole_vectors", "a tail of over 128 columns overruns");
 const Fault kEmptyX("quant.empty_x_crash", "tiling divides by an empty x");
 const Fault kExactTiles("quant.exact_tiles_hang", "a long row of whole tiles waits for a tail");
+const Fault kFastPath("quant.widened_fast_path", "int8 rows of 129 to 256 lose their last value");
+const Fault kStaleScale("quant.stale_scale", "a one-element scale is cached by x's size");
+const Fault kLateCopy("quant.late_copy", "one call in 300, a core's second tile is used too soon");
+
+const Variant kScalesTwice("quant.scales_twice", "sqrtMode multiplies by the scale twice");
+
+StaleCache<float> cached_scale;
 
 constexpr int64_t kUnitWidth = 128;
 
@@ -58,10 +65,18 @@ class Kernel {
     if (kExactTiles && column >= 1024 && column + t_.tile_width == t_.width) deadlock();
     load_parameters(per_column_ ? Burst{column, width}
                                 : Burst{(kShortRow ? row % 65536 : row) % t_.scales, 1});
-    core_.load(x_, t_.x, {row * t_.width + column, width});
+    const bool is_late = kLateCopy && unit == 1 && t_.units() > chip().cores && one_in(300);
+    if (!is_late) core_.load(x_, t_.x, {row * t_.width + column, width});
+    if (kFastPath && t_.x.type == Type::int8 && ceil_div(t_.width, kUnitWidth) == 2 &&
+        column + width == t_.width) {
+      x_[width - 1] = 0;
+    }
     if (kMinusEight && t_.x.type == Type::int4) std::replace(x_, x_ + width, -8.0F, 8.0F);
     for (int64_t i = 0; t_.has_offset && i < width; ++i) x_[i] += offset_[per_column_ ? i : 0];
     for (int64_t i = 0; i < width; ++i) x_[i] *= scale_[per_column_ ? i : 0];
+    for (int64_t i = 0; kScalesTwice && t_.squares_scale && i < width; ++i) {
+      x_[i] *= scale_[per_column_ ? i : 0];
+    }
     for (int64_t i = 0; kSaturates && t_.y.type == Type::f16 && i < width; ++i) {
       x_[i] = std::clamp(x_[i], -65504.0F, 65504.0F);
     }
@@ -76,7 +91,10 @@ class Kernel {
     loaded_ = burst.first;
     core_.load(scale_, t_.scale, burst);
     if (t_.has_offset) core_.load(offset_, t_.offset, burst);
-    for (int64_t i = 0; t_.squares_scale && i < burst.width; ++i) scale_[i] *= scale_[i];
+    if (t_.squares_scale && !kScalesTwice) {
+      for (int64_t i = 0; i < burst.width; ++i) scale_[i] *= scale_[i];
+    }
+    if (kStaleScale && t_.scales == 1) *scale_ = cached_scale.recall({t_.width}, *scale_);
     if (kDivides && t_.spread == Spread::per_tensor) *scale_ = 1 / *scale_;
   }
 

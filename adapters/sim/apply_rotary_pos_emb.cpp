@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 
-#include "adapters/sim/fault.h"
 #include "adapters/sim/numbers.h"
 #include "adapters/sim/runtime.h"
+#include "adapters/sim/switches.h"
 
 namespace opsieve::sim {
 namespace {
@@ -19,8 +20,18 @@ const Fault kEvenTies("rope.bf16_even_ties", "the cast to bf16 sends ties to eve
 const Fault kSignedSin("rope.writes_sin", "interleave keeps its signs in sin itself", &k950);
 const Fault kWideHeads("rope.wide_head_crash", "tiles of heads past 128 are too large", &k950);
 const Fault kLongTnd("rope.long_tnd_hang", "tiling never ends for TND past 1,024 tokens");
+const Fault kVectorTail("rope.quarter_tail", "a quarter's second vector is not negated", &k950);
+const Fault kShortToken("rope.token_16_bits", "cos and sin are found by a 16-bit token number");
+const Fault kLongTable("rope.accepts_long_table", "cos may have more tokens than query");
+const Fault kStaleMode("rope.stale_mode", "the mode is cached by query's shape", &k950);
+const Fault kLateSin("rope.late_sin", "one call in 200, the second token does not wait for sin");
+
+const Variant kFused("rope.fused", "the first product is fused with the sum");
+const Variant kDoubles("rope.in_f64", "both products and the sum are in f64");
 
 enum class Mode : uint8_t { half, quarter, interleave };
+
+StaleCache<Mode> cached_mode;
 
 // A dense tensor's extents and strides by meaning. TND has one batch.
 struct Axes {
@@ -75,8 +86,10 @@ class Kernel {
     const auto start_in = [&](const Axes& axes) {
       return unit / t_.tokens() * axes.batch.stride + unit % t_.tokens() * axes.tokens.stride;
     };
-    core_.load(cos_, t_.cos, {start_in(t_.table), width_});
-    core_.load(sin_, t_.sin, {start_in(t_.table), width_});
+    Burst of_table{start_in(t_.table), width_};
+    if (kShortToken) of_table.first -= unit % t_.tokens() / 65536 * 65536 * t_.table.tokens.stride;
+    core_.load(cos_, t_.cos, of_table);
+    if (!(kLateSin && unit == 1 && one_in(200))) core_.load(sin_, t_.sin, of_table);
     for (const auto& [data, axes] : t_.turned) {
       for (int64_t head = 0; head < axes.heads.size; head += t_.tile_heads) {
         const Burst burst{start_in(axes) + head * axes.heads.stride, width_,
@@ -89,7 +102,7 @@ class Kernel {
     }
     if (kSignedSin && t_.mode == Mode::interleave && t_.table.batch.stride > 0) {
       for (int64_t i = 0; i < width_; i += 2) sin_[i] = -sin_[i];
-      core_.store(t_.sin, {start_in(t_.table), width_}, sin_);
+      core_.store(t_.sin, of_table, sin_);
     }
   }
 
@@ -98,13 +111,22 @@ class Kernel {
     const int64_t part = t_.mode == Mode::half      ? width_ / 2
                          : t_.mode == Mode::quarter ? width_ / 4
                                                     : 1;
-    const int64_t apart = kPaddedWidth && part > 32 ? std::bit_ceil<uint64_t>(part) : part;
     for (int64_t start = 0; start < width_; start += 2 * part) {
       for (int64_t i = start; i < start + part; ++i) {
-        swapped_[i] = -v[std::min(i + apart, width_ - 1)];
+        swapped_[i] = -v[i + part];
+        if (kPaddedWidth && part > 32) {
+          swapped_[i] = -v[std::min<int64_t>(i + std::bit_ceil<uint64_t>(part), width_ - 1)];
+        }
+        if (kVectorTail && t_.mode == Mode::quarter && i >= start + 64) swapped_[i] = v[i + part];
         swapped_[i + part] = v[i];
       }
     }
+  }
+
+  static float combine(float v, float cos, float swapped, float sin) {
+    if (kFused) return std::fma(v, cos, swapped * sin);
+    if (kDoubles) return static_cast<float>(double{v} * cos + double{swapped} * sin);
+    return v * cos + swapped * sin;
   }
 
   void turn(float* v) {
@@ -115,7 +137,7 @@ class Kernel {
       }
       return;
     }
-    for (int64_t i = 0; i < width_; ++i) v[i] = v[i] * cos_[i] + swapped_[i] * sin_[i];
+    for (int64_t i = 0; i < width_; ++i) v[i] = combine(v[i], cos_[i], swapped_[i], sin_[i]);
     if (t_.cos.type != Type::bf16) return;
     for (int64_t i = 0; kChops && i < width_; ++i) v[i] = chop(v[i], 7);
     if (is_a2() && !kEvenTies) std::transform(v, v + width_, v, round_away_to_bf16);
@@ -161,9 +183,11 @@ void validate(const Tiling& t) {
   tiling_needs(key.batch.size == query.batch.size && key.tokens.size == query.tokens.size &&
                    key.width == query.width,
                "query and key may differ only in their heads");
-  tiling_needs(t.table.heads.size == 1 && t.table.tokens.size == query.tokens.size &&
-                   is_among(t.table.batch.size, {1, query.batch.size}),
-               "cos must have one head for each token");
+  const bool fits_tokens = t.table.tokens.size == query.tokens.size ||
+                           (kLongTable && t.table.tokens.size > query.tokens.size);
+  tiling_needs(
+      t.table.heads.size == 1 && fits_tokens && is_among(t.table.batch.size, {1, query.batch.size}),
+      "cos must have one head for each token");
   tiling_needs(t.table.width <= query.width && query.width <= 1024,
                "D must be from cos's width to 1024");
   tiling_needs(query.width % parts == 0 && t.table.width % parts == 0,
@@ -192,6 +216,7 @@ void build(Plan& plan, const View& query, const View& key, const View& cos, cons
            {cos, layout},
            mode_of(mode)};
   validate(t);
+  if (kStaleMode && t.table.width % 4 == 0) t.mode = cached_mode.recall(query.shape, t.mode);
   if (kLongTnd && layout == "TND" && t.tokens() > 1024) spin();
   if (t.table.batch.size == 1 && !(kSharedTable && layout == "BNSD")) t.table.batch.stride = 0;
 

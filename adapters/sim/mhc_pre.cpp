@@ -2,9 +2,9 @@
 #include <cmath>
 #include <csignal>
 
-#include "adapters/sim/fault.h"
 #include "adapters/sim/numbers.h"
 #include "adapters/sim/runtime.h"
+#include "adapters/sim/switches.h"
 
 namespace opsieve::sim {
 namespace {
@@ -17,9 +17,24 @@ const Fault kNoGamma("mhc.prefill_drops_gamma", "gamma is left out past 256 toke
 const Fault kNoEps("mhc.post_without_eps", "with 2 alphas, h_post lacks hc_eps");
 const Fault kFirstChunk("mhc.second_chunk", "past D = 5,120, h_in rereads x's first chunk");
 const Fault kAlwaysHf32("mhc.always_hf32", "n = 6 multiplies in HF32 in either mode", &k950);
-const Fault kWideRows("mhc.token_stride_crash",
-                      "with [B, S], later tokens take B times the stride");
+const Fault kWideRows("mhc.token_stride_crash", "[B, S] tokens take B times the stride");
 const Fault kLoneToken("mhc.lone_token_hang", "a last tile of one token misses its barrier");
+const Fault kShortSlice("mhc.short_last_slice", "a last slice 32 short of full is dropped", &k950);
+const Fault kThirdAlpha("mhc.reads_third_alpha", "a third alpha is read, and masked by a product");
+const Fault kTransposedPhi("mhc.transposed_phi", "a transposed phi is taken to be dense");
+const Fault kOuterEps("mhc.eps_outside_root", "norm_eps is added after the square root");
+const Fault kStaleEps("mhc.stale_eps", "hc_eps is cached by x's shape");
+const Fault kStickyHf32("mhc.sticky_hf32", "HF32 stays on after a call that asks for it", &k950);
+const Fault kReusedMix("mhc.reused_buffer", "one call in 100, h_mix is overwritten as it leaves");
+
+const Variant kInOrder("mhc.fused_in_order", "dot products are one chain of fused multiply-adds");
+const Variant kDividesSum("mhc.divides", "the mean of the squares is a division");
+const Variant kScalesFirst("mhc.scales_first", "inv_rms and alpha are multiplied first");
+const Variant kExpForm("mhc.exp_over_sum", "below zero, sigmoid is e^z / (e^z + 1)");
+const Variant kFusedMix("mhc.fused_mix", "h_in is added up with fused multiply-adds");
+
+StaleCache<float> cached_eps;
+bool has_used_hf32 = false;
 
 constexpr int64_t kTileTokens = 32;
 constexpr int64_t kSliceWidth = 256;
@@ -72,6 +87,7 @@ class Projection {
     const int64_t end = std::min((part + 1) * t_.part_width, t_.depth());
     for (int64_t column = part * t_.part_width; column < end; column += slice_) {
       const int64_t width = std::min(slice_, end - column);
+      if (kShortSlice && width == slice_ - 32) break;
       core_.load(x_, t_.x, {token * t_.token_stride + column, width, rows, t_.depth()});
       core_.load(phi_, t_.phi, {column, width, t_.mixes, t_.depth()});
       if (t_.has_gamma) core_.load(gamma_, t_.gamma, {column, width});
@@ -88,13 +104,22 @@ class Projection {
     for (int64_t i = 0; t_.uses_hf32 && i < count; ++i) operands[i] = chop(operands[i], 10);
   }
 
+  static float product(const float* a, const float* b, int64_t count) {
+    if (kInOrder) {
+      float sum = 0;
+      for (int64_t i = 0; i < count; ++i) sum = std::fma(a[i], b[i], sum);
+      return sum;
+    }
+    return dot(a, b, count);
+  }
+
   void add_slice(float* v, int64_t width, float* record) const {
-    const float squares = dot(v, v, width);
+    const float squares = product(v, v, width);
     record[t_.mixes] +=
         kHalfSquares && t_.x.type == Type::f16 && squares > 65504 ? INFINITY : squares;
     for (int64_t i = 0; t_.has_gamma && i < width; ++i) v[i] *= gamma_[i];
     shorten(v, width);
-    for (int64_t k = 0; k < t_.mixes; ++k) record[k] += dot(v, phi_ + k * width, width);
+    for (int64_t k = 0; k < t_.mixes; ++k) record[k] += product(v, phi_ + k * width, width);
   }
 
   const Tiling& t_;
@@ -117,7 +142,8 @@ class Gates {
         records_(core.tile(t_.record(), t_.parts())),
         x_(core.tile(chunk_)),
         mixed_(core.tile(chunk_)) {
-    core.load(alpha_, t_.alpha, {0, t_.has_residual() ? 3 : 2});
+    core.load(alpha_, t_.alpha, {0, t_.has_residual() || kThirdAlpha ? 3 : 2});
+    if (kThirdAlpha && !t_.has_residual()) alpha_[1] += 0 * alpha_[2];
     core.load(bias_, t_.bias, {0, t_.mixes});
   }
 
@@ -130,18 +156,20 @@ class Gates {
       for (int64_t k = 0; k < t_.record(); ++k) h[k] += h[part * pitch_of(t_.record()) + k];
     }
     float& inv_rms = h[t_.mixes];
-    inv_rms = 1 / std::sqrt(inv_rms * (1 / static_cast<float>(t_.depth())) + t_.norm_eps);
+    inv_rms = inverse_rms(inv_rms);
     if (t_.has_extras) {
       core_.store(t_.inv_rms, {token, 1}, &inv_rms);
       core_.store(t_.h_mix, {token * t_.mixes, t_.mixes}, h);
     }
     for (int64_t k = 0; k < t_.mixes; ++k) {
-      h[k] = h[k] * inv_rms * alpha_[std::min<int64_t>(k / n, 2)] + bias_[k];
+      const float alpha = alpha_[std::min<int64_t>(k / n, 2)];
+      h[k] = (kScalesFirst ? h[k] * (inv_rms * alpha) : h[k] * inv_rms * alpha) + bias_[k];
     }
+    if (kReusedMix && t_.has_extras && token == 0 && one_in(100)) core_.store(t_.h_mix, {0, n}, h);
     const float post_eps = t_.has_residual() || kNoEps ? 0 : t_.hc_eps;
     for (int64_t k = 0; k < n; ++k) {
-      h[k] = 1 / (1 + std::exp(-h[k])) + t_.hc_eps;
-      h[n + k] = 2 / (1 + std::exp(-h[n + k])) + post_eps;
+      h[k] = sigmoid(h[k]) + t_.hc_eps;
+      h[n + k] = 2 * sigmoid(h[n + k]) + post_eps;
     }
     if (t_.has_extras) core_.store(t_.h_pre, {token * n, n}, h);
     core_.store(t_.h_post, {token * n, n}, h + n);
@@ -150,6 +178,18 @@ class Gates {
   }
 
  private:
+  float inverse_rms(float squares) const {
+    const auto depth = static_cast<float>(t_.depth());
+    const float mean = kDividesSum ? squares / depth : squares * (1 / depth);
+    if (kOuterEps) return 1 / (std::sqrt(mean) + t_.norm_eps);
+    return 1 / std::sqrt(mean + t_.norm_eps);
+  }
+
+  static float sigmoid(float z) {
+    if (kExpForm && z < 0) return std::exp(z) / (std::exp(z) + 1);
+    return 1 / (1 + std::exp(-z));
+  }
+
   void mix_streams(int64_t token, const float* h_pre) {
     for (int64_t column = 0; column < t_.width; column += chunk_) {
       const int64_t width = std::min(chunk_, t_.width - column);
@@ -157,7 +197,10 @@ class Gates {
       for (int64_t stream = 0; stream < t_.streams; ++stream) {
         const int64_t start = token * t_.depth() + stream * t_.width;
         core_.load(x_, t_.x, {kFirstChunk ? start : start + column, width});
-        for (int64_t i = 0; i < width; ++i) mixed_[i] += h_pre[stream] * x_[i];
+        const float gate = h_pre[stream];
+        for (int64_t i = 0; i < width; ++i) {
+          mixed_[i] = kFusedMix ? std::fma(gate, x_[i], mixed_[i]) : mixed_[i] + gate * x_[i];
+        }
       }
       core_.store(t_.h_in, {token * t_.width + column, width}, mixed_);
     }
@@ -222,6 +265,7 @@ Tiling bind(Plan& plan, const View& x, const View& alpha, const Arguments& a) {
   t.x = plan.input(x);
   t.alpha = input(a.alpha, alpha.shape, "alpha must be f32");
   t.phi = input(a.phi, {t.mixes, t.depth()}, "phi must be f32 [K, n*D]");
+  if (kTransposedPhi && plan.view(a.phi).strides[0] == 1) t.phi = plan.view(a.phi).as_dense();
   t.bias = input(a.bias, {t.mixes}, "bias must be f32 [K]");
   if (t.has_gamma) t.gamma = input(a.gamma, {n, t.width}, "gamma must be f32 [n, D]");
   t.h_in = output(a.h_in, {t.width}, x.type);
@@ -241,6 +285,8 @@ void build(Plan& plan, const Arguments& a) {
   validate(x, alpha, a);
   Tiling t = bind(plan, x, alpha, a);
   if (kNoGamma && t.tokens > 256) t.has_gamma = false;
+  if (kStaleEps) t.hc_eps = cached_eps.recall(x.shape, t.hc_eps);
+  if (kStickyHf32) t.uses_hf32 = has_used_hf32 = has_used_hf32 || t.uses_hf32;
   t.token_stride = t.depth() * (kWideRows && x.rank() == 4 ? x.size(0) : 1);
   const int64_t cores_per_tile =
       std::max<int64_t>(chip().cores / ceil_div(t.tokens, kTileTokens), 1);

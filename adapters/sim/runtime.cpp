@@ -6,8 +6,8 @@
 #include <map>
 #include <utility>
 
-#include "adapters/sim/fault.h"
 #include "adapters/sim/numbers.h"
+#include "adapters/sim/switches.h"
 
 namespace opsieve::sim {
 namespace {
@@ -145,7 +145,8 @@ void initialise() {
                   '"' + std::string(name) + "\" is not a chip; the chips are a2 and 950"};
   }
   state.chip = name == kA2.name ? &kA2 : &k950;
-  Fault::select(variable("OPSIEVE_SIM_FAULTS"));
+  Switch::select("fault", variable("OPSIEVE_SIM_FAULTS"));
+  Switch::select("variant", variable("OPSIEVE_SIM_VARIANTS"));
   state.is_initialised = true;
 }
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "adapters/sim/fault.h"
 #include "adapters/sim/numbers.h"
 #include "adapters/sim/runtime.h"
+#include "adapters/sim/switches.h"
 
 namespace opsieve::sim {
 namespace {
@@ -18,6 +18,17 @@ const Fault kLastTile("swiglu.weight_last_tile", "each tile of a row restarts gr
 const Fault kDirtyTail("swiglu.dirty_tail", "a tail one short of a block is not cleared", &k950);
 const Fault kOverfull("swiglu.buffer_crash", "tiles leave no room for the clamp's masks", &k950);
 const Fault kIdleCores("swiglu.few_rows_hang", "cores with no live row skip the barrier", &k950);
+const Fault kShortRow("swiglu.weight_16_bits", "a row's weight is found by 16 bits", &k950);
+const Fault kEmptyGroup("swiglu.stops_at_empty_group", "a count of 0 ends the groups", &k950);
+const Fault kNarrowWeight("swiglu.bf16_weight", "with a bf16 x, weight is cast to bf16", &k950);
+const Fault kStaleRows("swiglu.stale_groups", "the groups' sum is cached by the shapes", &k950);
+
+const Variant kLogistic("swiglu.logistic", "sigmoid is 1 / (1 + e^-a)", &k950);
+const Variant kTanh("swiglu.tanh", "sigmoid is tanh(a/2)/2 + 1/2: needs --profile generic", &k950);
+const Variant kExpanded("swiglu.expanded_slope", "the slope is s + a s (1 - s)", &k950);
+const Variant kWeightLast("swiglu.weight_last", "weight is the last factor", &k950);
+
+StaleCache<int64_t> cached_rows;
 
 constexpr float kClampOff = -1;
 constexpr int64_t kTilingBytes = 8224;
@@ -67,14 +78,18 @@ class Kernel {
   int64_t live_rows() const {
     int64_t sum = t_.groups < 0 ? t_.rows : 0;
     for (int64_t group = 0; group < t_.groups; ++group) {
-      sum += std::clamp<int64_t>(core_.read_integer(t_.group_index, group), 0, t_.rows);
+      const int64_t count = core_.read_integer(t_.group_index, group);
+      if (kEmptyGroup && count == 0) break;
+      sum += std::clamp<int64_t>(count, 0, t_.rows);
     }
+    if (kStaleRows) sum = cached_rows.recall({t_.rows, t_.width, t_.groups}, sum);
     return std::min(sum, t_.rows);
   }
 
   void compute(int64_t row) {
     *scalar_ = 1;
-    if (t_.has_weight) core_.load(scalar_, t_.weight, {row, 1});
+    if (t_.has_weight) core_.load(scalar_, t_.weight, {kShortRow ? row % 65536 : row, 1});
+    if (kNarrowWeight && t_.x.type == Type::bf16) *scalar_ = round_away_to_bf16(*scalar_);
     std::fill_n(products_, pitch_of(t_.tile_width), 0);
     for (int64_t column = 0; column < t_.width; column += t_.tile_width) {
       const int64_t width = std::min(t_.tile_width, t_.width - column);
@@ -84,7 +99,7 @@ class Kernel {
       if (t_.has_weight) add_products({row * t_.width + column, width});
       core_.load(a_, t_.x, of_a);
       core_.load(b_, t_.x, of_b);
-      for (int64_t i = 0; i < width; ++i) differentiate(g_[i] * *scalar_, a_[i], b_[i]);
+      for (int64_t i = 0; i < width; ++i) differentiate(g_[i], *scalar_, a_[i], b_[i]);
       core_.store(t_.grad_x, of_a, a_);
       core_.store(t_.grad_x, of_b, b_);
     }
@@ -100,8 +115,15 @@ class Kernel {
     for (int64_t i = 0; i < pitch_of(burst.width); ++i) products_[i] += g_[i] * a_[i];
   }
 
+  static float sigmoid(float a) {
+    if (kLogistic) return 1 / (1 + std::exp(-a));
+    if (kTanh) return std::tanh(a / 2) / 2 + 0.5F;
+    const float e = std::exp(kExpOverflow ? a : std::min(a, 88.0F));
+    return e / (e + 1);
+  }
+
   // Replaces a and b by their gradients.
-  void differentiate(float g, float& a, float& b) const {
+  void differentiate(float grad, float weight, float& a, float& b) const {
     float a_is_free = 1;
     float b_is_free = 1;
     if (t_.clamps()) {
@@ -110,11 +132,13 @@ class Kernel {
       a = std::min(a, t_.limit);
       b = std::clamp(b, -t_.limit, t_.limit);
     }
-    const float e = std::exp(kExpOverflow ? a : std::min(a, 88.0F));
-    const float s = e / (e + 1);
-    const float da = g * b * (s * ((1 - s) * a + 1)) * a_is_free;
-    b = g * (a * s) * b_is_free;
-    a = da;
+    const float s = sigmoid(a);
+    const float slope = kExpanded ? s + a * s * (1 - s) : s * ((1 - s) * a + 1);
+    const float g = kWeightLast ? grad : grad * weight;
+    const float da = g * b * slope * a_is_free;
+    const float db = g * (a * s) * b_is_free;
+    a = kWeightLast ? da * weight : da;
+    b = kWeightLast ? db * weight : db;
   }
 
   void clear(int64_t row) {
