@@ -10,7 +10,7 @@
 
 namespace opsieve {
 
-inline constexpr std::string_view kDefaultDevice = "aten:cpu";
+inline constexpr std::string_view kDefaultDevice = "auto";
 
 struct DeviceOptions {
   // The interpreter of a python: device whose spec names none. Empty for the python3 on PATH.
