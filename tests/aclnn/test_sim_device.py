@@ -21,7 +21,6 @@ SAMPLE = {
     "repeat.refuses_first_axis": {"refused-valid"},
     "quant.one_scale_divides": {"value"},
     "quant.no_bf16_body": {"unwritten"},
-    "quant.row_16_bits": {"value"},
     "swiglu.few_rows_hang": {"timeout"},
     "mhc.dirty_workspace": {"value", "unwritten"},
     "repeat.skips_empty_group": {"unwritten"},
@@ -87,6 +86,15 @@ def test_a_fault_is_found_shrunk_and_replayed(opsieve, catalogue, fault):
     again = opsieve("replay", "findings", "--device", device)
     assert [each["check"] for each in again.report["findings"]] == [finding["check"]]
     assert opsieve("replay", "findings", "--device", "sim").report["findings"] == []
+
+
+def test_a_narrow_index_is_found(opsieve):
+    # Shrinking so tall a case takes longer than a test may.
+    device = ["--device", "sim,fault=repeat.offset_16_bits"]
+    search = ["--fail-fast", "--shrink-time", 0, "--cases", 20000]
+    assert opsieve("check", OPERATORS["repeat"], *device, *search).status == 1
+    assert opsieve("replay", "findings", *device).status == 1
+    assert opsieve("replay", "findings", "--device", "sim").status == 0
 
 
 def test_a_write_into_the_padding_is_reported_only_on_request(opsieve, tmp_path):
