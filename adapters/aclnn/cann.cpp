@@ -53,7 +53,7 @@ std::string setting_in(const fs::path& file, std::string_view key) {
 }
 
 fs::path find_home() {
-  if (const std::string home = variable("ASCEND_HOME_PATH"); !home.empty()) return home;
+  if (std::string home = variable("ASCEND_HOME_PATH"); !home.empty()) return home;
   for (const char* usual : {"/usr/local/Ascend/cann", "/usr/local/Ascend/ascend-toolkit/latest"}) {
     if (is_there(usual)) return usual;
   }

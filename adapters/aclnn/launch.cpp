@@ -1,11 +1,12 @@
 #include "adapters/aclnn/launch.h"
 
-#include <algorithm>
-
 #include "adapters/aclnn/status.h"
 
 namespace opsieve::aclnn {
 namespace {
+
+// A size like this has wrapped around or was never set. It must not pass for a lack of memory.
+constexpr uint64_t kImpossibleBytes = uint64_t{1} << 48;
 
 // Pairs of int4 must lie side by side along the last axis, which ACL counts in single ones.
 bool has_descriptor(const Tensor& tensor) {
@@ -111,9 +112,12 @@ aclTensor* Launcher::describe(const Tensor& tensor, std::byte* storage) {
 
 Outcome Launcher::execute(const Entry& entry, uint8_t poison, uint64_t workspace_bytes,
                           aclOpExecutor* executor) {
-  // A size that no card has is still a request, and must not overflow on its way to being refused.
-  Piece workspace{"workspace", static_cast<int64_t>(std::min(workspace_bytes, uint64_t{1} << 60)),
-                  nullptr, true, kSecondPoison};
+  if (workspace_bytes >= kImpossibleBytes) {
+    runtime_.discard(executor);
+    return Outcome::refusal(fmt::format("{} asks for a workspace that no card can have\n{} bytes",
+                                        entry.name, workspace_bytes));
+  }
+  Piece workspace{"workspace", static_cast<int64_t>(workspace_bytes), nullptr, true, kSecondPoison};
   const std::span<Piece> workspaces(&workspace, workspace_bytes > 0 ? 1 : 0);
   try {
     workspace_.place(workspaces, poison);

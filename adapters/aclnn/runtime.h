@@ -84,8 +84,10 @@ class Runtime {
   std::thread::id thread_;
   void* stream_ = nullptr;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared
 #define OPSIEVE_REQUIRED(name) decltype(&acl::name) name = find<decltype(acl::name)>(#name, true)
 #define OPSIEVE_OPTIONAL(name) decltype(&acl::name) name = find<decltype(acl::name)>(#name, false)
+  // NOLINTEND(bugprone-macro-parentheses)
   OPSIEVE_REQUIRED(aclInit);
   OPSIEVE_REQUIRED(aclFinalize);
   OPSIEVE_REQUIRED(aclGetRecentErrMsg);

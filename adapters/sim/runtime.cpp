@@ -109,7 +109,7 @@ Status on_device(const std::function<void()>& body) {
 }
 
 void throw_if_set(const Failure& failure) {
-  if (failure.status != acl::kSuccess) throw failure;
+  if (failure.status != acl::kSuccess) throw Failure{failure.status, failure.message};
 }
 
 // Copies do not wait for kernels.

@@ -36,8 +36,10 @@ int aclnnAscendAntiQuantGetWorkspaceSize(void* x, void* scale, void* offset, int
     fputs(getenv("ASCEND_CUSTOM_OPP_PATH"), log);
     fclose(log);
   }
-  return PASS_ON(aclnnAscendAntiQuantGetWorkspaceSize)(x, scale, offset, dtype, sqrt_mode, y, bytes,
-                                                       plan);
+  const int status = PASS_ON(aclnnAscendAntiQuantGetWorkspaceSize)(x, scale, offset, dtype,
+                                                                   sqrt_mode, y, bytes, plan);
+  if (getenv("WORKSPACE")) *bytes = atoll(getenv("WORKSPACE"));
+  return status;
 }
 
 #ifndef FIRST_PHASE_ONLY

@@ -212,6 +212,15 @@ def test_a_status_code_decides_the_outcome(opsieve, cann, put, case, code, statu
     assert str(code) in run.out + run.err
 
 
+def test_a_negative_workspace_is_no_lack_of_memory(opsieve, cann, put, case):
+    put("operator", f"mine/{CUSTOM}")
+    replay = ["replay", case, "--device", "aclnn,package=mine"]
+    run = opsieve(*replay, env={"WORKSPACE": "-8"})
+    assert run.status == 1 and "a workspace that no card can have" in run.out
+    run = opsieve(*replay, env={"WORKSPACE": str(2**40)})
+    assert run.status == 3 and run.report["operators"]["anti_quant"]["exhausted"] == 1
+
+
 def test_cards_are_counted_among_the_visible(opsieve, cann, case):
     env = {"ASCEND_RT_VISIBLE_DEVICES": "2,5"}
     run = opsieve("replay", case, "--device", "aclnn:1", env=env)
