@@ -1,0 +1,1 @@
+"""How many faulty kernels opsieve finds, beside two baselines. See docs/detection.md."""

@@ -1,0 +1,96 @@
+"""opsieve as a tester, through its command line."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from bench.detection.results import Result, digest_of
+from bench.detection.subjects import Subject
+
+# The default allows for a kernel that compiles on its first call, which sim's do not.
+HANG_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Sieve:
+    build: Path
+    # Each subject's findings go in a folder of this one.
+    out: Path
+    seconds: float
+    seed: int
+
+    def digest(self) -> str:
+        adapter = self.build / "lib" / "opsieve" / "libopsieve_aclnn.so"
+        return digest_of(self.build / "bin/opsieve", self.build / "bin/opsieve-worker", adapter)
+
+    def find_fault(self, subject: Subject) -> Result:
+        report = self._check(subject, "--time", self.seconds, "--fail-fast")
+        result = result_of(report)
+        if result.found:
+            saved = self.out / subject.name
+            result.elements = report["findings"][0]["input_elements"]
+            fails = self._run(subject, "replay", saved)["findings"]
+            still_fails = self._run(replace(subject, fault=""), "replay", saved)["findings"]
+            result.replays = bool(fails) and not still_fails
+        return result
+
+    def find_mutant(self, subject: Subject) -> Result:
+        limits = ("--time", self.seconds, "--shrink-time", 0)
+        return result_of(self._check(subject, *limits, "--fail-fast"))
+
+    def clear_control(self, subject: Subject, cases: int) -> Result:
+        # The chips' profiles rule this form of sigmoid out, and the generic one allows it.
+        profile = ("--profile", "generic") if subject.variant == "swiglu.tanh" else ()
+        return result_of(self._check(subject, "--cases", cases, "--fail-fast", *profile))
+
+    def tell_apart(self, subject: Subject) -> Result:
+        """Counts the findings, and then the new ones when the first is known."""
+        first = self._check(subject, "--time", self.seconds)
+        known = self.out / f"{subject.name}.known"
+        shutil.rmtree(known, ignore_errors=True)
+        known.mkdir(parents=True)
+        for finding in first["findings"][:1]:
+            saved = self.out / subject.name / finding["file"]
+            for file in saved.parent.glob(f"{saved.stem}*"):
+                shutil.copy(file, known)
+        second = self._check(subject, "--time", self.seconds, "--known", known)
+        result = result_of(first)
+        result.findings = [len(first["findings"]), len(second["findings"])]
+        return result
+
+    def _check(self, subject: Subject, *options: object) -> dict[str, Any]:
+        saved = self.out / subject.name
+        shutil.rmtree(saved, ignore_errors=True)
+        common = (subject.operator, "--seed", self.seed, "--out", saved)
+        return self._run(subject, "check", *common, *options)
+
+    def _run(self, subject: Subject, *words: object) -> dict[str, Any]:
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("ASCEND_")}
+        options = {"chip": subject.chip, "fault": subject.fault, "variant": subject.variant}
+        device = ",".join(["sim", *(f"{key}={value}" for key, value in options.items() if value)])
+        if subject.mutant:
+            device = "aclnn"
+            environment |= subject.environment()
+            environment["ASCEND_HOME_PATH"] = str(subject.library.parent.parent)
+            environment["LD_LIBRARY_PATH"] = str(subject.library.parent)
+        words += ("--device", device, "--timeout", HANG_SECONDS, "--json", "-")
+        command = [str(word) for word in (self.build / "bin" / "opsieve", *words)]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        if done.returncode not in (0, 1):
+            raise RuntimeError(f"{' '.join(command)}: status {done.returncode}\n{done.stderr}")
+        report: dict[str, Any] = json.loads(done.stdout)
+        return report
+
+
+def result_of(report: dict[str, Any]) -> Result:
+    if not report["findings"]:
+        return Result(False, report["seconds"], report["cases"])
+    seconds = min(finding["found_after_seconds"] for finding in report["findings"])
+    details = [f"{each['check']} {'; '.join(each['conditions'])}" for each in report["findings"]]
+    return Result(True, seconds, report["cases"], " | ".join(details))
