@@ -1,5 +1,7 @@
 #include "adapters/python/protocol.h"
 
+#include <fmt/ranges.h>
+
 #include "adapters/convention/errors.h"
 #include "adapters/install.h"
 #include "core/json.h"
@@ -18,29 +20,32 @@ constexpr std::string_view kBootstrap =
 
 std::string package_folder() { return module_folder() / "python"; }
 
-Json describe(const Tensor& tensor, const Arena& arena) {
+// Requests are written as text, since building a Json takes longer than a small kernel does.
+
+std::string describe(const Tensor& tensor, const Arena& arena) {
   const Arena::Place place = arena.place_of(tensor.storage.get());
-  Json fields = Json::array();
-  fields.add(Json::array_of(Shape{place.slot, place.before_end, tensor.storage_bytes}))
-      .add(std::string(convention::torch_dtype_of(tensor.dtype).name))
-      .add(Json::array_of(tensor.shape))
-      .add(Json::array_of(tensor.strides))
-      .add(tensor.offset);
-  return fields;
+  return fmt::format(R"([[{},{},{}],"{}",[{}],[{}],{}])", place.slot, place.before_end,
+                     tensor.storage_bytes, convention::torch_dtype_of(tensor.dtype).name,
+                     fmt::join(tensor.shape, ","), fmt::join(tensor.strides, ","), tensor.offset);
 }
 
-Json describe(const convention::Argument& argument) {
-  const auto tagged = [](std::string kind, Value value) {
-    return Json::array_of(std::vector<Value>{std::move(kind), std::move(value)});
-  };
+std::string describe(const convention::Argument& argument) {
   if (const auto* input = std::get_if<convention::InputTensor>(&argument.value))
-    return tagged("input", input->name);
+    return fmt::format(R"(["input","{}"])", input->name);
   if (const auto* dtype = std::get_if<convention::TorchDType>(&argument.value))
-    return tagged("dtype", std::string(dtype->name));
+    return fmt::format(R"(["dtype","{}"])", dtype->name);
   const auto& value = std::get<Value>(argument.value);
   // As text, since JSON has no NaN and does not tell 5.0 from 5.
-  return std::holds_alternative<double>(value) ? tagged("float", format_value(value))
-                                               : tagged("plain", value);
+  if (const auto* real = std::get_if<double>(&value))
+    return fmt::format(R"(["float","{}"])", *real);
+  return fmt::format(R"(["plain",{}])", Json(value).text());
+}
+
+template <class List, class Describe>
+std::string listed(const List& items, Describe describe_one) {
+  std::string text;
+  for (const auto& item : items) text.append(text.empty() ? "" : ",").append(describe_one(item));
+  return text;
 }
 
 // Where a result is. One that is misshapen is judged by its outline alone, and has no elements.
@@ -123,33 +128,25 @@ class PythonProtocol final : public worker::Protocol {
       return Outcome::lack(obstacle->reason);
     const auto& torch_call = std::get<convention::TorchCall>(encoded);
 
-    Json inputs = Json::object();
-    for (const auto& [name, input] : call.inputs)
-      inputs.set(name, describe(input, staging.arena()));
-    Json positional = Json::array();
-    for (const auto& argument : torch_call.positional) positional.add(describe(argument));
-    Json keywords = Json::object();
-    for (const auto& argument : torch_call.keywords)
-      keywords.set(argument.name, describe(argument));
-    Json results = Json::array();
-    for (const convention::Result& result : torch_call.results) {
-      Json entry;
-      if (const OutputSpec* output = call.outputs.find(result.output)) {
-        entry = Json::array();
-        entry.add(result.output).add(describe(output->buffer.value(), staging.arena()));
-      }
-      results.add(std::move(entry));
-    }
-    return Json::object()
-        .set("function", torch_call.function)
-        .set("slot_bytes", staging.arena().geometry().slot_bytes)
-        .set("poison", int64_t{call.poison})
-        .set("fence", int64_t{staging.fence()})
-        .set("inputs", std::move(inputs))
-        .set("positional", std::move(positional))
-        .set("keywords", std::move(keywords))
-        .set("results", std::move(results))
-        .text();
+    const Arena& arena = staging.arena();
+    const auto input = [&](const auto& entry) {
+      return fmt::format(R"("{}":{})", entry.first, describe(entry.second, arena));
+    };
+    const auto positional = [](const auto& argument) { return describe(argument); };
+    const auto keyword = [](const auto& argument) {
+      return fmt::format(R"("{}":{})", argument.name, describe(argument));
+    };
+    const auto result = [&](const convention::Result& each) -> std::string {
+      const OutputSpec* output = call.outputs.find(each.output);
+      if (output == nullptr) return "null";
+      return fmt::format(R"(["{}",{}])", each.output, describe(output->buffer.value(), arena));
+    };
+    return fmt::format(
+        R"({{"function":"{}","slot_bytes":{},"poison":{},"fence":{},"inputs":{{{}}},)"
+        R"("positional":[{}],"keywords":{{{}}},"results":[{}]}})",
+        torch_call.function, arena.geometry().slot_bytes, call.poison, staging.fence(),
+        listed(call.inputs, input), listed(torch_call.positional, positional),
+        listed(torch_call.keywords, keyword), listed(torch_call.results, result));
   }
 
   Outcome read_reply(std::string_view message, const Staging& staging) override {

@@ -47,13 +47,12 @@ std::vector<pid_t> children_but(pid_t spared) {
   return children;
 }
 
-// Kills a child and its process group. Returns the child's wait status.
-int put_down(pid_t child) {
-  kill(-child, SIGKILL);
+// Kills a child and its process group.
+void put_down(pid_t child) {
+  // Or one that forks without pause could stay ahead.
+  if (const pid_t group = getpgid(child); group > 1 && group != getpgrp()) kill(-group, SIGKILL);
   kill(child, SIGKILL);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return status;
+  while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
 }
 
 // Each child that dies leaves its own children to this process.
@@ -83,8 +82,10 @@ class Keeper {
 
   void run() {
     while (true) {
-      std::array<pollfd, 2> events{{{kControlFd, POLLIN}, {signals_.get(), POLLIN}}};
+      std::array<pollfd, 3> events{
+          {{kControlFd, POLLIN}, {signals_.get(), POLLIN}, {nursery_.get(), POLLIN}}};
       if (poll(events.data(), events.size(), -1) < 0) continue;
+      if (events[2].revents != 0) hear_nursery();
       if (events[1].revents != 0) {
         signalfd_siginfo signal{};
         if (read(signals_.get(), &signal, sizeof signal) > 0 && signal.ssi_signo != SIGCHLD) return;
@@ -139,40 +140,41 @@ class Keeper {
     }
   }
 
-  // A forked worker gives its id before it does anything that could end it.
-  void learn_worker() {
-    if (server_ != 0 && worker_ == 0) recv(nursery_.get(), &worker_, sizeof worker_, MSG_DONTWAIT);
+  // First a new worker gives its id, and then the server gives that worker's wait status.
+  void hear_nursery() {
+    int number = 0;
+    if (recv(nursery_.get(), &number, sizeof number, 0) != sizeof number) {
+      nursery_ = FileDescriptor();
+    } else if (worker_ == 0) {
+      worker_ = number;
+    } else {
+      report_end(number);
+    }
   }
 
+  // Its end is reported as any other is.
   void stop() {
     if (!awaits_end_) return;
-    learn_worker();
     if (worker_ != 0) {
       kill(worker_, SIGABRT);
-      pollfd ended{signals_.get(), POLLIN};
+      pollfd ended{server_ != 0 ? nursery_.get() : signals_.get(), POLLIN};
       poll(&ended, 1, kLastWordsMilliseconds);
     }
-    report_end_of(worker_ != 0 ? worker_ : server_);
+    kill(worker_ != 0 ? worker_ : server_, SIGKILL);
   }
 
   void reap() {
-    while (true) {
-      // Left a zombie for now, so that its process group is still its own.
-      siginfo_t ended{};
-      if (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid == 0) return;
-      learn_worker();
-      if (awaits_end_ && ended.si_pid == (worker_ != 0 ? worker_ : server_)) {
-        report_end_of(ended.si_pid);
-      } else {
-        waitpid(ended.si_pid, nullptr, 0);
-        if (ended.si_pid == server_) server_ = 0;
-      }
+    int status = 0;
+    for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+      if (ended != (server_ != 0 ? server_ : worker_)) continue;
+      // A server's worker dies with it.
+      server_ = 0;
+      nursery_ = FileDescriptor();
+      if (awaits_end_) report_end(status);
     }
   }
 
-  void report_end_of(pid_t process) {
-    const int status = put_down(process);
-    if (process == server_) server_ = 0;
+  void report_end(int status) {
     kill_descendants_but(server_);
     worker_ = 0;
     awaits_end_ = false;

@@ -11,9 +11,8 @@ namespace opsieve::worker {
 // Each worker is a fork that runs `serve` and exits with its result.
 void keep_native_workers(const std::function<int()>& serve);
 
-// Workers come from a program that is slow to start, and so is started once. For each byte that it
-// reads from kNurseryFd it forks twice, which makes the keeper the new worker's parent, and that
-// worker writes its process id back.
+// Workers come from a program that is slow to start, and so is started once. Each byte sent to its
+// kNurseryFd asks for a worker. That worker's process id comes back, and later its wait status.
 void keep_forked_workers(char** fork_server);
 
 }  // namespace opsieve::worker

@@ -42,10 +42,18 @@ def repeat_interleave_backward_tensor(
     require(repeats.numel() in (1, shape[dim]), "repeats must have one count, or one per index")
     require(bool((repeats >= 0).all()), "no count may be negative")
     counts = repeats.to(grad.device, torch.int64).expand(shape[dim])
-    require(int(counts.sum()) == grad.shape[dim], "the counts must add up to grad's size")
-    sums = torch.zeros(shape, device=grad.device)
-    sums.index_add_(dim, torch.repeat_interleave(counts), grad.float())
-    return sums.to(grad.dtype).reshape(self.shape)
+    forward = list(shape)
+    forward[dim] = int(counts.sum())
+    require(list(grad.shape) == forward, "grad must be shaped like the repeated self")
+    dim %= len(shape)
+    before, after = math.prod(shape[:dim]), math.prod(shape[dim + 1 :])
+    rows = grad.reshape(before, grad.shape[dim], after)
+    sums = torch.zeros(before, shape[dim], after, device=grad.device)
+    return summed(sums, torch.repeat_interleave(counts), rows).reshape(self.shape)
+
+
+def summed(sums: Tensor, owners: Tensor, rows: Tensor) -> Tensor:
+    return sums.index_add(1, owners, rows.float()).to(rows.dtype)
 
 
 def npu_swiglu_group_quant_backward(

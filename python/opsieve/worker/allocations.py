@@ -113,7 +113,7 @@ def _fill(tensor: torch.Tensor, size: int, byte: int) -> None:
     if tensor.is_cpu:
         ctypes.memset(tensor.data_ptr(), byte, size)
     else:
-        tensor.untyped_storage().fill_(byte)
+        tensor.untyped_storage().fill_(byte)  # type: ignore[attr-defined]
 
 
 def _on_host(data: torch.Tensor) -> bytearray:
@@ -153,7 +153,7 @@ def _guard(owner: object, name: str, is_zeroed: bool = False) -> None:
     setattr(owner, name, allocate)
     if owner is torch:
         # TorchScript and `with torch.device(...)` know these functions by identity.
-        torch.jit._builtins._register_builtin(allocate, f"aten::{name}")  # type: ignore[no-untyped-call]
+        torch.jit._builtins._register_builtin(allocate, f"aten::{name}")
         _device_constructors().add(allocate)
 
 
@@ -195,10 +195,10 @@ def _allow_resizing() -> None:
         except RuntimeError as error:
             if "not resizable" not in str(error):
                 raise
-        self.set_(self.untyped_storage().clone(), *view)  # type: ignore[no-untyped-call]
+        self.set_(self.untyped_storage().clone(), *view)
         return original(self, *args, **kwargs)
 
-    torch.Tensor.resize_ = resize_  # type: ignore[method-assign]
+    torch.Tensor.resize_ = resize_  # type: ignore[assignment, method-assign]
 
 
 def install() -> None:

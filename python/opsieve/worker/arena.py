@@ -40,7 +40,7 @@ class _Slot:
         self._address = _map(0, size + _GUARD_BYTES, _NO_ACCESS, _OWN_MEMORY)
         memory = (ctypes.c_ubyte * size).from_address(self._address)
         unmap = weakref.finalize(memory, _libc.munmap, self._address, size + _GUARD_BYTES)
-        unmap.atexit = False
+        unmap.atexit = False  # type: ignore[misc]
         self._bytes = memoryview(memory).cast("B")
         self._start = 0
         self._lent: weakref.ref[memoryview] | None = None

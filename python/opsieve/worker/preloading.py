@@ -20,6 +20,7 @@ _SLOW = (
 
 # A byte for each, shared by the server and its workers.
 _is_wanted = mmap.mmap(-1, len(_SLOW))
+_tried: set[str] = set()
 
 
 def _torch_settings() -> dict[str, str]:
@@ -43,10 +44,18 @@ class Imports:
             _is_wanted[:] = bytes(name in sys.modules for name in _SLOW)
 
 
-def import_wanted() -> None:
+def is_behind() -> bool:
     """In the server."""
-    for name, is_wanted in zip(_SLOW, _is_wanted[:]):
-        if is_wanted and name not in sys.modules:
-            # The worker may have found it on a path of its own, and will again.
-            with contextlib.suppress(ImportError):
-                importlib.import_module(name)
+    return bool(_missing())
+
+
+def catch_up() -> None:
+    for name in _missing():
+        _tried.add(name)
+        # The worker may have found it on a path of its own, and will again.
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
+
+
+def _missing() -> list[str]:
+    return [name for name, wanted in zip(_SLOW, _is_wanted[:]) if wanted and name not in _tried]

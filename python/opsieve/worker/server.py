@@ -10,10 +10,10 @@ import atexit
 import ctypes
 import gc
 import os
+import select
 import signal
 import struct
 import sys
-import time
 import traceback
 
 from . import preloading
@@ -82,25 +82,54 @@ def _keep_freed_memory() -> None:
 
 
 def _become_worker() -> None:
-    """Returns in each new worker, and never in the server."""
-    while os.read(NURSERY_FD, 1):
-        preloading.import_wanted()
-        # A collection in a worker would otherwise copy every page that holds an object.
-        gc.freeze()
-        between = os.fork()
-        if between != 0:
-            if os.waitpid(between, 0)[1] != 0:
-                os._exit(1)
-            continue
-        between = os.getpid()
-        if os.fork() != 0:
-            os._exit(0)
-        # Once an orphan, it is the keeper's child.
-        while os.getppid() == between:
-            time.sleep(0.0005)
-        os.setsid()
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
-        os.write(NURSERY_FD, struct.pack("i", os.getpid()))
-        os.close(NURSERY_FD)
-        return
-    os._exit(0)
+    """Returns in each new worker, and never in the server. A spare is forked ahead of need."""
+    spare = _fork_spare()
+    while spare is not None:
+        worker, taken = spare
+        is_taken = os.read(taken, 1)
+        os.close(taken)
+        if not is_taken:
+            os._exit(1)
+        if (spare := _fork_spare()) is None:
+            return
+        # It stays a zombie for now, so that the keeper's signals can reach no other process.
+        end = os.waitid(os.P_PID, worker, os.WEXITED | os.WNOWAIT)
+        is_stale = preloading.is_behind()
+        if is_stale:
+            os.kill(spare[0], signal.SIGKILL)
+            os.waitpid(spare[0], 0)
+            os.close(spare[1])
+        assert end is not None
+        _tell_keeper(end.si_status << 8 if end.si_code == os.CLD_EXITED else end.si_status)
+        if is_stale:
+            preloading.catch_up()
+            spare = _fork_spare()
+        if spare is not None:
+            select.select([spare[1]], [], [])
+            os.waitpid(worker, 0)
+
+
+def _fork_spare() -> tuple[int, int] | None:
+    """Its id, and a pipe that says when it is taken. In the spare itself, None once it is."""
+    taken, says_taken = os.pipe()
+    # A collection in a worker would otherwise copy every page that holds an object.
+    gc.freeze()
+    if spare := os.fork():
+        os.close(says_taken)
+        return spare, taken
+    os.setsid()
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    # How a sum is split over threads changes its last bits, and a finding must replay anywhere.
+    if "OMP_NUM_THREADS" not in os.environ:
+        sys.modules["torch"].set_num_threads(1)
+    if not os.read(NURSERY_FD, 1):
+        os._exit(0)
+    _tell_keeper(os.getpid())
+    os.write(says_taken, b"t")
+    for fd in (taken, says_taken, NURSERY_FD):
+        os.close(fd)
+    return None
+
+
+def _tell_keeper(number: int) -> None:
+    os.write(NURSERY_FD, struct.pack("i", number))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import faulthandler
 import importlib
 import os
-import platform
 import sys
 from typing import NamedTuple
 
@@ -32,14 +31,11 @@ class _Device:
         self._name = settings.name
         self._is_torch_npu = settings.kind == "torch_npu"
         to = settings.to
-        # How a sum is split over threads changes its last bits, and a finding must replay anywhere.
-        if "OMP_NUM_THREADS" not in os.environ:
-            torch.set_num_threads(1)
         loading.prepare_path(settings.name, is_file=settings.kind == "file")
         if self._is_torch_npu or to.startswith("npu"):
             npu.import_torch_npu()
         if settings.autoloads_backends and hasattr(torch, "_import_device_backends"):
-            torch._import_device_backends()  # type: ignore[no-untyped-call]
+            torch._import_device_backends()
         load = loading.import_file if settings.kind == "file" else importlib.import_module
         self._module = load(self._name)
         self._declarations = loading.declarations_of(self._module)
@@ -49,7 +45,7 @@ class _Device:
         self._arena = Arena()
 
     def greeting(self) -> Message:
-        facts = {"python": platform.python_version(), "torch": str(torch.__version__)}
+        facts = {"python": sys.version.split()[0], "torch": str(torch.__version__)}
         for package in ("torch_npu", "triton"):
             if version := getattr(sys.modules.get(package), "__version__", None):
                 facts[package] = str(version)
