@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "adapters/convention/dialect.h"
+#include "adapters/convention/soc.h"
 #include "adapters/python/protocol.h"
 #include "adapters/worker/supervisor.h"
 #include "core/error.h"
@@ -47,6 +48,7 @@ class TorchNpu final : public Device {
         info_(device_->info()) {
     // It allocates its outputs in C++, where they cannot be poisoned for certain.
     info_.unsupported_checks.emplace_back("unwritten");
+    if (const std::string* card = info_.facts.find("card")) info_.target = target_of_soc(*card);
   }
 
   const DeviceInfo& info() const override { return info_; }

@@ -1,21 +1,52 @@
 """The kernels of kernels.py, with their arithmetic under torch.compile.
 
-    opsieve check anti_quant --device python:examples/python/compiled.py --time 120
+    opsieve check anti_quant --device python:examples/python/compiled.py --time 60
 
 It needs a C++ compiler. Each new kind of call takes seconds to compile, once.
 """
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
 
 import kernels
 import torch
 from kernels import *  # noqa: F403
 
-OPSIEVE = {"recompiled_for": ["dtype", "rank", "rotary_mode", "dst_dtype", "scale_dtype"]}
+OPSIEVE = {"recompiled_for": ["dtype", "scale_dtype", "dst_dtype", "rotary_mode"]}
 
-# Past its limits torch.compile would quietly run the function uncompiled.
+# Past these limits torch.compile would stop compiling.
 for limit in ("cache_size_limit", "accumulated_cache_size_limit"):
     if hasattr(torch._dynamo.config, limit):
         setattr(torch._dynamo.config, limit, 1 << 20)
 
-# The checks of a call's meaning stay in Python. With fullgraph, all of the rest is compiled.
-for name in ("summed", "swiglu_gradient", "rotated", "mix", "dequantised"):
-    setattr(kernels, name, torch.compile(getattr(kernels, name), fullgraph=True, dynamic=True))
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """It gets dense copies, or each new layout would be compiled too."""
+    kernel = torch.compile(function, fullgraph=True, dynamic=True)
+
+    def run(*args: Any) -> Any:
+        dense = torch.contiguous_format
+        return kernel(*(a.clone(memory_format=dense) if torch.is_tensor(a) else a for a in args))
+
+    return run
+
+
+def by_rows(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For tensors of one shape, so that each new rank is not compiled either."""
+
+    def run(*args: Any) -> Any:
+        shape = args[0].shape
+        rows = (math.prod(shape[:-1]), math.prod(shape[-1:]))
+        return function(*(a.reshape(rows) if torch.is_tensor(a) else a for a in args)).view(shape)
+
+    return run
+
+
+kernels.summed = compiled(kernels.summed)
+kernels.swiglu_gradient = compiled(kernels.swiglu_gradient)
+kernels.mix = compiled(kernels.mix)
+kernels.rotated = by_rows(compiled(kernels.rotated))
+kernels.dequantised = by_rows(compiled(kernels.dequantised))

@@ -189,10 +189,11 @@ def test_torch_npu_is_probed_and_its_errors_are_read(replay):
         "fault": case("anti_quant", x=tensor("int8", 8), scale=scale),
         "recovered": case("anti_quant", x=tensor("int8", 4), scale=scale),
     }
-    verdicts, run = replay("python:torch_npu", cases)
+    verdicts, run = replay("python:torch_npu,to=cpu", cases)
     assert [verdicts[name][0] for name in cases] == ["ok", "ok", "skipped", "crash", "ok"]
     assert "no function npu_apply_rotary_pos_emb" in verdicts["missing"][1]
     assert run.report["device_facts"]["torch_npu"] == "2.9.0.stand-in"
+    assert run.report["target"] == "950"
     assert run.report["unsupported_checks"] == ["unwritten"]
 
 

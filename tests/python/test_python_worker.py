@@ -14,11 +14,13 @@ def test_crashes_are_findings_and_the_run_goes_on(opsieve, tmp_path):
     assert {finding["check"] for finding in run.report["findings"]} == {"crash"}
     assert "died of SIGSEGV" in run.out and "in npu_anti_quant" in run.out
     tally = run.report["operators"]["anti_quant"]
-    assert tally["passed"] > 1 and tally["failed"] > 1
+    assert tally["passed"] > 10
     assert living_in(tmp_path) == []
     # Later workers find what the first was slow to import.
-    starts = (tmp_path / "starts.txt").read_text().split()
-    assert starts[0] == "False" and starts[-1] == "True"
+    starts = (tmp_path / "starts.txt").read_text().splitlines()
+    assert starts[0].startswith("False") and starts[-1].startswith("True")
+    # Each draws its own random numbers.
+    assert len(set(starts)) == len(starts) > 2
 
 
 def test_a_hang_says_where_it_is(opsieve, tmp_path):

@@ -44,6 +44,16 @@ std::string text_of(const Call& call, Dialect dialect = {}) {
   return torch_call != nullptr ? format_call(*torch_call) : std::get<Inexpressible>(encoded).reason;
 }
 
+TEST(Convention, NamesHifloat8OnlyWhereItHasACode) {
+  const Dialect plain{.has_dtype_codes = false};
+  EXPECT_EQ(text_of(anti_quant(DType::hifloat8, "f16", "hifloat8"), plain),
+            "npu_anti_quant(x, scale)");
+  for (const Call& call :
+       {anti_quant(DType::int8, "f16", "hifloat8"), anti_quant(DType::hifloat8, "f16", "uint8")}) {
+    EXPECT_EQ(text_of(call, plain), "no torch.dtype tells hifloat8 from uint8");
+  }
+}
+
 TEST(Convention, RepeatsChoosesTheFunctionAndDimIsAlwaysGiven) {
   const std::string op = "repeat_interleave_backward";
   EXPECT_EQ(text_of(call_of(op, {"grad", "self"}, {{"repeats", int64_t{3}}, {"dim", {}}})),

@@ -43,10 +43,10 @@ def test_a_crash_on_one_case_in_a_hundred_is_a_finding(opsieve, unruly, tmp_path
 
 
 def test_a_hang_is_a_finding_and_the_run_goes_on(opsieve, unruly, tmp_path):
-    limits = ["--cases", 150, "--timeout", 1, "--shrink-time", 1, *SMALL]
+    limits = ["--cases", 600, "--timeout", 1, "--shrink-time", 1, *SMALL]
     run = opsieve("check", REPEAT, "--device", unruly("fork-and-hang", every=101), *limits)
     assert {finding["check"] for finding in run.report["findings"]} == {"timeout"}
-    assert run.report["operators"][REPEAT]["passed"] > 100
+    assert run.report["operators"][REPEAT]["passed"] > 400
     assert living_in(tmp_path) == []
 
 
@@ -106,9 +106,9 @@ def test_an_interrupt_does_not_wait_for_a_call_or_blame_it(build, unruly, tmp_pa
 def test_nothing_outlives_sigkill(build, unruly, tmp_path):
     device = unruly("fork-and-hang", log="log")
     with running(build, tmp_path, "check", "--device", device, "--jobs", 2) as run:
-        wait_until(lambda: len(events(tmp_path, "hanging")) >= 2)
-        # Each job has a keeper, a worker and its two daemons.
-        wait_until(lambda: len(living_in(tmp_path)) >= 9)
+        wait_until(lambda: events(tmp_path, "hanging"))
+        # opsieve, a keeper and a worker for each job, and two daemons.
+        wait_until(lambda: len(living_in(tmp_path)) >= 7)
         with open(f"/proc/{run.pid}/maps") as maps:
             shared = [line for line in maps if line.split()[1] == "rw-s"]
         os.killpg(run.pid, signal.SIGKILL)

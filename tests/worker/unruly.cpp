@@ -120,6 +120,7 @@ const OpsievePlugin* opsieve_plugin(const OpsieveHost* host) {
   name = option("name", "-");
   example = open_example(host);
   note("start");
-  static const OpsievePlugin kPlugin{.version = OPSIEVE_PLUGIN_VERSION, .run = run};
+  static const OpsievePlugin kPlugin{
+      .version = OPSIEVE_PLUGIN_VERSION, .run = run, .where = example->where};
   return &kPlugin;
 }

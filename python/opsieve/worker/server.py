@@ -119,9 +119,7 @@ def _fork_spare() -> tuple[int, int] | None:
         return spare, taken
     os.setsid()
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
-    # How a sum is split over threads changes its last bits, and a finding must replay anywhere.
-    if "OMP_NUM_THREADS" not in os.environ:
-        sys.modules["torch"].set_num_threads(1)
+    _prepare_torch()
     if not os.read(NURSERY_FD, 1):
         os._exit(0)
     _tell_keeper(os.getpid())
@@ -129,6 +127,18 @@ def _fork_spare() -> tuple[int, int] | None:
     for fd in (taken, says_taken, NURSERY_FD):
         os.close(fd)
     return None
+
+
+def _prepare_torch() -> None:
+    import torch
+
+    # How a sum is split over threads changes its last bits, and a finding must replay anywhere.
+    if "OMP_NUM_THREADS" not in os.environ:
+        torch.set_num_threads(1)
+    # As in a new process. Forks would all draw the same numbers.
+    torch.default_generator.seed()
+    if (numpy_random := sys.modules.get("numpy.random")) is not None:
+        numpy_random.seed()
 
 
 def _tell_keeper(number: int) -> None:

@@ -3,9 +3,11 @@
 import os
 
 import kernels
+import torch
 
 __version__ = "2.9.0.stand-in"
 assert os.environ["ASCEND_LAUNCH_BLOCKING"] == "1"
+torch.cpu.get_device_name = lambda device: "Ascend950PR_9579"
 
 
 def npu_swiglu_group_quant_backward(grad_y, x, *, clamp_limit=0.0, **tensors):

@@ -7,9 +7,10 @@ import time
 from pathlib import Path
 
 import kernels
+import torch
 
 with open("starts.txt", "a") as starts:
-    print("sympy" in sys.modules, file=starts)
+    print("sympy" in sys.modules, torch.randint(1 << 60, ()).item(), file=starts)
 
 
 def npu_anti_quant(x, scale, **options):
