@@ -23,15 +23,19 @@ for limit in ("cache_size_limit", "accumulated_cache_size_limit"):
         setattr(torch._dynamo.config, limit, 1 << 20)
 
 
+def prepared(argument: Any) -> Any:
+    # With dynamic shapes, torch 2.14 clamps to the first float that it was given on every call.
+    if isinstance(argument, float):
+        return torch.tensor(argument)
+    # Or each new layout would be compiled.
+    if isinstance(argument, torch.Tensor):
+        return argument.clone(memory_format=torch.contiguous_format)
+    return argument
+
+
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """It gets dense copies, or each new layout would be compiled too."""
     kernel = torch.compile(function, fullgraph=True, dynamic=True)
-
-    def run(*args: Any) -> Any:
-        dense = torch.contiguous_format
-        return kernel(*(a.clone(memory_format=dense) if torch.is_tensor(a) else a for a in args))
-
-    return run
+    return lambda *args: kernel(*map(prepared, args))
 
 
 def by_rows(function: Callable[..., Any]) -> Callable[..., Any]:

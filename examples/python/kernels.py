@@ -84,19 +84,19 @@ def npu_swiglu_group_quant_backward(
         grad_weight[live:] = 0
         grad_weight = grad_weight.reshape(weight.shape)
         grad = grad * weight.reshape(rows, 1).float()
-    grad_x = swiglu_gradient(grad, x.reshape(rows, 2, width), clamp_limit)
+    grad_x = swiglu_gradient(grad, x.reshape(rows, 2, width), clamp_limit or None)
     grad_x[live:] = 0
     return grad_x.reshape(x.shape), grad_weight
 
 
-def swiglu_gradient(grad: Tensor, x: Tensor, limit: float) -> Tensor:
+def swiglu_gradient(grad: Tensor, x: Tensor, limit: float | None) -> Tensor:
     a, b = x.float().unbind(1)
-    if limit:
+    if limit is not None:
         is_free = torch.stack([a < limit, b.abs() < limit], 1)
         a, b = a.clamp(max=limit), b.clamp(-limit, limit)
     gate = torch.sigmoid(a)
     both = torch.stack([grad * b * (gate * (1 + a * (1 - gate))), grad * (a * gate)], 1)
-    return (both * is_free if limit else both).to(x.dtype)
+    return (both if limit is None else both * is_free).to(x.dtype)
 
 
 def npu_apply_rotary_pos_emb(

@@ -159,16 +159,14 @@ def test_functions_are_called_as_torch_npus_are(replay, tmp_path):
         "npu_mhc_pre(bfloat16[1, 1, 2], float32[3, 2], float32[3], float32[3], out_flag=1)": case(
             "mhc_pre", {"out_flag": 1}, **gates
         ),
-        "npu_anti_quant(int32[2], float32[1], dst_dtype=torch.bfloat16, src_dtype=torch.quint4x2)": (
-            case(
-                "anti_quant",
-                {"dst_dtype": "bf16", "src_dtype": "int4x2"},
-                x=tensor("int32", 2),
-                scale=scale,
-            )
+        "npu_anti_quant(int32[2], float32[1], src_dtype=torch.quint4x2)": case(
+            "anti_quant", {"src_dtype": "int4x2"}, x=tensor("int32", 2), scale=scale
         ),
-        "npu_anti_quant(uint8[2], float32[1])": case(
-            "anti_quant", {"src_dtype": "hifloat8"}, x=tensor("hifloat8", 2), scale=scale
+        "npu_anti_quant(uint8[2], float32[1], dst_dtype=torch.bfloat16)": case(
+            "anti_quant",
+            {"src_dtype": "hifloat8", "dst_dtype": "bf16"},
+            x=tensor("hifloat8", 2),
+            scale=scale,
         ),
     }
     cases = {f"call{number}": document for number, document in enumerate(calls.values())}
