@@ -146,8 +146,8 @@ void Staging::forbid_input_bands(bool forbidden) const {
     for ([[maybe_unused]] const Bytes band :
          {Bytes(start - kBandBytes, kBandBytes),
           Bytes(start + guarded.tensor.storage_bytes, guarded.bytes_after)}) {
-      forbidden ? ASAN_POISON_MEMORY_REGION(band.data(), band.size())
-                : ASAN_UNPOISON_MEMORY_REGION(band.data(), band.size());
+      ASAN_UNPOISON_MEMORY_REGION(band.data(), band.size());
+      if (forbidden) ASAN_POISON_MEMORY_REGION(band.data(), band.size());
     }
   }
 }

@@ -92,7 +92,7 @@ class Keeper {
         reap();
       }
       if (events[0].revents != 0) {
-        Command command{};
+        Command command = Command::kill;
         if (read(kControlFd, &command, 1) != 1) return;
         command == Command::start ? start() : stop();
       }
@@ -132,12 +132,14 @@ class Keeper {
     if (fork_server_ != nullptr) {
       if (server_ == 0) start_fork_server();
       send_all(nursery_.get(), "s");
-    } else if ((worker_ = fork_child()) == 0) {
-      fcntl(kChannelFd, F_SETFD, FD_CLOEXEC);
-      fcntl(kArenaFd, F_SETFD, FD_CLOEXEC);
-      // Not _exit: a sanitizer or a coverage tool reports at exit.
-      std::exit(serve_());
+      return;
     }
+    worker_ = fork_child();
+    if (worker_ != 0) return;
+    fcntl(kChannelFd, F_SETFD, FD_CLOEXEC);
+    fcntl(kArenaFd, F_SETFD, FD_CLOEXEC);
+    // Not _exit: a sanitizer or a coverage tool reports at exit.
+    std::exit(serve_());
   }
 
   // First a new worker gives its id, and then the server gives that worker's wait status.

@@ -100,7 +100,7 @@ class Reader {
   template <class T>
   void read(T& value) {
     if constexpr (std::is_trivially_copyable_v<T>) {
-      std::memcpy(&value, take(sizeof value).data(), sizeof value);
+      take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     } else {
       fields(*this, value);
     }

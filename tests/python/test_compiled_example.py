@@ -4,7 +4,7 @@
 def test_it_is_compiled_and_gives_no_finding(opsieve, source, tmp_path):
     device = f"python:{source / 'examples' / 'python' / 'compiled.py'}"
     # One kind of call, since each takes seconds to compile.
-    kind = ["dtype=bf16", "rotary_mode=half", "Dc=64"]
+    kind = ["dtype=bf16", "rotary_mode=half", "D=64", "Dc=64"]
     where = [word for condition in kind for word in ("--where", condition)]
     # Compiling takes longer than a call may, and must not be taken for a hang.
     limits = ["--cases", 200, "--max-bytes", "256K", "--timeout", 8, "--skip", "invariant"]
