@@ -34,6 +34,13 @@ add_subdirectory(adapters)
 add_subdirectory(campaign)
 add_subdirectory(cli)
 add_subdirectory(fuzz)
+foreach(target IN ITEMS core reference properties worker campaign commands)
+  opsieve_precompile(opsieve_${target})
+endforeach()
+# These spend little of a run's time, and much of a build's.
+target_compile_options(opsieve_campaign PRIVATE -O1)
+target_compile_options(opsieve_commands PRIVATE -O0)
+
 if(OPSIEVE_TESTS)
   add_subdirectory(examples)
   add_subdirectory(tests)

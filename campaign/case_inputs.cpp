@@ -67,10 +67,12 @@ CaseInput read_case_text(std::string_view text, const fs::path& file, const Cata
     const auto schema_of = [&](const std::string& op) -> const Schema& {
       return catalog.at(op).schema();
     };
-    CaseInput input{file, read_case(document, {schema_of, file.parent_path(), max_bytes})};
+    const CaseContext context{schema_of, file.parent_path(), max_bytes};
+    CaseInput input{file, read_case(document, context)};
     check_output_size(catalog.at(input.c.op).op, input.c, max_bytes);
     if (const std::optional<Field> section = document.find("finding")) {
-      read_finding(*section, input.finding.emplace(Finding{.minimal = input.c, .file = file}));
+      read_finding(*section, context,
+                   input.finding.emplace(Finding{.minimal = input.c, .file = file}));
     }
     return input;
   } catch (const InputError& error) {

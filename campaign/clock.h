@@ -24,6 +24,8 @@ class Budget {
   explicit Budget(double seconds) : seconds_(seconds) {}
 
   bool is_spent() const { return interrupted || watch_.seconds() >= seconds_; }
+  // A share of what is left.
+  Budget part(double share) const { return Budget(share * (seconds_ - watch_.seconds())); }
 
  private:
   double seconds_;

@@ -29,10 +29,19 @@ Case with_counts_limited(Case c, const std::string& name, bool is_most, int64_t 
   for (double& count : counts) {
     count = count == extreme ? value : is_most ? std::min(count, value) : std::max(count, value);
   }
-  const Shape shape = shapes_of(c).at(name);
+  const Shape shape = shapes_of(c, INT64_MAX).at(name);
   if (contains(spec->layout.step, 0)) spec->layout = {};
   spec->values = Recipe::of(Tensor::of(spec->dtype, shape, counts));
   return c;
+}
+
+void rename_dim(Case& c, const std::string& from, const std::string& to) {
+  for (auto& [tensor, spec] : c.tensors) {
+    for (Expression& extent : spec.shape) extent = renamed(extent, from, to);
+  }
+  for (auto& [name, size] : c.dims) {
+    if (name == from) name = to;
+  }
 }
 
 // T stands for S in a layout that has no batch.
@@ -96,9 +105,15 @@ Case with_attribute(Case c, const AttributeArgument& attribute, const Value& val
   if (attribute.type == AttributeArgument::Type::axis_order) {
     const Value* given = c.attributes.find(attribute.name);
     const std::string from = format_value(given != nullptr ? *given : attribute.default_value);
-    for (const auto& [name, shape] : shapes_of(c)) {
-      if (shape.size() == from.size())
-        reorder_axes(c.tensors.at(name), shape, from, format_value(value));
+    const std::string to = format_value(value);
+    for (const auto& [name, shape] : shapes_of(c, INT64_MAX)) {
+      if (shape.size() == from.size()) reorder_axes(c.tensors.at(name), shape, from, to);
+    }
+    for (const auto& [old_name, new_name] : {std::pair{"S", "T"}, std::pair{"T", "S"}}) {
+      if (contains(to, *new_name) && !c.dims.contains(new_name)) rename_dim(c, old_name, new_name);
+    }
+    for (const std::string& name : c.dims.names()) {
+      if (!shapes_mention(c, name)) c.dims.erase(name);
     }
   }
   c.attributes.set(attribute.name, value);
@@ -122,6 +137,31 @@ std::optional<Case> with_other_form(Case c, const std::string& counts) {
   } else {
     c.attributes.erase(counts);
     c.tensors.set(counts, {DType::int64, {"1"}, Recipe::constant(values[0])});
+  }
+  return c;
+}
+
+Case with_broadcast_toggled(Case c, const Schema& schema, const std::string& tensor) {
+  const std::string& dim = schema.broadcasts.at(tensor);
+  const std::vector<Expression> before = c.tensors.at(tensor).shape;
+  const std::vector<Expression>& first = c.tensors.at(schema.tensors.front().name).shape;
+  std::vector<Expression> after = before;
+  if (contains(before, dim)) {
+    std::replace(after.begin(), after.end(), dim, Expression("1"));
+  } else if (c.dims.contains(dim)) {
+    // Axes line up from the right. One of the first tensor's is the dimension, or a part of it.
+    const auto has_dim = [&](const Expression& extent) {
+      return contains(symbols_of(extent), Symbol{dim});
+    };
+    const auto from_right = std::find_if(first.rbegin(), first.rend(), has_dim) - first.rbegin();
+    if (from_right == 0) after.assign(before.size(), "1");
+    if (from_right < std::ssize(after)) after.rbegin()[from_right] = dim;
+  }
+  for (auto& [name, spec] : c.tensors) {
+    if (spec.shape == before && name != schema.tensors.front().name &&
+        schema.tensor(name)->shape == schema.tensor(tensor)->shape) {
+      spec.shape = after;
+    }
   }
   return c;
 }
@@ -186,6 +226,12 @@ Case without_axes(Case c, const Schema& schema, const std::vector<Expression>& e
     for (size_t axis = spec.shape.size(); axis-- > 0;) {
       if (is_dropped(spec.shape[axis])) drop_axis(spec, axis);
     }
+    // In a flattened axis such as R1*R2*sum(repeats), they are factors.
+    for (Expression& extent : spec.shape) {
+      std::vector<std::string> factors = split(extent, '*');
+      std::erase_if(factors, is_dropped);
+      extent = factors.empty() ? "1" : join(factors, "*");
+    }
   }
   return c;
 }
@@ -229,14 +275,11 @@ Case tidied(Case c) {
     if (!shapes_mention(c, name)) c.dims.erase(name);
   }
   const std::vector<std::string> names = c.dims.names();
-  for (auto& [name, size] : c.dims) {
+  for (const std::string& name : names) {
     const std::string stem = stem_of(name);
     const auto has_stem = [&](const std::string& other) { return stem_of(other) == stem; };
-    if (stem == name || std::count_if(names.begin(), names.end(), has_stem) > 1) continue;
-    for (auto& [tensor, spec] : c.tensors) {
-      for (Expression& extent : spec.shape) extent = renamed(extent, name, stem);
-    }
-    name = stem;
+    if (stem != name && std::count_if(names.begin(), names.end(), has_stem) == 1)
+      rename_dim(c, name, stem);
   }
   return c;
 }

@@ -1,23 +1,23 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <vector>
 
 #include "campaign/clock.h"
-#include "core/case.h"
-#include "core/schema.h"
-#include "properties/condition.h"
+#include "campaign/probe.h"
 
 namespace opsieve {
 
-// What one case says about one failure.
-enum class Sight : uint8_t { fails, passes, tells_nothing };
+// Whether a case shows the bug in hand.
+using Witness = std::function<Sight(const Case&)>;
 
-// Varies one thing at a time around a minimal failing case, and returns what the failure needs.
-// `look` must not throw InputError.
-std::vector<Condition> explain(const Case& minimal, const Schema& schema,
-                               const std::function<Sight(const Case&)>& look, bool values_matter,
-                               const Budget& budget);
+struct Explanation {
+  // The case that was given, unless that had two causes: then one like it that has only this one.
+  Case minimal;
+  Conditions conditions;
+};
+
+// Varies one thing at a time around a minimal failing case, and says what the failure needs.
+Explanation explain(const Case& minimal, const Schema& schema, const Witness& witness,
+                    bool values_matter, const Budget& budget);
 
 }  // namespace opsieve

@@ -1,8 +1,8 @@
 #include "campaign/finding.h"
 
-#include "core/case_file.h"
 #include "core/error.h"
 #include "core/files.h"
+#include "core/lists.h"
 #include "core/npy.h"
 #include "properties/draw.h"
 
@@ -30,7 +30,116 @@ Json case_json_at(const Case& c, const fs::path& file) {
   });
 }
 
+// Replay makes 18 times as many calls as one failure takes, and must end.
+constexpr int64_t kMostCallsOfARate = 1000000;
+
+Json conditions_json(const Conditions& conditions) {
+  Json list = Json::array();
+  for (const Condition& condition : conditions) list.add(condition.text());
+  return list;
+}
+
+Json symptom_json(const Symptom& symptom) {
+  Json json = Json::object();
+  json.set("check", std::string(name_of(symptom.check)));
+  if (!symptom.part.empty()) json.set("part", symptom.part);
+  if (!symptom.damage.empty()) json.set("damage", symptom.damage);
+  return json;
+}
+
+template <class List, class ToJson>
+Json list_json(const List& items, ToJson to_json) {
+  Json list = Json::array();
+  for (const auto& item : items) list.add(to_json(item));
+  return list;
+}
+
+template <class Parse>
+auto parsed(const Field& field, Parse parse) {
+  const std::string text = field.text();
+  return field.blame([&] { return parse(text); });
+}
+
+std::string text_at(const Field& section, std::string_view key) {
+  return section.find(key) ? section.at(key).text() : "";
+}
+
+std::vector<Field> items_at(const Field& section, std::string_view key) {
+  return section.find(key) ? section.at(key).items() : std::vector<Field>();
+}
+
+Symptom read_symptom(const Field& field) {
+  return {parsed(field.at("check"), parse_check), text_at(field, "part"), text_at(field, "damage")};
+}
+
+Conditions read_conditions(const Field& list) {
+  Conditions conditions;
+  for (const Field& item : list.items()) conditions.push_back(parsed(item, Condition::parse));
+  return conditions;
+}
+
+Circumstances read_circumstances(const Field& section, const CaseContext& context) {
+  Circumstances circumstances;
+  if (const auto calls = section.find("earlier_calls")) {
+    circumstances.earlier_calls.emplace();
+    for (const Field& call : calls->items())
+      circumstances.earlier_calls->push_back(read_case(call, context));
+  }
+  if (const auto field = section.find("rate")) {
+    const Rate rate{field->at("failures").integer(), field->at("calls").integer()};
+    if (rate.failures < 1 || rate.calls < rate.failures || rate.calls > kMostCallsOfARate) {
+      field->fail(fmt::format("must have 1 <= failures <= calls <= {}", kMostCallsOfARate));
+    }
+    circumstances.rate = rate;
+  }
+  return circumstances;
+}
+
+void read_provenance(const Field& section, Finding& finding) {
+  finding.device.spec = text_at(section, "device");
+  if (const auto facts = section.find("device_facts")) {
+    for (const auto& [name, fact] : facts->members()) finding.device.facts.set(name, fact.text());
+  }
+  if (const auto chip = section.find("target"))
+    finding.target = Target::of(parsed(*chip, parse_chip));
+  if (const auto profile = section.find("profile")) {
+    finding.target.profile = parsed(*profile, [&](const std::string& name) {
+      return ProfileChoice::parse(name, finding.target.chip);
+    });
+  }
+}
+
 }  // namespace
+
+Finding Finding::of(const Lead& lead, const Judge& judge) {
+  Finding finding{.minimal = lead.c,
+                  .failure = lead.failure,
+                  .symptoms = {lead.failure},
+                  .is_invalid = lead.is_invalid,
+                  .device = judge.device().info(),
+                  .target = judge.standard().target,
+                  .failing_cases = 1};
+  finding.original_elements = finding.input_elements();
+  return finding;
+}
+
+bool Finding::is_at(const Symptom& symptom) const {
+  return std::any_of(symptoms.begin(), symptoms.end(),
+                     [&](const Symptom& own) { return own.is_at(symptom); });
+}
+
+bool Finding::shows(const Symptom& symptom) const {
+  return std::any_of(symptoms.begin(), symptoms.end(), [&](const Symptom& own) {
+    return own == symptom || (own.is_at(symptom) && own.has_many_forms() &&
+                              symptom.has_many_forms() && own.damage != kSlightDamage);
+  });
+}
+
+std::vector<const Conditions*> Finding::causes() const {
+  std::vector<const Conditions*> all = {&conditions};
+  for (const Conditions& alternative : alternatives) all.push_back(&alternative);
+  return all;
+}
 
 int64_t Finding::input_elements() const {
   return opsieve::input_elements(shapes_of(minimal, INT64_MAX));
@@ -44,23 +153,25 @@ void set_provenance(Json& json, const DeviceInfo& device, const Target& target) 
 }
 
 Json finding_json(const Finding& finding) {
-  Json json = Json::object();
-  const auto set_text = [&](std::string_view key, const std::string& text) {
-    if (!text.empty()) json.set(key, text);
-  };
+  Json json = symptom_json(finding.failure);
   const auto set_list = [&](std::string_view key, const std::vector<std::string>& list) {
     if (!list.empty()) json.set(key, Json::array_of(list));
   };
-  std::vector<std::string> conditions;
-  conditions.reserve(finding.conditions.size());
-  for (const Condition& condition : finding.conditions) conditions.push_back(condition.text());
-
-  json.set("check", std::string(name_of(finding.failure.check)));
-  set_text("part", finding.failure.part);
-  set_text("evidence", finding.failure.evidence);
-  set_text("extent", finding.failure.extent);
-  json.set("damages", Json::array_of(finding.damages))
-      .set("conditions", Json::array_of(conditions));
+  json.set("evidence", finding.failure.evidence);
+  if (!finding.failure.extent.empty()) json.set("extent", finding.failure.extent);
+  json.set("conditions", conditions_json(finding.conditions));
+  if (!finding.alternatives.empty())
+    json.set("alternatives", list_json(finding.alternatives, conditions_json));
+  json.set("symptoms", list_json(finding.symptoms, symptom_json));
+  if (const auto& calls = finding.circumstances.earlier_calls) {
+    json.set("earlier_calls", list_json(*calls, [](const Case& c) { return case_json(c); }));
+  }
+  if (const auto& rate = finding.circumstances.rate) {
+    Json counts = Json::object();
+    counts.set("failures", rate->failures).set("calls", rate->calls);
+    json.set("rate", std::move(counts));
+  }
+  if (!finding.recurs) json.set("recurs", false);
   set_list("also_breaks", finding.also_breaks);
   set_list("remarks", finding.remarks);
   set_provenance(json, finding.device, finding.target);
@@ -69,35 +180,22 @@ Json finding_json(const Finding& finding) {
 }
 
 // Other keys are let through: later releases may say more about a finding of the same format.
-void read_finding(const Field& section, Finding& finding) {
-  const auto parsed = [](const Field& field, auto parse) {
-    const std::string text = field.text();
-    return field.blame([&] { return parse(text); });
-  };
-  const auto text = [&](std::string_view key) {
-    return section.find(key) ? section.at(key).text() : "";
-  };
-  finding.failure = {parsed(section.at("check"), parse_check), text("part"), "", text("evidence"),
-                     text("extent")};
-  finding.damages = section.at("damages").texts();
-  for (const Field& condition : section.at("conditions").items()) {
-    finding.conditions.push_back(parsed(condition, Condition::parse));
-  }
+void read_finding(const Field& section, const CaseContext& context, Finding& finding) {
+  finding.failure = {read_symptom(section), text_at(section, "evidence"),
+                     text_at(section, "extent")};
+  finding.symptoms = {finding.failure};
+  for (const Field& item : items_at(section, "symptoms"))
+    add_once(finding.symptoms, read_symptom(item));
+  finding.conditions = read_conditions(section.at("conditions"));
+  for (const Field& item : items_at(section, "alternatives"))
+    finding.alternatives.push_back(read_conditions(item));
+  finding.circumstances = read_circumstances(section, context);
+  if (const auto recurs = section.find("recurs")) finding.recurs = recurs->scalar() != Value(false);
   if (const auto list = section.find("also_breaks")) finding.also_breaks = list->texts();
   if (const auto list = section.find("remarks")) finding.remarks = list->texts();
   if (const auto count = section.find("original_elements"))
     finding.original_elements = count->integer();
-  finding.device.spec = text("device");
-  if (const auto facts = section.find("device_facts")) {
-    for (const auto& [name, fact] : facts->members()) finding.device.facts.set(name, fact.text());
-  }
-  if (const auto chip = section.find("target"))
-    finding.target = Target::of(parsed(*chip, parse_chip));
-  if (const auto profile = section.find("profile")) {
-    finding.target.profile = parsed(*profile, [&](const std::string& name) {
-      return ProfileChoice::parse(name, finding.target.chip);
-    });
-  }
+  read_provenance(section, finding);
 }
 
 void save(Finding& finding, const fs::path& folder) {

@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/case.h"
+#include "campaign/probe.h"
+#include "core/case_file.h"
 #include "core/device.h"
 #include "core/json.h"
 #include "properties/check.h"
@@ -19,9 +20,16 @@ namespace opsieve {
 struct Finding {
   Case minimal;
   Failure failure;
-  // Every kind of damage that the bug has been seen to do.
-  std::vector<std::string> damages;
-  std::vector<Condition> conditions;
+  // Everything that the bug has been seen to do.
+  std::vector<Symptom> symptoms;
+  Conditions conditions;
+  // Other sets of conditions under which it happens.
+  std::vector<Conditions> alternatives;
+  Circumstances circumstances;
+  // False if it was seen once, and nothing brought it back.
+  bool recurs = true;
+  // The minimal case has no meaning.
+  bool is_invalid = false;
   // The names of the invariants that the minimal case breaks as well.
   std::vector<std::string> also_breaks;
   std::vector<std::string> remarks;
@@ -35,9 +43,21 @@ struct Finding {
   std::optional<double> found_after_seconds;
   int64_t failing_cases = 0;
   bool is_known = false;
-  bool repeats = true;
+
+  // As it was seen: not shrunk, and not explained.
+  static Finding of(const Lead& lead, const Judge& judge);
 
   int64_t input_elements() const;
+  // Its case alone makes it fail, every time.
+  bool is_plain() const { return recurs && circumstances.is_plain(); }
+  // Whether one of its symptoms is of the same check on the same part.
+  bool is_at(const Symptom& symptom) const;
+  // Whether one of them stands for it. One gross form of a wrong number stands for every form; a
+  // slight one only for itself.
+  bool shows(const Symptom& symptom) const;
+  // Its conditions, then its alternatives.
+  std::vector<const Conditions*> causes() const;
+  Lead lead() const { return {minimal, failure, is_invalid}; }
 };
 
 // Says what ran and what it was held to.
@@ -46,7 +66,7 @@ void set_provenance(Json& json, const DeviceInfo& device, const Target& target);
 // A finding's file is its minimal case with a "finding" section.
 Json finding_json(const Finding& finding);
 // Fills in what the section stores. Throws InputError, naming the field.
-void read_finding(const Field& section, Finding& finding);
+void read_finding(const Field& section, const CaseContext& context, Finding& finding);
 
 // Writes the finding to its file. If it has none yet, that is named after its case, in `folder`.
 void save(Finding& finding, const std::filesystem::path& folder);

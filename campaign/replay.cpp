@@ -1,34 +1,59 @@
 #include "campaign/replay.h"
 
+#include <algorithm>
+
 #include "campaign/clock.h"
+#include "campaign/investigate.h"
+#include "core/lists.h"
 
 namespace opsieve {
+namespace {
+
+// The failure that a finding's file is about, if it is among the leads; else the first.
+Finding finding_of(const CaseInput& input, const std::vector<Lead>& leads, const Judge& judge,
+                   bool is_derived) {
+  const Finding* stored = input.finding && !is_derived ? &*input.finding : nullptr;
+  const auto is_stored = [&](const Lead& lead) {
+    return stored != nullptr && lead.failure.is_at(stored->failure);
+  };
+  const auto same = std::find_if(leads.begin(), leads.end(), is_stored);
+  Finding seen = Finding::of(same != leads.end() ? *same : leads.front(), judge);
+  seen.file = input.file;
+  for (const Lead& lead : leads) add_once(seen.symptoms, lead.failure);
+  if (stored != nullptr) seen.circumstances = stored->circumstances;
+  if (same != leads.end()) {
+    seen.conditions = stored->conditions;
+    seen.alternatives = stored->alternatives;
+  }
+  if (is_derived)
+    seen.remarks.emplace_back("the call that fails is one that an invariant made from this case");
+  seen.also_breaks = invariants_broken(judge, seen);
+  return seen;
+}
+
+}  // namespace
+
+Verdict judge_stored(const CaseInput& input, const Judge& judge) {
+  const Subject& subject = judge.subject_of(input.c);
+  if (!input.finding || input.finding->circumstances.is_plain()) {
+    return judge.judge(input.c, Extras::all(subject));
+  }
+  return judge_in(input.finding->circumstances, judge, input.c,
+                  Extras::to_see(subject, input.finding->failure));
+}
 
 void replay(const std::vector<CaseInput>& inputs, const Judge& judge, Triage& triage,
             bool fail_fast, const OnReplay& on_replay, RunSummary& summary) {
   const Stopwatch watch;
   for (const CaseInput& input : inputs) {
     if (interrupted || (fail_fast && summary.new_findings() > 0)) break;
-    const Verdict verdict = judge.judge(input.c, Extras::all(judge.subject_of(input.c)));
+    const Verdict verdict = judge_stored(input, judge);
     summary.tally(input.c.op).add(verdict);
-    const Finding* finding = verdict.failure ? triage.join(judge, input.c, verdict) : nullptr;
-    if (verdict.failure && finding == nullptr) {
-      Finding seen{.minimal = verdict.culprit.value_or(input.c),
-                   .failure = *verdict.failure,
-                   .damages = {verdict.failure->damage},
-                   .device = judge.device().info(),
-                   .target = judge.standard().target,
-                   .file = input.file,
-                   .failing_cases = 1};
-      if (verdict.culprit)
-        seen.remarks.emplace_back(
-            "the call that fails is one that an invariant made from this case");
-      if (input.finding && !verdict.culprit && input.finding->failure.check == seen.failure.check &&
-          input.finding->failure.part == seen.failure.part) {
-        seen.conditions = input.finding->conditions;
-      }
-      seen.also_breaks = invariants_broken(judge, seen);
-      finding = &summary.findings.emplace_back(std::move(seen));
+    const Sorting sorting = triage.sort(judge, input.c, verdict);
+    const Finding* finding = sorting.owners.empty() ? nullptr : sorting.owners.front();
+    if (!sorting.leads.empty()) {
+      finding = &summary.findings.emplace_back(
+          finding_of(input, sorting.leads, judge, verdict.culprit.has_value()));
     }
     summary.seconds = watch.seconds();
     on_replay(input, verdict, finding);

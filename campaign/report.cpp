@@ -9,6 +9,8 @@ namespace opsieve {
 namespace {
 
 constexpr int64_t kMostValuesShown = 12;
+constexpr int64_t kMostEarlierCallsShown = 3;
+constexpr size_t kMostExcusesShown = 2;
 
 std::string describe_values(const TensorSpec& spec, const Shape& shape) {
   const int64_t count = element_count(shape);
@@ -67,6 +69,13 @@ std::string plural(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
 
+std::vector<std::pair<std::string, int64_t>> most_first(const Named<int64_t>& counts) {
+  std::vector<std::pair<std::string, int64_t>> sorted(counts.begin(), counts.end());
+  std::stable_sort(sorted.begin(), sorted.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  return sorted;
+}
+
 std::string describe_table(const Named<Tally>& operators) {
   constexpr std::string_view kRow = "{:<{}} {:>9} {:>8} {:>8} {:>9} {:>11} {:>6}\n";
   size_t width = 0;
@@ -85,27 +94,91 @@ std::string describe_table(const Named<Tally>& operators) {
     if (tally.exhausted > 0)
       text += fmt::format("{}: {} ran out of memory or did not compile\n", name,
                           plural(tally.exhausted, "case"));
-    if (tally.passed + tally.failed == 0) {
-      text += fmt::format("{}: no answer was judged{}{}\n", name,
-                          tally.first_excuse.empty() ? "" : ": ", printable(tally.first_excuse));
+    if (tally.passed + tally.failed == 0) text += fmt::format("{}: no answer was judged\n", name);
+    size_t shown = 0;
+    for (const auto& [excuse, count] : most_first(tally.excuses)) {
+      if (++shown > kMostExcusesShown) break;
+      text += fmt::format("{}: {} not run: {}\n", name, plural(count, "case"), printable(excuse));
     }
   }
   return text;
 }
 
+// Sizes, the main dtype and the modes. The JSON has every other choice too.
+std::string describe_coverage(const Named<Tally>& operators) {
+  std::string text;
+  for (const auto& [name, tally] : operators) {
+    if (!tally.coverage.empty()) text += fmt::format("answers judged for {}\n", name);
+    for (const auto& [feature, counts] : tally.coverage) {
+      if (!is_one_of(feature, {"size", "dtype", "layout", "repeats"}) && !feature.ends_with("mode"))
+        continue;
+      std::vector<std::string> parts;
+      for (const auto& [value, count] : most_first(counts))
+        parts.push_back(printable(value) + " " + with_commas(count));
+      text += fmt::format("  {:<12} {}\n", feature, join(parts, "  "));
+    }
+  }
+  return text.empty() ? text : text + "\n";
+}
+
+std::string describe_conditions(const Conditions& conditions) {
+  std::vector<std::string> texts;
+  texts.reserve(conditions.size());
+  for (const Condition& condition : conditions) texts.push_back(condition.describe());
+  return texts.empty() ? "any case" : join(texts, "; ");
+}
+
+std::vector<std::string> describe_earlier_calls(const Finding& finding, const Catalog& catalog) {
+  std::vector<std::string> lines;
+  const auto& calls = finding.circumstances.earlier_calls;
+  if (!calls) return lines;
+  if (calls->empty()) lines.emplace_back("only as the first call of a process");
+  for (const Case& call : *calls) {
+    if (&call - calls->data() == kMostEarlierCallsShown) {
+      lines.push_back(fmt::format(
+          "and after {}", plural(std::ssize(*calls) - kMostEarlierCallsShown, "more call")));
+      break;
+    }
+    lines.push_back("only after an earlier call of " + call.op + " with");
+    for (const std::string& line : describe_arguments(call, catalog.at(call.op).schema()))
+      lines.push_back("  " + line);
+  }
+  return lines;
+}
+
+// The other places where it shows.
+std::string describe_symptoms(const Finding& finding) {
+  std::vector<std::string> places;
+  for (const Symptom& symptom : finding.symptoms) {
+    if (symptom.is_at(finding.failure)) continue;
+    add_once(places, fmt::format("{}{}{}", name_of(symptom.check),
+                                 symptom.part.empty() ? "" : " of ", symptom.part));
+  }
+  return join(places, "; ");
+}
+
 }  // namespace
 
-std::string describe(const Finding& finding, const Schema& schema) {
-  std::vector<std::string> lines = describe_arguments(finding.minimal, schema);
+std::string describe(const Finding& finding, const Catalog& catalog) {
+  std::vector<std::string> lines =
+      describe_arguments(finding.minimal, catalog.at(finding.minimal.op).schema());
   const Failure& failure = finding.failure;
   lines.push_back(failure.evidence);
   if (!failure.extent.empty()) lines.push_back("wrong elements: " + failure.extent);
   if (!finding.also_breaks.empty())
     lines.push_back("also breaks: " + join(finding.also_breaks, "; "));
-  std::vector<std::string> conditions;
-  conditions.reserve(finding.conditions.size());
-  for (const Condition& condition : finding.conditions) conditions.push_back(condition.describe());
-  if (!conditions.empty()) lines.push_back("only when: " + join(conditions, "; "));
+  if (const std::string others = describe_symptoms(finding); !others.empty())
+    lines.push_back("also fails: " + others);
+  if (!finding.conditions.empty())
+    lines.push_back("only when: " + describe_conditions(finding.conditions));
+  for (const Conditions& other : finding.alternatives)
+    lines.push_back("or when: " + describe_conditions(other));
+  if (const auto& rate = finding.circumstances.rate) {
+    lines.push_back(fmt::format("only at times: {} of {}", with_commas(rate->failures),
+                                plural(rate->calls, "call")));
+  }
+  for (std::string& line : describe_earlier_calls(finding, catalog))
+    lines.push_back(std::move(line));
   for (const std::string& remark : finding.remarks) lines.push_back("note: " + remark);
 
   std::vector<std::string> history;
@@ -126,7 +199,7 @@ std::string describe(const Finding& finding, const Schema& schema) {
 }
 
 std::string describe(const RunSummary& summary) {
-  std::string text = describe_table(summary.operators);
+  std::string text = describe_coverage(summary.operators) + describe_table(summary.operators);
   if (!summary.device.unsupported_checks.empty()) {
     text += fmt::format("not checked on this device: {}\n",
                         join(summary.device.unsupported_checks, ", "));
@@ -134,6 +207,12 @@ std::string describe(const RunSummary& summary) {
   if (!summary.skipped.empty())
     text += fmt::format("skipped: {}\n", join(names_of(summary.skipped), ", "));
   for (const Finding& finding : summary.findings) {
+    // These were learnt after the finding was printed.
+    for (const Conditions& other : finding.alternatives) {
+      if (finding.is_known || finding.failing_cases < 2) break;
+      text += printable(fmt::format("{} also fails when: {}\n", finding.file.string(),
+                                    describe_conditions(other)));
+    }
     if (!finding.is_known) continue;
     text += fmt::format("known: {} ({})\n", printable(finding.file.string()),
                         plural(finding.failing_cases, "failing case"));

@@ -15,7 +15,7 @@ namespace opsieve {
 inline constexpr std::string_view kRunReportKey = "opsieve_run";
 
 // Each ends in a newline.
-std::string describe(const Finding& finding, const Schema& schema);
+std::string describe(const Finding& finding, const Catalog& catalog);
 std::string describe(const RunSummary& summary);
 
 // Findings' files are given relative to `out`.

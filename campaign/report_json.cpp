@@ -4,9 +4,15 @@
 namespace opsieve {
 namespace {
 
+Json counts_json(const Named<int64_t>& counts) {
+  Json json = Json::object();
+  for (const auto& [name, count] : counts) json.set(name, count);
+  return json;
+}
+
 Json tally_json(const Tally& tally) {
-  Json invariants = Json::object();
-  for (const auto& [name, count] : tally.invariants) invariants.set(name, count);
+  Json coverage = Json::object();
+  for (const auto& [feature, counts] : tally.coverage) coverage.set(feature, counts_json(counts));
   Json json = Json::object();
   json.set("cases", tally.judged())
       .set("passed", tally.passed)
@@ -18,7 +24,9 @@ Json tally_json(const Tally& tally) {
       .set("left_out", tally.left_out)
       .set("elements", tally.sharpness.elements)
       .set("sharp_elements", tally.sharpness.sharp)
-      .set("invariants", std::move(invariants));
+      .set("invariants", counts_json(tally.invariants))
+      .set("unsupported_reasons", counts_json(tally.excuses))
+      .set("coverage", std::move(coverage));
   return json;
 }
 

@@ -6,6 +6,9 @@
 #include <thread>
 
 #include "campaign/clock.h"
+#include "campaign/examine.h"
+#include "campaign/pace.h"
+#include "campaign/undoing.h"
 #include "properties/generate.h"
 
 namespace opsieve {
@@ -14,15 +17,26 @@ namespace {
 constexpr double kProgressSeconds = 0.1;
 // An operator of which the device has answered nothing yet gets this much less of the time.
 constexpr double kUnansweredDiscount = 10;
+// The most that an operator's first call counts for: the rest is loading and compiling.
+constexpr double kMostSecondsOfAFirstCall = 0.05;
+// The share of the search that may go on meeting the crashes and hangs already found.
+constexpr double kShareForKnownDeaths = 0.15;
+
+bool has_died(const Verdict& verdict) {
+  return verdict.find({Check::crash}) != nullptr || verdict.find({Check::timeout}) != nullptr;
+}
 
 class Search {
  public:
-  Search(const SearchPlan& plan, Triage& triage, RunSummary& summary)
-      : plan_(plan),
-        triage_(triage),
-        summary_(summary),
-        turns_(plan.subjects.size(), {.next = plan.shard.index - 1}) {
-    for (const Subject* subject : plan.subjects) summary.tally(subject->name());
+  Search(const SearchPlan& plan, size_t jobs, Triage& triage, RunSummary& summary)
+      : plan_(plan), triage_(triage), summary_(summary) {
+    const double share = plan.seconds.value_or(0) * static_cast<double>(jobs) /
+                         static_cast<double>(plan.subjects.size());
+    for (const Subject* subject : plan.subjects) {
+      summary.tally(subject->name());
+      turns_.push_back({plan.shard.index - 1, 0, Pace(share)});
+    }
+    note_deaths();
   }
 
   void run(const std::vector<Judge>& judges) {
@@ -36,18 +50,34 @@ class Search {
 
  private:
   struct Turn {
-    int64_t next = 0;
-    double seconds = 0;
+    int64_t next;
+    double seconds;
+    Pace pace;
+  };
+
+  struct Job {
+    const Judge& judge;
+    Examiner examiner;
+    // Its own clock, which stands still while it shrinks.
+    double searched = 0;
+    double on_deaths = 0;
+    // Whether the device has answered each operator.
+    std::vector<bool> is_warm;
   };
 
   struct Ticket {
     size_t subject;
     int64_t index;
+    std::optional<Case> c;
+    std::string_view size_class;
+    int64_t elements = 0;
   };
 
   void work_until_error(const Judge& judge) {
     try {
-      work(judge);
+      Job job{
+          .judge = judge, .examiner = Examiner(judge), .is_warm = std::vector<bool>(turns_.size())};
+      while (std::optional<Ticket> ticket = take(job.searched)) work_on(*ticket, job);
     } catch (const DeviceError& error) {
       const std::scoped_lock lock(mutex_);
       summary_.device_error = error.what();
@@ -59,31 +89,68 @@ class Search {
     }
   }
 
-  void work(const Judge& judge) {
-    // This job's own clock, which stands still while it shrinks.
-    double searched = 0;
-    while (const std::optional<Ticket> ticket = take(searched)) {
-      const Stopwatch watch;
-      const Subject& subject = *plan_.subjects[ticket->subject];
-      const std::optional<Case> c =
-          nth_case(subject, plan_.scopes[ticket->subject], plan_.seed, ticket->index);
-      const Verdict verdict =
-          c ? judge_drawn(judge, *c, ticket->index) : Verdict{Verdict::Result::left_out};
-      const double found_after = searched + watch.seconds();
-      const bool is_unexplained =
-          c && verdict.failure && triage_.join(judge, *c, verdict) == nullptr;
-      searched += watch.seconds();
-      record(*ticket, verdict, watch.seconds(), searched);
-      if (is_unexplained && c) pursue(judge, *c, verdict, found_after);
+  void work_on(Ticket& ticket, Job& job) {
+    const Stopwatch watch;
+    const Scope& scope = plan_.scopes[ticket.subject];
+    ticket.c = nth_case(*plan_.subjects[ticket.subject], scope, plan_.seed, ticket.index);
+    if (ticket.c) {
+      const Named<Shape> shapes = shapes_of(*ticket.c, INT64_MAX);
+      ticket.size_class = size_class_of(shapes);
+      ticket.elements = input_elements(shapes);
     }
+    const bool is_sent = ticket.c && is_worth_its_time(ticket, job);
+    const Verdict verdict = is_sent ? job.examiner.examine(*ticket.c, ticket.index, scope.where)
+                                    : Verdict{Verdict::Result::left_out};
+    double seconds = watch.seconds();
+    if (!job.is_warm[ticket.subject] && !verdict.outputs.empty()) {
+      seconds = std::min(seconds, kMostSecondsOfAFirstCall);
+      job.is_warm[ticket.subject] = true;
+    }
+    if (!verdict.has_failed()) return record(ticket, verdict, seconds, job);
+
+    const std::scoped_lock one_at_a_time(triage_mutex_);
+    const Stopwatch sorting_watch;
+    const std::vector<Lead> leads = triage_.sort(job.judge, *ticket.c, verdict).leads;
+    // The wait that shows a new hang is part of examining it.
+    if (!leads.empty() && verdict.find({Check::timeout}) != nullptr) seconds = 0;
+    const double found_after = job.searched + seconds;
+    seconds += sorting_watch.seconds();
+    if (has_died(verdict)) job.on_deaths += seconds;
+    record(ticket, verdict, seconds, job);
+    const std::vector<Case> history = leads.empty() ? std::vector<Case>() : job.examiner.history();
+    for (const Lead& lead : leads) {
+      if (interrupted && triage_.new_findings() > 0) break;
+      if (!stopped_ || !plan_.fail_fast) triage_.pursue(job.judge, lead, history, found_after);
+      if (plan_.fail_fast && triage_.new_findings() > 0) stopped_ = true;
+    }
+    if (!leads.empty()) note_deaths();
   }
 
-  void pursue(const Judge& judge, const Case& c, const Verdict& verdict, double found_after) {
-    const std::scoped_lock one_at_a_time(pursuit_);
-    if (stopped_ && plan_.fail_fast) return;
-    // Another job may have just made the finding that this failure belongs to.
-    if (triage_.join(judge, c, verdict) != nullptr) return;
-    if (triage_.pursue(judge, c, verdict, found_after) && plan_.fail_fast) stopped_ = true;
+  // With --cases, every case is judged, so that shards add up to one run.
+  bool is_worth_its_time(const Ticket& ticket, const Job& job) {
+    if (plan_.cases) return true;
+    const std::scoped_lock lock(mutex_);
+    const auto is_its_cause = [&](const std::pair<std::string, Conditions>& death) {
+      return death.first == ticket.c->op &&
+             meets(*ticket.c, plan_.subjects[ticket.subject]->schema(), death.second);
+    };
+    if (job.on_deaths > kShareForKnownDeaths * job.searched &&
+        std::any_of(deaths_.begin(), deaths_.end(), is_its_cause)) {
+      return false;
+    }
+    return turns_[ticket.subject].pace.admits(ticket.size_class, ticket.elements);
+  }
+
+  void note_deaths() {
+    const std::scoped_lock lock(mutex_);
+    deaths_.clear();
+    for (const Finding& finding : triage_.findings()) {
+      const Check check = finding.failure.check;
+      if (!finding.is_plain() || (check != Check::crash && check != Check::timeout)) continue;
+      for (const Conditions* cause : finding.causes()) {
+        if (!cause->empty()) deaths_.emplace_back(finding.minimal.op, *cause);
+      }
+    }
   }
 
   std::optional<Ticket> take(double searched) {
@@ -96,19 +163,25 @@ class Search {
       if (!chosen || turns_[i].seconds < turns_[*chosen].seconds) chosen = i;
     }
     if (!chosen) return std::nullopt;
-    const Ticket ticket{*chosen, turns_[*chosen].next};
+    Ticket ticket{*chosen, turns_[*chosen].next};
     turns_[*chosen].next += plan_.shard.count;
     return ticket;
   }
 
-  void record(const Ticket& ticket, const Verdict& verdict, double seconds, double searched) {
+  void record(const Ticket& ticket, const Verdict& verdict, double seconds, Job& job) {
     const std::scoped_lock lock(mutex_);
-    Tally& tally = summary_.tally(plan_.subjects[ticket.subject]->name());
+    const Subject& subject = *plan_.subjects[ticket.subject];
+    Tally& tally = summary_.tally(subject.name());
     tally.add(verdict);
+    if (ticket.c) tally.cover(*ticket.c, subject.schema(), verdict);
     const bool is_unanswered =
         tally.passed + tally.failed == 0 && tally.unsupported + tally.declined > 20;
-    turns_[ticket.subject].seconds += seconds * (is_unanswered ? kUnansweredDiscount : 1);
-    summary_.seconds = std::max(summary_.seconds, searched);
+    Turn& turn = turns_[ticket.subject];
+    turn.seconds += seconds * (is_unanswered ? kUnansweredDiscount : 1);
+    // A case that was not answered says nothing of what its size costs.
+    turn.pace.record(ticket.size_class, verdict.outputs.empty() ? 0 : ticket.elements, seconds);
+    job.searched += seconds;
+    summary_.seconds = std::max(summary_.seconds, job.searched);
     if (plan_.on_progress && summary_.seconds >= last_progress_ + kProgressSeconds) {
       last_progress_ = summary_.seconds;
       plan_.on_progress(summary_.judged(), summary_.seconds);
@@ -118,9 +191,12 @@ class Search {
   const SearchPlan& plan_;
   Triage& triage_;
   RunSummary& summary_;
+  // Taken before mutex_, by whoever uses the triage.
+  std::mutex triage_mutex_;
   std::mutex mutex_;
-  std::mutex pursuit_;
   std::vector<Turn> turns_;
+  // The operators and conditions of the crashes and hangs found so far.
+  std::vector<std::pair<std::string, Conditions>> deaths_;
   std::atomic<bool> stopped_ = false;
   std::exception_ptr error_;
   double last_progress_ = 0;
@@ -128,17 +204,9 @@ class Search {
 
 }  // namespace
 
-Verdict judge_drawn(const Judge& judge, const Case& c, int64_t turn) {
-  try {
-    return judge.judge(c, Extras::in_turn(judge.subject_of(c), turn));
-  } catch (const InputError&) {
-    return {Verdict::Result::left_out};  // its layouts or its outputs take it past --max-bytes
-  }
-}
-
 void search(const SearchPlan& plan, const std::vector<Judge>& judges, Triage& triage,
             RunSummary& summary) {
-  Search(plan, triage, summary).run(judges);
+  Search(plan, judges.size(), triage, summary).run(judges);
 }
 
 }  // namespace opsieve

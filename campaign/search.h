@@ -32,9 +32,6 @@ struct SearchPlan {
   std::function<void(int64_t, double)> on_progress;
 };
 
-// Judges a generated case, with the extra checks whose turn it is.
-Verdict judge_drawn(const Judge& judge, const Case& c, int64_t turn);
-
 // Generates and judges cases, with a thread for each judge, until the plan is done. Operators get
 // equal time. Fills in the summary's tallies and seconds, and its error if a device gives up.
 void search(const SearchPlan& plan, const std::vector<Judge>& judges, Triage& triage,

@@ -63,6 +63,7 @@ class Shrinker {
     simplify_recipes();
     until_stuck({&Shrinker::lower_each_to_one, &Shrinker::simplify_choices, &Shrinker::lower_sizes,
                  &Shrinker::merge_axes, &Shrinker::drop_axes, &Shrinker::remove_ranges});
+    until_stuck({&Shrinker::trade_sizes, &Shrinker::widen_dtypes});
     simplify_values();
     // With plain values, more may go.
     until_stuck({&Shrinker::simplify_choices, &Shrinker::remove_ranges, &Shrinker::drop_axes});
@@ -129,11 +130,7 @@ class Shrinker {
     return c;
   }
 
-  int64_t size(const std::string& feature) const {
-    const Named<Value> features = features_of(best_, schema_);
-    const auto* value = std::get_if<int64_t>(features.find(feature));
-    return value != nullptr ? *value : 0;
-  }
+  int64_t size(const std::string& feature) const { return size_in(best_, schema_, feature); }
 
   std::vector<std::string> sizes() const {
     std::vector<std::string> names = best_.dims.names();
@@ -168,6 +165,11 @@ class Shrinker {
       if (schema_.tensor(name)->optional &&
           attempt([&] { return other_choices(best_, schema_, name).at(0); }))
         continue;
+      if (schema_.broadcasts.contains(name) &&
+          contains(best_.tensors.at(name).shape, schema_.broadcasts.at(name)) &&
+          size(schema_.broadcasts.at(name)) > kMostLiteralElements / 256) {
+        attempt([&] { return with_broadcast_toggled(best_, schema_, name); });
+      }
       const Layout layout = best_.tensors.at(name).layout;
       for (const Layout& plainer : {Layout(), Layout{layout.order, layout.step, layout.padding, 0},
                                     Layout{.offset = std::min<int64_t>(layout.offset, 1)}}) {
@@ -191,14 +193,68 @@ class Shrinker {
 
   void lower_sizes() {
     for (const std::string& name : sizes()) {
-      for (const int64_t smaller : small_sizes(size(name))) {
-        if (attempt_with_luck([&] { return with_size(best_, name, smaller); })) break;
+      if (std::pair(name, steps_) != last_lowered_) lower_size(name);
+    }
+  }
+
+  void lower_size(const std::string& name) {
+    for (const int64_t smaller : small_sizes(size(name))) {
+      if (attempt_with_luck([&] { return with_size(best_, name, smaller); })) break;
+    }
+    // Taking away powers of two bisects a threshold and keeps the lower residues.
+    for (auto step = static_cast<int64_t>(std::bit_floor<uint64_t>(size(name))); step > 0;
+         step /= 2) {
+      const int64_t smaller = size(name) - step;
+      if (smaller > 8 || smaller == 7) attempt([&] { return with_size(best_, name, smaller); });
+    }
+    last_lowered_ = {name, steps_};
+  }
+
+  // Fewer elements, then fewer sizes above 1.
+  std::pair<int64_t, int64_t> bulk() const {
+    const std::vector<std::string> names = sizes();
+    return {input_elements(shapes_of(best_, INT64_MAX)),
+            std::count_if(names.begin(), names.end(),
+                          [&](const std::string& name) { return size(name) > 1; })};
+  }
+
+  // Takes a step that may be sideways, and keeps it if lowering a size then pays.
+  template <class Make>
+  bool attempt_detour(const std::string& then_lower, Make make) {
+    const Case before = best_;
+    const auto bulk_before = bulk();
+    const int64_t steps_before = steps_;
+    if (!attempt(make)) return false;
+    lower_size(then_lower);
+    if (bulk() < bulk_before) return true;
+    best_ = before;
+    steps_ = steps_before;
+    return false;
+  }
+
+  // Where a product or a sum of sizes matters, one of them can take it all.
+  void trade_sizes() {
+    for (const std::string& from : sizes()) {
+      for (const std::string& to : sizes()) {
+        for (const int64_t least : {1, 2, 4, 8}) {
+          if (from == to || size(from) <= std::max<int64_t>(2 * least, 4)) break;
+          const int64_t product = (size(from) * size(to) + least - 1) / least;
+          const int64_t rounded = (product + 7) / 8 * 8;
+          if (attempt_detour(to,
+                             [&] { return with_size(with_size(best_, from, least), to, rounded); }))
+            break;
+        }
       }
-      // Taking away powers of two bisects a threshold and keeps the lower residues.
-      for (auto step = static_cast<int64_t>(std::bit_floor<uint64_t>(size(name))); step > 0;
-           step /= 2) {
-        const int64_t smaller = size(name) - step;
-        if (smaller > 8 || smaller == 7) attempt([&] { return with_size(best_, name, smaller); });
+    }
+  }
+
+  // A limit in bytes takes the fewest elements of the widest dtype.
+  void widen_dtypes() {
+    const TensorArgument& first = schema_.tensors.front();
+    for (const DType dtype : first.dtypes) {
+      for (const std::string& name : sizes()) {
+        if (size(name) <= 8 || size_of(dtype) <= size(std::string(kItemSize))) continue;
+        attempt_detour(name, [&] { return with_dtype(best_, schema_, first.dtype_name, dtype); });
       }
     }
   }
@@ -231,9 +287,12 @@ class Shrinker {
     std::vector<std::vector<Expression>> sets = {{ones.begin(), ones.end() - 1}, ones};
     for (const Expression& one : ones) sets.push_back({one});
     for (const std::vector<Expression>& extents : sets) {
-      const std::vector<Expression> first = best_.tensors.at(schema_.tensors.front().name).shape;
-      if (std::find_first_of(first.begin(), first.end(), extents.begin(), extents.end()) !=
-          first.end()) {
+      const auto has_one = [&](const auto& tensor) {
+        const std::vector<Expression>& shape = tensor.second.shape;
+        return std::find_first_of(shape.begin(), shape.end(), extents.begin(), extents.end()) !=
+               shape.end();
+      };
+      if (std::any_of(best_.tensors.begin(), best_.tensors.end(), has_one)) {
         attempt([&] { return without_axes(best_, schema_, extents); });
       }
     }
@@ -320,6 +379,8 @@ class Shrinker {
   bool values_matter_;
   const Budget& budget_;
   int64_t steps_ = 0;
+  // A size need not be lowered again until something else has changed.
+  std::pair<std::string, int64_t> last_lowered_;
 };
 
 }  // namespace

@@ -2,7 +2,37 @@
 
 #include <algorithm>
 
+#include "properties/features.h"
+
 namespace opsieve {
+namespace {
+
+// A device may put anything in its messages.
+constexpr size_t kMostExcuses = 16;
+
+template <class T>
+T& entry(Named<T>& table, std::string_view name) {
+  T* found = table.find(name);
+  return found != nullptr ? *found : table.set(name, {});
+}
+
+// An axis has too many values to list.
+std::string label_of(const Value& value, const AttributeArgument* attribute) {
+  const std::optional<double> number = number_of(value);
+  if (attribute == nullptr || attribute->type != AttributeArgument::Type::axis || !number)
+    return format_value(value);
+  return *number < 0 ? "negative" : "non-negative";
+}
+
+}  // namespace
+
+void Tally::cover(const Case& c, const Schema& schema, const Verdict& verdict) {
+  if (verdict.outputs.empty()) return;
+  ++entry(entry(coverage, "size"), size_class_of(shapes_of(c, INT64_MAX)));
+  for (const auto& [feature, value] : choices_of(c, schema)) {
+    ++entry(entry(coverage, feature), label_of(value, schema.attribute(feature)));
+  }
+}
 
 void Tally::add(const Verdict& verdict) {
   using Result = Verdict::Result;
@@ -15,14 +45,12 @@ void Tally::add(const Verdict& verdict) {
     case Result::exhausted: ++exhausted; break;
     case Result::left_out: ++left_out; break;
   }
-  if (first_excuse.empty() &&
-      (verdict.result == Result::unsupported || verdict.result == Result::exhausted)) {
-    first_excuse = verdict.message.substr(0, verdict.message.find('\n'));
+  if (verdict.result == Result::unsupported || verdict.result == Result::exhausted) {
+    const std::string excuse = verdict.message.substr(0, verdict.message.find('\n'));
+    ++entry(excuses, excuses.size() < kMostExcuses || excuses.contains(excuse) ? excuse : "other");
   }
   sharpness.add(verdict.sharpness);
-  for (const std::string_view name : verdict.invariants) {
-    ++(invariants.contains(name) ? invariants.at(name) : invariants.set(name, 0));
-  }
+  for (const std::string_view name : verdict.invariants) ++entry(invariants, name);
 }
 
 int64_t RunSummary::judged() const {

@@ -22,10 +22,13 @@ struct Tally {
   Sharpness sharpness;
   // How many cases each invariant applied to.
   Named<int64_t> invariants;
-  // The first reason that the device gave for a case that was unsupported, or exhausted it.
-  std::string first_excuse;
+  // The reasons that the device gave for the cases that were unsupported or exhausted it.
+  Named<int64_t> excuses;
+  // The answers that were judged, by feature and then by its value.
+  Named<Named<int64_t>> coverage;
 
   void add(const Verdict& verdict);
+  void cover(const Case& c, const Schema& schema, const Verdict& verdict);
   int64_t judged() const { return passed + rejected + failed; }
 };
 

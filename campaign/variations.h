@@ -6,7 +6,6 @@
 
 #include "core/case.h"
 #include "core/schema.h"
-#include "properties/condition.h"
 
 // Cases that differ from one case in one thing: what explaining and grouping are made of.
 namespace opsieve {
@@ -16,6 +15,13 @@ std::vector<std::string> choice_features(const Case& c, const Schema& schema);
 // Those that with_size can change, leaving out T1 and T2 for their product T.
 std::vector<std::string> size_features(const Case& c, const Schema& schema);
 
+// The value of a size, or of a product or sum of sizes. 0 if the case lacks it.
+int64_t size_in(const Case& c, const Schema& schema, const std::string& feature);
+// Whether the case can be built, with no more input elements than this.
+bool is_within(const Case& c, int64_t elements);
+// "x" for "x.layout".
+std::string tensor_in(const std::string& feature);
+
 // With each other option of a choice.
 std::vector<Case> other_choices(const Case& c, const Schema& schema, const std::string& feature);
 
@@ -23,13 +29,5 @@ std::vector<Case> other_choices(const Case& c, const Schema& schema, const std::
 std::vector<std::string> data_tensors(const Case& c, const Schema& schema);
 // Draws the named tensors' values anew, as ordinary ones.
 Case with_ordinary_values(Case c, const std::vector<std::string>& tensors, uint32_t seed);
-
-// "non-finite", "large" and so on, the most telling first. The last, "particular", is any value.
-const std::vector<std::string>& value_kinds();
-
-// Also for a condition on values, such as x.values=large.
-bool meets(const Case& c, const Schema& schema, const std::vector<Condition>& conditions);
-// Cases like this one that do not meet the condition, the nearest first.
-std::vector<Case> undoings(const Case& c, const Schema& schema, const Condition& condition);
 
 }  // namespace opsieve

@@ -129,7 +129,7 @@ void add_commands(CLI::App& app, Arguments& a) {
   add_finding_options(fuzz, a);
   fuzz.footer(
       "Flags after -- go to libFuzzer.\nExample: opsieve fuzz anti_quant --time 60 -- "
-      "-use_value_profile=1");
+      "my_cases/");
 
   CLI::App& replay = *app.add_subcommand("replay", "Judge stored cases, with every check");
   replay.add_option("PATH", a.paths, "Case files, findings, libFuzzer inputs, or folders of them")

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "campaign/case_inputs.h"
+#include "campaign/clock.h"
 #include "campaign/replay.h"
 #include "campaign/report.h"
 #include "campaign/search.h"
@@ -94,7 +95,7 @@ int replay_command(const Arguments& arguments) {
   const std::vector<CaseInput> inputs = start_with_inputs(session);
   const auto print = [&](const CaseInput& input, const Verdict& verdict, const Finding* finding) {
     const bool is_new = finding != nullptr && !finding->is_known;
-    session.print(is_new ? describe(*finding, session.catalog().at(input.c.op).schema())
+    session.print(is_new ? describe(*finding, session.catalog())
                          : replay_line(input, verdict, finding));
   };
   replay(inputs, session.judges().front(), session.triage(), arguments.fail_fast, print,
@@ -108,14 +109,13 @@ int minimize_command(const Arguments& arguments) {
   const Judge& judge = session.judges().front();
   for (const CaseInput& input : inputs) {
     const Stopwatch watch;
-    const Verdict verdict = judge.judge(input.c, Extras::all(judge.subject_of(input.c)));
+    const Verdict verdict = judge_stored(input, judge);
     session.summary().tally(input.c.op).add(verdict);
     session.summary().seconds += watch.seconds();
-    const Finding* owner =
-        verdict.failure ? session.triage().join(judge, input.c, verdict) : nullptr;
-    if (verdict.failure && owner == nullptr) {
-      session.triage().pursue(judge, input.c, verdict, std::nullopt);
-    } else if (owner == nullptr || owner->is_known) {
+    std::vector<Case> history;
+    if (input.finding) history = input.finding->circumstances.earlier_calls.value_or(history);
+    const Finding* owner = session.triage().resolve(judge, input.c, verdict, history);
+    if (owner != nullptr ? owner->is_known : !verdict.has_failed()) {
       session.print(replay_line(input, verdict, owner));
     }
   }

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <future>
 
 #include "adapters/open.h"
 #include "campaign/case_inputs.h"
+#include "campaign/clock.h"
 #include "campaign/report.h"
 #include "cli/status.h"
 #include "core/files.h"
@@ -47,7 +49,10 @@ void clear_progress() {
 
 std::string heading(const RunSummary& summary) {
   std::vector<std::string> facts;
-  for (const auto& [name, fact] : summary.device.facts) facts.push_back(name + " " + fact);
+  for (const auto& [name, fact] : summary.device.facts) {
+    // Those of each operator, such as library.mhc_pre, are left to the JSON and the findings.
+    if (name.find('.') == std::string::npos) facts.push_back(name + " " + fact);
+  }
   std::string text =
       "device " + summary.device.spec + (facts.empty() ? "" : " (" + join(facts, ", ") + ")");
   text += fmt::format(", target {}", name_of(summary.target.chip));
@@ -67,7 +72,7 @@ Session::Session(Arguments arguments)
       triage_({.out = arguments_.out,
                .seconds_per_finding = arguments_.shrink_seconds,
                .on_finding = [this](const Finding& finding) {
-                 print("\n" + describe(finding, catalog_.at(finding.minimal.op).schema()));
+                 print("\n" + describe(finding, catalog_));
                }}) {
   if (arguments_.devices.empty()) arguments_.devices.emplace_back(kDefaultDevice);
   if (arguments_.devices.size() > 1 && arguments_.command != "check") {
@@ -103,7 +108,14 @@ std::vector<Scope> Session::scopes(const std::vector<const Subject*>& subjects) 
   for (const Subject& subject : catalog_) all.push_back(&subject);
   from_option(summary_.device.spec, [&] { check_features_exist(all, declared); });
   from_option("--where", [&] { check_features_exist(subjects, where_); });
+  Conditions batched;
+  for (const std::string& feature : summary_.device.recompiled_for) {
+    batched.push_back({feature, Condition::Test::none_of, {Value()}});
+  }
+  from_option(summary_.device.spec + ": recompiled_for",
+              [&] { check_features_exist(all, batched); });
   Scope both = scope();
+  both.batched_by = summary_.device.recompiled_for;
   both.where.insert(both.where.end(), declared.begin(), declared.end());
   std::vector<Scope> result;
   result.reserve(subjects.size());
@@ -121,8 +133,15 @@ void Session::open_devices() {
                               .in_process = arguments_.command == "fuzz",
                               .timeout_seconds = arguments_.timeout_seconds,
                               .cancelled = &interrupted};
+  // All at once, since each may take seconds to import its libraries.
+  std::vector<std::future<std::unique_ptr<Device>>> opening;
   for (size_t job = 0; job < static_cast<size_t>(arguments_.jobs.value_or(specs.size())); ++job) {
-    const DeviceInfo& info = devices_.emplace_back(open_device(specs[job % specs.size()], options))->info();
+    opening.push_back(std::async(job == 0 ? std::launch::deferred : std::launch::async, [&, job] {
+      return open_device(specs[job % specs.size()], options);
+    }));
+  }
+  for (auto& device : opening) {
+    const DeviceInfo& info = devices_.emplace_back(device.get())->info();
     if (arguments_.target.empty() && info.target != devices_.front()->info().target) {
       throw InputError("--device: {} and {} are different chips, so give --target", specs.front(),
                        info.spec);

@@ -15,15 +15,24 @@ if(OPSIEVE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-# Lets the branches of a target, or of some of its files, guide libFuzzer.
+# Lets the branches of a target, or of some of its files, guide libFuzzer. Only a whole target, which
+# is a device, reports its comparisons as well.
 function(opsieve_guide_fuzzer target)
   if(NOT OPSIEVE_SANITIZE)
     return()
   elseif(ARGN)
-    set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+    set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link
+                                                -fno-sanitize-coverage=trace-cmp)
   else()
     target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
   endif()
+endfunction()
+
+# Parsing these takes longer than the rest of most files.
+function(opsieve_precompile target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <deque> <filesystem> <functional>
+                            <optional> <string> <variant> <vector> <fmt/format.h> ${ARGN})
+  target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endfunction()
 
 # Adds each folder here that has a CMakeLists.txt.

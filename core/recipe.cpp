@@ -168,7 +168,8 @@ Tensor fit_literal(const Tensor& literal, DType dtype, const Shape& shape) {
     fitted.copy_from(source);
     return fitted;
   }
-  if (source.count() == 0) return fill(Recipe::constant(1), dtype, shape);
+  if (source.count() == 0 || source.shape.size() != shape.size())
+    return fill(Recipe::constant(1), dtype, shape);
   for (int64_t i = 0; i < fitted.count(); ++i) {
     int64_t index = source.offset;
     int64_t rest = i;

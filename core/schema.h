@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/dtype.h"
+#include "core/named.h"
 #include "core/value.h"
 
 namespace opsieve {
@@ -60,6 +61,12 @@ struct Schema {
   std::vector<TensorArgument> tensors;
   std::vector<AttributeArgument> attributes;
   std::vector<OutputArgument> outputs;
+  // What conditions take a dimension to be in a case that lacks it, as {"Dc", "D"}.
+  Named<std::string> implied_dims;
+  // Pairs of tensors that are treated alike, and their dimensions: a bug in one is the other's too.
+  Named<std::string> twins;
+  // The dimension along which a tensor may have an extent of 1 instead, as {"scale", "L"}.
+  Named<std::string> broadcasts;
 
   const TensorArgument* tensor(std::string_view wanted) const;
   const AttributeArgument* attribute(std::string_view wanted) const;

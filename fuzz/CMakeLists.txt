@@ -1,8 +1,12 @@
 add_custom_target(fuzzers)
+set(operator_sources comparisons.cpp feature_counters.cpp mutator.cpp operator_run.cpp
+                     operator_target.cpp)
 if(NOT OPSIEVE_SANITIZE)
   # Compiled but not linked, so that every build and the linter see them.
-  add_library(opsieve_fuzz_sources OBJECT case_file_target.cpp operator_run.cpp operator_target.cpp)
+  add_library(opsieve_fuzz_sources OBJECT case_file_target.cpp ${operator_sources})
   target_link_libraries(opsieve_fuzz_sources PRIVATE opsieve_commands)
+  target_compile_options(opsieve_fuzz_sources PRIVATE -O0)
+  opsieve_precompile(opsieve_fuzz_sources)
   return()
 endif()
 
@@ -18,7 +22,11 @@ add_dependencies(fuzzers program)
 opsieve_fuzzer(opsieve-fuzz-case-file case_file_target.cpp)
 
 # One program serves every operator, by the name that it is called by.
-opsieve_fuzzer(opsieve-fuzz operator_run.cpp operator_target.cpp)
+opsieve_fuzzer(opsieve-fuzz ${operator_sources})
+foreach(hook IN ITEMS cmp4 cmp8 const_cmp4 const_cmp8)
+  target_link_options(opsieve-fuzz PRIVATE
+                      LINKER:--defsym=__sanitizer_cov_trace_${hook}=opsieve_trace_${hook})
+endforeach()
 foreach(op IN ITEMS repeat_interleave_backward swiglu_group_quant_backward apply_rotary_pos_emb
                     mhc_pre anti_quant)
   add_custom_command(TARGET opsieve-fuzz POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink

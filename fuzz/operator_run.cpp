@@ -6,10 +6,12 @@
 #include <cstdio>
 #include <thread>
 
+#include "campaign/case_inputs.h"
+#include "campaign/naming.h"
 #include "campaign/report.h"
-#include "campaign/search.h"
-#include "campaign/variations.h"
+#include "campaign/undoing.h"
 #include "cli/status.h"
+#include "fuzz/feature_counters.h"
 #include "properties/generate.h"
 
 namespace opsieve {
@@ -17,6 +19,10 @@ namespace {
 
 // Sanitizers slow the largest cases to a few seconds.
 constexpr double kDefaultHangSeconds = 120;
+
+std::string_view text_of(std::span<const uint8_t> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 }  // namespace
 
@@ -26,13 +32,38 @@ OperatorRun::OperatorRun(const Arguments& arguments)
   session_.start({subject_.name()});
   session_.summary().tally(subject_.name());
   scope_ = session_.scopes({&subject_}).front();
+  examiner_.emplace(session_.judges().front());
+  mutator_.emplace(subject_, scope_);
   watch_ = {};
   std::thread([this] { watch_for_hangs(); }).detach();
 }
 
+std::optional<Case> OperatorRun::case_of(std::span<const uint8_t> bytes) const {
+  const std::string_view text = text_of(bytes);
+  if (!text.empty() && text == mutant_.first) return mutant_.second;
+  if (text.find("opsieve_case") == std::string_view::npos)
+    return case_from_bytes(subject_, scope_, bytes);
+  try {
+    const Case c = read_case_text(text, "input", session_.catalog(), scope_.max_bytes).c;
+    const bool is_wanted = c.op == subject_.name() && meets(c, subject_.schema(), scope_.where);
+    return is_wanted ? std::optional(with_named_dims(c, subject_.schema())) : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;  // as when libFuzzer has cut a long seed short
+  }
+}
+
+std::string OperatorRun::mutate(std::span<const uint8_t> bytes, size_t most_bytes, uint32_t seed) {
+  std::optional<Case> next = mutator_->mutate(case_of(bytes), seed);
+  if (!next) return "";
+  std::string text = case_json(*next).text();
+  if (text.size() > most_bytes) return "";
+  mutant_ = {text, std::move(*next)};
+  return text;
+}
+
 void OperatorRun::judge_input(std::span<const uint8_t> bytes) {
   if (interrupted) finish();
-  const std::optional<Case> c = case_from_bytes(subject_, scope_, bytes);
+  const std::optional<Case> c = case_of(bytes);
   if (!c) return;
   Tally& tally = session_.summary().tally(subject_.name());
   const auto& fatal = session_.known_fatal();
@@ -46,15 +77,18 @@ void OperatorRun::judge_input(std::span<const uint8_t> bytes) {
   running_ = c;
   running_since_ = watch_.seconds();
   // The same input gets the same checks, or its coverage would vary.
-  const uint64_t turn = stable_hash({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  const Verdict verdict = judge_drawn(judge, *c, static_cast<int64_t>(turn >> 8));
+  const Verdict verdict = examiner_->examine(*c, stable_hash(text_of(bytes)), scope_.where);
   running_since_ = -1;
+  count_features(*c, subject_.schema(), verdict);
+  mutator_->steer(*c, take_comparisons());
   tally.add(verdict);
+  tally.cover(*c, subject_.schema(), verdict);
   session_.summary().seconds = watch_.seconds();
   if (tally.judged() % 64 == 0) session_.show_progress(tally.judged(), watch_.seconds());
-  if (verdict.failure && session_.triage().join(judge, *c, verdict) == nullptr) {
-    session_.triage().pursue(judge, *c, verdict, session_.summary().seconds);
-    finish();
+  if (verdict.has_failed()) {
+    session_.triage().resolve(judge, *c, verdict, examiner_->history(), session_.summary().seconds);
+    if (session_.triage().new_findings() > 0) finish();
+    take_comparisons();
   }
   running_.reset();
 }
@@ -62,18 +96,14 @@ void OperatorRun::judge_input(std::span<const uint8_t> bytes) {
 void OperatorRun::die(Check check, const std::string& cause) {
   if (!running_) return;
   RunSummary& summary = session_.summary();
-  Finding finding{
-      .minimal = *running_,
-      .failure = {check, "", cause, cause},
-      .damages = {cause},
-      .remarks = {"it took the fuzzer with it, so it is not shrunk: use `opsieve minimize`"},
-      .device = summary.device,
-      .target = summary.target,
-      .found_after_seconds = watch_.seconds(),
-      .failing_cases = 1};
+  const Judge& judge = session_.judges().front();
+  Finding finding =
+      Finding::of({examiner_->running().value_or(*running_), {{check, "", cause}, cause}}, judge);
+  finding.remarks = {"it took the fuzzer with it, so it is not shrunk: use `opsieve minimize`"};
+  finding.found_after_seconds = watch_.seconds();
   running_.reset();
   save(finding, session_.arguments().out);
-  session_.print("\n" + describe(finding, subject_.schema()));
+  session_.print("\n" + describe(finding, session_.catalog()));
   summary.tally(subject_.name()).add({Verdict::Result::failed});
   summary.findings.push_back(std::move(finding));
   finish();

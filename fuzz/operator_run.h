@@ -7,7 +7,9 @@
 #include <string>
 
 #include "campaign/clock.h"
+#include "campaign/examine.h"
 #include "cli/session.h"
+#include "fuzz/mutator.h"
 
 namespace opsieve {
 
@@ -17,19 +19,27 @@ class OperatorRun {
  public:
   explicit OperatorRun(const Arguments& arguments);
 
+  // An input is a case file. Any other bytes are the choices of the operator's generator.
   // Ends the run at a new finding. An accepted one is counted, and the run goes on.
   void judge_input(std::span<const uint8_t> bytes);
+  // The text of the next case, made from this input. Empty if there is none that fits.
+  std::string mutate(std::span<const uint8_t> bytes, size_t most_bytes, uint32_t seed);
   // Saves the case that is running as a finding, unshrunk since the process is lost, and ends the
   // run. If no case is running, the fault is opsieve's own, and this returns.
   void die(Check check, const std::string& cause);
   [[noreturn]] void finish();
 
  private:
+  std::optional<Case> case_of(std::span<const uint8_t> bytes) const;
   void watch_for_hangs();
 
   Session session_;
   const Subject& subject_;
   Scope scope_;
+  std::optional<Examiner> examiner_;
+  std::optional<Mutator> mutator_;
+  // The last mutant, which need not be read from its text again.
+  std::pair<std::string, Case> mutant_;
   Stopwatch watch_;
   std::optional<Case> running_;
   // By watch_; negative between cases.

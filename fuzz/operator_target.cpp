@@ -5,6 +5,7 @@
 #include <sanitizer/common_interface_defs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
@@ -76,6 +77,15 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace opsieve;
   exit_on_error([&] { run->judge_input({data, size}); });
   return 0;
+}
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most_bytes,
+                                          unsigned seed) {
+  using namespace opsieve;
+  std::string text;
+  exit_on_error([&] { text = run->mutate({data, size}, most_bytes, seed); });
+  std::copy(text.begin(), text.end(), data);
+  return text.size();
 }
 
 #pragma GCC visibility pop

@@ -1,24 +1,22 @@
-set(operators
+add_library(opsieve_properties STATIC
+  catalog.cpp
+  check.cpp
+  comparison.cpp
+  condition.cpp
+  damage.cpp
+  draw.cpp
+  features.cpp
+  generate.cpp
+  judge.cpp
+  schedule.cpp
+  sizes.cpp
+  sketch.cpp
+  trial.cpp
+  values.cpp
   anti_quant.cpp
   apply_rotary_pos_emb.cpp
   mhc_pre.cpp
   repeat_interleave_backward.cpp
   swiglu_group_quant_backward.cpp
 )
-add_library(opsieve_properties STATIC
-  catalog.cpp
-  check.cpp
-  comparison.cpp
-  condition.cpp
-  draw.cpp
-  features.cpp
-  generate.cpp
-  judge.cpp
-  sizes.cpp
-  sketch.cpp
-  trial.cpp
-  values.cpp
-  ${operators}
-)
 target_link_libraries(opsieve_properties PUBLIC opsieve_reference rapidcheck)
-opsieve_guide_fuzzer(opsieve_properties ${operators} judge.cpp sizes.cpp sketch.cpp values.cpp)

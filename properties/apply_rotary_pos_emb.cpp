@@ -50,14 +50,15 @@ void generate(Sketch& s) {
   for (Dim& dim : dims) dim.may_be_empty = s.strays();
   s.sizes(dims, 2);
   const int64_t query_heads = s.size("Nq");
-  const bool swaps = draw.one_in(4);
-  const auto other_heads =
-      draw.one_of<int64_t>({query_heads, 1, (query_heads + 3) / 4, draw.between(1, query_heads)});
+  const bool swaps = draw.weighted_in_turn({2, 1}) == 1;
+  const auto other_heads = draw.one_of<int64_t>(
+      {query_heads, 1, (query_heads + 3) / 4, draw.between(1, query_heads), draw.between(1, 3)});
   s.derive("Nq", swaps ? other_heads : query_heads);
   s.derive("Nk", swaps ? query_heads : other_heads);
 
   const int64_t units = s.size("D") / parts;
-  const bool is_partial = !on_a2 && units > 1 && draw.percent(30);
+  const bool is_partial =
+      !on_a2 && s.choose("D-Dc", {int64_t{0}, int64_t{0}, parts}) != Value(int64_t{0}) && units > 1;
   s.derive("Dc",
            parts * (is_partial ? draw.one_of({units / 2, units - 1, draw.between(1, units - 1)})
                                : units),
@@ -67,8 +68,9 @@ void generate(Sketch& s) {
 
   s.tensor("query", dtype, arranged(layout, "B", "Nq", "D"));
   s.tensor("key", dtype, arranged(layout, "B", "Nk", "D"));
-  const auto table =
-      arranged(layout, !on_a2 && draw.percent(35) ? "1" : "B", "1", is_whole ? "D" : "Dc");
+  const bool is_shared =
+      s.choose("cos.form", {"full", "full", on_a2 ? "full" : "broadcast"}) != Value("full");
+  const auto table = arranged(layout, is_shared ? "1" : "B", "1", is_whole ? "D" : "Dc");
   s.tensor("cos", dtype, table, {.scale = 0.7, .edges = {0, 1, -1}});
   s.tensor("sin", dtype, table, {.scale = 0.7, .edges = {0, 1, -1}});
 

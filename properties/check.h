@@ -5,8 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "core/tensor.h"
-
 namespace opsieve {
 
 // One reason that a result can be wrong.
@@ -31,15 +29,28 @@ Check parse_check(std::string_view name);
 // The damage of a wrong value that is only a few steps of its dtype from an allowed one.
 inline constexpr std::string_view kSlightDamage = "rounding";
 
-struct Failure {
+// What is wrong, in terms that many cases share.
+struct Symptom {
   Check check = Check::value;
   // What failed: an output, an input, an invariant or a rule of the contract. May be empty.
   std::string part;
   // The kind of wrongness, such as "rounding" or "nan", or the gist of a message.
   std::string damage;
+
+  bool is_at(const Symptom& other) const { return check == other.check && part == other.part; }
+  // Wrong numbers take many forms, which one bug may all show. Other damage names its cause.
+  bool has_many_forms() const { return check == Check::value && damage != "shape"; }
+  bool depends_on_values() const {
+    return has_many_forms() || check == Check::invariant || check == Check::nondeterministic;
+  }
+
+  bool operator==(const Symptom&) const = default;
+};
+
+struct Failure : Symptom {
   // As "result[0] = 256, allowed 258 exactly (1 of 1 elements wrong)".
   std::string evidence;
-  // Where the wrong elements lie, if that is worth saying.
+  // Where the wrong elements lie and what they have in common, if that is worth saying.
   std::string extent;
 };
 

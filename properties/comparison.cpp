@@ -2,31 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
 #include <stdexcept>
 
-#include "core/lists.h"
-
 namespace opsieve {
-namespace {
-
-// An error of up to this many steps of the output's dtype is slight.
-constexpr double kSlightSteps = 4;
-
-std::string_view damage_of(double value, const Allowed& allowed) {
-  if (std::isnan(value)) return "nan";
-  if (std::isinf(value)) return "infinity";
-  if ((allowed.flags & kNeverFinite) != 0) return "finite";
-  const double largest = highest_of(allowed.dtype);
-  const double nearest =
-      std::clamp(std::clamp(value, allowed.low, allowed.high), -largest, largest);
-  const double step = format_of(allowed.dtype).spacing(nearest);
-  if (std::abs(value - nearest) <= kSlightSteps * step) return kSlightDamage;
-  return value == 0 ? "zero" : "far";
-}
-
-}  // namespace
 
 void Sharpness::add(const Sharpness& more) {
   elements += more.elements;
@@ -40,7 +18,7 @@ Comparison::Comparison(const Named<Tensor>& outputs, Ties ties) : ties_(ties) {
     Tensor tensor = given.reshape(given.shape);
     tensor.storage = {tensor.data(), [owner = given.storage](std::byte*) {}};
     tensor.offset = 0;
-    outputs_.set(name, {std::move(tensor)});
+    outputs_.set(name, {std::move(tensor), Damage(given.shape)});
   }
 }
 
@@ -70,63 +48,29 @@ void Comparison::expect(const Tensor& view, Span span, const Bounded& expected) 
     const Allowed allowed = Allowed::after_cast(expected[i], view.dtype, ties_);
     if (allowed.is_sharp()) ++sharpness_.sharp;
     if (!allowed.contains(actual[i])) {
-      output.record(view.storage_index(span.begin + i), actual[i], allowed);
+      output.damage.record(view.storage_index(span.begin + i), actual[i], allowed);
     }
   }
 }
 
-void Comparison::Output::record(int64_t index, double value, const Allowed& allowed) {
-  const Shape at = coordinates_of(index, tensor.shape);
-  if (wrong == 0) lowest = highest = at;
-  for (size_t axis = 0; axis < at.size(); ++axis) {
-    lowest[axis] = std::min(lowest[axis], at[axis]);
-    highest[axis] = std::max(highest[axis], at[axis]);
-  }
-  // The element on show is the first of the worst kind.
-  const std::string_view damage = damage_of(value, allowed);
-  const bool is_slight = damage == kSlightDamage;
-  if (wrong == 0 || (all_slight && !is_slight) ||
-      (is_slight == all_slight && index < first_wrong)) {
-    first_wrong = index;
-    first_allowed = allowed;
-    first_damage = damage;
-  }
-  all_slight &= is_slight;
-  all_nearer_zero &= std::abs(value) < std::min(std::abs(allowed.low), std::abs(allowed.high));
-  ++wrong;
-}
-
-std::string Comparison::Output::extent() const {
-  std::vector<std::string> parts;
-  for (int axis = 0; axis < tensor.rank(); ++axis) {
-    const int64_t size = tensor.shape[axis];
-    const int64_t length = highest[axis] - lowest[axis] + 1;
-    if (length == size || wrong == 1) continue;
-    parts.push_back(highest[axis] == size - 1 ? fmt::format("the last {} of axis {}", length, axis)
-                    : lowest[axis] == 0
-                        ? fmt::format("the first {} of axis {}", length, axis)
-                        : fmt::format("{} to {} of axis {}", lowest[axis], highest[axis], axis));
-  }
-  if (wrong > 3 && all_slight && all_nearer_zero) parts.emplace_back("all a little nearer to zero");
-  return join(parts, "; ");
-}
-
-std::optional<Failure> Comparison::failure() const {
+std::vector<Failure> Comparison::failures() const {
+  std::vector<Failure> failures;
   for (const auto& [name, output] : outputs_) {
-    const Tensor& tensor = output.tensor;
-    if (output.judged != tensor.count()) {
+    const auto& [tensor, damage, judged] = output;
+    if (judged != tensor.count()) {
       throw std::logic_error(fmt::format("a formula gave {} intervals for the {} elements of {}",
-                                         output.judged, tensor.count(), name));
+                                         judged, tensor.count(), name));
     }
-    if (output.wrong == 0) continue;
+    if (damage.count() == 0) continue;
     const std::string evidence = fmt::format(
         "{}{} = {}, allowed {} ({} of {} elements wrong)", name,
-        format_shape(coordinates_of(output.first_wrong, tensor.shape)),
-        format_number(tensor.dtype, tensor.at(output.first_wrong)), output.first_allowed.describe(),
-        with_commas(output.wrong), with_commas(tensor.count()));
-    return Failure{Check::value, name, std::string(output.first_damage), evidence, output.extent()};
+        format_shape(coordinates_of(damage.shown(), tensor.shape)),
+        format_number(tensor.dtype, tensor.at(damage.shown())), damage.allowed().describe(),
+        with_commas(damage.count()), with_commas(tensor.count()));
+    failures.push_back(
+        {{Check::value, name, std::string(damage.kind())}, evidence, damage.describe()});
   }
-  return std::nullopt;
+  return failures;
 }
 
 }  // namespace opsieve

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "properties/check.h"
-#include "reference/bounds/allowed.h"
+#include "properties/damage.h"
 #include "reference/operator.h"
 
 namespace opsieve {
@@ -28,28 +27,17 @@ class Comparison final : public Results {
   const Tensor& output(std::string_view name) const override { return outputs_.at(name).tensor; }
   void expect(const Tensor& view_of_output, Span span, const Bounded& expected) override;
 
-  // After the formula. For the first output that has a wrong element.
-  std::optional<Failure> failure() const;
-  // The number of that output's first wrong element.
-  int64_t first_wrong(std::string_view output) const { return outputs_.at(output).first_wrong; }
+  // After the formula. One for each output that has a wrong element.
+  std::vector<Failure> failures() const;
+  // The number of the element that such a failure shows.
+  int64_t shown(std::string_view output) const { return outputs_.at(output).damage.shown(); }
   const Sharpness& sharpness() const { return sharpness_; }
 
  private:
   struct Output {
     Tensor tensor;
+    Damage damage;
     int64_t judged = 0;
-    int64_t wrong = 0;
-    int64_t first_wrong = 0;
-    Allowed first_allowed;
-    // The box around the wrong elements.
-    Shape lowest;
-    Shape highest;
-    bool all_slight = true;
-    bool all_nearer_zero = true;
-    std::string_view first_damage;
-
-    void record(int64_t index, double value, const Allowed& allowed);
-    std::string extent() const;
   };
 
   Output& owner_of(const Tensor& view);

@@ -1,6 +1,7 @@
 #include "properties/condition.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "core/dtype.h"
 #include "core/error.h"
@@ -49,7 +50,7 @@ Condition Condition::parse(std::string_view text) {
   const bool is_equality = is_one_of(sign, {"=", "==", "!="});
   if (left[0].empty() || right.empty() || left.size() > 2 ||
       !(is_equality || is_one_of(sign, {"<", "<=", ">", ">="})) ||
-      (left.size() == 2 && (!is_equality || right != "0"))) {
+      (left.size() == 2 && !is_equality)) {
     throw InputError("{:?} is not a condition such as D=128, T<=512, dtype=f16,bf16 or H%16=0",
                      text);
   }
@@ -57,7 +58,10 @@ Condition Condition::parse(std::string_view text) {
   if (left.size() == 2) {
     condition.test = sign == "!=" ? Test::not_multiple_of : Test::multiple_of;
     condition.values = {whole_number(left[1], text)};
-    if (condition.number() < 1) throw InputError("{:?}: the divisor must be positive", text);
+    if (right != "0") condition.values.emplace_back(whole_number(right, text));
+    if (condition.remainder() < 0 || condition.number() <= condition.remainder()) {
+      throw InputError("{:?}: the divisor must be above the remainder, and that 0 or more", text);
+    }
   } else if (is_equality) {
     condition.test = sign == "!=" ? Test::none_of : Test::one_of;
     for (const std::string& word : split(right, ',')) condition.values.push_back(option(word));
@@ -74,18 +78,32 @@ std::string Condition::text() const {
     case Test::none_of: return feature + "!=" + options_text(values, ",");
     case Test::at_least: return fmt::format("{}>={}", feature, number());
     case Test::at_most: return fmt::format("{}<={}", feature, number());
-    case Test::multiple_of: return fmt::format("{}%{}=0", feature, number());
-    default: return fmt::format("{}%{}!=0", feature, number());
+    case Test::multiple_of: return fmt::format("{}%{}={}", feature, number(), remainder());
+    default: return fmt::format("{}%{}!={}", feature, number(), remainder());
   }
 }
 
 std::string Condition::describe() const {
   const std::string options = options_text(values, " or ");
-  if (feature.ends_with(".values")) {
+  if (is_on_values()) {
     return fmt::format("{} holds {} values", feature.substr(0, feature.find('.')), options);
   }
-  const std::string subject =
-      feature.ends_with(".layout") ? feature.substr(0, feature.find('.')) : feature;
+  if (const std::vector<std::string> sides = split(feature, '-'); sides.size() == 2) {
+    if (options == "0" && test == Test::one_of) return join(sides, " == ");
+    if (options == "0" && test == Test::none_of) return join(sides, " != ");
+    if (options == "1" && test == Test::at_least) return join(sides, " > ");
+  }
+  const std::string tensor = feature.substr(0, feature.find('.'));
+  if (feature.ends_with(".form")) {
+    return fmt::format("{} has {} {} shape", tensor, test == Test::one_of ? "a" : "no", options);
+  }
+  if (feature.ends_with(".offset") && test == Test::at_least && number() == 1) {
+    return tensor + " has a storage offset";
+  }
+  const std::string subject = feature.ends_with(".layout") ? tensor : feature;
+  if (options == kPowerOfTwo) {
+    return subject + (test == Test::one_of ? " is" : " is not") + " a power of two";
+  }
   switch (test) {
     case Test::one_of:
       return subject +
@@ -98,15 +116,20 @@ std::string Condition::describe() const {
       return number() == 0 ? feature + " >= 0" : fmt::format("{} > {}", feature, number() - 1);
     case Test::at_most:
       return number() == -1 ? feature + " < 0" : fmt::format("{} <= {}", feature, number());
-    case Test::multiple_of: return fmt::format("{} % {} == 0", feature, number());
-    default: return fmt::format("{} % {} != 0", feature, number());
+    case Test::multiple_of: return fmt::format("{} % {} == {}", feature, number(), remainder());
+    default: return fmt::format("{} % {} != {}", feature, number(), remainder());
   }
 }
 
 bool Condition::holds(const Value& value) const {
   const std::optional<double> real = number_of(value);
+  const auto* whole = std::get_if<int64_t>(&value);
   if (test == Test::one_of || test == Test::none_of) {
     const bool listed = std::any_of(values.begin(), values.end(), [&](const Value& each) {
+      const auto* word = std::get_if<std::string>(&each);
+      if (whole != nullptr && word != nullptr && *word == kPowerOfTwo) {
+        return std::has_single_bit(static_cast<uint64_t>(*whole));
+      }
       return real ? format_value(each) == format_value(*real) || number_of(each) == real
                   : each == value;
     });
@@ -115,8 +138,7 @@ bool Condition::holds(const Value& value) const {
   if (!real) return false;
   if (test == Test::at_least) return *real >= static_cast<double>(number());
   if (test == Test::at_most) return *real <= static_cast<double>(number());
-  const auto* whole = std::get_if<int64_t>(&value);
-  return whole != nullptr && (*whole % number() == 0) == (test == Test::multiple_of);
+  return whole != nullptr && (*whole % number() == remainder()) == (test == Test::multiple_of);
 }
 
 }  // namespace opsieve

@@ -3,16 +3,30 @@
 #include <numeric>
 
 namespace opsieve {
+namespace {
+
+int64_t total_of(const std::vector<int64_t>& weights) {
+  return std::accumulate(weights.begin(), weights.end(), int64_t{0});
+}
+
+size_t index_at(int64_t point, const std::vector<int64_t>& weights) {
+  size_t index = 0;
+  while (point >= weights[index]) point -= weights[index++];
+  return index;
+}
+
+}  // namespace
 
 int64_t Draw::between(int64_t low, int64_t high) {
   return high <= low ? low : low + static_cast<int64_t>(below(high - low + 1));
 }
 
 size_t Draw::weighted(const std::vector<int64_t>& weights) {
-  int64_t rest = between(0, std::accumulate(weights.begin(), weights.end(), int64_t{-1}));
-  size_t index = 0;
-  while (rest >= weights[index]) rest -= weights[index++];
-  return index;
+  return index_at(between(0, total_of(weights) - 1), weights);
+}
+
+size_t Draw::weighted_in_turn(const std::vector<int64_t>& weights) {
+  return index_at(static_cast<int64_t>(in_turn(total_of(weights))), weights);
 }
 
 RandomDraw::RandomDraw(uint64_t seed, std::string_view op, std::string_view target, uint64_t index)

@@ -19,6 +19,10 @@ class Draw {
 
   // From 0 to limit - 1.
   virtual uint64_t below(uint64_t limit) = 0;
+  // The same, for the choices of which a run should meet every pair early.
+  virtual uint64_t in_turn(uint64_t limit) { return below(limit); }
+  // The same as weighted, for the first choice of a case. A run takes turns within each stratum.
+  virtual size_t stratum(const std::vector<int64_t>& weights) { return weighted(weights); }
 
   int64_t between(int64_t low, int64_t high);
   bool percent(int64_t chance) { return between(1, 100) > 100 - chance; }
@@ -26,6 +30,7 @@ class Draw {
   uint32_t seed() { return static_cast<uint32_t>(below(1 << 16)); }
   // An index, with chances in proportion to the weights.
   size_t weighted(const std::vector<int64_t>& weights);
+  size_t weighted_in_turn(const std::vector<int64_t>& weights);
 
   // List an option twice to double its chance.
   template <class T>
@@ -39,7 +44,7 @@ class Draw {
 };
 
 // From rapidcheck's generator: for `opsieve check` and the property tests.
-class RandomDraw final : public Draw {
+class RandomDraw : public Draw {
  public:
   explicit RandomDraw(const rc::Random& random) : random_(random) {}
   // The source of case number `index` of a run, whatever else the run holds.

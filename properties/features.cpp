@@ -6,6 +6,16 @@
 
 namespace opsieve {
 
+namespace {
+
+// Of a feature that is made of others. Without one, any that splits nothing.
+char sign_in(std::string_view feature) {
+  const size_t at = feature.find_first_of("*+-");
+  return at != std::string_view::npos ? feature[at] : '+';
+}
+
+}  // namespace
+
 std::string stem_of(std::string_view dim) {
   return std::string(dim.substr(0, dim.find_last_not_of("0123456789") + 1));
 }
@@ -18,7 +28,7 @@ std::vector<double> counts_of(const Case& c, const std::string& name) {
   return one != nullptr ? std::vector{static_cast<double>(*one)} : std::vector<double>();
 }
 
-Named<Value> features_of(const Case& c, const Schema& schema) {
+Named<Value> choices_of(const Case& c, const Schema& schema) {
   Named<Value> features;
   for (const TensorArgument& argument : schema.tensors) {
     const TensorSpec* spec = c.tensors.find(argument.name);
@@ -39,6 +49,17 @@ Named<Value> features_of(const Case& c, const Schema& schema) {
     if (spec != nullptr)
       features.set(argument.name + ".layout", std::string(kind_of(spec->layout)));
   }
+  for (const auto& [name, dim] : schema.broadcasts) {
+    const TensorSpec* spec = c.tensors.find(name);
+    if (spec == nullptr) continue;
+    const bool is_full = !c.dims.contains(dim) || contains(spec->shape, dim);
+    features.set(name + ".form", is_full ? "full" : "broadcast");
+  }
+  return features;
+}
+
+Named<Value> features_of(const Case& c, const Schema& schema) {
+  Named<Value> features = choices_of(c, schema);
   for (const auto& [name, size] : c.dims) {
     features.set(name, size);
     const std::string stem = stem_of(name);
@@ -59,8 +80,35 @@ Named<Value> features_of(const Case& c, const Schema& schema) {
   }
   if (const TensorSpec* first = c.tensors.find(schema.tensors.front().name)) {
     features.set("rank", std::ssize(first->shape));
+    features.set(kItemSize, size_of(first->dtype));
+  }
+  for (const auto& [name, spec] : c.tensors) features.set(name + ".offset", spec.layout.offset);
+  for (const auto& [name, stand_in] : schema.implied_dims) {
+    if (features.contains(name)) continue;
+    if (const std::optional<Value> value = value_of(features, stand_in)) features.set(name, *value);
   }
   return features;
+}
+
+std::vector<std::string> parts_of(std::string_view feature) {
+  return split(feature, sign_in(feature));
+}
+
+std::optional<Value> value_of(const Named<Value>& features, std::string_view feature) {
+  if (const Value* plain = features.find(feature)) return *plain;
+  const char sign = sign_in(feature);
+  std::optional<double> result;
+  for (const std::string& part : parts_of(feature)) {
+    const Value* value = features.find(part);
+    const std::optional<double> number = number_of(value != nullptr ? *value : parse_value(part));
+    if (!number && sign == '*') continue;
+    if (!number) return std::nullopt;
+    result = !result       ? *number
+             : sign == '*' ? *result * *number
+                           : *result + (sign == '+' ? *number : -*number);
+  }
+  if (!result) return std::nullopt;
+  return static_cast<int64_t>(round_to(DType::int64, *result));
 }
 
 bool is_about_memory(const Condition& condition) {
@@ -76,8 +124,8 @@ bool satisfies(const Named<Value>& features, const Condition& condition) {
       return !feature.first.ends_with(".layout") || condition.holds(feature.second);
     });
   }
-  const Value* value = features.find(condition.feature);
-  if (value != nullptr) return condition.holds(*value);
+  if (const std::optional<Value> value = value_of(features, condition.feature))
+    return condition.holds(*value);
   return condition.feature.ends_with(".layout") && condition.holds("dense");
 }
 

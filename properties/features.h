@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/case.h"
 #include "core/named.h"
 #include "core/schema.h"
@@ -7,13 +9,26 @@
 
 namespace opsieve {
 
-// What conditions can say of a case:
-//   each dimension and attribute, by its name; T is also the product of T1, T2, ...
-//   max(TENSOR) and min(TENSOR), of counts
-//   each dtype, by the schema's name for it
+// The bytes of an element of the first tensor.
+inline constexpr std::string_view kItemSize = "itemsize";
+
+// What conditions can say of a case's choices:
+//   each dtype, by the schema's name for it, and each attribute
 //   each optional tensor, as "given" or "none"; one that may be an attribute, as "tensor" or "int"
-//   TENSOR.layout, as a layout kind, and "rank", of the first tensor
+//   TENSOR.layout, as a layout kind
+//   TENSOR.form, as "full" or "broadcast", where the schema allows both
+Named<Value> choices_of(const Case& c, const Schema& schema);
+// Those, and its sizes:
+//   each dimension; T is also the product of T1, T2, ...
+//   max(TENSOR) and min(TENSOR), of counts
+//   "rank" and "itemsize", of the first tensor
+//   TENSOR.offset, the storage offset
 Named<Value> features_of(const Case& c, const Schema& schema);
+
+// The features that one such as "B*S", "Nq+Nk" or "D-Dc" is made of. Any other is its own one part.
+std::vector<std::string> parts_of(std::string_view feature);
+// Empty if the case lacks the feature. In a product, an absent axis counts as 1.
+std::optional<Value> value_of(const Named<Value>& features, std::string_view feature);
 
 // "T" for "T" and for "T2".
 std::string stem_of(std::string_view dim);

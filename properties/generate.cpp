@@ -5,11 +5,14 @@
 #include "core/error.h"
 #include "core/lists.h"
 #include "properties/features.h"
+#include "properties/schedule.h"
 
 namespace opsieve {
 namespace {
 
 constexpr int kMostAttempts = 500;
+// For a device that compiles for each value of some features: this many cases in a row share them.
+constexpr int64_t kBatchLength = 500;
 
 // Dimensions are the generator's to name, so a sample of cases says which there are.
 std::vector<std::string> feature_names(const Subject& subject) {
@@ -22,8 +25,26 @@ std::vector<std::string> feature_names(const Subject& subject) {
   return names;
 }
 
+// The first name in the condition that is no feature, or empty.
+std::string unknown_part(const Condition& condition, const std::vector<std::string>& names) {
+  if (is_about_memory(condition)) return "";
+  for (const std::string& part : parts_of(condition.feature)) {
+    if (!contains(names, part)) return part.empty() ? condition.feature : part;
+  }
+  return "";
+}
+
+// "Dc=D" compares two features. It is kept as "D-Dc=0", whichever way round it is written.
+Condition as_difference(Condition condition, const std::vector<std::string>& names) {
+  const std::string other = format_value(condition.values.front());
+  if (condition.values.size() > 1 || !contains(names, other)) return condition;
+  const auto [first, second] = std::minmax(condition.feature, other);
+  return {first + "-" + second, condition.test, {int64_t{0}}};
+}
+
 bool has_valid_case(const Subject& subject, Scope scope) {
   scope.breaks_cases = false;
+  scope.batched_by.clear();
   for (int64_t index = 0; index < 20; ++index) {
     const std::optional<Case> c = nth_case(subject, scope, 0, index);
     if (!c) return false;
@@ -76,8 +97,22 @@ std::optional<Case> draw_case(const Subject& subject, const Scope& scope, Draw& 
 
 std::optional<Case> nth_case(const Subject& subject, const Scope& scope, uint64_t seed,
                              int64_t index) {
-  RandomDraw draw(seed, subject.name(), name_of(scope.chip), index);
-  return draw_case(subject, scope, draw);
+  ScheduledDraw draw(seed, subject.name(), name_of(scope.chip), index);
+  if (scope.batched_by.empty()) return draw_case(subject, scope, draw);
+  Scope batch = scope;
+  batch.breaks_cases = false;
+  ScheduledDraw of_batch(~seed, subject.name(), name_of(scope.chip), index / kBatchLength);
+  const std::optional<Case> leader = draw_case(subject, batch, of_batch);
+  if (!leader) return std::nullopt;
+  const Named<Value> features = features_of(*leader, subject.schema());
+  for (const std::string& name : scope.batched_by) {
+    if (const Value* value = features.find(name)) {
+      batch.where.push_back({name, Condition::Test::one_of, {*value}});
+    }
+  }
+  batch.breaks_cases = scope.breaks_cases;
+  std::optional<Case> c = draw_case(subject, batch, draw);
+  return c ? c : leader;
 }
 
 std::optional<Case> case_from_bytes(const Subject& subject, Scope scope,
@@ -95,9 +130,8 @@ void check_features_exist(const std::vector<const Subject*>& subjects,
     for (const std::string& name : feature_names(*subject)) add_once(names, name);
   }
   for (const Condition& condition : where) {
-    if (!is_about_memory(condition) && !contains(names, condition.feature)) {
-      throw InputError("{}: there is no {} to test; there are {}", condition.text(),
-                       condition.feature, join(names, ", "));
+    if (const std::string part = unknown_part(condition, names); !part.empty()) {
+      throw InputError("there is no {} to test; there are {}", part, join(names, ", "));
     }
   }
 }
@@ -105,8 +139,9 @@ void check_features_exist(const std::vector<const Subject*>& subjects,
 Scope scope_for(const Subject& subject, Scope scope) {
   if (scope.where.empty()) return scope;
   const std::vector<std::string> names = feature_names(subject);
+  for (Condition& condition : scope.where) condition = as_difference(condition, names);
   std::erase_if(scope.where, [&](const Condition& condition) {
-    return !is_about_memory(condition) && !contains(names, condition.feature);
+    return !unknown_part(condition, names).empty();
   });
   if (!has_valid_case(subject, scope)) fail_impossible(subject, scope);
   return scope;

@@ -27,18 +27,15 @@ std::string gist(std::string_view message) {
   return text;
 }
 
-std::optional<Failure> misshapen(const Call& call, const Named<Tensor>& outputs) {
-  for (const auto& [name, spec] : call.outputs) {
-    const Tensor* given = outputs.find(name);
-    if (given != nullptr && given->dtype == spec.dtype && given->shape == spec.shape) continue;
-    const std::string found = given == nullptr
-                                  ? "missing"
-                                  : fmt::format("{}{}", given->dtype, format_shape(given->shape));
-    return Failure{Check::value, name, "shape",
-                   fmt::format("{} is {}, but must be {}{}", name, found, spec.dtype,
-                               format_shape(spec.shape))};
-  }
-  return std::nullopt;
+std::optional<Failure> misshapen(const std::string& name, const OutputSpec& spec,
+                                 const Tensor* given) {
+  if (given != nullptr && given->dtype == spec.dtype && given->shape == spec.shape)
+    return std::nullopt;
+  const std::string found =
+      given == nullptr ? "missing" : fmt::format("{}{}", given->dtype, format_shape(given->shape));
+  return Failure{
+      {Check::value, name, "shape"},
+      fmt::format("{} is {}, but must be {}{}", name, found, spec.dtype, format_shape(spec.shape))};
 }
 
 bool is_poison(const Tensor& tensor, int64_t index, uint8_t poison) {
@@ -72,40 +69,37 @@ Case capture(const Call& call, const Case& base, const Call& base_call) {
 bool Standard::skips(Check check) const { return contains(skipped, check); }
 
 Extras Extras::all(const Subject& subject) {
-  Extras extras{.repeats_call = true, .guard = Guard::both};
+  Extras extras{.repeats = 1, .guard = Guard::both};
   for (const Invariant& invariant : subject.invariants) extras.invariants.push_back(&invariant);
   return extras;
 }
 
-Extras Extras::in_turn(const Subject& subject, int64_t turn) {
-  Extras extras{.guard = turn % 2 == 0 ? Guard::band : Guard::page};
-  // The last turn is the repeated call's.
-  const int64_t chosen = turn / 2 % (std::ssize(subject.invariants) + 1);
-  extras.repeats_call = chosen == std::ssize(subject.invariants);
+Extras Extras::to_see(const Subject& subject, const Symptom& symptom) {
+  Extras extras{.repeats = symptom.check == Check::nondeterministic ? 1 : 0,
+                .guard = symptom.check == Check::crash ? Guard::both : Guard::band};
   for (const Invariant& invariant : subject.invariants) {
-    if (!invariant.calls_again || &invariant - subject.invariants.data() == chosen) {
+    if (symptom.check == Check::invariant && invariant.name == symptom.part) {
       extras.invariants.push_back(&invariant);
     }
   }
   return extras;
 }
 
-Extras Extras::to_see(const Subject& subject, const Failure& failure) {
-  Extras extras{.repeats_call = failure.check == Check::nondeterministic,
-                .guard = failure.check == Check::crash ? Guard::both : Guard::band};
-  for (const Invariant& invariant : subject.invariants) {
-    if (failure.check == Check::invariant && invariant.name == failure.part) {
-      extras.invariants.push_back(&invariant);
-    }
-  }
-  return extras;
+const Failure* Verdict::find(const Symptom& symptom) const {
+  const auto found = std::find_if(failures.begin(), failures.end(),
+                                  [&](const Failure& failure) { return failure.is_at(symptom); });
+  return found != failures.end() ? &*found : nullptr;
+}
+
+Judge Judge::skipping(Check check) const {
+  Standard fewer = standard_;
+  fewer.skipped.push_back(check);
+  return held_to(std::move(fewer));
 }
 
 void Judge::fail(Verdict& verdict, Failure failure) const {
-  if (verdict.failure) return;
-  const bool is_skipped = standard_.skips(failure.check);
-  verdict.result = is_skipped ? Result::left_out : Result::failed;
-  if (!is_skipped) verdict.failure = std::move(failure);
+  if (!standard_.skips(failure.check)) verdict.failures.push_back(std::move(failure));
+  verdict.result = verdict.failures.empty() ? Result::left_out : Result::failed;
 }
 
 Judge::Hearing Judge::hear(const Operator& op, const Call& call) const {
@@ -118,28 +112,26 @@ Judge::Hearing Judge::hear(const Operator& op, const Call& call) const {
     verdict.result = Result::left_out;
     return hearing;
   }
-  Outcome outcome = device_.run(call);
+  Outcome outcome = device_->run(call);
   verdict.message = outcome.message;
   switch (outcome.status) {
     case Status::unsupported: verdict.result = Result::unsupported; return hearing;
     case Status::exhausted: verdict.result = Result::exhausted; return hearing;
     case Status::crashed:
-      fail(verdict, {Check::crash, "", gist(outcome.message), outcome.message});
+      fail(verdict, {{Check::crash, "", gist(outcome.message)}, outcome.message});
       return hearing;
-    case Status::timed_out:
-      fail(verdict, {Check::timeout, "", "", outcome.message});
-      return hearing;
+    case Status::timed_out: fail(verdict, {{Check::timeout}, outcome.message}); return hearing;
     case Status::refused:
       verdict.result = is_invalid ? Result::rejected : Result::declined;
       if (ruling.standing == Standing::documented) {
         fail(verdict,
-             {Check::refused_valid, "", gist(outcome.message), "refused: " + outcome.message});
+             {{Check::refused_valid, "", gist(outcome.message)}, "refused: " + outcome.message});
       }
       return hearing;
     case Status::answered: break;
   }
   if (is_invalid) {
-    fail(verdict, {Check::accepted_invalid, std::string(ruling.reason), "",
+    fail(verdict, {{Check::accepted_invalid, std::string(ruling.reason)},
                    fmt::format("answered, although {}", ruling.reason)});
     return hearing;
   }
@@ -147,54 +139,83 @@ Judge::Hearing Judge::hear(const Operator& op, const Call& call) const {
     const Check check =
         fault.kind == MemoryFault::Kind::overrun ? Check::overrun : Check::input_changed;
     if (!standard_.skips(check))
-      fail(verdict, {check, fault.tensor, "", fault.tensor + ": " + fault.detail});
+      fail(verdict, {{check, fault.tensor}, fault.tensor + ": " + fault.detail});
   }
-  if (const std::optional<Failure> failure = misshapen(call, outcome.outputs))
-    fail(verdict, *failure);
-  if (verdict.result != Result::passed) return hearing;
   for (const auto& [name, spec] : call.outputs) {
+    const Tensor* returned = spec.in_place ? outcome.outputs.find(returned_name(name)) : nullptr;
+    std::optional<Failure> failure = misshapen(name, spec, outcome.outputs.find(name));
+    if (!failure && returned != nullptr) failure = misshapen(returned_name(name), spec, returned);
+    if (failure) {
+      fail(verdict, *failure);
+      return {verdict};
+    }
     hearing.answer.outputs.set(name, outcome.outputs.at(name).dense());
+    if (returned != nullptr) hearing.returned.set(name, returned->dense());
   }
+  verdict.outputs = call.outputs.names();
   return hearing;
 }
 
-void Judge::check_values(const Operator& op, const Call& call, Hearing& hearing) const {
-  if (hearing.verdict.result != Result::passed || standard_.skips(Check::value)) return;
+Comparison Judge::compare(const Operator& op, const Call& call,
+                          const Named<Tensor>& outputs) const {
   const Profile profile = profile_for(op, call, standard_.target.profile);
-  Comparison comparison(hearing.answer.outputs, profile.ties);
+  Comparison comparison(outputs, profile.ties);
   op.formula(call, standard_.target.chip, Arithmetic(profile), comparison);
-  hearing.verdict.sharpness = comparison.sharpness();
-  std::optional<Failure> failure = comparison.failure();
-  if (!failure) return;
-
-  const int64_t index = comparison.first_wrong(failure->part);
-  if (is_poison(hearing.answer.outputs.at(failure->part), index, call.poison)) {
-    // The inputs stay as they are: an element that copies their poison is wrong, but written.
-    Call again = call;
-    again.poison = kSecondPoison;
-    const Hearing second = hear(op, again);
-    const Tensor* output = second.answer.outputs.find(failure->part);
-    if (output != nullptr && is_poison(*output, index, again.poison)) {
-      failure->check = Check::unwritten;
-      failure->damage.clear();
-      failure->evidence += ": it keeps what was in memory";
-    }
-  }
-  fail(hearing.verdict, *failure);
+  return comparison;
 }
 
-void Judge::check_repeat(const Call& call, Hearing& hearing) const {
-  Hearing second = hear(catalog_.at(call.op).op, call);
-  if (second.verdict.failure) return fail(hearing.verdict, *second.verdict.failure);
+void Judge::check_values(const Operator& op, const Call& call, Hearing& hearing) const {
+  if (hearing.verdict.outputs.empty() || standard_.skips(Check::value)) return;
+  const Comparison comparison = compare(op, call, hearing.answer.outputs);
+  hearing.verdict.sharpness = comparison.sharpness();
+  std::optional<Answer> second;
+  for (Failure& failure : comparison.failures()) {
+    const int64_t index = comparison.shown(failure.part);
+    const bool may_be_unwritten =
+        is_poison(hearing.answer.outputs.at(failure.part), index, call.poison);
+    if (may_be_unwritten && !second) {
+      // The inputs stay as they are: an element that copies their poison is wrong, but written.
+      Call again = call;
+      again.poison = kSecondPoison;
+      second = hear(op, again).answer;
+    }
+    const Tensor* output = may_be_unwritten ? second->outputs.find(failure.part) : nullptr;
+    if (output != nullptr && is_poison(*output, index, kSecondPoison)) {
+      failure.check = Check::unwritten;
+      failure.damage.clear();
+      failure.evidence += ": it keeps what was in memory";
+    }
+    fail(hearing.verdict, failure);
+  }
+  if (hearing.returned.empty()) return;
+  Named<Tensor> outputs = hearing.answer.outputs;
+  for (const auto& [name, returned] : hearing.returned) outputs.set(name, returned);
+  for (Failure& failure : compare(op, call, outputs).failures()) {
+    if (!hearing.returned.contains(failure.part)) continue;
+    failure.part = returned_name(failure.part);
+    failure.evidence = returned_name(failure.evidence);
+    fail(hearing.verdict, failure);
+  }
+}
+
+// The same bits are right again, which spares the reference.
+void Judge::check_repeat(const Operator& op, const Call& call, Hearing& hearing) const {
+  Hearing second = hear(op, call);
+  std::optional<Failure> difference;
   for (const auto& [name, again] : second.answer.outputs) {
     const Tensor& first = hearing.answer.outputs.at(name);
-    if (identical(first, again)) continue;
+    if (difference || identical(first, again)) continue;
     int64_t i = 0;
     while (std::memcmp(first.address(i), again.address(i), size_of(first.dtype)) == 0) ++i;
-    return fail(hearing.verdict,
-                {Check::nondeterministic, name, "",
-                 fmt::format("{}, then {} on the same call", Observed(name, first).describe(i),
-                             format_number(again.dtype, again.at(i)))});
+    difference = {{Check::nondeterministic, name},
+                  fmt::format("{}, then {} on the same call", Observed(name, first).describe(i),
+                              format_number(again.dtype, again.at(i)))};
+  }
+  if (difference) check_values(op, call, second);
+  for (const Failure& failure : second.verdict.failures) fail(hearing.verdict, failure);
+  if (difference && !second.verdict.has_failed() && standard_.target.is_deterministic() &&
+      !standard_.skips(Check::nondeterministic)) {
+    fail(hearing.verdict, *difference);
   }
 }
 
@@ -216,38 +237,39 @@ void Judge::check_invariant(const Invariant& invariant, const Case& c, const Cal
   // A further call that is wrong on its own makes a plainer finding than a pair that disagrees.
   for (auto& [other, heard] : reruns) {
     if (!trial.breach().empty()) check_values(op, other, heard);
-    if (!heard.verdict.failure) continue;
+    if (!heard.verdict.has_failed()) continue;
+    verdict = std::move(heard.verdict);
     verdict.culprit = capture(other, c, call);
-    verdict.ruling = heard.verdict.ruling;
-    return fail(verdict, *heard.verdict.failure);
+    return;
   }
-  if (!trial.breach().empty())
-    fail(verdict, {Check::invariant, invariant.name, "", trial.breach()});
+  if (!trial.breach().empty()) fail(verdict, {{Check::invariant, invariant.name}, trial.breach()});
 }
 
 Verdict Judge::judge(const Case& c, const Extras& extras) const {
   const Operator& op = subject_of(c).op;
   Call call = make_call(op, c, standard_.max_bytes);
-  const bool has_pages = device_.info().uses_host_memory;
-  call.at_guard_page = has_pages && extras.guard == Extras::Guard::page;
-  if (has_pages && extras.guard == Extras::Guard::both) {
-    Call at_page = call;
-    at_page.at_guard_page = true;
-    Verdict verdict = hear(op, at_page).verdict;
-    if (verdict.failure) return verdict;
-  }
-  Hearing hearing = hear(op, call);
-  check_values(op, call, hearing);
+  const bool has_pages = device_->info().uses_host_memory;
+  const auto hear_guarded = [&](bool at_guard_page) {
+    call.at_guard_page = at_guard_page;
+    Hearing heard = hear(op, call);
+    check_values(op, call, heard);
+    return heard;
+  };
+  Hearing hearing = hear_guarded(has_pages && extras.guard != Extras::Guard::band);
   const auto still_passes = [&] { return hearing.verdict.result == Result::passed; };
+  // What crashes at a guard page may only change a band or a value, which says more.
+  const bool has_crashed = hearing.verdict.find({Check::crash}) != nullptr;
+  if (call.at_guard_page &&
+      (has_crashed || (extras.guard == Extras::Guard::both && still_passes()))) {
+    Hearing in_bands = hear_guarded(false);
+    if (!has_crashed || in_bands.verdict.has_failed()) hearing = std::move(in_bands);
+  }
   if (!standard_.skips(Check::invariant) && call.input_elements() <= kMostElementsForInvariants) {
     for (const Invariant* invariant : extras.invariants) {
       if (still_passes()) check_invariant(*invariant, c, call, hearing);
     }
   }
-  if (still_passes() && extras.repeats_call && standard_.target.is_deterministic() &&
-      !standard_.skips(Check::nondeterministic)) {
-    check_repeat(call, hearing);
-  }
+  for (int64_t i = 0; i < extras.repeats && still_passes(); ++i) check_repeat(op, call, hearing);
   return std::move(hearing.verdict);
 }
 

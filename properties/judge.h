@@ -26,17 +26,16 @@ struct Standard {
 // The checks of one case that cost more than its one call.
 struct Extras {
   std::vector<const Invariant*> invariants;
-  bool repeats_call = false;
+  // How often the call is made again, to see whether it gives the same.
+  int64_t repeats = 0;
   // Host tensors end in a guard band, which shows a stray write and poisons a stray read, or at a
   // guard page, which shows even a read that changes nothing.
   enum class Guard : uint8_t { band, page, both } guard = Guard::band;
 
   // Every one.
   static Extras all(const Subject& subject);
-  // The invariants that need no further call, and one of the rest, by turns.
-  static Extras in_turn(const Subject& subject, int64_t turn);
-  // Those that it takes to see this failure again.
-  static Extras to_see(const Subject& subject, const Failure& failure);
+  // Those that it takes to see this again.
+  static Extras to_see(const Subject& subject, const Symptom& symptom);
 };
 
 struct Verdict {
@@ -54,26 +53,32 @@ struct Verdict {
   Ruling ruling;
   // Why the device gave no answer.
   std::string message;
-  std::optional<Failure> failure;
-  // Set if what failed is not the case itself, but a call that an invariant made.
+  // The plainest first.
+  std::vector<Failure> failures;
+  // The names of the outputs, if the device gave them all in their shapes.
+  std::vector<std::string> outputs;
+  // Set if what failed is not the case itself, but a call that followed from it.
   std::optional<Case> culprit;
   Sharpness sharpness;
   // The names of the invariants that applied.
   std::vector<std::string_view> invariants;
 
-  bool is_judged() const { return result <= Result::failed; }
+  bool has_failed() const { return result == Result::failed; }
+  // The failure of the same check on the same part, or null.
+  const Failure* find(const Symptom& symptom) const;
 };
 
 // Runs cases on one device and applies the checks.
 class Judge {
  public:
   Judge(const Catalog& catalog, Device& device, Standard standard)
-      : catalog_(catalog), device_(device), standard_(std::move(standard)) {}
+      : catalog_(&catalog), device_(&device), standard_(std::move(standard)) {}
 
-  const Subject& subject_of(const Case& c) const { return catalog_.at(c.op); }
-  Device& device() const { return device_; }
+  const Subject& subject_of(const Case& c) const { return catalog_->at(c.op); }
+  Device& device() const { return *device_; }
   const Standard& standard() const { return standard_; }
-  Judge held_to(Standard other) const { return {catalog_, device_, std::move(other)}; }
+  Judge held_to(Standard other) const { return {*catalog_, *device_, std::move(other)}; }
+  Judge skipping(Check check) const;
 
   // Throws InputError if the case is too large or its shapes cannot be worked out.
   Verdict judge(const Case& c, const Extras& extras) const;
@@ -82,18 +87,21 @@ class Judge {
   struct Hearing {
     Verdict verdict;
     Answer answer;
+    // What the device returned for in-place outputs, where that is not the argument.
+    Named<Tensor> returned;
   };
 
   // One call, with every check but that of the values.
   Hearing hear(const Operator& op, const Call& call) const;
+  Comparison compare(const Operator& op, const Call& call, const Named<Tensor>& outputs) const;
   void check_values(const Operator& op, const Call& call, Hearing& hearing) const;
-  void check_repeat(const Call& call, Hearing& hearing) const;
+  void check_repeat(const Operator& op, const Call& call, Hearing& hearing) const;
   void check_invariant(const Invariant& invariant, const Case& c, const Call& call,
                        Hearing& hearing) const;
   void fail(Verdict& verdict, Failure failure) const;
 
-  const Catalog& catalog_;
-  Device& device_;
+  const Catalog* catalog_;
+  Device* device_;
   Standard standard_;
 };
 

@@ -26,26 +26,35 @@ void generate(Sketch& s) {
                     .thresholds = {16, 32, 128, 256, 512, 1536, 7168, 8192, 9216, 10240},
                     .may_be_empty = s.strays()});
   }
-  Dim streams{.name = "n", .choices = {1, 2, 3, 4, 5, 8}};
+  const std::vector<int64_t> choices = s.strays() ? std::vector<int64_t>{1, 2, 2, 3, 4, 4, 5, 8}
+                                       : on_a2    ? std::vector<int64_t>{4}
+                                                  : std::vector<int64_t>{4, 4, 6, 8};
+  const auto streams = static_cast<int64_t>(std::clamp(
+      number_of(s.choose("n", {choices.begin(), choices.end()})).value_or(1), 1.0, 1024.0));
+  s.derive("n", streams);
   Dim width{"D", size_of(dtype), {64, 96, 128, 256, 512, 1024, 5120}};
-  if (!s.strays()) {
-    streams.choices = on_a2 ? std::vector<int64_t>{4} : std::vector<int64_t>{4, 6, 8};
-    width.multiple_of = on_a2 ? 128 : 16;
-  }
-  // phi has up to 80 rows for each one of x.
-  width.most = on_a2 ? 100000 : s.strays() ? 20000 : 16384;
-  dims.insert(dims.end(), {streams, width});
-  s.sizes(dims, 4);
+  width.multiple_of = s.strays() ? 1 : on_a2 ? 128 : 16;
+  // phi grows with the cube of n, however few the tokens are.
+  const int64_t affordable =
+      std::min(8 * s.budget(), int64_t{1} << 24) / (streams * streams * (streams + 2));
+  width.most = std::clamp<int64_t>(affordable, 2 * width.multiple_of,
+                                   on_a2        ? 100000
+                                   : s.strays() ? INT64_MAX
+                                                : 16384);
+  dims.push_back(width);
+  s.sizes(dims, 2, streams);
 
   const int64_t terms = s.size("n") * s.size("D");
-  const bool has_residual = draw.percent(70);
-  const Expression k = has_residual ? "n*n+2*n" : "2*n";
+  // With two alphas there is no residual mix.
+  const Value alphas = s.choose("A", {int64_t{3}, int64_t{3}, int64_t{2}});
+  s.derive("A", alphas == Value(int64_t{2}) ? 2 : 3);
+  const Expression k = "2*n+(A-2)*n*n";
   s.tensor("x", dtype, tokens + "n" + "D", {.terms = terms});
   // So that the gates are not saturated.
   const double unit_product =
       std::ldexp(1.0, -std::ilogb(static_cast<double>(std::max<int64_t>(terms, 1))) / 2);
   s.tensor("phi", parameters, {k, "n*D"}, {.scale = unit_product, .terms = terms});
-  TensorSpec& alpha = s.tensor("alpha", parameters, {has_residual ? "3" : "2"}, {.scale = 0.5});
+  TensorSpec& alpha = s.tensor("alpha", parameters, {"A"}, {.scale = 0.5});
   if (alpha.values.kind == Recipe::Kind::integers && draw.percent(70)) {
     alpha.values = {Recipe::Kind::uniform, unit_product / 16, unit_product / 2, draw.seed()};
   }

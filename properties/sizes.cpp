@@ -8,8 +8,29 @@
 namespace opsieve {
 namespace {
 
+using Reach = SizeClass::Reach;
+
+constexpr std::array<SizeClass, 9> kClasses = {{
+    {"tiny", 1 << 6, 0},
+    {"small", 1 << 11, 1 << 8},
+    {"sweep", 1 << 13, 1 << 9, Reach::sweep},
+    {"medium", 1 << 16, 1 << 13},
+    {"tall", 1 << 20, 1 << 19, Reach::tall},
+    {"large", 1 << 20, 1 << 17},
+    {"huge", 1 << 22, 1 << 22, Reach::full},
+    {"vast", 1 << 25, 1 << 23},
+    // Far dearer than this, but whoever raises --max-bytes so far is waiting for one.
+    {"giant", int64_t{1} << 33, 1 << 25, Reach::full},
+}};
 // A call costs about as much as this many elements, however small it is.
-constexpr int64_t kCallOverhead = 2000;
+constexpr int64_t kCallOverhead = 4000;
+// The most bytes of input that one element of the main tensor comes with: four f32 tensors, one
+// of them a view of a tensor twice its size.
+constexpr int64_t kBytesPerElement = 32;
+// A giant case is taken if it can fit at all: 2^31 elements of two bytes.
+constexpr int64_t kLeastBytesForGiants = (int64_t{1} << 32) + 1;
+// The most that a 16-bit index can count.
+constexpr int64_t kTall = 1 << 16;
 
 constexpr int64_t kBlockBytes = 32;
 // A block, a vector, usual tiles, a 16-bit length, and half and all of each chip's unified buffer.
@@ -18,7 +39,6 @@ constexpr std::array<int64_t, 12> kUnitBytes = {32,    256,   512,    2048,   81
 // The chips' numbers of cores, and the limits of narrow counters.
 constexpr std::array<int64_t, 14> kUnitCounts = {8,  16, 20, 24,  32,    40,    48,
                                                  56, 64, 72, 256, 32768, 65536, 1 << 20};
-// Tile sizes are hidden, so every size up to this one is tried.
 constexpr int64_t kSweepEnd = 300;
 
 int64_t least_of(const Dim& dim) { return dim.choices.empty() ? dim.multiple_of : dim.choices[0]; }
@@ -51,25 +71,148 @@ int64_t near_a_boundary(Draw& draw, const Dim& dim, int64_t limit) {
 }
 
 int64_t large_size(Draw& draw, const Dim& dim, int64_t limit) {
-  switch (draw.weighted({limit <= 16 * kSweepEnd ? 4 : 0, 4, 2})) {
+  switch (draw.weighted({limit <= 16 * kSweepEnd ? 2 : 0, 5, 2})) {
     case 0: return draw.between(1, std::min(limit, kSweepEnd * dim.multiple_of));
     case 1: return near_a_boundary(draw, dim, limit);
     default: return log_uniform(draw, limit, 4);
   }
 }
 
+// A little above `floor`: by one step, by a round number, or by any.
+int64_t just_above(Draw& draw, int64_t floor) {
+  const int64_t round = std::min<int64_t>(std::bit_ceil<uint64_t>(floor / 4 + 1), 4096);
+  return draw.one_of({floor + 1, (floor / round + 1) * round,
+                      floor + draw.between(2, floor / 4 + 2),
+                      floor + draw.between(2, floor / 4 + 2)});
+}
+
+// The nearest size, at or above this one if there is one, that the dimension can have.
+int64_t fitted(const Dim& dim, int64_t size) {
+  if (!dim.choices.empty())
+    return *std::lower_bound(dim.choices.begin(), dim.choices.end() - 1, size);
+  const int64_t step = dim.multiple_of;
+  return std::clamp((size + step - 1) / step, int64_t{1}, dim.most / step) * step;
+}
+
 int64_t draw_size(Draw& draw, const Dim& dim, int64_t limit, bool is_large) {
   limit = std::max(std::min(limit, dim.most), least_of(dim));
   if (!dim.choices.empty()) {
     const auto fitting = std::upper_bound(dim.choices.begin(), dim.choices.end(), limit);
-    return dim.choices[draw.below(fitting - dim.choices.begin())];
+    return dim.choices[draw.in_turn(fitting - dim.choices.begin())];
   }
-  const int64_t step = dim.multiple_of;
-  const int64_t size =
-      is_large ? large_size(draw, dim, limit)
-               : std::min(step * draw.one_of<int64_t>({1, 1, 1, 2, 2, 3, 3, 4, 5, 8}), limit);
-  return std::clamp((size + step - 1) / step, int64_t{1}, dim.most / step) * step;
+  const int64_t few = dim.multiple_of * draw.one_of<int64_t>({1, 1, 1, 2, 2, 3, 3, 4, 5, 8});
+  return fitted(dim, is_large ? large_size(draw, dim, limit) : std::min(few, limit));
 }
+
+// Shares out the room between the dimensions, one after another. The large ones come last, so that
+// they can take what the others leave.
+class Sharing {
+ public:
+  Sharing(Draw& draw, const std::vector<Dim>& dims, const SizePlan& plan, int64_t room,
+          const std::vector<Condition>& where)
+      : draw_(draw), dims_(dims), plan_(plan), where_(where), room_(static_cast<double>(room)) {
+    for (const Dim& dim : dims) room_ /= static_cast<double>(least_of(dim));
+  }
+
+  std::vector<int64_t> sizes() {
+    const std::vector<size_t> order = draw_order();
+    const auto count = std::ssize(dims_);
+    const int64_t large_ones = std::min(draw_large_ones(), count);
+    const int64_t empty_one =
+        plan_.size_class->elements < kTall && draw_.one_in(40) ? draw_.between(0, count - 1) : -1;
+    std::vector<int64_t> sizes(count);
+    for (int64_t position = 0; position < count; ++position) {
+      const Dim& dim = dims_[order[position]];
+      const int64_t left = count - position;
+      int64_t size = left == 1            ? last_size(dim)
+                     : left <= large_ones ? shared_size(dim, left)
+                                          : small_size(dim);
+      if (position == empty_one && dim.may_be_empty) size = 0;
+      size = meet_conditions(draw_, dim, size, where_);
+      room_ *=
+          static_cast<double>(least_of(dim)) / static_cast<double>(std::max(size, least_of(dim)));
+      sizes[order[position]] = size;
+    }
+    return sizes;
+  }
+
+ private:
+  Reach reach() const { return plan_.size_class->reach; }
+  // How many times larger than the least the case can still grow.
+  int64_t room() const { return std::max<int64_t>(static_cast<int64_t>(room_), 1); }
+
+  std::vector<size_t> draw_order() {
+    std::vector<size_t> order(dims_.size());
+    std::iota(order.begin(), order.end(), 0);
+    for (size_t i = order.size() - 1; i > 0; --i) {
+      std::swap(order[i],
+                order[i - (i + 1 == order.size() ? draw_.in_turn(i + 1) : draw_.below(i + 1))]);
+    }
+    // A dimension with few sizes cannot use what the others leave, and a pinned one takes its share
+    // whatever is left, so these go first.
+    std::stable_partition(order.begin(), order.end(), [&](size_t i) {
+      const auto pins_it = [&](const Condition& condition) {
+        return condition.feature == dims_[i].name && condition.test == Condition::Test::one_of;
+      };
+      return !dims_[i].choices.empty() || std::any_of(where_.begin(), where_.end(), pins_it) ||
+             (reach() == Reach::tall && dims_[i].most <= kTall);
+    });
+    return order;
+  }
+
+  int64_t draw_large_ones() {
+    if (reach() == Reach::sweep || reach() == Reach::tall) return 1;
+    // The tall and the medium cases have one large dimension; the larger ones are there for two.
+    const int64_t lone = plan_.size_class->elements > kTall ? 2 : 9;
+    return std::array{int64_t{1}, int64_t{2},
+                      std::ssize(dims_)}[draw_.weighted_in_turn({lone, 5, 2})];
+  }
+
+  int64_t small_size(const Dim& dim) {
+    int64_t growth = room();
+    if (reach() == Reach::tall) growth = std::min<int64_t>(room() / (kTall + 1), 3);
+    // Every listed size gets its turn in the small cases too, though it passes the budget.
+    if (!dim.choices.empty()) growth = std::max<int64_t>(growth, 8);
+    return draw_size(draw_, dim, growth * least_of(dim), false);
+  }
+
+  // One of `sharers` dimensions that are all to be large.
+  int64_t shared_size(const Dim& dim, int64_t sharers) {
+    if (!dim.choices.empty()) return small_size(dim);
+    const int64_t doublings = std::bit_width(static_cast<uint64_t>(room()));
+    // From half an even share of the doublings to one and a half.
+    const int64_t taken =
+        (doublings + static_cast<int64_t>(draw_.in_turn(2 * doublings + 1))) / (2 * sharers);
+    const int64_t share = least_of(dim) << taken;
+    return draw_.percent(60) ? fitted(dim, just_above(draw_, share))
+                             : draw_size(draw_, dim, 2 * share, true);
+  }
+
+  int64_t last_size(const Dim& dim) {
+    const int64_t limit = room() * least_of(dim);
+    if (reach() == Reach::sweep) {
+      return plan_.steps == 0 && dim.may_be_empty
+                 ? 0
+                 : fitted(dim, plan_.steps * (dim.choices.empty() ? dim.multiple_of : 16));
+    }
+    if (reach() == Reach::full) return fitted(dim, just_above(draw_, limit / 4));
+    // The vast class is tall too, where it can be, since its rows may be as wide as documented.
+    const bool is_tall =
+        reach() == Reach::tall || (plan_.size_class->elements > 1 << 22 && draw_.percent(50));
+    if (is_tall && 2 * limit > kTall) {
+      return fitted(dim,
+                    just_above(draw_, limit > 2 * kTall && draw_.one_in(6) ? 2 * kTall : kTall));
+    }
+    const bool fills = plan_.size_class->elements > kTall && draw_.percent(50);
+    return fills ? fitted(dim, just_above(draw_, limit / 2)) : draw_size(draw_, dim, limit, true);
+  }
+
+  Draw& draw_;
+  const std::vector<Dim>& dims_;
+  const SizePlan& plan_;
+  const std::vector<Condition>& where_;
+  double room_;
+};
 
 }  // namespace
 
@@ -83,16 +226,22 @@ int64_t meet_conditions(Draw& draw, const Dim& dim, int64_t size, std::vector<Co
   int64_t low = 1;
   int64_t high = INT32_MAX;
   int64_t step = dim.multiple_of;
+  int64_t remainder = 0;
   for (const Condition& condition : where) {
     using Test = Condition::Test;
     if (condition.test == Test::one_of) {
       const Value value = draw.one_of(condition.values);
+      if (format_value(value) == kPowerOfTwo) {
+        size = std::max<int64_t>(std::bit_floor<uint64_t>(size), step);
+        continue;
+      }
       return std::holds_alternative<int64_t>(value) ? std::get<int64_t>(value) : size;
     }
     if (condition.test == Test::at_least) low = std::max(low, condition.number());
     if (condition.test == Test::at_most) high = std::min(high, condition.number());
     if (condition.test == Test::multiple_of && condition.number() <= INT32_MAX / step) {
       step = std::lcm(step, condition.number());
+      remainder = condition.remainder();
     }
   }
   if (high < low) return std::max<int64_t>(high, 0);
@@ -101,67 +250,48 @@ int64_t meet_conditions(Draw& draw, const Dim& dim, int64_t size, std::vector<Co
   if (size > high) size = low + size % (high - low + 1);
   for (int64_t distance = 0; distance < 64; ++distance) {
     for (const int64_t steps : {size / step + distance, size / step - distance}) {
-      if (steps > 0 && meets(steps * step)) return steps * step;
+      const int64_t near = steps * step + remainder;
+      if (near > 0 && meets(near)) return near;
     }
   }
   return size;
 }
 
-const std::vector<SizeClass>& size_classes() {
-  static const std::vector<SizeClass> kClasses = {
-      {"tiny", 64}, {"small", 1 << 11}, {"medium", 1 << 16}, {"large", 1 << 21}, {"huge", 1 << 24}};
-  return kClasses;
+int64_t SizePlan::room(int64_t cost, int64_t factor) const {
+  const bool minds_cost = size_class->reach != Reach::full;
+  return std::max<int64_t>(size_class->elements / (minds_cost ? cost : 1) / factor, 1);
 }
 
-const SizeClass& draw_size_class(Draw& draw, int64_t most_elements) {
+SizePlan draw_size_plan(Draw& draw, int64_t max_bytes) {
   std::vector<int64_t> weights;
-  for (const SizeClass& each : size_classes()) {
-    // A case takes about a quarter of what its class allows.
-    const int64_t cost = kCallOverhead + each.elements / 4;
-    if (weights.empty() || each.elements <= most_elements) weights.push_back((1 << 25) / cost);
+  for (const SizeClass& each : kClasses) {
+    const bool fits = weights.empty() || each.elements * kBytesPerElement <= max_bytes ||
+                      max_bytes >= kLeastBytesForGiants;
+    if (fits) weights.push_back((1 << 28) / (kCallOverhead + each.cost));
   }
-  return size_classes()[draw.weighted(weights)];
+  SizePlan plan{&kClasses[draw.stratum(weights)]};
+  if (plan.size_class->reach == Reach::sweep)
+    plan.steps = static_cast<int64_t>(draw.in_turn(kSweepEnd + 1));
+  return plan;
 }
 
-const SizeClass& size_class_of(int64_t elements) {
-  return *std::find_if(size_classes().begin(), size_classes().end() - 1,
-                       [&](const SizeClass& each) { return elements <= each.elements; });
+std::string_view size_class_of(const Named<Shape>& inputs) {
+  int64_t elements = 0;
+  bool is_tall = false;
+  for (const auto& [name, shape] : inputs) {
+    elements = std::max(elements, element_count(shape));
+    for (const int64_t extent : shape) is_tall |= extent > kTall;
+  }
+  const auto holds_it = [&](const SizeClass& each) {
+    return elements <= each.elements && each.reach != Reach::sweep &&
+           (each.reach != Reach::tall || is_tall);
+  };
+  return std::find_if(kClasses.begin(), kClasses.end() - 1, holds_it)->name;
 }
 
-std::vector<int64_t> draw_sizes(Draw& draw, const std::vector<Dim>& dims, int64_t budget,
-                                const std::vector<Condition>& where) {
-  const auto count = std::ssize(dims);
-  std::vector<size_t> order(count);
-  std::iota(order.begin(), order.end(), 0);
-  for (int64_t i = count - 1; i > 0; --i) std::swap(order[i], order[i - draw.between(0, i)]);
-  // A dimension with few sizes cannot use what the others leave, and a pinned one takes its share
-  // whatever is left, so these go first.
-  std::stable_partition(order.begin(), order.end(), [&](size_t i) {
-    return !dims[i].choices.empty() ||
-           std::any_of(where.begin(), where.end(), [&](const Condition& condition) {
-             return condition.feature == dims[i].name && condition.test == Condition::Test::one_of;
-           });
-  });
-  const auto large_ones = draw.one_of<int64_t>({1, 1, 1, 1, 1, 1, 2, 2, 2, count});
-  const int64_t empty_one = draw.one_in(40) ? draw.between(0, count - 1) : -1;
-
-  // How many times larger than the least the case can still grow.
-  int64_t room = budget;
-  for (const Dim& dim : dims) room = std::max<int64_t>(room / least_of(dim), 1);
-  std::vector<int64_t> sizes(count);
-  for (int64_t position = 0; position < count; ++position) {
-    const Dim& dim = dims[order[position]];
-    const bool is_large = count - position <= large_ones;
-    const int64_t share = is_large && position < count - 1 ? log_uniform(draw, room, 64) : room;
-    // Every listed size gets its turn in the small cases too, though it passes the budget.
-    const int64_t growth = dim.choices.empty() ? share : std::max<int64_t>(share, 8);
-    int64_t size = draw_size(draw, dim, growth * least_of(dim), is_large);
-    if (position == empty_one && dim.may_be_empty) size = 0;
-    size = meet_conditions(draw, dim, size, where);
-    room = std::max<int64_t>(room * least_of(dim) / std::max<int64_t>(size, least_of(dim)), 1);
-    sizes[order[position]] = size;
-  }
-  return sizes;
+std::vector<int64_t> draw_sizes(Draw& draw, const std::vector<Dim>& dims, const SizePlan& plan,
+                                int64_t room, const std::vector<Condition>& where) {
+  return Sharing(draw, dims, plan, room, where).sizes();
 }
 
 }  // namespace opsieve

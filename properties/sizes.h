@@ -5,22 +5,43 @@
 #include <string_view>
 #include <vector>
 
+#include "core/named.h"
+#include "core/tensor.h"
 #include "properties/condition.h"
 #include "properties/draw.h"
 
 namespace opsieve {
 
 struct SizeClass {
+  enum class Reach : uint8_t {
+    any,
+    sweep,  // one dimension takes every size from 0 to 300 in turn, since tile sizes are hidden
+    tall,   // one dimension is past 65,536, and the others are thin
+    full,   // the main tensor has at least a quarter of `elements`, whatever that costs
+  };
+
   std::string_view name;
   // The most elements of the operator's main tensor, unless its contract needs more.
   int64_t elements;
+  // Of a typical case, in elements.
+  int64_t cost;
+  Reach reach = Reach::any;
 };
 
-// From the smallest to the largest.
-const std::vector<SizeClass>& size_classes();
-// Each class up to `most_elements` gets an equal share of the estimated cost of a run.
-const SizeClass& draw_size_class(Draw& draw, int64_t most_elements);
-const SizeClass& size_class_of(int64_t elements);
+// What is settled of a case's sizes before its operator has a say.
+struct SizePlan {
+  const SizeClass* size_class;
+  // For a sweep.
+  int64_t steps = 0;
+
+  // The most that the dimensions may multiply to.
+  int64_t room(int64_t cost, int64_t factor) const;
+};
+
+// Each class that fits gets an equal share of the estimated cost of a run.
+SizePlan draw_size_plan(Draw& draw, int64_t max_bytes);
+// The name of the class that a case with such inputs is counted under.
+std::string_view size_class_of(const Named<Shape>& inputs);
 
 // What a generator knows of one dimension.
 struct Dim {
@@ -39,9 +60,9 @@ struct Dim {
 // The size if it meets the conditions that name the dimension; else one that does, if there is one.
 int64_t meet_conditions(Draw& draw, const Dim& dim, int64_t size, std::vector<Condition> where);
 
-// A size for each dimension, whose product is about `budget` or less. Mostly one dimension takes
-// most of it.
-std::vector<int64_t> draw_sizes(Draw& draw, const std::vector<Dim>& dims, int64_t budget,
-                                const std::vector<Condition>& where);
+// A size for each dimension, whose product is about `room` or less. Mostly one or two dimensions
+// take most of it.
+std::vector<int64_t> draw_sizes(Draw& draw, const std::vector<Dim>& dims, const SizePlan& plan,
+                                int64_t room, const std::vector<Condition>& where);
 
 }  // namespace opsieve

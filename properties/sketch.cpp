@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "core/error.h"
@@ -14,16 +15,40 @@ namespace {
 
 using Role = TensorArgument::Role;
 
-// The most bytes of input that one element of the main tensor comes with: four f32 tensors, one
-// of them a view of a tensor twice its size.
-constexpr int64_t kBytesPerElement = 32;
-
 // A real chip refuses most of what it does not document; other devices take far smaller cases.
-Chip draw_aim(Draw& draw, Chip chip) {
-  if (chip != Chip::generic) return draw.percent(75) ? chip : Chip::generic;
-  return draw.one_of(
-      {Chip::generic, Chip::generic, Chip::generic, Chip::ascend950, Chip::ascend950, Chip::a2});
+Chip draw_aim(Draw& draw, Chip chip, SizeClass::Reach reach) {
+  // Documented rows are too wide to have very many of.
+  if (reach == SizeClass::Reach::tall) return Chip::generic;
+  if (chip != Chip::generic) return draw.weighted_in_turn({1, 3}) == 1 ? chip : Chip::generic;
+  const int64_t strays = reach == SizeClass::Reach::sweep ? 12 : 4;
+  return std::array{Chip::generic, Chip::ascend950,
+                    Chip::a2}[draw.weighted_in_turn({strays, 2, 1})];
 }
+
+void break_extent(Draw& draw, TensorSpec& spec) {
+  Expression& extent = spec.shape[draw.below(spec.shape.size())];
+  extent =
+      draw.one_of<Expression>({extent + "+1", extent + "-1", "2*(" + extent + ")", extent + "+8"});
+}
+
+void break_rank(Draw& draw, TensorSpec& spec) {
+  spec.values.overrides.clear();
+  if (spec.values.kind == Recipe::Kind::literal) spec.values = Recipe::constant(1);
+  if (spec.shape.empty() || draw.percent(50)) {
+    spec.shape.insert(spec.shape.begin() + draw.between(0, std::ssize(spec.shape)), "2");
+  } else {
+    spec.shape.erase(spec.shape.begin() + draw.between(0, std::ssize(spec.shape) - 1));
+  }
+}
+
+void break_dtype(Draw& draw, TensorSpec& spec, Role role) {
+  spec.dtype = is_float(spec.dtype)
+                   ? draw.one_of({DType::int32, DType::f32, DType::f16, DType::bf16})
+                   : draw.one_of({DType::f32, DType::f16});
+  if (role != Role::counts) spec.values = Recipe::integers(-3, 3, draw.seed());
+}
+
+}  // namespace
 
 Layout draw_layout(Draw& draw, std::string_view kind, const Shape& shape) {
   const auto rank = std::ssize(shape);
@@ -57,36 +82,12 @@ Layout draw_layout(Draw& draw, std::string_view kind, const Shape& shape) {
   return layout;
 }
 
-void break_extent(Draw& draw, TensorSpec& spec) {
-  Expression& extent = spec.shape[draw.below(spec.shape.size())];
-  extent =
-      draw.one_of<Expression>({extent + "+1", extent + "-1", "2*(" + extent + ")", extent + "+8"});
-}
-
-void break_rank(Draw& draw, TensorSpec& spec) {
-  spec.values.overrides.clear();
-  if (spec.shape.empty() || draw.percent(50)) {
-    spec.shape.insert(spec.shape.begin() + draw.between(0, std::ssize(spec.shape)), "2");
-  } else {
-    spec.shape.erase(spec.shape.begin() + draw.between(0, std::ssize(spec.shape) - 1));
-  }
-}
-
-void break_dtype(Draw& draw, TensorSpec& spec, Role role) {
-  spec.dtype = is_float(spec.dtype)
-                   ? draw.one_of({DType::int32, DType::f32, DType::f16, DType::bf16})
-                   : draw.one_of({DType::f32, DType::f16});
-  if (role != Role::counts) spec.values = Recipe::integers(-3, 3, draw.seed());
-}
-
-}  // namespace
-
 Sketch::Sketch(Draw& draw, const Schema& schema, const Scope& scope)
     : draw_(draw),
       schema_(schema),
       scope_(scope),
-      budget_(draw_size_class(draw, scope.max_bytes / kBytesPerElement).elements),
-      aim_(draw_aim(draw, scope.chip)),
+      size_plan_(draw_size_plan(draw, scope.max_bytes)),
+      aim_(draw_aim(draw, scope.chip, size_plan_.size_class->reach)),
       mood_(draw_mood(draw)),
       case_{.op = schema.name} {}
 
@@ -103,13 +104,14 @@ Value Sketch::choose(std::string_view feature, std::vector<Value> options) {
   for (const Condition& condition : scope_.where) {
     // A condition may ask for what the generator would not think of, such as one clamp limit.
     if (condition.feature == feature && condition.test == Condition::Test::one_of &&
-        !is_about_memory(condition)) {
+        !is_about_memory(condition) &&
+        !contains(condition.values, Value(std::string(kPowerOfTwo)))) {
       options = condition.values;
     }
   }
   std::erase_if(options, [&](const Value& option) { return !allows(feature, option); });
   // With no option left the case will not meet the conditions, and is drawn again.
-  return options.empty() ? first : draw_.one_of(options);
+  return options.empty() ? first : options[draw_.in_turn(options.size())];
 }
 
 DType Sketch::dtype(std::string_view feature, const std::vector<DType>& options) {
@@ -130,9 +132,9 @@ bool Sketch::has(std::string_view optional_tensor) {
   return !is_none(choose(optional_tensor, {Value(), "given"}));
 }
 
-void Sketch::sizes(const std::vector<Dim>& dims, int64_t cost) {
+void Sketch::sizes(const std::vector<Dim>& dims, int64_t cost, int64_t factor) {
   const std::vector<int64_t> drawn =
-      draw_sizes(draw_, dims, std::max<int64_t>(budget_ / cost, 1), scope_.where);
+      draw_sizes(draw_, dims, size_plan_, size_plan_.room(cost, factor), scope_.where);
   for (size_t i = 0; i < dims.size(); ++i) case_.dims.set(dims[i].name, drawn[i]);
 }
 
@@ -196,10 +198,11 @@ void Sketch::lay_out(const TensorArgument& argument, const Shape& shape, bool wa
 }
 
 Case Sketch::finish() && {
-  if (scope_.breaks_cases && draw_.one_in(8)) break_one_thing();
+  // A refusal wastes a large case.
+  if (scope_.breaks_cases && draw_.one_in(budget() > 1 << 16 ? 64 : 8)) break_one_thing();
   const Named<Shape> shapes = shapes_of(case_, scope_.max_bytes);
   // Mostly one view at a time, so that it is not hidden behind a copy made for another.
-  const bool has_views = (strays() || !dense_only_) && draw_.percent(30);
+  const bool has_views = (strays() || !dense_only_) && draw_.weighted_in_turn({7, 3}) == 1;
   const bool has_many = has_views && draw_.percent(30);
   const std::string chosen = has_views ? draw_.one_of(shapes.names()) : "";
   for (const auto& [name, shape] : shapes) {

@@ -20,6 +20,8 @@ struct Scope {
   std::vector<Condition> where;
   bool breaks_cases = true;
   int64_t max_bytes = kDefaultMaxBytes;
+  // The features that stay the same over long runs of cases, for a device that compiles for each.
+  std::vector<std::string> batched_by;
 };
 
 // A case being drawn. A generator says what is the operator's own: which choices there are, the
@@ -40,8 +42,11 @@ class Sketch {
   Value attribute(std::string_view name, std::vector<Value> options);
   bool has(std::string_view optional_tensor);
 
-  // Draws the dimensions together. One element of their product costs as much as `cost` do.
-  void sizes(const std::vector<Dim>& dims, int64_t cost = 1);
+  // About the most elements that the main tensor will have.
+  int64_t budget() const { return size_plan_.size_class->elements; }
+  // Draws the dimensions together. The main tensor has `factor` elements for each one of their
+  // product, and each of its elements costs as much as `cost` do.
+  void sizes(const std::vector<Dim>& dims, int64_t cost = 1, int64_t factor = 1);
   int64_t size(std::string_view dim) const { return case_.dims.at(dim); }
   // Sets a dimension that follows from the others, moved if a condition asks.
   void derive(std::string dim, int64_t size, int64_t multiple_of = 1);
@@ -70,13 +75,16 @@ class Sketch {
   Draw& draw_;
   const Schema& schema_;
   const Scope& scope_;
-  int64_t budget_;
+  SizePlan size_plan_;
   Chip aim_;
   Mood mood_;
   Case case_;
   std::vector<std::function<void(Case&)>> breaks_;
   bool dense_only_ = false;
 };
+
+// `kind` is one of layout_kinds(). A 0-D tensor can only be dense or have an offset.
+Layout draw_layout(Draw& draw, std::string_view kind, const Shape& shape);
 
 // Names for `count` axes that play one part: {"M"}, or {"M1", "M2", ...}.
 std::vector<Expression> axis_names(std::string_view stem, int64_t count);

@@ -27,7 +27,8 @@ void add_groups(Sketch& s, int64_t rows) {
   const int64_t live =
       draw.one_of<int64_t>({draw.between(0, rows), draw.between(0, rows), rows, rows + 1,
                             std::max<int64_t>(rows - 1, 0), 0, 1, cores, cores + 1});
-  s.derive("G", draw.one_of<int64_t>({1, 2, 3, draw.between(4, 16), draw.between(17, 300)}));
+  s.derive("G", draw.one_of<int64_t>({1, 2, 3, draw.between(4, 16), draw.between(17, 300),
+                                      draw.between(17, draw.one_in(8) ? 2100 : 150)}));
   const int64_t groups = std::clamp<int64_t>(s.size("G"), 1, 1 << 20);
   std::vector<double> counts(groups);
   // Cutting at a few points leaves runs of empty groups.

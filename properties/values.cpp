@@ -97,7 +97,9 @@ Recipe base_recipe(Draw& draw, Mood mood, DType dtype, const ValueHints& hints) 
 
 }  // namespace
 
-Mood draw_mood(Draw& draw) { return static_cast<Mood>(draw.weighted({28, 20, 12, 16, 18, 6})); }
+Mood draw_mood(Draw& draw) {
+  return static_cast<Mood>(draw.weighted_in_turn({28, 20, 12, 16, 18, 6}));
+}
 
 Recipe draw_values(Draw& draw, Mood mood, DType dtype, const ValueHints& hints, int rank) {
   if (draw.one_in(12)) mood = draw_mood(draw);

@@ -31,6 +31,8 @@ Schema schema() {
                      {"src_dtype", Type::dtype},
                      {"sqrt_mode", Type::boolean, false, {false, true}}},
       .outputs = {{"y", "[M..., L]", "in dst_dtype; L counts unpacked values"}},
+      .implied_dims = {{"M", "1"}},
+      .broadcasts = {{"scale", "L"}},
   };
 }
 

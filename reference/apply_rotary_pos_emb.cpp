@@ -24,6 +24,9 @@ Schema schema() {
       .attributes = {{"layout", Type::axis_order, "BSND", {"BSND", "SBND", "BNSD", "TND"}},
                      {"rotary_mode", Type::text, "half", {"half", "quarter", "interleave"}}},
       .outputs = {{"query", "[B, S, Nq, D]", "in place"}, {"key", "[B, S, Nk, D]", "in place"}},
+      .implied_dims = {{"B", "1"}, {"S", "T"}, {"T", "B*S"}, {"Dc", "D"}},
+      .twins = {{"query", "key"}, {"Nq", "Nk"}},
+      .broadcasts = {{"cos", "B"}},
   };
 }
 

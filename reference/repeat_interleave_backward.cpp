@@ -24,6 +24,7 @@ Schema schema() {
                   {"repeats", "[R]", "repeats_dtype", {DType::int64, DType::int32}, Role::counts}},
       .attributes = {{"repeats", Type::integer}, {"dim", Type::axis}},
       .outputs = {{"result", "[M..., R, N...]", "shaped like self, in grad's dtype"}},
+      .implied_dims = {{"M", "1"}, {"N", "1"}},
   };
 }
 

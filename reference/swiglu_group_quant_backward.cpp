@@ -31,6 +31,7 @@ Schema schema() {
       .attributes = {{"clamp_limit", Type::real, {}, {1.0, 5.0}}},
       .outputs = {{"grad_x", "[T..., 2*H]", "[da | db], in x's dtype"},
                   {"grad_weight", "[T..., 1]", "shaped like weight, f32; only with weight"}},
+      .implied_dims = {{"T", "1"}},
   };
 }
 

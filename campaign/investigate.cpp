@@ -1,0 +1,311 @@
+#include "campaign/investigate.h"
+
+#include <algorithm>
+
+#include "campaign/edits.h"
+#include "campaign/explain.h"
+#include "campaign/grouping.h"
+#include "campaign/recurrence.h"
+#include "campaign/shrink.h"
+#include "campaign/undoing.h"
+#include "campaign/variations.h"
+#include "core/lists.h"
+#include "properties/features.h"
+
+namespace opsieve {
+namespace {
+
+// While shrinking, a failure that is missed costs little. An explanation must be surer.
+constexpr int64_t kFailuresToShrink = 3;
+constexpr int64_t kFailuresToExplain = 8;
+
+class Investigation {
+ public:
+  Investigation(const Judge& judge, const Lead& lead, const std::deque<Finding>& earlier,
+                double seconds)
+      : judge_(judge),
+        schema_(judge.subject_of(lead.c).schema()),
+        earlier_(earlier),
+        seconds_(seconds),
+        probe_(judge, lead),
+        finding_(Finding::of(lead, judge)) {
+    finding_.minimal.note.clear();
+  }
+
+  Finding run(const std::vector<Case>& history) && {
+    // Even with no time to shrink, a finding must replay.
+    const Budget for_recurring(std::max(seconds_, 2.0));
+    std::optional<Recurrence> recurrence =
+        find_recurrence(probe_, finding_.minimal, history, for_recurring);
+    if (!recurrence) {
+      finding_.recurs = false;
+      finding_.remarks.emplace_back(interrupted ? "the run was interrupted before this was shrunk"
+                                                : "it did not fail again, alone, after other calls "
+                                                  "or when repeated, so it is not shrunk");
+      return std::move(finding_);
+    }
+    probe_ = std::move(recurrence->probe);
+    finding_.circumstances = probe_.circumstances(finding_.minimal);
+    shrink_it(recurrence->relation.empty());
+    explain_it();
+    settle_circumstances(recurrence->relation);
+    if (finding_.is_plain() && finding_.failure.check != Check::timeout) survey();
+    finding_.also_breaks = invariants_broken(judge_, finding_);
+    add_remarks();
+    return std::move(finding_);
+  }
+
+ private:
+  bool values_matter() const {
+    return finding_.failure.depends_on_values() && !finding_.circumstances.rate;
+  }
+
+  bool is_earlier(const Case& c, const Look& look) const {
+    return finding_.is_plain() &&
+           owner_of(earlier_, judge_, {c, look.failure, finding_.is_invalid}) != nullptr;
+  }
+
+  // A gross error must not shrink into a slight one, which may be another bug's.
+  bool is_this_bug(const Case& c, const Look& look) const {
+    return (counts_slight_ ? look.fails() : look.fails_grossly()) && !is_earlier(c, look);
+  }
+
+  void shrink_it(bool has_own_earlier_calls) {
+    const Budget budget(seconds_);
+    const Case original = finding_.minimal;
+    counts_slight_ = finding_.failure.damage == kSlightDamage;
+    probe_.expected_failures = kFailuresToShrink;
+    const auto fails = [&](const Case& c) { return is_this_bug(c, probe_.look(c)); };
+    finding_.minimal = shrink(original, schema_, fails, values_matter(), budget);
+    const Probe fresh = probe_.in({std::vector<Case>()});
+    if (finding_.is_plain() && !interrupted && !fresh.look(finding_.minimal).fails()) {
+      // It went astray after what the earlier tries left in the device.
+      probe_ = fresh;
+      finding_.minimal = shrink(original, schema_, fails, values_matter(), budget);
+    }
+    if (has_own_earlier_calls && finding_.circumstances.earlier_calls) shrink_earlier_calls(budget);
+    if (budget.is_spent()) {
+      finding_.remarks.emplace_back(
+          "shrinking was cut short: `opsieve minimize` goes on from here");
+    }
+  }
+
+  void shrink_earlier_calls(const Budget& budget) {
+    for (Case& call : *finding_.circumstances.earlier_calls) {
+      const auto still_causes_it = [&](const Case& candidate) {
+        call = candidate;
+        return probe_.in(finding_.circumstances).look(finding_.minimal).fails();
+      };
+      Case smallest =
+          shrink(call, judge_.subject_of(call).schema(), still_causes_it, false, budget);
+      call = std::move(smallest);
+    }
+    probe_ = probe_.in(finding_.circumstances);
+  }
+
+  // A narrow accumulator is mostly a little off, and far off where terms cancel. A bug that is
+  // never both with ordinary values has only the form that it was found in.
+  void learn_severity(const Budget& budget) {
+    if (!finding_.failure.has_many_forms() || !values_matter()) return;
+    const uint32_t most = finding_.input_elements() <= 256    ? 200
+                          : finding_.input_elements() <= 4096 ? 16
+                                                              : 2;
+    std::vector<Symptom> forms;
+    uint32_t gross = 0;
+    uint32_t slight = 0;
+    for (uint32_t seed = 0; seed < most && gross < slight + 4 && !budget.is_spent(); ++seed) {
+      const Case c =
+          with_ordinary_values(finding_.minimal, data_tensors(finding_.minimal, schema_), seed);
+      const Look look = probe_.look(c);
+      if (!look.fails() || (!contains(forms, look.failure) && is_earlier(c, look))) continue;
+      ++(look.fails_grossly() ? gross : slight);
+      add_once(forms, look.failure);
+      if (gross > 0 && slight >= gross + 4) break;
+    }
+    if (gross == 0) return;
+    counts_slight_ = slight > gross;
+    for (const Symptom& form : forms) {
+      if (counts_slight_ || form.damage != kSlightDamage) add_once(finding_.symptoms, form);
+    }
+  }
+
+  void explain_it() {
+    const Budget budget(seconds_);
+    probe_.expected_failures = kFailuresToExplain;
+    note_failure();
+    counts_slight_ = finding_.failure.damage == kSlightDamage;
+    finding_.symptoms = {finding_.failure};
+    learn_severity(budget);
+    const Witness witness = [&](const Case& c) {
+      const Look look = probe_.look(c);
+      return !look.fails() ? look.sight : is_this_bug(c, look) ? Sight::fails : Sight::passes;
+    };
+    Explanation explanation = explain(finding_.minimal, schema_, witness, values_matter(), budget);
+    finding_.minimal = std::move(explanation.minimal);
+    finding_.conditions = std::move(explanation.conditions);
+    note_failure();
+    add_once(finding_.symptoms, finding_.failure);
+    if (budget.is_spent()) {
+      finding_.remarks.emplace_back("explaining was cut short: it may have more conditions");
+    }
+  }
+
+  // The evidence must be the minimal case's. That of a hang names no size, and the first waited
+  // longest.
+  void note_failure() {
+    if (finding_.failure.check == Check::timeout) return;
+    if (const Look look = probe_.look(finding_.minimal); look.fails())
+      finding_.failure = look.failure;
+  }
+
+  void settle_circumstances(const std::string& relation) {
+    if (finding_.is_plain()) return;
+    Circumstances& needs = finding_.circumstances = probe_.circumstances(finding_.minimal);
+    if (!relation.empty()) finding_.remarks.push_back("the earlier call is " + relation);
+    if (!needs.rate) return;
+    needs.rate = measure_rate(probe_, finding_.minimal, Budget(seconds_ / 4)).value_or(*needs.rate);
+  }
+
+  // A minimal case is too small to show where the damage lies. This has a few of everything.
+  Case roomy(Case c) const {
+    for (const std::string& feature : size_features(c, schema_)) {
+      const int64_t own = size_in(c, schema_, feature);
+      int64_t unit = 0;
+      for (const Condition& each : finding_.conditions) {
+        if (contains(parts_of(each.feature), feature))
+          unit = std::max(unit, each.is_residue() ? each.number() : 1);
+      }
+      const int64_t wanted = unit > 1 ? own + 2 * unit + (own < unit / 2 ? unit / 4 : 0)
+                                      : own + (unit == 1 || own > 1 ? 8 : 3);
+      for (const int64_t size : {wanted, own + 2 * unit}) {
+        Case larger = with_size(c, feature, size);
+        if (!is_within(larger, std::max<int64_t>(1 << 17, 4 * finding_.input_elements())) ||
+            !meets(larger, schema_, finding_.conditions) || !probe_.look(larger).fails()) {
+          continue;
+        }
+        c = std::move(larger);
+        break;
+      }
+    }
+    return c;
+  }
+
+  // Looks at a roomier case, and at the outputs that the minimal one does without.
+  void survey() {
+    const Conditions& conditions = finding_.conditions;
+    const bool keeps_values =
+        std::any_of(conditions.begin(), conditions.end(),
+                    [](const Condition& each) { return each.is_on_values(); });
+    const Case base =
+        keeps_values
+            ? finding_.minimal
+            : with_ordinary_values(finding_.minimal, data_tensors(finding_.minimal, schema_), 0);
+    const Look at_base = probe_.look(base);
+    note_companions(base, at_base, {});
+    const Operator& op = judge_.subject_of(base).op;
+    const auto outputs_of = [&](const Case& c) {
+      return op.outputs(outline(c, schema_, INT64_MAX));
+    };
+    Case fuller = base;
+    const auto take_if_fuller = [&](const Case& other) {
+      if (!is_within(other, INT64_MAX) || outputs_of(other).size() <= outputs_of(fuller).size())
+        return;
+      const Look look = probe_.look(other);
+      if (look.fails()) fuller = other;
+      note_companions(other, look, at_base.verdict.outputs);
+    };
+    for (const std::string& feature : choice_features(base, schema_)) {
+      for (const Case& other : other_choices(fuller, schema_, feature)) take_if_fuller(other);
+    }
+    for (const auto& [dim, size] : base.dims) take_if_fuller(with_size(fuller, dim, size + 1));
+    if (!is_one_of(finding_.failure.check, {Check::value, Check::unwritten})) return;
+    const Case larger = roomy(base);
+    const Look look = probe_.look(larger);
+    if (!is_this_bug(larger, look) || look.failure.extent.empty() || larger.dims == base.dims)
+      return;
+    // A slight bug's roomy case may have run into a gross one.
+    if (counts_slight_ && look.fails_grossly()) return;
+    const Named<OutputSpec> outputs = outputs_of(larger);
+    const OutputSpec* output = outputs.find(finding_.failure.part);
+    if (output == nullptr) return;
+    finding_.failure.extent = fmt::format("{} (in a larger {}, of {})", look.failure.extent,
+                                          finding_.failure.part, format_shape(output->shape));
+  }
+
+  // The other things that go wrong in a case are this bug's too if its conditions are their cause.
+  void note_companions(const Case& c, const Look& look,
+                       const std::vector<std::string>& but_outputs) {
+    if (!look.fails() || !meets(c, schema_, finding_.conditions)) return;
+    for (const Lead& lead : leads_of(c, look.verdict, schema_)) {
+      if (finding_.is_at(lead.failure) || contains(but_outputs, lead.failure.part)) continue;
+      const bool is_alike = lead.failure.check == finding_.failure.check &&
+                            (lead.failure.damage != kSlightDamage || counts_slight_);
+      if (finding_.conditions.empty() ? is_alike
+                                      : is_caused_by(finding_.conditions, judge_, lead)) {
+        finding_.symptoms.push_back(lead.failure);
+      }
+    }
+  }
+
+  void add_remarks() {
+    const Operator& op = judge_.subject_of(finding_.minimal).op;
+    const Standard& standard = judge_.standard();
+    const Ruling ruling =
+        rule_on(op, make_call(op, finding_.minimal, standard.max_bytes), standard.target.chip);
+    if (ruling.standing == Standing::undocumented) {
+      finding_.remarks.push_back(
+          fmt::format("the device may refuse this case instead, as {}", ruling.reason));
+    }
+    if (ruling.standing == Standing::meaningless &&
+        finding_.failure.check != Check::accepted_invalid) {
+      finding_.remarks.push_back(
+          fmt::format("the device must refuse this case, as {}", ruling.reason));
+    }
+    if (!finding_.is_plain() || !values_matter()) return;
+    Standard looser = standard;
+    Accuracy& accuracy = looser.target.profile.accuracy;
+    // Past 64 times the assumed error, a function is no longer an f32 one.
+    for (int step = 0; step < 3; ++step) {
+      accuracy = {accuracy.sigmoid * 4, accuracy.rsqrt * 4};
+      if (Probe(judge_.held_to(looser), finding_.lead()).look(finding_.minimal).sight !=
+          Sight::passes)
+        continue;
+      finding_.remarks.push_back(fmt::format(
+          "the accuracy of sigmoid and rsqrt is assumed; this case passes with --profile {}",
+          looser.target.profile.text()));
+      return;
+    }
+  }
+
+  const Judge& judge_;
+  const Schema& schema_;
+  const std::deque<Finding>& earlier_;
+  double seconds_;
+  Probe probe_;
+  Finding finding_;
+  // Whether a slight error counts as this bug.
+  bool counts_slight_ = false;
+};
+
+}  // namespace
+
+Finding investigate(const Judge& judge, const Lead& lead, const std::vector<Case>& history,
+                    const std::deque<Finding>& earlier, double seconds) {
+  return Investigation(judge, lead, earlier, seconds).run(history);
+}
+
+std::vector<std::string> invariants_broken(const Judge& judge, const Finding& finding) {
+  std::vector<std::string> names;
+  if (!finding.failure.depends_on_values() || !finding.is_plain()) return names;
+  const Judge laws_alone = judge.skipping(Check::value);
+  for (const Invariant& invariant : judge.subject_of(finding.minimal).invariants) {
+    const Verdict verdict = laws_alone.judge(finding.minimal, {{&invariant}});
+    if (verdict.find({Check::invariant, invariant.name}) != nullptr &&
+        invariant.name != finding.failure.part) {
+      names.push_back(invariant.name);
+    }
+  }
+  return names;
+}
+
+}  // namespace opsieve

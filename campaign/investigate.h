@@ -1,0 +1,20 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "campaign/finding.h"
+#include "campaign/probe.h"
+
+namespace opsieve {
+
+// Finds what makes a failure recur, shrinks it and explains it, each within `seconds`. `history`
+// holds the cases that came before it. Cases that belong to `earlier` findings do not count, or
+// this bug would shrink into one of those.
+Finding investigate(const Judge& judge, const Lead& lead, const std::vector<Case>& history,
+                    const std::deque<Finding>& earlier, double seconds);
+
+// The invariants that a finding's case breaks as well.
+std::vector<std::string> invariants_broken(const Judge& judge, const Finding& finding);
+
+}  // namespace opsieve

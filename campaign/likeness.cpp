@@ -1,0 +1,88 @@
+#include "campaign/likeness.h"
+
+#include <algorithm>
+
+#include "core/lists.h"
+#include "properties/features.h"
+
+namespace opsieve {
+namespace {
+
+using Test = Condition::Test;
+
+// One limit in bytes is this many times larger in elements of one dtype than of another.
+constexpr int64_t kNearFactor = 4;
+
+bool is_on_size(const Condition& condition) {
+  return condition.is_limit() || condition.is_residue();
+}
+
+bool is_on_dtype(const Condition& condition, const Schema& schema) {
+  const AttributeArgument* attribute = schema.attribute(condition.feature);
+  return (attribute != nullptr && attribute->type == AttributeArgument::Type::dtype) ||
+         std::any_of(schema.tensors.begin(), schema.tensors.end(), [&](const TensorArgument& each) {
+           return each.dtype_name == condition.feature;
+         });
+}
+
+// "layout" for "x.layout". Empty for a feature of no tensor.
+std::string aspect_of(const Condition& condition) {
+  const size_t dot = condition.feature.find('.');
+  return dot == std::string::npos ? "" : condition.feature.substr(dot + 1);
+}
+
+bool share_a_dimension(const Condition& a, const Condition& b, const Schema& schema) {
+  const std::vector<std::string> parts = parts_of(a.feature);
+  const std::vector<std::string> others = parts_of(b.feature);
+  return std::any_of(others.begin(), others.end(), [&](const std::string& part) {
+    return part != kItemSize && (contains(parts, part) || contains(parts, twin_of(part, schema)));
+  });
+}
+
+bool are_alike(const Condition& a, const Condition& b, const Schema& schema) {
+  if (is_on_size(a) && is_on_size(b) && aspect_of(a).empty()) {
+    const int64_t least = std::min(a.number(), b.number());
+    const int64_t most = std::max(a.number(), b.number());
+    const bool is_same_test = a.test == b.test || (a.is_residue() && b.is_residue() &&
+                                                   a.holds(int64_t{0}) == b.holds(int64_t{0}));
+    return is_same_test && share_a_dimension(a, b, schema) &&
+           (least == most || most <= kNearFactor * least);
+  }
+  if (aspect_of(a) != aspect_of(b)) return false;
+  if (aspect_of(a).empty() && a.feature != b.feature) return false;
+  return aspect_of(a) == "layout" || is_on_dtype(a, schema) ||
+         (a.test == b.test && a.values == b.values);
+}
+
+}  // namespace
+
+std::string twin_of(const std::string& name, const Schema& schema) {
+  for (const auto& [first, second] : schema.twins) {
+    if (name == first || name == second) return name == first ? second : first;
+  }
+  return name;
+}
+
+Conditions telling_conditions(Conditions conditions) {
+  std::erase_if(conditions, [](const Condition& each) {
+    return each.test == Test::at_least && each.number() > 1 && each.number() <= 4;
+  });
+  return conditions;
+}
+
+bool are_alike(const Conditions& a, const Conditions& b, const Schema& schema) {
+  const bool has_telling = !telling_conditions(a).empty();
+  const auto covers = [&](const Conditions& some, const Conditions& all) {
+    // A size in bytes is another in each dtype, so a dtype beside a size is no difference.
+    const Conditions telling = has_telling ? telling_conditions(all) : all;
+    const bool has_size = has_telling && std::any_of(telling.begin(), telling.end(), is_on_size);
+    return std::all_of(telling.begin(), telling.end(), [&](const Condition& wanted) {
+      return (has_size && is_on_dtype(wanted, schema)) ||
+             std::any_of(some.begin(), some.end(),
+                         [&](const Condition& each) { return are_alike(each, wanted, schema); });
+    });
+  };
+  return covers(a, b) && covers(b, a);
+}
+
+}  // namespace opsieve

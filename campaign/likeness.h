@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "core/schema.h"
+#include "properties/condition.h"
+
+namespace opsieve {
+
+// "key" for "query" and the reverse. Any other name is its own twin.
+std::string twin_of(const std::string& name, const Schema& schema);
+
+// Without those that nearly every bug has, such as "more than one row".
+Conditions telling_conditions(Conditions conditions);
+
+// Whether two sets of conditions read as one cause: the same but for which twin, which tensor's
+// layout or values, which dtype, and sizes within a small factor of each other.
+bool are_alike(const Conditions& a, const Conditions& b, const Schema& schema);
+
+}  // namespace opsieve

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <set>
+#include <tuple>
+
+#include "fuzz/comparisons.h"
+#include "properties/catalog.h"
+
+namespace opsieve {
+
+// Makes the fuzzer's next case from one in its corpus. It changes one size, choice or tensor's
+// values at a time, so that the shapes stay consistent and the rest of the case stays as it was.
+class Mutator {
+ public:
+  Mutator(const Subject& subject, Scope scope) : subject_(subject), scope_(std::move(scope)) {}
+
+  // Where the device compared a multiple of one of the case's sizes with some number, queues the
+  // case with that size moved to the number, and to either side of it.
+  void steer(const Case& c, const std::vector<Comparand>& comparisons);
+  std::optional<Case> mutate(const std::optional<Case>& parent, uint32_t seed);
+
+ private:
+  void queue(const Case& c, const std::string& feature, int64_t size);
+  Case edit(Case c, Draw& draw) const;
+  bool is_usable(const Case& c, int64_t most_elements) const;
+
+  const Subject& subject_;
+  Scope scope_;
+  std::deque<Case> steered_;
+  // Each site, size and multiple is followed once.
+  std::set<std::tuple<uintptr_t, std::string, int64_t>> followed_;
+};
+
+}  // namespace opsieve
