@@ -44,6 +44,21 @@ void rename_dim(Case& c, const std::string& from, const std::string& to) {
   }
 }
 
+// Keeps the number of values in a row, or raises it to fill the last element.
+void repack(Case& c, TensorSpec& spec, const Schema& schema, DType dtype) {
+  const auto packing_of = [&](DType each) {
+    const int64_t* packing = schema.packing.find(name_of(each));
+    return packing != nullptr ? *packing : 1;
+  };
+  const int64_t packing = packing_of(dtype);
+  if (spec.shape.empty() || packing == packing_of(spec.dtype)) return;
+  const std::string dim = split(spec.shape.back(), '/').front();
+  if (int64_t* size = c.dims.find(dim)) {
+    *size = (*size + packing - 1) / packing * packing;
+    spec.shape.back() = packing == 1 ? dim : dim + "/" + std::to_string(packing);
+  }
+}
+
 // T stands for S in a layout that has no batch.
 size_t position_of(char letter, const std::string& order) {
   return letter == 'S' || letter == 'T' ? order.find_first_of("ST") : order.find(letter);
@@ -122,6 +137,9 @@ Case with_attribute(Case c, const AttributeArgument& attribute, const Value& val
 }
 
 Case with_dtype(Case c, const Schema& schema, const std::string& dtype_name, DType dtype) {
+  const TensorArgument& first = schema.tensors.front();
+  if (first.dtype_name == dtype_name && c.tensors.contains(first.name))
+    repack(c, c.tensors.at(first.name), schema, dtype);
   for (auto& [name, spec] : c.tensors) {
     if (schema.tensor(name)->dtype_name == dtype_name) spec.dtype = dtype;
   }

@@ -48,9 +48,12 @@ class Explainer {
     add_size_conditions(
         minimal_, schema_, [this](const Case& c) { return look_well(c); }, conditions_);
     for (const auto& [feature, value] : features_) {
-      if (feature.starts_with("min(") && value == Value(int64_t{0}))
+      if (feature.starts_with("min(") && value == Value(int64_t{0}) &&
+          features_.at("max" + feature.substr(3)) != value) {
         add_if_needed({feature, Test::at_most, {value}});
+      }
     }
+    explain_rank();
     for (const std::string& tensor : data_) {
       if (needs_its_values_ && !fails_with_ordinary(minimal_, {tensor}, 8)) explain_values(tensor);
     }
@@ -112,12 +115,37 @@ class Explainer {
     return true;
   }
 
+  // Another option may need a larger size to have a meaning, as a rotation in quarters does.
+  Sight look_at_choice(const Case& other) const {
+    Sight sight = look_well(other);
+    for (const auto& [dim, size] : minimal_.dims) {
+      if (sight != Sight::tells_nothing || size % 2 != 0 || size > kRoundSize) continue;
+      sight = look_well(with_size(other, dim, 2 * size));
+      if (sight == Sight::passes && look_well(with_size(minimal_, dim, 2 * size)) != Sight::fails)
+        sight = Sight::tells_nothing;
+    }
+    return sight;
+  }
+
+  // An axis of 1 that the shrinker had to keep.
+  void explain_rank() {
+    const auto rank_of = [&](const Case& c) { return size_in(c, schema_, "rank"); };
+    for (const auto& [dim, size] : minimal_.dims) {
+      if (size != 1) continue;
+      const Case lower = without_axes(minimal_, schema_, {dim});
+      if (!is_within(lower, INT64_MAX) || rank_of(lower) == rank_of(minimal_) ||
+          look_well(lower) != Sight::passes)
+        continue;
+      return conditions_.push_back({"rank", Test::at_least, {rank_of(minimal_)}});
+    }
+  }
+
   void explain_choice(const std::string& feature) {
     const Value& own = features_.at(feature);
     std::vector<Value> failing = {own};
     std::vector<Value> passing;
     for (const Case& other : other_choices(minimal_, schema_, feature)) {
-      const Sight sight = look_well(other);
+      const Sight sight = look_at_choice(other);
       if (sight == Sight::tells_nothing) continue;
       add_once(sight == Sight::fails ? failing : passing, choices_of(other, schema_).at(feature));
     }

@@ -168,6 +168,8 @@ bool is_another_form(const Finding& finding, const Conditions& cause, const Find
 bool is_alternative(const Finding& finding, const Conditions& cause, const Finding& other,
                     const Schema& schema) {
   const Symptom twin{other.failure.check, twin_of(other.failure.part, schema)};
+  // Much of what is refused around an accepted invalid case is refused for other reasons.
+  if (other.failure.check == Check::accepted_invalid) return finding.is_at(other.failure);
   const bool is_as_bad = has_gross_values(finding) == has_gross_values(other) ||
                          (is_slight(finding.failure) && is_slight(other.failure));
   return (finding.is_at(other.failure) || finding.is_at(twin)) && is_as_bad && !cause.empty() &&

@@ -143,6 +143,10 @@ class Investigation {
     Explanation explanation = explain(finding_.minimal, schema_, witness, values_matter(), budget);
     finding_.minimal = std::move(explanation.minimal);
     finding_.conditions = std::move(explanation.conditions);
+    // A longer sum has a wider interval, which hides a slight error that is still there.
+    std::erase_if(finding_.conditions, [&](const Condition& each) {
+      return counts_slight_ && each.test == Condition::Test::at_most && each.number() > 0;
+    });
     note_failure();
     add_once(finding_.symptoms, finding_.failure);
     if (budget.is_spent()) {

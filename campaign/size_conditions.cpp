@@ -33,7 +33,7 @@ class SizeExplainer {
             std::max(5 * input_elements(shapes_of(minimal, INT64_MAX)), kAlwaysAffordable)) {}
 
   void run() {
-    const std::vector<std::string> features = size_features(minimal_, schema_);
+    const std::vector<std::string>& features = features_ = telling_features();
     for (const std::string& feature : features) {
       const auto look_at = [&](int64_t other) { return look(with_size(minimal_, feature, other)); };
       for (Condition& found : sweep_size(feature, size(feature), look_at))
@@ -57,6 +57,19 @@ class SizeExplainer {
 
   Sight look(const Case& c) const {
     return is_within(c, most_elements_) ? witness_(c) : Sight::tells_nothing;
+  }
+
+  // T1 and T2 themselves where the shrinker could not merge them into T.
+  std::vector<std::string> telling_features() const {
+    std::vector<std::string> features;
+    for (const std::string& feature : size_features(minimal_, schema_)) {
+      const bool is_whole = with_size(minimal_, feature, size(feature)).dims == minimal_.dims;
+      if (is_whole) features.push_back(feature);
+      for (const auto& [dim, extent] : minimal_.dims) {
+        if (!is_whole && stem_of(dim) == feature) features.push_back(dim);
+      }
+    }
+    return features;
   }
 
   static bool tests(const Condition& condition, const std::string& feature) {
@@ -189,7 +202,7 @@ class SizeExplainer {
     // In the case's own order, so that one bug always reads the same.
     const char sign = joined.feature.find('+') != std::string::npos ? '+' : '*';
     const std::vector<std::string> parts = split(joined.feature, sign);
-    std::vector<std::string> ordered = size_features(minimal_, schema_);
+    std::vector<std::string> ordered = features_;
     ordered.emplace_back(kItemSize);
     std::erase_if(ordered, [&](const std::string& each) { return !contains(parts, each); });
     joined.feature = join(ordered, std::string(1, sign));
@@ -207,6 +220,7 @@ class SizeExplainer {
   const Witness& witness_;
   Conditions& conditions_;
   int64_t most_elements_;
+  std::vector<std::string> features_;
 };
 
 }  // namespace

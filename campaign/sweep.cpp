@@ -11,6 +11,10 @@ namespace {
 using Test = Condition::Test;
 
 constexpr int64_t kLargestDivisor = 1 << 14;
+// A device that takes no more sizes than this shows no pattern.
+constexpr size_t kMostToList = 4;
+// With few failing sizes, many divisors fit by chance.
+constexpr int kMostPatternsTested = 8;
 
 class Sweep {
  public:
@@ -20,12 +24,13 @@ class Sweep {
   Conditions run() {
     // Most sizes do not matter, and a few looks show it.
     for (const int64_t size :
-         {int64_t{1}, own_ - 1, own_ - 2, own_ - 8, own_ - 16, own_ - 128, own_ + 1, own_ + 2,
-          2 * own_, (own_ / 16 + 1) * 16, (own_ / 256 + 1) * 256}) {
+         {int64_t{1}, own_ - 1, own_ - 2, own_ - 8, own_ - 16, own_ - 128, own_ + 1, own_ + 8,
+          own_ + 2, 2 * own_, (own_ / 16 + 1) * 16, (own_ / 256 + 1) * 256}) {
       try_size(size);
     }
     if (all_fail(0)) return {};
     try_around();
+    if (fails_.size() <= kMostToList) return {{feature_, Test::one_of, failing_sizes()}};
     const int64_t least =
         std::find_if(fails_.begin(), fails_.end(), [](auto each) { return each.second; })->first;
     // One passing size is a threshold's evidence, not a residue's.
@@ -40,10 +45,7 @@ class Sweep {
     }
     if (pattern) return conditions;
     const std::optional<int64_t> most = upper_end();
-    if (most &&
-        std::count_if(fails_.begin(), fails_.end(), [](auto each) { return each.second; }) == 1) {
-      return {{feature_, Test::one_of, {own_}}};
-    }
+    if (most && failing_sizes().size() == 1) return {{feature_, Test::one_of, {own_}}};
     if (most) conditions.push_back({feature_, Test::at_most, {*most}});
     return conditions;
   }
@@ -70,6 +72,14 @@ class Sweep {
     }
   }
 
+  std::vector<Value> failing_sizes() const {
+    std::vector<Value> sizes;
+    for (const auto& [size, fails] : fails_) {
+      if (fails) sizes.emplace_back(size);
+    }
+    return sizes;
+  }
+
   bool all_fail(int64_t from) const {
     return std::all_of(fails_.lower_bound(from), fails_.end(),
                        [](auto each) { return each.second; });
@@ -82,7 +92,7 @@ class Sweep {
 
   // A pattern that fits so far must also foretell sizes that have not been tried.
   bool foretells(const Condition& condition, int64_t from) {
-    if (!fits(condition, from)) return false;
+    if (!fits(condition, from) || ++patterns_tested_ > kMostPatternsTested) return false;
     const int64_t divisor = condition.is_residue() ? condition.number() : 1;
     const int64_t remainder = condition.is_residue() ? condition.remainder() : 0;
     const int64_t next = (from / divisor + 1) * divisor + remainder;
@@ -94,16 +104,17 @@ class Sweep {
   }
 
   std::optional<Condition> pattern_from(int64_t least) {
+    if (failing_sizes().size() == 1) return std::nullopt;
+    for (const Test test : {Test::none_of, Test::one_of}) {
+      const Condition power{feature_, test, {std::string(kPowerOfTwo)}};
+      if (foretells(power, least)) return power;
+    }
     for (int64_t divisor = 2; divisor <= kLargestDivisor; ++divisor) {
       Condition same{feature_, Test::multiple_of, {divisor}};
       if (own_ % divisor != 0) same.values.emplace_back(own_ % divisor);
       for (const Condition& each : {Condition{feature_, Test::not_multiple_of, {divisor}}, same}) {
         if (divisor <= fails_.rbegin()->first && foretells(each, least)) return each;
       }
-    }
-    for (const Test test : {Test::none_of, Test::one_of}) {
-      const Condition power{feature_, test, {std::string(kPowerOfTwo)}};
-      if (foretells(power, least)) return power;
     }
     return std::nullopt;
   }
@@ -128,6 +139,7 @@ class Sweep {
   // Whether each size that told anything fails.
   std::map<int64_t, bool> fails_;
   std::set<int64_t> tried_;
+  int patterns_tested_ = 0;
 };
 
 }  // namespace

@@ -69,6 +69,7 @@ class Parser {
     if (!computes_) return 0;
     if (op == '/') {
       if (b <= 0) fail("divides by a number that is not positive");
+      if (a % b != 0) fail("leaves a remainder");
       return a / b;
     }
     int64_t result = 0;

@@ -67,6 +67,8 @@ struct Schema {
   Named<std::string> twins;
   // The dimension along which a tensor may have an extent of 1 instead, as {"scale", "L"}.
   Named<std::string> broadcasts;
+  // By dtype, how many values along the last axis share an element of the first tensor.
+  Named<int64_t> packing;
 
   const TensorArgument* tensor(std::string_view wanted) const;
   const AttributeArgument* attribute(std::string_view wanted) const;

@@ -181,7 +181,16 @@ void Sketch::break_one_thing() {
   const std::string name = draw_.one_of(case_.tensors.names());
   TensorSpec& spec = case_.tensors.at(name);
   if (way == 2) return break_dtype(draw_, spec, schema_.tensor(name)->role);
+  const std::vector<Expression> before = spec.shape;
   way == 1 || spec.shape.empty() ? break_rank(draw_, spec) : break_extent(draw_, spec);
+  // Two tensors that must be alike, as cos and sin, are also wrong alike: else only that is tested.
+  if (draw_.percent(50)) return;
+  for (auto& [other, twin] : case_.tensors) {
+    if (twin.shape != before || schema_.tensor(other)->shape != schema_.tensor(name)->shape)
+      continue;
+    twin.shape = spec.shape;
+    twin.values.overrides.clear();
+  }
 }
 
 void Sketch::lay_out(const TensorArgument& argument, const Shape& shape, bool wants_view) {

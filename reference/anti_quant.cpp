@@ -33,6 +33,7 @@ Schema schema() {
       .outputs = {{"y", "[M..., L]", "in dst_dtype; L counts unpacked values"}},
       .implied_dims = {{"M", "1"}},
       .broadcasts = {{"scale", "L"}},
+      .packing = {{"int32", 8}, {"int4x2", 2}},
   };
 }
 

@@ -1,0 +1,2 @@
+opsieve_gtest(campaign_test SOURCES campaign_test.cpp LIBRARIES opsieve_test_support)
+opsieve_pytest(test_findings.py)

@@ -1,0 +1,54 @@
+"""Findings of the software NPU's faults: grouped, accepted, and replayed as they must be."""
+
+import json
+
+import pytest
+
+SEARCH = ["--cases", "1500", "--max-bytes", "1M"]
+THREE = ["quant.int4_minus_eight", "quant.one_scale_divides", "quant.widened_fast_path"]
+
+
+def sim(*faults):
+    return ["--device", "sim,fault=" + "+".join(faults)]
+
+
+def test_three_faults_give_three_findings_and_two_with_one_known(opsieve):
+    assert len(opsieve("check", "anti_quant", *sim(*THREE), *SEARCH).report["findings"]) == 3
+    for fault in THREE:
+        opsieve("check", "anti_quant", *sim(fault), *SEARCH, "--fail-fast", "--out", fault)
+        run = opsieve("check", "anti_quant", *sim(*THREE), *SEARCH, "--known", fault)
+        assert len(run.report["findings"]) == 2, run.out
+        assert run.report["known"][0]["failing_cases"] > 0
+
+
+def test_a_known_finding_passes_and_is_reported_once_fixed(opsieve, tmp_path):
+    device = sim("quant.one_scale_divides")
+    opsieve("check", "anti_quant", *device, "--fail-fast", "--out", "known")
+    [file] = (tmp_path / "known").iterdir()
+    before = file.read_bytes()
+    assert opsieve("check", "anti_quant", *device, *SEARCH, "--known", "known").status == 0
+    assert file.read_bytes() == before
+    fixed = opsieve("check", "anti_quant", "--cases", "20", "--known", "known")
+    assert (fixed.status, len(fixed.report["fixed"])) == (0, 1)
+    assert "no longer fails" in fixed.out
+
+
+@pytest.mark.parametrize(
+    ("op", "fault", "key"),
+    [
+        ("mhc_pre", "mhc.stale_eps", "earlier_calls"),
+        ("anti_quant", "quant.stale_scale", "earlier_calls"),
+        ("apply_rotary_pos_emb", "rope.late_sin", "rate"),
+    ],
+)
+def test_replay_honours_a_sequence_and_a_rate(opsieve, tmp_path, op, fault, key):
+    run = opsieve("check", op, *sim(fault), "--cases", "20000", "--max-bytes", "1M", "--fail-fast")
+    file = tmp_path / "findings" / run.report["findings"][0]["file"]
+    stored = json.loads(file.read_text())
+    assert run.report["findings"][0]["input_elements"] < 1500
+    assert opsieve("replay", file, *sim(fault)).status == 1
+    assert opsieve("replay", file, "--device", "sim").status == 0
+    assert key in opsieve("minimize", file, *sim(fault), "--out", "again").report["findings"][0]
+    del stored["finding"][key]
+    file.write_text(json.dumps(stored))
+    assert opsieve("replay", file, *sim(fault)).status == 0

@@ -1,0 +1,1 @@
+opsieve_pytest(test_bad_input.py test_commands.py test_corpus.py)

@@ -1,0 +1,50 @@
+"""The libFuzzer targets, each for a fixed number of inputs, under ASan and UBSan."""
+
+import json
+import subprocess
+
+import pytest
+
+OPERATORS = [
+    "repeat_interleave_backward",
+    "swiglu_group_quant_backward",
+    "apply_rotary_pos_emb",
+    "mhc_pre",
+    "anti_quant",
+]
+
+
+@pytest.mark.parametrize("op", OPERATORS)
+def test_a_correct_device_gives_no_finding(opsieve, tmp_path, op):
+    run = opsieve("fuzz", op, "--device", "sim", "--cases", "300", "--max-bytes", "1M")
+    assert run.status == 0, run.out + run.err
+    assert run.report["cases"] > 100
+    # What the fuzzer keeps are cases that replay takes.
+    kept = opsieve("replay", tmp_path / "findings" / "corpus" / op, "--device", "sim", "--fail-fast")
+    assert kept.status == 0, kept.out + kept.err
+    assert kept.report["cases"] > 10
+
+
+def test_a_failure_becomes_a_case_file_and_a_known_one_stops_nothing(opsieve, tmp_path):
+    device = ["--device", "sim,fault=quant.int4_minus_eight", "--max-bytes", "1M"]
+    found = opsieve("fuzz", "anti_quant", *device, "--cases", "2000", "--out", "known")
+    assert found.status == 1
+    [finding] = found.report["findings"]
+    file = tmp_path / "known" / finding["file"]
+    assert json.loads(file.read_text())["finding"]["check"] == "value"
+    assert opsieve("replay", file, *device).status == 1
+    assert opsieve("minimize", file, *device).status == 1
+
+    again = opsieve("fuzz", "anti_quant", *device, "--cases", "300", "--known", file)
+    assert again.status == 0, again.out
+    assert again.report["known"][0]["failing_cases"] > 5
+
+
+def test_the_case_file_reader(build, source, tmp_path):
+    target = build / "bin" / "opsieve-fuzz-case-file"
+    flags = ["-runs=10000", "-seed=1", f"-dict={source / 'fuzz' / 'case_file.dict'}"]
+    done = subprocess.run(
+        [target, *flags, tmp_path, source / "corpus"], cwd=tmp_path, capture_output=True, text=True, errors="replace"
+    )
+    assert done.returncode == 0, done.stderr[-4000:]
+    assert "Done 10000 runs" in done.stderr

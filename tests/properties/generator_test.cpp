@@ -1,0 +1,139 @@
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "core/case_file.h"
+#include "core/error.h"
+#include "properties/features.h"
+#include "properties/generate.h"
+#include "tests/support/support.h"
+
+namespace opsieve {
+namespace {
+
+Scope scope_where(const std::vector<std::string>& conditions) {
+  Scope scope{.breaks_cases = false, .max_bytes = 1 << 24};
+  for (const std::string& text : conditions) scope.where.push_back(Condition::parse(text));
+  return scope;
+}
+
+// Each entry is conditions that one of the operator's first cases must meet together.
+void expect_reach(std::string_view op, std::vector<std::vector<std::string>> wanted) {
+  const Subject& subject = catalog().at(op);
+  for (int64_t index = 0; index < 20000 && !wanted.empty(); ++index) {
+    const Named<Value> features = features_of(*nth_case(subject, {}, 0, index), subject.schema());
+    std::erase_if(wanted, [&](const std::vector<std::string>& conditions) {
+      return std::all_of(conditions.begin(), conditions.end(), [&](const std::string& text) {
+        return satisfies(features, Condition::parse(text));
+      });
+    });
+  }
+  EXPECT_TRUE(wanted.empty()) << op << " never met " << testing::PrintToString(wanted);
+}
+
+TEST(Generator, ReachesEveryPartOfEachOperator) {
+  expect_reach("repeat_interleave_backward", {{"repeats=int", "dim=none", "dtype=bf16"},
+                                              {"repeats=tensor", "min(repeats)=0", "dim<0"},
+                                              {"rank=8", "dtype=f16"},
+                                              {"max(repeats)>4096"},
+                                              {"grad.layout=broadcast"}});
+  expect_reach("swiglu_group_quant_backward",
+               {{"weight=given", "group_index=given", "clamp_limit!=none", "dtype=f16"},
+                {"weight=none", "H=4096"},
+                {"H>2048", "H%16!=0"},
+                {"T=0"}});
+  expect_reach("apply_rotary_pos_emb", {{"layout=SBND", "rotary_mode=quarter", "Dc>0"},
+                                        {"layout=BNSD", "rotary_mode=interleave", "B>1"},
+                                        {"layout=TND", "Nq>1", "Nk=1", "query.layout=sliced"}});
+  expect_reach("mhc_pre", {{"gamma=none", "out_flag=0", "rank=4"}, {"T>512"}, {"n=8", "D>1024"}});
+  expect_reach("anti_quant", {{"dtype=int32", "offset=given", "dst_dtype=bf16"},
+                              {"dtype=hifloat8"},
+                              {"dtype=e5m2"},
+                              {"dtype=e4m3fn", "x.layout=permuted"},
+                              {"L>65536"}});
+}
+
+TEST(Generator, MostCasesAreDocumentedAndAboutATenthInvalid) {
+  for (const Subject& subject : catalog()) {
+    for (const Chip chip : {Chip::generic, Chip::ascend950}) {
+      std::multiset<Standing> standings;
+      for (int64_t index = 0; index < 1000; ++index) {
+        const Case c = *nth_case(subject, {.chip = chip, .max_bytes = 1 << 22}, 0, index);
+        standings.insert(rule_on(subject.op, materialise(c, subject.schema()), chip).standing);
+      }
+      EXPECT_NEAR(standings.count(Standing::meaningless), 100, 45) << subject.name();
+      EXPECT_GT(standings.count(Standing::documented), chip == Chip::generic ? 350 : 600)
+          << subject.name();
+    }
+  }
+}
+
+TEST(Generator, ACaseIsAPureFunctionOfItsNumber) {
+  const auto text = [](uint64_t seed, int64_t index) {
+    return case_json(*nth_case(catalog().at("mhc_pre"), {}, seed, index)).text();
+  };
+  const std::string first = text(3, 41);
+  EXPECT_NE(text(4, 41), first);
+  EXPECT_NE(text(3, 42), first);
+  EXPECT_EQ(text(3, 41), first);
+}
+
+TEST(Generator, NoBytesGiveASmallValidCase) {
+  for (const Subject& subject : catalog()) {
+    const Call call = make_call(subject.op, case_from_bytes(subject, {}, {}).value());
+    EXPECT_FALSE(subject.op.flaw(call)) << subject.name();
+    EXPECT_LT(call.input_elements(), 100) << subject.name();
+  }
+}
+
+// Counts its choices, to tell steering from drawing again and again.
+struct CountingDraw final : Draw {
+  uint64_t below(uint64_t limit) override {
+    ++choices;
+    return source.below(limit);
+  }
+
+  RandomDraw source{0, "", "", 0};
+  int64_t choices = 0;
+};
+
+TEST(Where, SteersTheDrawInsteadOfFiltering) {
+  const Named<std::vector<std::string>> subsets = {
+      {"apply_rotary_pos_emb", {"D=128", "layout=TND", "T<=512", "layout=dense", "dtype=bf16"}},
+      {"swiglu_group_quant_backward", {"H=777", "weight=none", "clamp_limit=2.5"}},
+      {"mhc_pre", {"n=4", "D%128=0", "D>=1024", "gamma=given", "out_flag=0"}},
+      {"anti_quant", {"dtype=int32", "L=4000", "offset=none"}},
+      {"repeat_interleave_backward", {"repeats=int", "dim=0", "dtype=f32", "R=77"}}};
+  for (const auto& [op, conditions] : subsets) {
+    const Subject& subject = catalog().at(op);
+    const Scope scope = scope_for(subject, scope_where(conditions));
+    CountingDraw steered;
+    CountingDraw free;
+    for (int round = 0; round < 200; ++round) {
+      const Case c = draw_case(subject, scope, steered).value();
+      for (const Condition& condition : scope.where) {
+        ASSERT_TRUE(satisfies(features_of(c, subject.schema()), condition)) << condition.text();
+      }
+      ASSERT_FALSE(subject.op.flaw(materialise(c, subject.schema()))) << case_json(c).text();
+      draw_case(subject, scope_where({}), free);
+    }
+    EXPECT_LT(steered.choices, 2 * free.choices) << op;
+  }
+}
+
+TEST(Where, AnImpossibleConditionSaysWhy) {
+  const auto error_for = [](const std::vector<std::string>& conditions) -> std::string {
+    try {
+      scope_for(catalog().at("apply_rotary_pos_emb"), scope_where(conditions));
+    } catch (const InputError& error) {
+      return error.what();
+    }
+    return "";
+  };
+  EXPECT_NE(error_for({"dtype=f16", "D>64", "D<32"}).find("emb: D>=65 and D<=31"),
+            std::string::npos);
+  EXPECT_NE(error_for({"rotary_mode=quarter", "Dc=6"}).find("does not divide"), std::string::npos);
+}
+
+}  // namespace
+}  // namespace opsieve

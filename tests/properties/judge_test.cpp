@@ -1,0 +1,111 @@
+#include "properties/judge.h"
+
+#include <gtest/gtest.h>
+
+#include <cstring>
+
+#include "tests/support/support.h"
+
+namespace opsieve {
+namespace {
+
+using Result = Verdict::Result;
+
+// y = {2, 4, 257}, which is a tie in bf16.
+Case dequantising(std::string_view dst_dtype = "bf16") {
+  return case_of("anti_quant", fmt::format(R"("attributes": {{"dst_dtype": "{}"}}, "tensors": {{
+      "x": {{"dtype": "int8", "shape": [3], "values": [1, 2, 1]}},
+      "scale": {{"dtype": "f32", "shape": [3], "values": [2, 2, 257]}}}})",
+                                           dst_dtype));
+}
+
+Verdict verdict_on(const Case& c, const Sabotaged::Change& change, const Standard& standard = {}) {
+  Sabotaged device(change);
+  return Judge(catalog(), device, standard).judge(c, {.repeats = 1});
+}
+
+Sabotaged::Change setting(int64_t element, double value) {
+  return [=](const Call&, Outcome& outcome) {
+    alter(outcome, "y", [&](int64_t i, double old) { return i == element ? value : old; });
+  };
+}
+
+Sabotaged::Change giving(const Outcome& other) {
+  return [=](const Call&, Outcome& outcome) { outcome = other; };
+}
+
+TEST(Judge, OneStepOffIsAFailureWithItsEvidence) {
+  const Failure failure = verdict_on(dequantising(), setting(1, 4.03125)).failures.at(0);
+  EXPECT_EQ(failure.check, Check::value);
+  EXPECT_EQ(failure.damage, kSlightDamage);
+  EXPECT_EQ(failure.evidence, "y[1] = 4.03, allowed 4 exactly (1 of 3 elements wrong)");
+}
+
+TEST(Judge, TheTargetDecidesATie) {
+  EXPECT_EQ(verdict_on(dequantising(), setting(2, 258)).result, Result::passed);
+  EXPECT_EQ(verdict_on(dequantising(), setting(2, 258), {Target::of(Chip::a2)}).result,
+            Result::failed);
+}
+
+TEST(Judge, AMissingOrMisshapenOutputFails) {
+  for (const Named<Tensor>& outputs :
+       {Named<Tensor>{}, Named<Tensor>{{"y", Tensor::of(DType::f32, {3}, {2, 4, 257})}},
+        Named<Tensor>{{"y", Tensor::of(DType::bf16, {1, 3}, {2, 4, 256})}}}) {
+    EXPECT_EQ(verdict_on(dequantising(), giving(Outcome::answer(outputs))).failures.at(0).damage,
+              "shape");
+  }
+}
+
+TEST(Judge, AnElementIsUnwrittenOnlyIfItFollowsBothPoisons) {
+  const auto check_when = [](bool follows) {
+    const auto leave_poison = [=](const Call& call, Outcome& outcome) {
+      std::memset(outcome.outputs.at("y").address(1), follows ? call.poison : kFirstPoison, 2);
+    };
+    return verdict_on(dequantising(), leave_poison).failures.at(0).check;
+  };
+  EXPECT_EQ(check_when(true), Check::unwritten);
+  EXPECT_EQ(check_when(false), Check::value);
+}
+
+TEST(Judge, TheContractDecidesWhatARefusalMeans) {
+  const Sabotaged::Change refuse = giving(Outcome::refusal("no"));
+  EXPECT_EQ(verdict_on(dequantising(), refuse).failures.at(0).check, Check::refused_valid);
+  EXPECT_EQ(verdict_on(dequantising("f32"), refuse).result, Result::declined);
+  EXPECT_EQ(verdict_on(dequantising("f32"), setting(0, 3)).result, Result::failed);
+  EXPECT_EQ(verdict_on(dequantising("int8"), refuse).result, Result::rejected);
+  EXPECT_EQ(verdict_on(dequantising("int8"), giving({})).failures.at(0).check,
+            Check::accepted_invalid);
+  EXPECT_EQ(
+      verdict_on(dequantising("int8"), giving({}), {.skipped = {Check::accepted_invalid}}).result,
+      Result::left_out);
+  EXPECT_EQ(verdict_on(dequantising(), giving(Outcome::lack("no"))).result, Result::unsupported);
+}
+
+TEST(Judge, OtherBitsOnASecondCallFailOnlyWhereTheTargetPromisesTheSame) {
+  int calls = 0;
+  const auto wobble = [&](const Call& call, Outcome& outcome) {
+    setting(2, ++calls % 2 == 0 ? 256 : 258)(call, outcome);
+  };
+  EXPECT_EQ(verdict_on(dequantising(), wobble).result, Result::passed);
+  EXPECT_EQ(verdict_on(dequantising(), wobble, {{Chip::a2, {Chip::generic}}}).failures.at(0).check,
+            Check::nondeterministic);
+}
+
+TEST(Judge, WhatAnInPlaceOperatorReturnsIsJudgedToo) {
+  const Case c = case_of("apply_rotary_pos_emb", R"("tensors": {
+      "query": {"dtype": "f32", "shape": [1, 1, 1, 2], "values": [1, 2]},
+      "key": {"dtype": "f32", "shape": [1, 1, 1, 2], "values": [3, 4]},
+      "cos": {"dtype": "f32", "shape": [1, 1, 1, 2], "values": [0, 0]},
+      "sin": {"dtype": "f32", "shape": [1, 1, 1, 2], "values": [1, 1]}})");
+  const auto returning = [&](const Shape& shape, const std::vector<double>& key) {
+    return verdict_on(c, [&](const Call&, Outcome& outcome) {
+      outcome.outputs.set(returned_name("key"), Tensor::of(DType::f32, shape, key));
+    });
+  };
+  EXPECT_EQ(returning({1, 1, 1, 2}, {-4, 3}).result, Result::passed);
+  EXPECT_EQ(returning({1, 1, 1, 2}, {3, 4}).failures.at(0).part, "returned key");
+  EXPECT_EQ(returning({2}, {-4, 3}).failures.at(0).damage, "shape");
+}
+
+}  // namespace
+}  // namespace opsieve

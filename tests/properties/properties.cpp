@@ -1,0 +1,135 @@
+// A rapidcheck property for each operator and for each of its invariants. docs/testing.md lists
+// the variables that choose the device, the accepted findings, the seed and the number of cases.
+
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include <cctype>
+#include <cstdlib>
+
+#include "campaign/examine.h"
+#include "cli/session.h"
+#include "cli/status.h"
+#include "core/case_file.h"
+#include "core/files.h"
+#include "properties/generate.h"
+
+namespace opsieve {
+
+// The failure's message has the minimal case. This is the one that it was shrunk from.
+void showValue(const Case& c, std::ostream& out) {  // NOLINT(misc-use-internal-linkage)
+  out << c.op << " with " << input_elements(shapes_of(c, INT64_MAX)) << " input elements";
+}
+
+namespace {
+
+// Larger cases are for `opsieve check`, which shares its time between sizes.
+constexpr int64_t kMostBytes = 16 << 20;
+
+std::string variable(const char* name, std::string_view otherwise = "") {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != 0 ? value : std::string(otherwise);
+}
+
+// Started once, for all the tests of this process.
+Session& session() {
+  static const std::unique_ptr<Session> kSession = [] {
+    Arguments arguments{.command = "check", .devices = {variable("OPSIEVE_DEVICE", "sim")}};
+    arguments.out = std::filesystem::absolute(variable("OPSIEVE_OUT", "findings"));
+    if (!variable("OPSIEVE_KNOWN").empty()) arguments.known = {variable("OPSIEVE_KNOWN")};
+    auto started = std::make_unique<Session>(arguments);
+    std::vector<std::string> operators;
+    for (const Subject& subject : started->catalog()) operators.push_back(subject.name());
+    started->start(operators);
+    return started;
+  }();
+  return *kSession;
+}
+
+rc::Gen<Case> cases_of(const Subject& subject, Scope scope) {
+  scope.max_bytes = std::min(scope.max_bytes, kMostBytes);
+  return [&subject, scope](const rc::Random& random, int) {
+    RandomDraw draw(random);
+    std::optional<Case> c = draw_case(subject, scope, draw);
+    if (!c) throw rc::GenerationFailure("no case meets the device's conditions");
+    // opsieve's own shrinker takes over from rapidcheck's.
+    return rc::shrinkable::just(std::move(*c));
+  };
+}
+
+void fail_unless_known(const Judge& judge, const Case& c, const Verdict& verdict,
+                       const std::vector<Case>& history = {}) {
+  if (!verdict.has_failed()) return;
+  const Finding* finding = session().triage().resolve(judge, c, verdict, history);
+  if (finding == nullptr) RC_FAIL(verdict.failures.front().evidence);
+  if (finding->is_known) return;
+  RC_FAIL(fmt::format("{}\nThe minimal case, saved as {}:\n{}", finding->failure.evidence,
+                      finding->file.string(), read_file(finding->file, kMaxCaseFileBytes)));
+}
+
+class Property : public testing::Test {
+ public:
+  Property(std::string op, std::string invariant)
+      : op_(std::move(op)), invariant_(std::move(invariant)) {}
+
+  void TestBody() override {
+    const Subject& subject = session().catalog().at(op_);
+    const Scope scope = session().scopes({&subject}).front();
+    const rc::Gen<Case> cases = cases_of(subject, scope);
+    Examiner examiner(session().judges().front());
+    rc::detail::checkGTest([&] {
+      invariant_.empty() ? agrees(examiner, *cases, scope.where) : obeys(subject, *cases);
+    });
+    if (HasFailure() || applied_ > 0) return;
+    // A device may lack an operator, or declare that it takes none of a law's cases.
+    GTEST_SKIP() << "no case that the device answered could test this";
+  }
+
+ private:
+  void agrees(Examiner& examiner, const Case& c, const Conditions& where) {
+    const Verdict verdict = examiner.examine(c, turn_++, where);
+    applied_ += verdict.result == Verdict::Result::passed ? 1 : 0;
+    if (verdict.has_failed())
+      fail_unless_known(session().judges().front(), c, verdict, examiner.history());
+  }
+
+  void obeys(const Subject& subject, const Case& c) {
+    const Judge& judge = session().judges().front();
+    const Extras law{{&subject.invariant(invariant_)}};
+    const Judge without_reference = judge.skipping(Check::value);
+    Verdict verdict = without_reference.judge(c, law);
+    applied_ += std::ssize(verdict.invariants);
+    if (verdict.find({Check::invariant, invariant_}) == nullptr) return;
+    // An accepted finding of wrong values also excuses the laws that those break.
+    const Sorting full = session().triage().sort(judge, c, judge.judge(c, law));
+    if (!full.leads.empty() || full.owners.empty() || !full.owners.front()->is_known)
+      fail_unless_known(without_reference, c, verdict);
+  }
+
+  std::string op_;
+  std::string invariant_;
+  int64_t turn_ = 0;
+  int64_t applied_ = 0;
+};
+
+void add_test(const std::string& op, const std::string& invariant) {
+  std::string name = invariant.empty() ? "agrees_with_the_reference" : invariant;
+  std::replace_if(name.begin(), name.end(), [](unsigned char c) { return !std::isalnum(c); }, '_');
+  testing::RegisterTest(("Property_" + op).c_str(), name.c_str(), nullptr, nullptr, __FILE__,
+                        __LINE__, [=]() -> Property* { return new Property(op, invariant); });
+}
+
+}  // namespace
+}  // namespace opsieve
+
+int main(int argc, char** argv) {
+  using namespace opsieve;
+  // A later setting wins, so the user's come last.
+  setenv("RC_PARAMS", ("seed=1 max_success=300 " + variable("RC_PARAMS")).c_str(), 1);
+  for (const Subject& subject : Catalog::built_in()) {
+    add_test(subject.name(), "");
+    for (const Invariant& invariant : subject.invariants) add_test(subject.name(), invariant.name);
+  }
+  testing::InitGoogleTest(&argc, argv);
+  return RUN_ALL_TESTS();
+}

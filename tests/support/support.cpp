@@ -1,0 +1,45 @@
+#include "tests/support/support.h"
+
+#include <hwy/targets.h>
+
+#include "adapters/open.h"
+#include "campaign/case_inputs.h"
+
+namespace opsieve {
+
+const Catalog& catalog() {
+  static const Catalog kCatalog = Catalog::built_in();
+  return kCatalog;
+}
+
+Case case_of(std::string_view op, std::string_view fields) {
+  const std::string text =
+      fmt::format(R"({{"opsieve_case": 1, "operator": "{}", {}}})", op, fields);
+  return read_case_text(text, "case.json", catalog(), kDefaultMaxBytes).c;
+}
+
+void on_each_simd_target(const std::function<void(const std::string&)>& test) {
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    test(hwy::TargetName(target));
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+Outcome Sabotaged::run(const Call& call) {
+  static const std::unique_ptr<Device> kAten = open_device("aten:cpu", {.in_process = true});
+  Outcome outcome = kAten->run(call);
+  for (auto& [name, output] : outcome.outputs) output = output.dense().clone();
+  change_(call, outcome);
+  return outcome;
+}
+
+void alter(Outcome& outcome, std::string_view output,
+           const std::function<double(int64_t, double)>& change) {
+  const Tensor* tensor = outcome.outputs.find(output);
+  for (int64_t i = 0; tensor != nullptr && i < tensor->count(); ++i) {
+    encode(tensor->dtype, change(i, tensor->at(i)), tensor->address(i));
+  }
+}
+
+}  // namespace opsieve

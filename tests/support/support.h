@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "core/device.h"
+#include "properties/catalog.h"
+
+namespace opsieve {
+
+const Catalog& catalog();
+
+// From what follows the operator in a case file.
+Case case_of(std::string_view op, std::string_view fields);
+
+// Runs `test` once on each of Highway's targets that this processor has.
+void on_each_simd_target(const std::function<void(const std::string& target)>& test);
+
+// aten:cpu with a bug: `change` alters each of its outcomes, whose outputs are dense copies.
+class Sabotaged final : public Device {
+ public:
+  using Change = std::function<void(const Call&, Outcome&)>;
+
+  explicit Sabotaged(Change change) : change_(std::move(change)) {}
+
+  const DeviceInfo& info() const override { return info_; }
+  Outcome run(const Call& call) override;
+
+ private:
+  DeviceInfo info_{.spec = "sabotaged"};
+  Change change_;
+};
+
+// Sets each element of an output, if there is one, to change(its number, its value).
+void alter(Outcome& outcome, std::string_view output,
+           const std::function<double(int64_t, double)>& change);
+
+}  // namespace opsieve
