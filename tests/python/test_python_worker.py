@@ -10,7 +10,7 @@ UNRULY = ["--device", "python:unruly", "--max-bytes", "16K"]
 
 
 def test_crashes_are_findings_and_the_run_goes_on(opsieve, tmp_path):
-    run = opsieve("check", "anti_quant", *UNRULY, "--cases", 40, "--shrink-time", 1)
+    run = opsieve("check", "anti_quant", *UNRULY, "--cases", 30, "--shrink-time", 0)
     assert {finding["check"] for finding in run.report["findings"]} == {"crash"}
     assert "died of SIGSEGV" in run.out and "in npu_anti_quant" in run.out
     tally = run.report["operators"]["anti_quant"]

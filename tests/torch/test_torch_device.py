@@ -29,10 +29,10 @@ def check(opsieve, library):
 
 @pytest.fixture
 def replay(opsieve, library, tmp_path):
-    """Replays one anti_quant case, large enough for the stand-in's errors."""
+    """Replays an anti_quant case for each of `rows`. 6 are enough for the stand-in's errors."""
 
-    def run(layout=None, **settings):
-        x = {"dtype": "int8", "shape": [6, 4], "values": list(range(24))}
+    def write(rows, layout):
+        x = {"dtype": "int8", "shape": [rows, 4], "values": list(range(4 * rows))}
         case = {
             "opsieve_case": 1,
             "operator": "anti_quant",
@@ -41,9 +41,13 @@ def replay(opsieve, library, tmp_path):
                 "scale": {"dtype": "f32", "shape": [1], "values": [2]},
             },
         }
-        (tmp_path / "case.json").write_text(json.dumps(case))
+        (tmp_path / f"{rows}.json").write_text(json.dumps(case))
+        return f"{rows}.json"
+
+    def run(layout=None, rows=(6,), **settings):
+        files = [write(count, layout) for count in rows]
         env = {f"STAND_IN_{name.upper()}": value for name, value in settings.items()}
-        return opsieve("replay", "case.json", "--device", f"torch:npu,library={library}", env=env)
+        return opsieve("replay", *files, "--device", f"torch:npu,library={library}", env=env)
 
     return run
 
@@ -107,7 +111,7 @@ def test_a_cann_that_turns_the_clamp_off_at_minus_one_passes(check):
     ],
 )
 def test_a_faulty_kernel_is_found_and_shrunk(check, fault, op, expected, part):
-    run = check(op, "--fail-fast", fault=fault)
+    run = check(op, "--fail-fast", cases=2000, fault=fault)
     assert run.status == 1, run.out
     [finding] = run.report["findings"]
     assert (finding["check"], finding["part"]) == (expected, part)
@@ -143,10 +147,10 @@ def test_a_refusal_is_told_from_a_device_fault(replay, settings, expected):
     assert "kernel.cpp" not in run.out
 
 
-def test_a_run_goes_on_after_a_sticky_fault(check):
-    run = check("anti_quant", "--shrink-time", "0", cases=12, sticky_error=NPU_ERROR + "507035")
-    assert set(checks(run)) == {"crash"}, run.out
-    assert run.report["operators"]["anti_quant"]["passed"] > 0
+def test_a_run_goes_on_after_a_sticky_fault(replay):
+    run = replay(rows=(1, 6, 2), sticky_error=NPU_ERROR + "507035")
+    assert checks(run) == ["crash"], run.out
+    assert run.report["operators"]["anti_quant"]["passed"] == 2
 
 
 @pytest.mark.parametrize(

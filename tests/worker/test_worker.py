@@ -43,7 +43,7 @@ def test_a_crash_on_one_case_in_a_hundred_is_a_finding(opsieve, unruly, tmp_path
 
 
 def test_a_hang_is_a_finding_and_the_run_goes_on(opsieve, unruly, tmp_path):
-    limits = ["--cases", 600, "--timeout", 1, "--shrink-time", 1, *SMALL]
+    limits = ["--cases", 600, "--timeout", 1, "--shrink-time", 0, *SMALL]
     run = opsieve("check", REPEAT, "--device", unruly("fork-and-hang", every=101), *limits)
     assert {finding["check"] for finding in run.report["findings"]} == {"timeout"}
     assert run.report["operators"][REPEAT]["passed"] > 400
