@@ -35,6 +35,39 @@ Case with_counts_limited(Case c, const std::string& name, bool is_most, int64_t 
   return c;
 }
 
+// Takes from the last groups, or adds to the last one.
+Case with_total(Case c, const std::string& name, int64_t total) {
+  std::vector<double> counts = counts_of(c, name);
+  TensorSpec* spec = c.tensors.find(name);
+  if (spec == nullptr || counts.empty()) return c;
+  auto rest = static_cast<double>(total);
+  for (double& count : counts) rest -= count = std::min(count, rest);
+  counts.back() += rest;
+  const Shape shape = shapes_of(c, INT64_MAX).at(name);
+  if (contains(spec->layout.step, 0)) spec->layout = {};
+  spec->values = Recipe::of(Tensor::of(spec->dtype, shape, counts));
+  return c;
+}
+
+// For a list of counts that sizes no tensor, a change of its length keeps its total.
+void regroup(Case& c, const std::string& dim, int64_t length) {
+  constexpr int64_t kMostGroups = 1 << 16;
+  for (auto& [name, spec] : c.tensors) {
+    if (spec.dtype != DType::int64 || spec.shape != std::vector{dim} || shapes_mention(c, name) ||
+        length < 1 || length > kMostGroups) {
+      continue;
+    }
+    std::vector<double> counts = counts_of(c, name);
+    const auto kept = std::min(std::ssize(counts), length);
+    const double dropped = std::accumulate(counts.begin() + kept, counts.end(), 0.0);
+    counts.resize(length);
+    counts.back() += dropped;
+    for (int64_t i = kept; i < length && counts[0] > 1; ++i) counts[0] -= counts[i] = 1;
+    if (contains(spec.layout.step, 0)) spec.layout = {};
+    spec.values = Recipe::of(Tensor::of(spec.dtype, {length}, counts));
+  }
+}
+
 void rename_dim(Case& c, const std::string& from, const std::string& to) {
   for (auto& [tensor, spec] : c.tensors) {
     for (Expression& extent : spec.shape) extent = renamed(extent, from, to);
@@ -102,9 +135,11 @@ Tensor cut(const Tensor& values, int axis, int64_t period, int64_t begin, int64_
 
 Case with_size(Case c, const std::string& size, int64_t value) {
   if (const std::string counts = counts_in(size); !counts.empty()) {
+    if (size.starts_with("sum")) return with_total(std::move(c), counts, value);
     return with_counts_limited(std::move(c), counts, size.starts_with("max"), value);
   }
   if (int64_t* dim = c.dims.find(size)) {
+    if (*dim != value) regroup(c, size, value);
     *dim = value;
     return c;
   }
@@ -260,7 +295,11 @@ Case without_range(Case c, const std::string& size, int64_t begin, int64_t lengt
   const std::string counts = counts_in(size);
   const auto extent =
       counts.empty() ? c.dims.at(size) : static_cast<int64_t>(counts_of(c, counts).at(0));
-  c = with_size(std::move(c), size, extent - length);
+  if (counts.empty()) {
+    c.dims.at(size) -= length;
+  } else {
+    c = with_size(std::move(c), size, extent - length);
+  }
   for (const auto& [name, shape] : shapes) {
     TensorSpec& spec = c.tensors.at(name);
     for (int axis = 0; axis < std::ssize(shape) && is_literal(spec) && name != counts; ++axis) {

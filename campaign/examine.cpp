@@ -1,7 +1,6 @@
 #include "campaign/examine.h"
 
 #include "campaign/relatives.h"
-#include "campaign/undoing.h"
 #include "campaign/variations.h"
 #include "core/error.h"
 
@@ -16,7 +15,7 @@ constexpr int64_t kMostElementsOfASmallCase = 1 << 14;
 
 }  // namespace
 
-Verdict Examiner::examine(const Case& c, uint64_t turn, const Conditions& where) {
+Verdict Examiner::examine(const Case& c, uint64_t turn) {
   const Subject& subject = judge_.subject_of(c);
   // Case numbers go through sizes and choices in even steps, which these must not keep step with.
   RandomDraw draw(turn, "", "", 0);
@@ -29,11 +28,11 @@ Verdict Examiner::examine(const Case& c, uint64_t turn, const Conditions& where)
   extras.repeats = has_turn(16) ? 1 : is_small && has_turn(128) ? 24 : 0;
   Verdict verdict = judge_and_remember(c, extras);
   if (verdict.result != Result::passed || !has_turn(10)) return verdict;
-  Verdict later = there_and_back(c, draw.below(UINT64_MAX), where);
+  Verdict later = there_and_back(c, draw.below(UINT64_MAX));
   return later.has_failed() ? later : verdict;
 }
 
-Verdict Examiner::there_and_back(const Case& c, uint64_t which, const Conditions& where) {
+Verdict Examiner::there_and_back(const Case& c, uint64_t which) {
   const Schema& schema = judge_.subject_of(c).schema();
   const std::vector<Relation> relations = relations_for(c, schema);
   // Other values in the same shapes are what most caches get wrong, so they get a third of the
@@ -44,9 +43,7 @@ Verdict Examiner::there_and_back(const Case& c, uint64_t which, const Conditions
   try {
     relative = relations[index].of(c);
     const Operator& op = judge_.subject_of(c).op;
-    if (!meets(relative, schema, where) ||
-        op.flaw(materialise(relative, schema, judge_.standard().max_bytes)))
-      return {};
+    if (op.flaw(materialise(relative, schema, judge_.standard().max_bytes))) return {};
   } catch (const InputError&) {
     return {};
   }

@@ -14,9 +14,8 @@ class Examiner {
  public:
   explicit Examiner(const Judge& judge) : judge_(judge) {}
 
-  // `turn` chooses the further checks. A relative meets `where` too; one that fails is the
-  // verdict's culprit.
-  Verdict examine(const Case& c, uint64_t turn, const Conditions& where);
+  // `turn` chooses the further checks. A relative that fails is the verdict's culprit.
+  Verdict examine(const Case& c, uint64_t turn);
   // The cases before the last one that was judged, the oldest first.
   std::vector<Case> history() const;
   // The relative that the device is at work on, if it is.
@@ -24,7 +23,7 @@ class Examiner {
 
  private:
   Verdict judge_and_remember(const Case& c, const Extras& extras);
-  Verdict there_and_back(const Case& c, uint64_t which, const Conditions& where);
+  Verdict there_and_back(const Case& c, uint64_t which);
 
   const Judge& judge_;
   std::deque<Case> recent_;

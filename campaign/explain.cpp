@@ -46,7 +46,7 @@ class Explainer {
   Conditions conditions() {
     for (const std::string& feature : choice_features(minimal_, schema_)) explain_choice(feature);
     add_size_conditions(
-        minimal_, schema_, [this](const Case& c) { return look_well(c); }, conditions_);
+        minimal_, schema_, [this](const Case& c) { return look_well(c); }, budget_, conditions_);
     for (const auto& [feature, value] : features_) {
       if (feature.starts_with("min(") && value == Value(int64_t{0}) &&
           features_.at("max" + feature.substr(3)) != value) {
@@ -150,10 +150,15 @@ class Explainer {
       add_once(sight == Sight::fails ? failing : passing, choices_of(other, schema_).at(feature));
     }
     std::erase_if(passing, [&](const Value& value) { return contains(failing, value); });
-    if (passing.empty()) return;
-    if (feature.ends_with(".layout")) return explain_layout(feature, passing);
     const AttributeArgument* attribute = schema_.attribute(feature);
     using Type = AttributeArgument::Type;
+    // Values that matter at one limit need not at another.
+    if (needs_its_values_ && attribute != nullptr && attribute->type == Type::real &&
+        !is_none(own)) {
+      std::erase_if(passing, [](const Value& value) { return !is_none(value); });
+    }
+    if (passing.empty()) return;
+    if (feature.ends_with(".layout")) return explain_layout(feature, passing);
     if (attribute != nullptr && attribute->type == Type::axis && failing.size() == 1 &&
         !is_none(own)) {
       const bool is_negative = number_of(own) < 0;

@@ -13,8 +13,10 @@ using Test = Condition::Test;
 // One limit in bytes is this many times larger in elements of one dtype than of another.
 constexpr int64_t kNearFactor = 4;
 
-bool is_on_size(const Condition& condition) {
-  return condition.is_limit() || condition.is_residue();
+bool is_on_size(const Condition& condition, const Schema& schema) {
+  return condition.is_limit() || condition.is_residue() ||
+         (std::holds_alternative<int64_t>(condition.values.front()) &&
+          schema.attribute(condition.feature) == nullptr);
 }
 
 bool is_on_dtype(const Condition& condition, const Schema& schema) {
@@ -40,7 +42,7 @@ bool share_a_dimension(const Condition& a, const Condition& b, const Schema& sch
 }
 
 bool are_alike(const Condition& a, const Condition& b, const Schema& schema) {
-  if (is_on_size(a) && is_on_size(b) && aspect_of(a).empty()) {
+  if (is_on_size(a, schema) && is_on_size(b, schema) && aspect_of(a).empty()) {
     const int64_t least = std::min(a.number(), b.number());
     const int64_t most = std::max(a.number(), b.number());
     const bool is_same_test = a.test == b.test || (a.is_residue() && b.is_residue() &&
@@ -50,7 +52,9 @@ bool are_alike(const Condition& a, const Condition& b, const Schema& schema) {
   }
   if (aspect_of(a) != aspect_of(b)) return false;
   if (aspect_of(a).empty() && a.feature != b.feature) return false;
-  return aspect_of(a) == "layout" || is_on_dtype(a, schema) ||
+  const AttributeArgument* attribute = schema.attribute(a.feature);
+  const bool is_real = attribute != nullptr && attribute->type == AttributeArgument::Type::real;
+  return aspect_of(a) == "layout" || (is_real && a.test == b.test) || is_on_dtype(a, schema) ||
          (a.test == b.test && a.values == b.values);
 }
 
@@ -75,7 +79,9 @@ bool are_alike(const Conditions& a, const Conditions& b, const Schema& schema) {
   const auto covers = [&](const Conditions& some, const Conditions& all) {
     // A size in bytes is another in each dtype, so a dtype beside a size is no difference.
     const Conditions telling = has_telling ? telling_conditions(all) : all;
-    const bool has_size = has_telling && std::any_of(telling.begin(), telling.end(), is_on_size);
+    const bool has_size =
+        has_telling && std::any_of(telling.begin(), telling.end(),
+                                   [&](const Condition& each) { return is_on_size(each, schema); });
     return std::all_of(telling.begin(), telling.end(), [&](const Condition& wanted) {
       return (has_size && is_on_dtype(wanted, schema)) ||
              std::any_of(some.begin(), some.end(),

@@ -1,6 +1,7 @@
 #include "campaign/relatives.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "campaign/edits.h"
 #include "campaign/variations.h"
@@ -13,9 +14,13 @@ namespace {
 // Past the seeds that generators and the shrinker use, so that the values always differ.
 constexpr uint32_t kOtherSeed = 1 << 20;
 
-// The same total, so that no shape changes.
+// No shape changes.
 Case with_counts_moved(Case c, const std::string& name) {
   std::vector<double> counts = counts_of(c, name);
+  if (!shapes_mention(c, name)) {
+    const auto total = static_cast<int64_t>(std::accumulate(counts.begin(), counts.end(), 0.0));
+    return with_size(std::move(c), "sum(" + name + ")", total > 0 ? total / 2 : 1);
+  }
   if (counts.size() < 2) throw InputError("{} has no other order", name);
   const auto most = std::max_element(counts.begin(), counts.end());
   const auto next = most + 1 == counts.end() ? counts.begin() : most + 1;

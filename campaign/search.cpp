@@ -99,7 +99,7 @@ class Search {
       ticket.elements = input_elements(shapes);
     }
     const bool is_sent = ticket.c && is_worth_its_time(ticket, job);
-    const Verdict verdict = is_sent ? job.examiner.examine(*ticket.c, ticket.index, scope.where)
+    const Verdict verdict = is_sent ? job.examiner.examine(*ticket.c, ticket.index)
                                     : Verdict{Verdict::Result::left_out};
     double seconds = watch.seconds();
     if (!job.is_warm[ticket.subject] && !verdict.outputs.empty()) {

@@ -313,6 +313,8 @@ class Shrinker {
 
   // Lowering a size keeps the first indices. This also finds what is needed among the later ones.
   void remove_ranges() {
+    // A large case has been bisected already, and each try of it is dear.
+    if (!is_within(best_, 4 * kMostLiteralElements)) return;
     write_out_small_tensors();
     for (const std::string& name : sizes()) {
       const bool is_counts = name.ends_with(')');

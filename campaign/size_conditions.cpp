@@ -32,18 +32,24 @@ class SizeExplainer {
         most_elements_(
             std::max(5 * input_elements(shapes_of(minimal, INT64_MAX)), kAlwaysAffordable)) {}
 
-  void run() {
+  void run(const Budget& budget) {
     const std::vector<std::string>& features = features_ = telling_features();
-    for (const std::string& feature : features) {
-      const auto look_at = [&](int64_t other) { return look(with_size(minimal_, feature, other)); };
-      for (Condition& found : sweep_size(feature, size(feature), look_at))
-        conditions_.push_back(std::move(found));
-    }
-    for (const auto& [a, b] : schema_.twins) try_relation(a, b);
-    for (const auto& [a, b] : schema_.implied_dims) try_relation(b, a);
+    // The size that the shrinker could lower least is the likeliest to matter.
     std::vector<std::string> by_size = features;
     std::stable_sort(by_size.begin(), by_size.end(),
                      [&](const auto& a, const auto& b) { return size(a) > size(b); });
+    for (const std::string& feature : by_size) {
+      const auto look_at = [&](int64_t other) { return look(with_size(minimal_, feature, other)); };
+      const Conditions found = sweep_size(feature, size(feature), look_at);
+      // Half a sweep would say that only the sizes tried can fail.
+      if (budget.is_spent()) return;
+      conditions_.insert(conditions_.end(), found.begin(), found.end());
+    }
+    for (const auto& [a, b] : schema_.twins) try_relation(a, b);
+    for (const auto& [a, b] : schema_.implied_dims) try_relation(b, a);
+    for (const std::string& feature : features) {
+      if (feature.starts_with("sum(")) try_relation(features.front(), feature);
+    }
     for (const std::string& lead : by_size) {
       for (const std::string& other : features) {
         if (other != lead) try_joining(lead, other);
@@ -102,8 +108,7 @@ class SizeExplainer {
     const auto tests_either = [&](const Condition& each) {
       return tests(each, a) || tests(each, b);
     };
-    if (!minimal_.dims.contains(a) || !minimal_.dims.contains(b) ||
-        without(tests_either) == conditions_)
+    if (!contains(features_, a) || !contains(features_, b) || without(tests_either) == conditions_)
       return;
     const int64_t unit = std::max<int64_t>(std::min(size(a), size(b)), 1);
     std::vector<Case> cases;
@@ -226,8 +231,8 @@ class SizeExplainer {
 }  // namespace
 
 void add_size_conditions(const Case& minimal, const Schema& schema, const Witness& witness,
-                         Conditions& conditions) {
-  SizeExplainer(minimal, schema, witness, conditions).run();
+                         const Budget& budget, Conditions& conditions) {
+  SizeExplainer(minimal, schema, witness, conditions).run(budget);
 }
 
 }  // namespace opsieve

@@ -15,8 +15,14 @@ namespace {
 
 using Test = Condition::Test;
 
-bool is_of_kind(double value, const std::string& kind) {
+bool is_of_kind(double value, const std::string& kind, const Case& c, DType dtype) {
   const double size = std::abs(value);
+  if (kind == "boundary") {
+    return std::any_of(c.attributes.begin(), c.attributes.end(), [&](const auto& attribute) {
+      const auto* limit = std::get_if<double>(&attribute.second);
+      return limit != nullptr && size > 0 && size == round_to(dtype, *limit);
+    });
+  }
   if (kind == "non-finite") return !std::isfinite(value);
   if (kind == "large") return size > 10;
   if (kind == "tiny") return size > 0 && size < 0x1p-10;
@@ -29,9 +35,9 @@ Case without_values(Case c, const std::string& tensor, const std::string& kind) 
   const Tensor stored = literal_of(c.tensors.at(tensor), shape).literal;
   std::vector<double> values = stored.values();
   const std::vector<double> ordinary =
-      fill({Recipe::Kind::uniform, 1, 3, 1}, stored.dtype, stored.shape).values();
+      fill({Recipe::Kind::uniform, 1.25, 3, 1}, stored.dtype, stored.shape).values();
   for (size_t i = 0; i < values.size(); ++i) {
-    if (is_of_kind(values[i], kind)) values[i] = ordinary[i];
+    if (is_of_kind(values[i], kind, c, stored.dtype)) values[i] = ordinary[i];
   }
   c.tensors.at(tensor).values = Recipe::of(Tensor::of(stored.dtype, stored.shape, values));
   return c;
@@ -92,7 +98,7 @@ std::vector<Case> with_other_sizes(const Case& c, const Schema& schema,
 }  // namespace
 
 const std::vector<std::string>& value_kinds() {
-  static const std::vector<std::string> kKinds = {"non-finite", "large",    "tiny",
+  static const std::vector<std::string> kKinds = {"non-finite", "boundary", "large",     "tiny",
                                                   "zero",       "negative", "particular"};
   return kKinds;
 }
@@ -106,8 +112,9 @@ bool meets(const Case& c, const Schema& schema, const Conditions& conditions) {
     const std::vector<double> values =
         values_of(c.tensors.at(tensor), shapes_of(c, INT64_MAX).at(tensor)).values();
     const std::string kind = format_value(condition.values.front());
-    return std::any_of(values.begin(), values.end(),
-                       [&](double value) { return is_of_kind(value, kind); });
+    return std::any_of(values.begin(), values.end(), [&](double value) {
+      return is_of_kind(value, kind, c, c.tensors.at(tensor).dtype);
+    });
   });
 }
 

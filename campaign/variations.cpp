@@ -86,7 +86,9 @@ std::vector<std::string> size_features(const Case& c, const Schema& schema) {
   }
   for (const TensorArgument& argument : schema.tensors) {
     if (argument.role == TensorArgument::Role::counts && !counts_of(c, argument.name).empty()) {
-      features.push_back("max(" + argument.name + ")");
+      // Counts that size no tensor share out the rows of one, and their total says how many.
+      features.push_back((shapes_mention(c, argument.name) ? "max(" : "sum(") + argument.name +
+                         ")");
     }
   }
   return features;

@@ -55,6 +55,7 @@ std::string replay_line(const CaseInput& input, const Verdict& verdict, const Fi
     case Result::declined:
       return line("skipped", fmt::format("refused, which it may be, as {}", verdict.ruling.reason));
     case Result::left_out:
+      if (!verdict.message.empty()) return line("skipped", verdict.message);
       return line("skipped", verdict.ruling.unchecked
                                  ? "this chip is known not to check it (--unchecked)"
                                  : "its check is skipped");
@@ -85,7 +86,7 @@ int check_command(Arguments arguments) {
 
   session.summary().seed = plan.seed;
   session.start(names);
-  plan.scopes = session.scopes(plan.subjects);
+  for (const Subject* subject : plan.subjects) plan.scopes.push_back(session.scope_of(*subject));
   search(plan, session.judges(), session.triage(), session.summary());
   return session.finish();
 }

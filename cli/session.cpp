@@ -98,7 +98,7 @@ Scope Session::scope() const {
           arguments_.max_bytes};
 }
 
-std::vector<Scope> Session::scopes(const std::vector<const Subject*>& subjects) const {
+void Session::find_scopes(const std::vector<const Subject*>& subjects) {
   std::vector<Condition> declared;
   for (const std::string& text : summary_.device.where) {
     declared.push_back(from_option(summary_.device.spec, [&] { return Condition::parse(text); }));
@@ -117,10 +117,10 @@ std::vector<Scope> Session::scopes(const std::vector<const Subject*>& subjects) 
   Scope both = scope();
   both.batched_by = summary_.device.recompiled_for;
   both.where.insert(both.where.end(), declared.begin(), declared.end());
-  std::vector<Scope> result;
-  result.reserve(subjects.size());
-  for (const Subject* subject : subjects) result.push_back(scope_for(*subject, both));
-  return result;
+  for (const Subject* subject : subjects) {
+    standard_.where.set(subject->name(),
+                        scopes_.set(subject->name(), scope_for(*subject, both)).where);
+  }
 }
 
 bool Session::lacks(Check check) const {
@@ -168,6 +168,10 @@ void Session::obey_declarations() {
 void Session::start(const std::vector<std::string>& operators) {
   open_devices();
   obey_declarations();
+  std::vector<const Subject*> subjects;
+  subjects.reserve(operators.size());
+  for (const std::string& name : operators) subjects.push_back(&catalog_.at(name));
+  find_scopes(subjects);
   for (const auto& device : devices_) judges_.emplace_back(catalog_, *device, standard_);
   print(heading(summary_));
   std::vector<Finding> to_replay;

@@ -23,8 +23,8 @@ class Session {
   const Catalog& catalog() const { return catalog_; }
   // Its chip is the device's only once that has started.
   Scope scope() const;
-  // For each operator, within --where and what the device declares.
-  std::vector<Scope> scopes(const std::vector<const Subject*>& subjects) const;
+  // Within --where and what the device declares, for an operator that the session started with.
+  const Scope& scope_of(const Subject& subject) const { return scopes_.at(subject.name()); }
 
   // Starts the devices, says what they are, and replays the accepted findings of these operators.
   void start(const std::vector<std::string>& operators);
@@ -46,11 +46,13 @@ class Session {
  private:
   void open_devices();
   void obey_declarations();
+  void find_scopes(const std::vector<const Subject*>& subjects);
 
   Arguments arguments_;
   Catalog catalog_ = Catalog::built_in();
   Standard standard_;
   std::vector<Condition> where_;
+  Named<Scope> scopes_;
   std::vector<Finding> known_;
   std::vector<std::unique_ptr<Device>> devices_;
   std::vector<Judge> judges_;

@@ -31,7 +31,7 @@ OperatorRun::OperatorRun(const Arguments& arguments)
   session_.summary().seed = arguments.seed;
   session_.start({subject_.name()});
   session_.summary().tally(subject_.name());
-  scope_ = session_.scopes({&subject_}).front();
+  scope_ = session_.scope_of(subject_);
   examiner_.emplace(session_.judges().front());
   mutator_.emplace(subject_, scope_);
   watch_ = {};
@@ -45,7 +45,7 @@ std::optional<Case> OperatorRun::case_of(std::span<const uint8_t> bytes) const {
     return case_from_bytes(subject_, scope_, bytes);
   try {
     const Case c = read_case_text(text, "input", session_.catalog(), scope_.max_bytes).c;
-    const bool is_wanted = c.op == subject_.name() && meets(c, subject_.schema(), scope_.where);
+    const bool is_wanted = c.op == subject_.name();
     return is_wanted ? std::optional(with_named_dims(c, subject_.schema())) : std::nullopt;
   } catch (const InputError&) {
     return std::nullopt;  // as when libFuzzer has cut a long seed short
@@ -77,7 +77,7 @@ void OperatorRun::judge_input(std::span<const uint8_t> bytes) {
   running_ = c;
   running_since_ = watch_.seconds();
   // The same input gets the same checks, or its coverage would vary.
-  const Verdict verdict = examiner_->examine(*c, stable_hash(text_of(bytes)), scope_.where);
+  const Verdict verdict = examiner_->examine(*c, stable_hash(text_of(bytes)));
   running_since_ = -1;
   count_features(*c, subject_.schema(), verdict);
   mutator_->steer(*c, take_comparisons());

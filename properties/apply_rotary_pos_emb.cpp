@@ -63,6 +63,9 @@ void generate(Sketch& s) {
            parts * (is_partial ? draw.one_of({units / 2, units - 1, draw.between(1, units - 1)})
                                : units),
            parts);
+  // The run's conditions may have asked for a wider table.
+  if (s.size("Dc") > s.size("D"))
+    s.derive("D", s.size("Dc") + (is_partial ? s.size("D") : 0), parts);
   const bool is_whole = s.size("Dc") == s.size("D") && !s.is_limited("Dc");
   if (is_whole) s.take("Dc");
 

@@ -1,6 +1,7 @@
 #include "properties/features.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/lists.h"
 
@@ -76,6 +77,8 @@ Named<Value> features_of(const Case& c, const Schema& schema) {
     const auto [least, most] = std::minmax_element(counts.begin(), counts.end());
     features.set("min(" + argument.name + ")",
                  static_cast<int64_t>(round_to(DType::int64, *least)));
+    const double sum = std::accumulate(counts.begin(), counts.end(), 0.0);
+    features.set("sum(" + argument.name + ")", static_cast<int64_t>(round_to(DType::int64, sum)));
     features.set("max(" + argument.name + ")", static_cast<int64_t>(round_to(DType::int64, *most)));
   }
   if (const TensorSpec* first = c.tensors.find(schema.tensors.front().name)) {

@@ -20,7 +20,7 @@ inline constexpr std::string_view kItemSize = "itemsize";
 Named<Value> choices_of(const Case& c, const Schema& schema);
 // Those, and its sizes:
 //   each dimension; T is also the product of T1, T2, ...
-//   max(TENSOR) and min(TENSOR), of counts
+//   max(TENSOR), min(TENSOR) and sum(TENSOR), of counts
 //   "rank" and "itemsize", of the first tensor
 //   TENSOR.offset, the storage offset
 Named<Value> features_of(const Case& c, const Schema& schema);

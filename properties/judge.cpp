@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/lists.h"
+#include "properties/features.h"
 
 namespace opsieve {
 namespace {
@@ -100,6 +101,49 @@ Judge Judge::skipping(Check check) const {
 void Judge::fail(Verdict& verdict, Failure failure) const {
   if (!standard_.skips(failure.check)) verdict.failures.push_back(std::move(failure));
   verdict.result = verdict.failures.empty() ? Result::left_out : Result::failed;
+}
+
+const Condition* Judge::broken_condition(const Case& c) const {
+  const Conditions* where = standard_.where.find(c.op);
+  if (where == nullptr || where->empty()) return nullptr;
+  const Named<Value> features = features_of(c, subject_of(c).schema());
+  for (const Condition& condition : *where) {
+    // A case that was written by hand may have no names for its sizes.
+    const bool can_tell = is_about_memory(condition) || value_of(features, condition.feature);
+    if (can_tell && !satisfies(features, condition)) return &condition;
+  }
+  return nullptr;
+}
+
+std::optional<Call> Judge::within_conditions(Call derived, const Case& base,
+                                             const Call& base_call) const {
+  const Operator& op = subject_of(base).op;
+  const Conditions* where = standard_.where.find(base.op);
+  if (where == nullptr || where->empty()) {
+    derived.outputs = op.outputs(derived);
+    return derived;
+  }
+  Case c = capture(derived, base, base_call);
+  const Named<Value> choices = choices_of(c, op.schema);
+  const auto is_on_shapes = [&](const Condition& each) {
+    return !is_about_memory(each) &&
+           (!choices.contains(each.feature) || each.feature.ends_with(".form"));
+  };
+  const auto is_reshaped = [&](const auto& input) {
+    const Tensor* before = base_call.optional_input(input.first);
+    return before != nullptr && before->shape != input.second.shape;
+  };
+  // Its sizes have no names, so a condition on them is known to hold only of the same shapes.
+  if (std::any_of(where->begin(), where->end(), is_on_shapes) &&
+      std::any_of(derived.inputs.begin(), derived.inputs.end(), is_reshaped)) {
+    return std::nullopt;
+  }
+  const Named<Value> features = features_of(c, op.schema);
+  for (const Condition& each : *where) {
+    if ((!is_on_shapes(each) || each.feature.ends_with(')')) && !satisfies(features, each))
+      return std::nullopt;
+  }
+  return make_call(op, c, INT64_MAX);
 }
 
 Judge::Hearing Judge::hear(const Operator& op, const Call& call) const {
@@ -226,9 +270,10 @@ void Judge::check_invariant(const Invariant& invariant, const Case& c, const Cal
   std::vector<std::pair<Call, Hearing>> reruns;
   const Profile profile = profile_for(op, call, standard_.target.profile);
   Trial trial(call, hearing.answer, profile, [&](Call other) -> std::optional<Answer> {
-    other.outputs = op.outputs(other);
-    Hearing heard = hear(op, other);
-    const Hearing& kept = reruns.emplace_back(std::move(other), std::move(heard)).second;
+    std::optional<Call> sent = within_conditions(std::move(other), c, call);
+    if (!sent) return std::nullopt;
+    Hearing heard = hear(op, *sent);
+    const Hearing& kept = reruns.emplace_back(std::move(*sent), std::move(heard)).second;
     return kept.verdict.result == Result::passed ? std::optional(kept.answer) : std::nullopt;
   });
   invariant.check(trial);
@@ -247,6 +292,9 @@ void Judge::check_invariant(const Invariant& invariant, const Case& c, const Cal
 
 Verdict Judge::judge(const Case& c, const Extras& extras) const {
   const Operator& op = subject_of(c).op;
+  if (const Condition* broken = broken_condition(c)) {
+    return {.result = Result::left_out, .message = "the run takes only " + broken->text()};
+  }
   Call call = make_call(op, c, standard_.max_bytes);
   const bool has_pages = device_->info().uses_host_memory;
   const auto hear_guarded = [&](bool at_guard_page) {

@@ -19,6 +19,8 @@ struct Standard {
   // Also send the invalid cases that the chip is known never to check.
   bool tries_unchecked = false;
   int64_t max_bytes = kDefaultMaxBytes;
+  // By operator. No call outside these is made, not by an invariant and not while shrinking.
+  Named<Conditions> where;
 
   bool skips(Check check) const;
 };
@@ -51,7 +53,7 @@ struct Verdict {
 
   Result result = Result::passed;
   Ruling ruling;
-  // Why the device gave no answer.
+  // Why the device gave no answer, or why the case was not sent.
   std::string message;
   // The plainest first.
   std::vector<Failure> failures;
@@ -99,6 +101,11 @@ class Judge {
   void check_invariant(const Invariant& invariant, const Case& c, const Call& call,
                        Hearing& hearing) const;
   void fail(Verdict& verdict, Failure failure) const;
+  // The first of the run's conditions that the case is seen to break, or null.
+  const Condition* broken_condition(const Case& c) const;
+  // A call that an invariant made, fit to be sent. Empty if it may break the run's conditions.
+  std::optional<Call> within_conditions(Call derived, const Case& base,
+                                        const Call& base_call) const;
 
   const Catalog* catalog_;
   Device* device_;

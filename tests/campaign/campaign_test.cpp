@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "campaign/pace.h"
@@ -88,6 +89,18 @@ TEST(Explain, ProductsSumsBytesAndRelations) {
   EXPECT_EQ(explanations_of(
                 kRope, [](const Call& call) { return heads(call, "query") != heads(call, "key"); }),
             Texts{"Nq != Nk"});
+}
+
+TEST(Explain, RowsPastTheGroups) {
+  const auto has_dead_rows = [](const Call& call) {
+    const Tensor* groups = call.optional_input("group_index");
+    if (groups == nullptr) return false;
+    const std::vector<double> counts = groups->values();
+    return std::accumulate(counts.begin(), counts.end(), 0.0) <
+           element_count(leading(call.input("x").shape));
+  };
+  EXPECT_EQ(explanations_of(kSwiglu, has_dead_rows),
+            Texts{"T > sum(group_index); group_index is given"});
 }
 
 TEST(Explain, WhereTheDamageLies) {

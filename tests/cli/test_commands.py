@@ -35,6 +35,15 @@ def test_where_limits_every_case(opsieve):
     assert (list(coverage["dtype"]), list(coverage["layout"])) == (["bf16"], ["TND"])
 
 
+def test_no_call_leaves_the_subset_for_an_invariant_or_to_shrink(opsieve):
+    # The invariants would add an offset, for which this device has no code.
+    no_body = ["--device", "sim,fault=quant.no_bf16_body", "--where", "offset=none"]
+    assert opsieve("check", "anti_quant", *no_body, "--cases", "1000", *SMALL).status == 0
+    truncating = ["--device", "sim,fault=rope.bf16_truncates", "--where", "D=64"]
+    run = opsieve("check", "apply_rotary_pos_emb", *truncating, "--fail-fast", *SMALL)
+    assert "query  bf16[1, 1, 1, 64]" in run.out
+
+
 def test_shards_and_jobs_judge_the_cases_of_one_run(opsieve):
     def elements(*flags):
         run = opsieve("check", "anti_quant", "--cases", "200", "--seed", "7", *SMALL, *flags)

@@ -74,20 +74,17 @@ TEST(CaseFile, LongLiteralsGoToAFileBesideTheCase) {
 }
 
 TEST(CaseFile, ReadsWhatAPersonWouldWrite) {
-  const Call call = call_of(case_of("repeat_interleave_backward_tensor", R"(
+  const Call call = call_of(case_of("repeat_interleave_backward_tensor", R"json(
       "attributes": {"dim": -1},  // the last axis
       "tensors": {
         "grad": {"dtype": "torch.bfloat16", "shape": [2, "sum(repeats)"],
                  "values": [[1, 0.1, "-inf"], ["0x4380", 5, 6]]},
         "self": {"dtype": "bf16", "shape": [2, 2], "values": {"recipe": "constant"}},
-        "repeats": {
-  "dtype" : "int64", "shape" : [2], "values" : [ 3, 0 ]
-}
-})"));
+        "repeats": {"dtype": "int64", "shape": [2], "values": [3, 0]}})json"));
   EXPECT_EQ(call.op, "repeat_interleave_backward");
-EXPECT_EQ(call.input("grad").shape, (Shape{2, 3}));
-EXPECT_EQ(call.input("grad").values(),
-          (std::vector<double>{1, 0.10009765625, -HUGE_VAL, 256, 5, 6}));
+  EXPECT_EQ(call.input("grad").shape, (Shape{2, 3}));
+  EXPECT_EQ(call.input("grad").values(),
+            (std::vector<double>{1, 0.10009765625, -HUGE_VAL, 256, 5, 6}));
 }
 
 }  // namespace

@@ -74,20 +74,18 @@ class Property : public testing::Test {
 
   void TestBody() override {
     const Subject& subject = session().catalog().at(op_);
-    const Scope scope = session().scopes({&subject}).front();
-    const rc::Gen<Case> cases = cases_of(subject, scope);
+    const rc::Gen<Case> cases = cases_of(subject, session().scope_of(subject));
     Examiner examiner(session().judges().front());
-    rc::detail::checkGTest([&] {
-      invariant_.empty() ? agrees(examiner, *cases, scope.where) : obeys(subject, *cases);
-    });
+    rc::detail::checkGTest(
+        [&] { invariant_.empty() ? agrees(examiner, *cases) : obeys(subject, *cases); });
     if (HasFailure() || applied_ > 0) return;
     // A device may lack an operator, or declare that it takes none of a law's cases.
     GTEST_SKIP() << "no case that the device answered could test this";
   }
 
  private:
-  void agrees(Examiner& examiner, const Case& c, const Conditions& where) {
-    const Verdict verdict = examiner.examine(c, turn_++, where);
+  void agrees(Examiner& examiner, const Case& c) {
+    const Verdict verdict = examiner.examine(c, turn_++);
     applied_ += verdict.result == Verdict::Result::passed ? 1 : 0;
     if (verdict.has_failed())
       fail_unless_known(session().judges().front(), c, verdict, examiner.history());
