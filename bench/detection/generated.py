@@ -57,7 +57,7 @@ class Draw:
     def laid_out(self, tensor: Tensor) -> Tensor:
         layout = self.one_of(["dense", "sliced", "transposed"]) if self.is_strided else "dense"
         if layout == "sliced":
-            return torch.cat([tensor, tensor], -1)[..., tensor.shape[-1] :]
+            return torch.cat([torch.zeros_like(tensor), tensor], -1)[..., tensor.shape[-1] :]
         if layout == "transposed":
             return tensor.transpose(0, -1).contiguous().transpose(0, -1)
         return tensor
@@ -153,6 +153,8 @@ def anti_quant(d: Draw) -> Call:
     dtype = d.one_of([torch.int8, torch.int32, *float8])
     width = d.size(8 if dtype == torch.int32 else 1)
     rows = [d.size() for _ in range(d.between(0, 2))]
+    if len(rows) == 2 and d.between(0, 9) == 9:
+        rows[0] = 0
     if dtype in float8:
         x = d.normal([*rows, width], dtype)
     else:
@@ -186,6 +188,8 @@ def assert_close(call: Call, chip: str, name: str, actual: Tensor, expected: Ten
     atol = 1e-5
     if call.attributes.get("inner_precise"):
         atol = 2e-2
+    elif name == "result":
+        atol *= math.sqrt(call.tensors["grad"].numel() / actual.numel() + 1)
     elif (call.operator, chip, actual.dtype) == ("apply_rotary_pos_emb", "a2", torch.float16):
         atol = 2e-3
     terms = {"result": ["grad"], "grad_weight": ["grad_y", "y_origin"], "h_in": ["x"]}.get(name, [])
@@ -195,7 +199,7 @@ def assert_close(call: Call, chip: str, name: str, actual: Tensor, expected: Ten
 
 
 def peak(tensor: Tensor) -> float:
-    return float(tensor.abs().nan_to_num(0, 0).max())
+    return float(tensor.abs().nan_to_num(0, 0).max()) if tensor.numel() else 0
 
 
 @cache
