@@ -82,7 +82,8 @@ class Sieve:
         words += ("--device", device, "--timeout", HANG_SECONDS, "--json", "-")
         command = [str(word) for word in (self.build / "bin" / "opsieve", *words)]
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
-        if done.returncode not in (0, 1):
+        # A replay judges nothing when the device declines its one case.
+        if done.returncode not in ((0, 1, 3) if words[0] == "replay" else (0, 1)):
             raise RuntimeError(f"{' '.join(command)}: status {done.returncode}\n{done.stderr}")
         report: dict[str, Any] = json.loads(done.stdout)
         return report

@@ -1,19 +1,13 @@
 """sim: no finding as it is, and one for a named fault, shrunk, saved and replayed."""
 
-import csv
 import json
 
 import pytest
 
-OPERATORS = {
-    "repeat": "repeat_interleave_backward",
-    "swiglu": "swiglu_group_quant_backward",
-    "rope": "apply_rotary_pos_emb",
-    "mhc": "mhc_pre",
-    "quant": "anti_quant",
-}
+from bench.detection.subjects import OPERATORS, operator_of, rows_by_name
 
-# Every kind and every check. bench/detection runs them all.
+FAULTS = rows_by_name("faults.csv")
+# Every kind but chance, which no seed decides, and narrow indices. bench/detection runs them all.
 SAMPLE = {
     "rope.padded_width": {"value"},
     "swiglu.dirty_tail": {"value"},
@@ -21,7 +15,8 @@ SAMPLE = {
     "repeat.refuses_first_axis": {"refused-valid"},
     "quant.one_scale_divides": {"value"},
     "quant.no_bf16_body": {"unwritten"},
-    "swiglu.few_rows_hang": {"timeout"},
+    "mhc.lone_token_hang": {"timeout"},
+    "rope.stale_mode": {"value"},
     "mhc.dirty_workspace": {"value", "unwritten"},
     "repeat.skips_empty_group": {"unwritten"},
     "quant.empty_x_crash": {"crash"},
@@ -38,12 +33,6 @@ def listed(opsieve, kind):
     """The chip of each fault or variant, by its name."""
     lines = opsieve("check", "--device", f"sim,{kind}=?").err.splitlines()[1:]
     return dict(line.split()[:2] for line in lines)
-
-
-@pytest.fixture
-def catalogue(source):
-    with (source / "bench" / "detection" / "faults.csv").open() as file:
-        return {row["name"]: row for row in csv.DictReader(file)}
 
 
 @pytest.mark.parametrize("device", ["sim,chip=950", "sim,chip=a2", "sim,storage=shaped"])
@@ -70,19 +59,19 @@ def test_correct_variants_give_no_finding(opsieve):
     assert run.status == 0, run.out
 
 
-def test_the_benchmark_knows_every_fault(opsieve, catalogue):
-    assert set(listed(opsieve, "fault")) == set(catalogue)
+def test_the_benchmark_knows_every_fault(opsieve):
+    assert set(listed(opsieve, "fault")) == set(FAULTS)
 
 
 @pytest.mark.parametrize("fault", SAMPLE)
-def test_a_fault_is_found_shrunk_and_replayed(opsieve, catalogue, fault):
+def test_a_fault_is_found_shrunk_and_replayed(opsieve, fault):
     device = f"sim,fault={fault}"
-    operator = OPERATORS[fault.split(".")[0]]
-    run = opsieve("check", operator, "--device", device, "--fail-fast", *cases(20000, "4M"))
+    operator = operator_of(fault)
+    run = opsieve("check", operator, "--device", device, "--fail-fast", *cases(20000, "256K"))
     assert run.status == 1, run.out + run.err
     (finding,) = run.report["findings"]
     assert finding["check"] in SAMPLE[fault]
-    assert finding["input_elements"] <= 4 * max(int(catalogue[fault]["fewest_elements"]), 1)
+    assert finding["input_elements"] <= 4 * max(int(FAULTS[fault]["fewest_elements"]), 1)
     again = opsieve("replay", "findings", "--device", device)
     assert [each["check"] for each in again.report["findings"]] == [finding["check"]]
     assert opsieve("replay", "findings", "--device", "sim").report["findings"] == []
