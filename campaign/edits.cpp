@@ -99,7 +99,7 @@ size_t position_of(char letter, const std::string& order) {
 
 void reorder_axes(TensorSpec& spec, const Shape& shape, const std::string& from,
                   const std::string& to) {
-  TensorSpec moved{spec.dtype, {}, spec.values};
+  TensorSpec moved{spec.dtype, {}, spec.values, {.offset = spec.layout.offset}};
   moved.values.overrides.clear();
   Tensor view = is_literal(spec) ? values_of(spec, shape) : Tensor::empty(spec.dtype, {0});
   const Shape strides = dense_strides(shape);
@@ -111,6 +111,18 @@ void reorder_axes(TensorSpec& spec, const Shape& shape, const std::string& from,
     moved.shape.push_back(is_new ? "1" : spec.shape[axis]);
     view.shape.push_back(is_new ? 1 : shape[axis]);
     view.strides.push_back(is_new ? 0 : strides[axis]);
+    if (!spec.layout.step.empty()) moved.layout.step.push_back(is_new ? 1 : spec.layout.step[axis]);
+    if (!spec.layout.padding.empty())
+      moved.layout.padding.push_back(is_new ? 0 : spec.layout.padding[axis]);
+  }
+  // A permuted tensor keeps its order in memory, with any new axis outermost.
+  for (size_t axis = 0; axis < to.size() && !spec.layout.order.empty(); ++axis) {
+    if (position_of(to[axis], from) == std::string::npos)
+      moved.layout.order.push_back(static_cast<int64_t>(axis));
+  }
+  for (const int64_t axis : spec.layout.order) {
+    const size_t now = position_of(from[axis], to);
+    if (now != std::string::npos) moved.layout.order.push_back(static_cast<int64_t>(now));
   }
   if (is_literal(spec))
     moved.values = element_count(shape) > 0 ? Recipe::of(view.dense()) : Recipe();
@@ -263,6 +275,19 @@ void drop_axis(TensorSpec& spec, size_t axis) {
   }
 }
 
+std::vector<std::string> idle_axes(const Case& c, const Schema& schema) {
+  std::vector<std::string> idle;
+  for (const auto& [name, extent] : c.dims) {
+    const auto names_it = [&](const TensorArgument& argument) {
+      return contains(pattern_in(c, schema, argument), name);
+    };
+    if (extent == 1 && shapes_mention(c, name) &&
+        std::none_of(schema.tensors.begin(), schema.tensors.end(), names_it))
+      idle.push_back(name);
+  }
+  return idle;
+}
+
 Case without_axes(Case c, const Schema& schema, const std::vector<Expression>& extents) {
   const auto is_dropped = [&](const Expression& extent) { return contains(extents, extent); };
   const std::vector<Expression>& first = c.tensors.at(schema.tensors.front().name).shape;
@@ -343,6 +368,23 @@ Case tidied(Case c) {
 
 Recipe literal_of(const TensorSpec& spec, const Shape& shape) {
   return Recipe::of(fill(spec.values, spec.dtype, stored_shape(spec.layout, shape)));
+}
+
+std::vector<std::string> pattern_in(const Case& c, const Schema& schema,
+                                    const TensorArgument& argument) {
+  std::vector<std::string> pattern = pattern_of(argument);
+  for (const auto& [name, value] : c.attributes) {
+    const AttributeArgument& attribute = *schema.attribute(name);
+    const std::string from = format_value(attribute.default_value);
+    if (attribute.type != AttributeArgument::Type::axis_order || pattern.size() != from.size() ||
+        !contains(attribute.options, value))
+      continue;
+    std::vector<std::string> reordered;
+    for (const char letter : format_value(value))
+      reordered.push_back(letter == 'T' ? "T" : pattern[position_of(letter, from)]);
+    return reordered;
+  }
+  return pattern;
 }
 
 std::vector<std::string> pattern_of(const TensorArgument& argument) {

@@ -25,6 +25,8 @@ Case with_broadcast_toggled(Case c, const Schema& schema, const std::string& ten
 // With ordinary values, in the shape that the schema gives it.
 std::optional<Case> with_optional(Case c, const Schema& schema, const TensorArgument& argument);
 
+// The dimensions of 1 that the schema leaves open, as T... does. One that it names stays.
+std::vector<std::string> idle_axes(const Case& c, const Schema& schema);
 // Removes the axes that are just one of these extents, which must be 1.
 Case without_axes(Case c, const Schema& schema, const std::vector<Expression>& extents);
 void drop_axis(TensorSpec& spec, size_t axis);
@@ -38,5 +40,8 @@ Case tidied(Case c);
 Recipe literal_of(const TensorSpec& spec, const Shape& shape);
 // The entries of a schema's shape: {"T...", "2*H"}.
 std::vector<std::string> pattern_of(const TensorArgument& argument);
+// The same, in the order that the case's attributes give the axes.
+std::vector<std::string> pattern_in(const Case& c, const Schema& schema,
+                                    const TensorArgument& argument);
 
 }  // namespace opsieve

@@ -44,7 +44,10 @@ class Explainer {
   }
 
   Conditions conditions() {
-    for (const std::string& feature : choice_features(minimal_, schema_)) explain_choice(feature);
+    std::vector<std::string> choices = choice_features(minimal_, schema_);
+    std::stable_partition(choices.begin(), choices.end(),
+                          [](const std::string& each) { return each.ends_with(".layout"); });
+    for (const std::string& feature : choices) explain_choice(feature);
     add_size_conditions(
         minimal_, schema_, [this](const Case& c) { return look_well(c); }, budget_, conditions_);
     for (const auto& [feature, value] : features_) {
@@ -66,16 +69,14 @@ class Explainer {
   std::optional<Case> with_one_cause() const {
     for (const bool takes_last : {false, true}) {
       Case walker = minimal_;
-      for (const std::string& feature : choice_features(minimal_, schema_)) {
-        std::vector<Case> others = other_choices(walker, schema_, feature);
-        if (takes_last) std::reverse(others.begin(), others.end());
-        if (!step(walker, feature, others)) return walker;
-      }
+      if (!walk_choices(walker, takes_last)) return walker;
       for (const std::string& feature : size_features(walker, schema_)) {
         const int64_t unit = takes_last ? kRoundSize : kRoundSize / 16;
         const int64_t round = (size_in(walker, schema_, feature) / unit + 1) * unit;
         if (!step(walker, feature, {with_size(walker, feature, round)})) return walker;
       }
+      // Some choices, such as the order of axes, make no difference while the sizes are 1.
+      if (!takes_last && !walk_choices(walker, true)) return walker;
     }
     return std::nullopt;
   }
@@ -93,11 +94,33 @@ class Explainer {
     return false;
   }
 
+  // Whether the tensor's elements lie otherwise than a dense one's. With axes of 1, they may not.
+  static bool is_strided(const Case& c, const std::string& tensor) {
+    if (!c.tensors.contains(tensor) || !is_within(c, kDefaultMaxBytes)) return false;
+    const Shape shape = shapes_of(c, INT64_MAX).at(tensor);
+    const Layout& layout = c.tensors.at(tensor).layout;
+    return !lay_out(fill({}, DType::uint8, stored_shape(layout, shape)), layout, shape, 0)
+                .is_dense();
+  }
+
   Sight look_well(const Case& c) const {
+    // A variation that does away with a view that is needed says nothing new.
+    const auto is_lost = [&](const std::string& tensor) { return !is_strided(c, tensor); };
+    if (std::any_of(needed_views_.begin(), needed_views_.end(), is_lost))
+      return Sight::tells_nothing;
     const Sight sight = look(c);
     const bool fails_otherwise =
         sight == Sight::passes && fails_with_ordinary(c, data_tensors(c, schema_), tries_);
     return fails_otherwise ? Sight::fails : budget_.is_spent() ? Sight::tells_nothing : sight;
+  }
+
+  bool walk_choices(Case& walker, bool takes_last) const {
+    for (const std::string& feature : choice_features(walker, schema_)) {
+      std::vector<Case> others = other_choices(walker, schema_, feature);
+      if (takes_last) std::reverse(others.begin(), others.end());
+      if (!step(walker, feature, others)) return false;
+    }
+    return true;
   }
 
   // Moves on to the first of the others that tells anything. False if that one passes.
@@ -127,11 +150,12 @@ class Explainer {
     return sight;
   }
 
-  // An axis of 1 that the shrinker had to keep.
+  // An axis of 1 that cannot be left out.
   void explain_rank() {
     const auto rank_of = [&](const Case& c) { return size_in(c, schema_, "rank"); };
-    for (const auto& [dim, size] : minimal_.dims) {
-      if (size != 1) continue;
+    const std::vector<std::string> idle = idle_axes(minimal_, schema_);
+    if (idle.empty() || look_well(without_axes(minimal_, schema_, idle)) == Sight::fails) return;
+    for (const std::string& dim : idle) {
       const Case lower = without_axes(minimal_, schema_, {dim});
       if (!is_within(lower, INT64_MAX) || rank_of(lower) == rank_of(minimal_) ||
           look_well(lower) != Sight::passes)
@@ -141,7 +165,7 @@ class Explainer {
   }
 
   void explain_choice(const std::string& feature) {
-    const Value& own = features_.at(feature);
+    const Value own = choices_of(minimal_, schema_).at(feature);
     std::vector<Value> failing = {own};
     std::vector<Value> passing;
     for (const Case& other : other_choices(minimal_, schema_, feature)) {
@@ -181,6 +205,7 @@ class Explainer {
       conditions_.push_back({tensor_in(feature) + ".offset", Test::at_least, {int64_t{1}}});
     } else {
       conditions_.push_back({feature, Test::none_of, passing});
+      if (is_strided(minimal_, tensor_in(feature))) needed_views_.push_back(tensor_in(feature));
     }
   }
 
@@ -204,6 +229,7 @@ class Explainer {
   std::vector<std::string> data_;
   const Witness& witness_;
   const Budget& budget_;
+  std::vector<std::string> needed_views_;
   bool needs_its_values_ = false;
   uint32_t tries_ = 0;
   Conditions conditions_;

@@ -35,7 +35,7 @@ class Attribution {
       if (finding.minimal.op != c.op || !finding.shows(failure)) continue;
       for (const Conditions* conditions : finding.causes()) {
         if (contains(undone_, conditions) || !meets(c, schema_, *conditions)) continue;
-        if (finding.is_plain() ? is_cured_without(*conditions, c, failure) &&
+        if (finding.is_plain() ? look_without(*conditions, c, failure) != Sight::fails &&
                                      fails_when_small(finding, *conditions, c)
                                : fails_only_at_times(finding, c)) {
           return &finding;
@@ -45,16 +45,17 @@ class Attribution {
     return nullptr;
   }
 
-  bool is_cured_without(const Conditions& conditions, const Case& c, const Failure& failure) {
+  // Passes if undoing each condition that can be undone cures the case, and there is one.
+  Sight look_without(const Conditions& conditions, const Case& c, const Failure& failure) {
     undone_.push_back(&conditions);
-    bool is_cured = conditions.empty();
+    Sight result = Sight::tells_nothing;
     for (const Condition& condition : conditions) {
       const Sight sight = look_without(condition, c, failure);
-      if (sight != Sight::tells_nothing) is_cured = sight == Sight::passes;
+      if (sight != Sight::tells_nothing) result = sight;
       if (sight == Sight::fails) break;
     }
     undone_.pop_back();
-    return is_cured;
+    return result;
   }
 
  private:
@@ -184,7 +185,8 @@ const Finding* owner_of(const std::deque<Finding>& findings, const Judge& judge,
 
 bool is_caused_by(const Conditions& conditions, const Judge& judge, const Lead& lead) {
   const std::deque<Finding> none;
-  return Attribution(none, judge, lead).is_cured_without(conditions, lead.c, lead.failure);
+  return Attribution(none, judge, lead).look_without(conditions, lead.c, lead.failure) ==
+         Sight::passes;
 }
 
 bool absorb(Finding& finding, const Finding& other, const Judge& judge) {

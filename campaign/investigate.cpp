@@ -48,8 +48,9 @@ class Investigation {
     finding_.circumstances = probe_.circumstances(finding_.minimal);
     shrink_it(recurrence->relation.empty());
     explain_it();
-    settle_circumstances(recurrence->relation);
     if (finding_.is_plain() && finding_.failure.check != Check::timeout) survey();
+    drop_idle_axes();
+    settle_circumstances(recurrence->relation);
     finding_.also_breaks = invariants_broken(judge_, finding_);
     add_remarks();
     return std::move(finding_);
@@ -158,8 +159,26 @@ class Investigation {
   // longest.
   void note_failure() {
     if (finding_.failure.check == Check::timeout) return;
-    if (const Look look = probe_.look(finding_.minimal); look.fails())
-      finding_.failure = look.failure;
+    const Look look = probe_.look(finding_.minimal);
+    if (look.fails()) finding_.failure = look.failure;
+    standing_ = look.verdict.ruling.standing;
+  }
+
+  void drop_idle_axes() {
+    const std::vector<std::string> idle = idle_axes(finding_.minimal, schema_);
+    // All at once first: a middle axis may fail as a lone one does, where a first or last passes.
+    std::vector<std::vector<std::string>> sets = {idle};
+    for (const std::string& one : idle) sets.push_back({one});
+    for (const std::vector<std::string>& axes : sets) {
+      if (axes.empty() || !finding_.minimal.dims.contains(axes.front()) || interrupted) continue;
+      Case lower = tidied(without_axes(finding_.minimal, schema_, axes));
+      if (!is_within(lower, INT64_MAX) || !meets(lower, schema_, finding_.conditions)) continue;
+      const Look look = probe_.look(lower);
+      if (!is_this_bug(lower, look) || look.verdict.ruling.standing > standing_) continue;
+      finding_.minimal = std::move(lower);
+      if (finding_.failure.check != Check::timeout)
+        finding_.failure.evidence = look.failure.evidence;
+    }
   }
 
   void settle_circumstances(const std::string& relation) {
@@ -287,6 +306,8 @@ class Investigation {
   double seconds_;
   Probe probe_;
   Finding finding_;
+  // Of the minimal case. It is worth an axis to stay documented.
+  Standing standing_ = Standing::documented;
   // Whether a slight error counts as this bug.
   bool counts_slight_ = false;
 };

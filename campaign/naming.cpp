@@ -27,7 +27,7 @@ class Namer {
 
  private:
   std::vector<Expression> name_axes(const TensorArgument& argument, const Shape& shape) {
-    const std::vector<std::string> pattern = pattern_of(argument);
+    const std::vector<std::string> pattern = pattern_in(case_, schema_, argument);
     std::vector<Expression> extents(shape.size());
     std::string stem = "X";
     // From the right, where the schema's entries and the axes line up.
@@ -71,6 +71,10 @@ class Namer {
   Expression as_entry(const std::string& entry, int64_t extent) {
     const std::vector<Symbol> symbols = symbols_of(entry);
     if (is_identifier(entry) && !case_.dims.contains(entry)) {
+      const std::string* implied = schema_.implied_dims.find(entry);
+      if (implied != nullptr && case_.dims.contains(*implied) && case_.dims.at(*implied) == extent)
+        return *implied;
+      // As the counts' length is one of the axes that the schema leaves open.
       if (extent > 1 && !name_with(extent).empty()) return "";
       case_.dims.set(entry, extent);
     }
@@ -92,12 +96,13 @@ class Namer {
     if (std::string known = name_with(extent); !known.empty()) return known;
     std::string name = fmt::format("{}{}", stem, case_.dims.size() + 1);
     case_.dims.set(name, extent);
+    open_names_.push_back(name);
     return name;
   }
 
   std::string name_with(int64_t extent) const {
-    for (const auto& [name, size] : case_.dims) {
-      if (size == extent) return name;
+    for (const std::string& name : open_names_) {
+      if (case_.dims.at(name) == extent) return name;
     }
     return "";
   }
@@ -105,6 +110,8 @@ class Namer {
   Case& case_;
   const Schema& schema_;
   Named<Shape> shapes_;
+  // Those that were made up.
+  std::vector<std::string> open_names_;
 };
 
 }  // namespace

@@ -166,9 +166,13 @@ class Shrinker {
           attempt([&] { return other_choices(best_, schema_, name).at(0); }))
         continue;
       if (schema_.broadcasts.contains(name) &&
-          contains(best_.tensors.at(name).shape, schema_.broadcasts.at(name)) &&
-          size(schema_.broadcasts.at(name)) > kMostLiteralElements / 256) {
+          contains(best_.tensors.at(name).shape, schema_.broadcasts.at(name))) {
         attempt([&] { return with_broadcast_toggled(best_, schema_, name); });
+      }
+      // An extent that is wrong by eight may as well be wrong by one.
+      for (size_t axis = 0; axis < best_.tensors.at(name).shape.size(); ++axis) {
+        if (!best_.tensors.at(name).shape[axis].ends_with("+8")) continue;
+        attempt_tensor(name, [&](TensorSpec& spec) { spec.shape[axis].back() = '1'; });
       }
       const Layout layout = best_.tensors.at(name).layout;
       for (const Layout& plainer : {Layout(), Layout{layout.order, layout.step, layout.padding, 0},
@@ -198,6 +202,8 @@ class Shrinker {
   }
 
   void lower_size(const std::string& name) {
+    if (name.starts_with("sum(") && size(name) > 0)
+      attempt([&] { return with_size(best_, name, 0); });
     for (const int64_t smaller : small_sizes(size(name))) {
       if (attempt_with_luck([&] { return with_size(best_, name, smaller); })) break;
     }
@@ -272,29 +278,21 @@ class Shrinker {
     }
   }
 
-  // Only the axes that the schema leaves open, as T... does. One that it names stays, even at 1.
+  // One axis of each kind stays, for the explanation to vary.
   void drop_axes() {
-    std::vector<Expression> ones;
+    std::vector<std::string> spare = idle_axes(best_, schema_);
+    std::vector<std::string> stems;
     for (const auto& [name, extent] : best_.dims) {
-      const auto names_it = [&](const TensorArgument& argument) {
-        return contains(pattern_of(argument), name);
-      };
-      if (extent == 1 && std::none_of(schema_.tensors.begin(), schema_.tensors.end(), names_it))
-        ones.push_back(name);
+      if (extent != 1) stems.push_back(stem_of(name));
     }
-    ones.emplace_back("1");
-    // All at once first: a middle axis may fail as a lone one does, where a first or last passes.
-    std::vector<std::vector<Expression>> sets = {{ones.begin(), ones.end() - 1}, ones};
-    for (const Expression& one : ones) sets.push_back({one});
-    for (const std::vector<Expression>& extents : sets) {
-      const auto has_one = [&](const auto& tensor) {
-        const std::vector<Expression>& shape = tensor.second.shape;
-        return std::find_first_of(shape.begin(), shape.end(), extents.begin(), extents.end()) !=
-               shape.end();
-      };
-      if (std::any_of(best_.tensors.begin(), best_.tensors.end(), has_one)) {
-        attempt([&] { return without_axes(best_, schema_, extents); });
-      }
+    std::erase_if(spare, [&](const std::string& name) {
+      const bool is_first = !contains(stems, stem_of(name));
+      stems.push_back(stem_of(name));
+      return is_first;
+    });
+    if (!spare.empty() && !attempt([&] { return tidied(without_axes(best_, schema_, spare)); })) {
+      for (const std::string& name : spare)
+        attempt([&] { return without_axes(best_, schema_, {name}); });
     }
     // A parameter that only repeats the first tensor's rank, as a scale of [1, 1, L] does.
     for (const std::string& name : best_.tensors.names()) {

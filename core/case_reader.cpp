@@ -221,7 +221,9 @@ bool uses_sum(const TensorSpec& spec) {
   return false;
 }
 
-void read_tensors(const Field& tensors, const Schema& schema, const CaseContext& context, Case& c) {
+void read_tensors(const Field& document, const Schema& schema, const CaseContext& context,
+                  Case& c) {
+  const Field tensors = document.at("tensors");
   tensors.allow_only(names_of(schema.tensors));
   Case without_sums = c;
   for (const TensorArgument& argument : schema.tensors) {
@@ -236,7 +238,13 @@ void read_tensors(const Field& tensors, const Schema& schema, const CaseContext&
   }
   // The values of the tensors that are summed give the shapes of the rest.
   for (const bool summing : {false, true}) {
-    for (const auto& [name, shape] : shapes_of(summing ? c : without_sums, context.max_bytes)) {
+    Named<Shape> shapes;
+    try {
+      shapes = shapes_of(summing ? c : without_sums, context.max_bytes);
+    } catch (const InputError& error) {
+      document.fail_inside(error.what());
+    }
+    for (const auto& [name, shape] : shapes) {
       TensorSpec& spec = c.tensors.at(name);
       if (uses_sum(spec) != summing) continue;
       spec.values = read_values(tensors.at(name).at("values"), spec.dtype,
@@ -258,7 +266,7 @@ Case read_case(const Field& document, const CaseContext& context) {
   if (const auto note = document.find("note")) c.note = note->text();
   if (const auto dims = document.find("dims")) read_dims(*dims, schema, c);
   if (const auto attributes = document.find("attributes")) read_attributes(*attributes, schema, c);
-  read_tensors(document.at("tensors"), schema, context, c);
+  read_tensors(document, schema, context, c);
   return c;
 }
 

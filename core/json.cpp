@@ -177,7 +177,7 @@ void Field::fail(std::string_view cause) const {
 }
 
 void Field::fail_inside(std::string_view field_and_cause) const {
-  throw InputError("{}.{}", path_, field_and_cause);
+  throw InputError("{}{}{}", path_, path_.empty() ? "" : ".", field_and_cause);
 }
 
 void Field::require(bool holds, std::string_view description) const {

@@ -101,6 +101,8 @@ std::string Condition::describe() const {
     return tensor + " has a storage offset";
   }
   const std::string subject = feature.ends_with(".layout") ? tensor : feature;
+  if (feature.ends_with(".layout") && test == Test::none_of && options == "dense or offset")
+    return tensor + " is not contiguous";
   if (options == kPowerOfTwo) {
     return subject + (test == Test::one_of ? " is" : " is not") + " a power of two";
   }

@@ -96,6 +96,8 @@ void Damage::note_pattern(double value, const Allowed& allowed) {
 std::string Damage::place() const {
   const auto rank = std::ssize(shape_);
   if (count_ == element_count(shape_)) return count_ > 1 ? "every element" : "";
+  if (count_ == 1 && shown_ == 0) return "the first element";
+  if (count_ == 1 && shown_ == element_count(shape_) - 1) return "the last element";
   std::vector<std::string> parts;
   bool in_every_row = rank > 1;
   for (int64_t axis = rank - 1; axis >= 0; --axis) {

@@ -9,6 +9,9 @@ namespace opsieve {
 
 namespace {
 
+// Along a dimension of 1, a full shape and a broadcast one are the same.
+constexpr std::string_view kEitherForm = "either";
+
 // Of a feature that is made of others. Without one, any that splits nothing.
 char sign_in(std::string_view feature) {
   const size_t at = feature.find_first_of("*+-");
@@ -85,6 +88,11 @@ Named<Value> features_of(const Case& c, const Schema& schema) {
     features.set("rank", std::ssize(first->shape));
     features.set(kItemSize, size_of(first->dtype));
   }
+  for (const auto& [name, dim] : schema.broadcasts) {
+    const int64_t* size = c.dims.find(dim);
+    if (c.tensors.contains(name) && size != nullptr && *size == 1)
+      features.set(name + ".form", std::string(kEitherForm));
+  }
   for (const auto& [name, spec] : c.tensors) features.set(name + ".offset", spec.layout.offset);
   for (const auto& [name, stand_in] : schema.implied_dims) {
     if (features.contains(name)) continue;
@@ -127,8 +135,9 @@ bool satisfies(const Named<Value>& features, const Condition& condition) {
       return !feature.first.ends_with(".layout") || condition.holds(feature.second);
     });
   }
-  if (const std::optional<Value> value = value_of(features, condition.feature))
-    return condition.holds(*value);
+  if (const std::optional<Value> value = value_of(features, condition.feature)) {
+    return *value == Value(std::string(kEitherForm)) || condition.holds(*value);
+  }
   return condition.feature.ends_with(".layout") && condition.holds("dense");
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/lists.h"
@@ -15,11 +16,17 @@ void generate(Sketch& s) {
       s.choose("repeats", {"int", "tensor", "tensor", "tensor"}) == Value("tensor");
   const bool has_one_count = !is_tensor || draw.one_in(5);
 
-  const auto rank = draw.one_of<int64_t>(
+  auto rank = draw.one_of<int64_t>(
       {1, 1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5, draw.between(6, s.strays() ? 9 : 8)});
-  const int64_t axis = draw.between(0, rank - 1);
-  const bool flattens =
-      is_none(s.attribute("dim", {axis, axis, axis, axis - rank, axis - rank, Value()}));
+  int64_t axis = draw.between(0, rank - 1);
+  const Value dim = s.attribute("dim", {axis, axis, axis, axis - rank, axis - rank, Value()});
+  const bool flattens = is_none(dim);
+  if (!flattens) {
+    // The run's conditions may have asked for another.
+    axis = std::clamp<int64_t>(std::get<int64_t>(dim), -kMaxRank, kMaxRank - 1);
+    rank = std::max(rank, axis < 0 ? -axis : axis + 1);
+    axis = (axis + rank) % rank;
+  }
   const auto outer = axis_names("M", flattens ? 0 : axis);
   const auto indices = axis_names("R", flattens ? std::min<int64_t>(rank, 3) : 1);
   const auto inner = axis_names("N", flattens ? 0 : rank - 1 - axis);
@@ -29,7 +36,7 @@ void generate(Sketch& s) {
   for (const Expression& name : outer) dims.push_back({name, size_of(dtype), {128}});
   for (const Expression& name : indices) dims.push_back({name, size_of(dtype), {32, 64, 7936}});
   for (const Expression& name : inner) dims.push_back({name, size_of(dtype), {64, 128, 6144}});
-  for (Dim& dim : dims) dim.may_be_empty = dim.name == "count" ? s.strays() : may_be_empty;
+  for (Dim& each : dims) each.may_be_empty = each.name == "count" ? s.strays() : may_be_empty;
   s.sizes(dims);
   const int64_t count = s.take("count");
 

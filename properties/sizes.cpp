@@ -13,7 +13,7 @@ using Reach = SizeClass::Reach;
 constexpr std::array<SizeClass, 9> kClasses = {{
     {"tiny", 1 << 6, 0},
     {"small", 1 << 11, 1 << 8},
-    {"sweep", 1 << 13, 1 << 9, Reach::sweep},
+    {"sweep", 1 << 15, 1 << 9, Reach::sweep},
     {"medium", 1 << 16, 1 << 13},
     {"tall", 1 << 20, 1 << 19, Reach::tall},
     {"large", 1 << 20, 1 << 17},
@@ -171,6 +171,7 @@ class Sharing {
   int64_t small_size(const Dim& dim) {
     int64_t growth = room();
     if (reach() == Reach::tall) growth = std::min<int64_t>(room() / (kTall + 1), 3);
+    if (reach() == Reach::sweep) growth = room() / kSweepEnd;
     // Every listed size gets its turn in the small cases too, though it passes the budget.
     if (!dim.choices.empty()) growth = std::max<int64_t>(growth, 8);
     return draw_size(draw_, dim, growth * least_of(dim), false);
@@ -191,9 +192,9 @@ class Sharing {
   int64_t last_size(const Dim& dim) {
     const int64_t limit = room() * least_of(dim);
     if (reach() == Reach::sweep) {
-      return plan_.steps == 0 && dim.may_be_empty
-                 ? 0
-                 : fitted(dim, plan_.steps * (dim.choices.empty() ? dim.multiple_of : 16));
+      const int64_t step = dim.choices.empty() ? dim.multiple_of : 16;
+      const int64_t steps = plan_.steps % (std::min(dim.most / step, kSweepEnd) + 1);
+      return steps == 0 && dim.may_be_empty ? 0 : fitted(dim, steps * step);
     }
     if (reach() == Reach::full) return fitted(dim, just_above(draw_, limit / 4));
     // The vast class is tall too, where it can be, since its rows may be as wide as documented.

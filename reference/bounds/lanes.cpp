@@ -178,7 +178,8 @@ bool scaled_total_lanes(const Rules& rules, const Tally<double*>& tally, int fac
                         std::span<const In> scales, int64_t count, Out out, double* peak) {
   const V scalings = all(static_cast<double>(scales.size()));
   const V roundings = scalings + all(factors + 1);
-  const V g = growth(rules, scalings);
+  // A product that is exact alone need not be with a scale between its factors.
+  const V g = growth(rules, scalings + all(scales.empty() ? 0 : factors - 1));
   bool ordinary = true;
   for (int64_t i = 0; i < count; i += kWidth) {
     const Tally<V> t = tally_at(tally, i);

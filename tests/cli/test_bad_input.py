@@ -39,7 +39,7 @@ def changed(path, value):
         (changed("dims.M", -1), ["dims.M"]),
         (changed("dims.L", 1 << 40), ["tensors.x.shape", "--max-bytes"]),
         (changed("attributes", {"sqrt_mode": 3}), ["attributes.sqrt_mode", "true or false"]),
-        (changed("tensors.x.dtype", "int7"), ["tensors.x.dtype", "int7"]),
+        (changed("tensors.x.dtype", "int7"), ["tensors.x.dtype", "int8"]),
         (changed("tensors.x.shape", ["M", "K"]), ["tensors.x.shape[1]", "K"]),
         (changed("tensors.x.values", [1, 2]), ["tensors.x.values", "6"]),
         (changed("tensors.x.values", [1, 2, 3, 4, 5, 300]), ["tensors.x.values[5]", "300"]),

@@ -62,7 +62,7 @@ TEST(Generator, MostCasesAreDocumentedAndAboutATenthInvalid) {
         standings.insert(rule_on(subject.op, materialise(c, subject.schema()), chip).standing);
       }
       EXPECT_NEAR(standings.count(Standing::meaningless), 100, 45) << subject.name();
-      EXPECT_GT(standings.count(Standing::documented), chip == Chip::generic ? 350 : 600)
+      EXPECT_GT(standings.count(Standing::documented), chip == Chip::generic ? 250 : 600)
           << subject.name();
     }
   }

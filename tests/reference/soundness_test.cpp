@@ -63,6 +63,17 @@ TEST(Soundness, EagerBf16) {
   expect_legal_kernels_inside(Profile().computing_in(DType::bf16), DType::bf16);
 }
 
+TEST(Soundness, AScaleMayComeBetweenTheFactorsOfAnExactProduct) {
+  const Arithmetic f(Profile().computing_in(DType::bf16));
+  Terms terms(1);
+  f.add(terms, {f.constant(0.625), f.constant(0.875)});
+  const double legal = round_to(DType::bf16, round_to(DType::bf16, 0.875 * 2.21875) * 0.625);
+  const double other = round_to(DType::bf16, round_to(DType::bf16, 0.625 * 2.21875) * 0.875);
+  const Number bound = f.total(terms, {f.constant(2.21875)})[0];
+  EXPECT_EQ(std::max(legal, other), 1.21875);
+  EXPECT_TRUE(allows(bound, legal) && allows(bound, other));
+}
+
 TEST(Soundness, TheTrueValueIsAllowed) {
   const Arithmetic f({.sigmoid_by_tanh = false});
   for (int round = 0; round < 600; ++round) {
