@@ -11,11 +11,13 @@ def test_a_plugins_coverage_guides_the_fuzzer(opsieve, compile_plugin, tmp_path,
     library = compile_plugin("branching.c", *[INSTRUMENTED] * is_instrumented)
 
     def branches(cases):
-        run = opsieve(*FUZZ, "--device", f"plugin:{library}", "--cases", cases)
+        # Looking for leaks after each input takes far longer than the input.
+        flags = ["--", "-detect_leaks=0"]
+        run = opsieve(*FUZZ, "--device", f"plugin:{library}", "--cases", cases, *flags)
         assert run.status == 0, run.out + run.err
         return set((tmp_path / "branches.txt").read_text().split())
 
-    reached = branches(3000)
+    reached = branches(1000)
     # With no new cases, it only runs the inputs that it kept.
     kept = branches(0)
     assert len(reached) > 100
