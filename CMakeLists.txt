@@ -38,7 +38,7 @@ foreach(target IN ITEMS core reference properties worker campaign commands)
   opsieve_precompile(opsieve_${target})
 endforeach()
 # These spend little of a run's time, and much of a build's.
-target_compile_options(opsieve_campaign PRIVATE -O1)
+target_compile_options(opsieve_campaign PRIVATE ${OPSIEVE_LIGHT_OPTIMISATION})
 target_compile_options(opsieve_commands PRIVATE -O0)
 
 if(OPSIEVE_TESTS)

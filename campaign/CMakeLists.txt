@@ -7,6 +7,7 @@ add_library(opsieve_campaign STATIC
   grouping.cpp
   investigate.cpp
   likeness.cpp
+  merging.cpp
   naming.cpp
   pace.cpp
   probe.cpp

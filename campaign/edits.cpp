@@ -155,11 +155,16 @@ Case with_size(Case c, const std::string& size, int64_t value) {
     *dim = value;
     return c;
   }
-  int64_t* last = nullptr;
+  // The part that takes it all is the last one that is not 1, else the last.
+  int64_t* taker = nullptr;
+  bool has_size = false;
   for (auto& [name, extent] : c.dims) {
-    if (stem_of(name) == size) *(last = &extent) = 1;
+    if (stem_of(name) != size) continue;
+    if (extent != 1 || !has_size) taker = &extent;
+    has_size |= extent != 1;
+    extent = 1;
   }
-  if (last != nullptr) *last = value;
+  if (taker != nullptr) *taker = value;
   return c;
 }
 

@@ -99,7 +99,7 @@ class Explainer {
     if (!c.tensors.contains(tensor) || !is_within(c, kDefaultMaxBytes)) return false;
     const Shape shape = shapes_of(c, INT64_MAX).at(tensor);
     const Layout& layout = c.tensors.at(tensor).layout;
-    return !lay_out(fill({}, DType::uint8, stored_shape(layout, shape)), layout, shape, 0)
+    return !lay_out(fill(Recipe(), DType::uint8, stored_shape(layout, shape)), layout, shape, 0)
                 .is_dense();
   }
 
@@ -133,7 +133,7 @@ class Explainer {
       if (!is_within(other, kMostElementsToWalk) || !meets(other, schema_, conditions_)) continue;
       const Sight sight = look_well(other);
       if (sight == Sight::fails) walker = other;
-      if (sight != Sight::tells_nothing) return sight == Sight::fails;
+      if (is_one_of(sight, {Sight::fails, Sight::passes})) return sight == Sight::fails;
     }
     return true;
   }
@@ -171,7 +171,7 @@ class Explainer {
     for (const Case& other : other_choices(minimal_, schema_, feature)) {
       const Sight sight = look_at_choice(other);
       if (sight == Sight::tells_nothing) continue;
-      add_once(sight == Sight::fails ? failing : passing, choices_of(other, schema_).at(feature));
+      add_once(sight == Sight::passes ? passing : failing, choices_of(other, schema_).at(feature));
     }
     std::erase_if(passing, [&](const Value& value) { return contains(failing, value); });
     const AttributeArgument* attribute = schema_.attribute(feature);

@@ -12,10 +12,6 @@ namespace opsieve {
 // its conditions, pass once any of them is undone, and still fail at the finding's small sizes.
 const Finding* owner_of(const std::deque<Finding>& findings, const Judge& judge, const Lead& lead);
 
-// Takes a failure that has been shrunk and explained as one more form of an earlier finding, if it
-// needs the same things. An accepted finding takes only other wrong values of its own outputs.
-bool absorb(Finding& finding, const Finding& other, const Judge& judge);
-
 // Whether undoing each of the conditions makes the lead's case pass.
 bool is_caused_by(const Conditions& conditions, const Judge& judge, const Lead& lead);
 

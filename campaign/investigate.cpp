@@ -5,6 +5,7 @@
 #include "campaign/edits.h"
 #include "campaign/explain.h"
 #include "campaign/grouping.h"
+#include "campaign/likeness.h"
 #include "campaign/recurrence.h"
 #include "campaign/shrink.h"
 #include "campaign/undoing.h"
@@ -139,7 +140,9 @@ class Investigation {
     learn_severity(budget);
     const Witness witness = [&](const Case& c) {
       const Look look = probe_.look(c);
-      return !look.fails() ? look.sight : is_this_bug(c, look) ? Sight::fails : Sight::passes;
+      if (!look.fails()) return look.sight;
+      if (!counts_slight_ && !look.fails_grossly()) return Sight::passes;
+      return is_earlier(c, look) ? Sight::masked : Sight::fails;
     };
     Explanation explanation = explain(finding_.minimal, schema_, witness, values_matter(), budget);
     finding_.minimal = std::move(explanation.minimal);
@@ -241,9 +244,11 @@ class Investigation {
       for (const Case& other : other_choices(fuller, schema_, feature)) take_if_fuller(other);
     }
     for (const auto& [dim, size] : base.dims) take_if_fuller(with_size(fuller, dim, size + 1));
-    if (!is_one_of(finding_.failure.check, {Check::value, Check::unwritten})) return;
+    if (!is_one_of(finding_.failure.check, {Check::value, Check::unwritten, Check::overrun}))
+      return;
     const Case larger = roomy(base);
     const Look look = probe_.look(larger);
+    if (!specific_conditions(conditions).empty()) note_companions(larger, look, {});
     if (!is_this_bug(larger, look) || look.failure.extent.empty() || larger.dims == base.dims)
       return;
     // A slight bug's roomy case may have run into a gross one.

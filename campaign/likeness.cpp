@@ -1,6 +1,7 @@
 #include "campaign/likeness.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/lists.h"
 #include "properties/features.h"
@@ -31,6 +32,19 @@ bool is_on_dtype(const Condition& condition, const Schema& schema) {
 std::string aspect_of(const Condition& condition) {
   const size_t dot = condition.feature.find('.');
   return dot == std::string::npos ? "" : condition.feature.substr(dot + 1);
+}
+
+bool is_on_view(const Condition& condition) {
+  return is_one_of(aspect_of(condition), {"layout", "offset"});
+}
+
+bool is_on_emptiness(const Condition& condition) {
+  // Dimensions are capitals, and an attribute such as out_flag may be 0 too.
+  const bool is_size = std::isupper(static_cast<unsigned char>(condition.feature.front())) != 0 ||
+                       condition.feature.ends_with(')');
+  return is_size && parts_of(condition.feature).size() == 1 &&
+         condition.values == std::vector<Value>{int64_t{0}} &&
+         is_one_of(condition.test, {Test::one_of, Test::at_most});
 }
 
 bool share_a_dimension(const Condition& a, const Condition& b, const Schema& schema) {
@@ -72,6 +86,30 @@ Conditions telling_conditions(Conditions conditions) {
     return each.test == Test::at_least && each.number() > 1 && each.number() <= 4;
   });
   return conditions;
+}
+
+Conditions specific_conditions(Conditions conditions) {
+  std::erase_if(conditions, [](const Condition& each) {
+    const auto* size = std::get_if<int64_t>(&each.values.front());
+    const bool is_far = size != nullptr && *size > 8 && each.test != Test::at_most;
+    return !(is_on_view(each) || is_on_emptiness(each) || each.is_residue() || is_far ||
+             format_value(each.values.front()) == kPowerOfTwo);
+  });
+  return conditions;
+}
+
+bool share_a_specific_condition(const Conditions& a, const Conditions& b, const Schema& schema) {
+  for (const Condition& one : specific_conditions(a)) {
+    for (const Condition& other : specific_conditions(b)) {
+      if (is_on_emptiness(one) && is_on_emptiness(other) && one.test == other.test) return true;
+      const bool is_same =
+          one.test == other.test && (is_on_view(one) || one.values == other.values);
+      if (is_same &&
+          (is_on_view(one) ? one.feature == other.feature : share_a_dimension(one, other, schema)))
+        return true;
+    }
+  }
+  return false;
 }
 
 bool are_alike(const Conditions& a, const Conditions& b, const Schema& schema) {

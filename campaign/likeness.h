@@ -13,6 +13,12 @@ std::string twin_of(const std::string& name, const Schema& schema);
 // Without those that nearly every bug has, such as "more than one row".
 Conditions telling_conditions(Conditions conditions);
 
+// Those that two bugs seldom share: a view, something empty, a residue, a threshold that is not
+// small.
+Conditions specific_conditions(Conditions conditions);
+// Whether both have one and the same of those, but for which twin or which dimension is empty.
+bool share_a_specific_condition(const Conditions& a, const Conditions& b, const Schema& schema);
+
 // Whether two sets of conditions read as one cause: the same but for which twin, which tensor's
 // layout or values, which dtype, and sizes within a small factor of each other.
 bool are_alike(const Conditions& a, const Conditions& b, const Schema& schema);

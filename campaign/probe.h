@@ -10,7 +10,12 @@
 namespace opsieve {
 
 // What one case says about one symptom.
-enum class Sight : uint8_t { fails, passes, tells_nothing };
+enum class Sight : uint8_t {
+  fails,
+  passes,
+  tells_nothing,
+  masked,  // it fails, but for the sake of another bug
+};
 
 // How often a call that fails by chance was seen to.
 struct Rate {

@@ -209,7 +209,7 @@ std::string describe(const RunSummary& summary) {
   for (const Finding& finding : summary.findings) {
     // These were learnt after the finding was printed.
     for (const Conditions& other : finding.alternatives) {
-      if (finding.is_known || finding.failing_cases < 2) break;
+      if (finding.is_known || !finding.found_after_seconds) break;
       text += printable(fmt::format("{} also fails when: {}\n", finding.file.string(),
                                     describe_conditions(other)));
     }

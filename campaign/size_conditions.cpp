@@ -94,7 +94,7 @@ class SizeExplainer {
     if (!meets(minimal_, schema_, next)) return false;
     for (const Case& c : cases) {
       const Sight sight = look(c);
-      if (sight == Sight::tells_nothing) continue;
+      if (!is_one_of(sight, {Sight::fails, Sight::passes})) continue;
       const bool fails = sight == Sight::fails;
       if (meets(c, schema_, next) != fails) return false;
       is_better |= meets(c, schema_, conditions_) != fails;

@@ -30,7 +30,8 @@ class Sweep {
     }
     if (all_fail(0)) return {};
     try_around();
-    if (fails_.size() <= kMostToList) return {{feature_, Test::one_of, failing_sizes()}};
+    if (fails_.size() <= kMostToList && !is_masked_)
+      return {{feature_, Test::one_of, failing_sizes()}};
     const int64_t least =
         std::find_if(fails_.begin(), fails_.end(), [](auto each) { return each.second; })->first;
     // One passing size is a threshold's evidence, not a residue's.
@@ -45,7 +46,8 @@ class Sweep {
     }
     if (pattern) return conditions;
     const std::optional<int64_t> most = upper_end();
-    if (most && failing_sizes().size() == 1) return {{feature_, Test::one_of, {own_}}};
+    if (most && failing_sizes().size() == 1 && !is_masked_)
+      return {{feature_, Test::one_of, {own_}}};
     if (most) conditions.push_back({feature_, Test::at_most, {*most}});
     return conditions;
   }
@@ -55,7 +57,8 @@ class Sweep {
   bool try_size(int64_t size) {
     if (size >= 1 && tried_.insert(size).second) {
       const Sight sight = look_at_(size);
-      if (sight != Sight::tells_nothing) fails_[size] = sight == Sight::fails;
+      if (sight == Sight::fails || sight == Sight::passes) fails_[size] = sight == Sight::fails;
+      is_masked_ |= sight == Sight::masked;
     }
     return fails_.contains(size);
   }
@@ -140,6 +143,8 @@ class Sweep {
   std::map<int64_t, bool> fails_;
   std::set<int64_t> tried_;
   int patterns_tested_ = 0;
+  // Another bug hides some sizes.
+  bool is_masked_ = false;
 };
 
 }  // namespace

@@ -5,15 +5,19 @@
 #include "campaign/clock.h"
 #include "campaign/grouping.h"
 #include "campaign/investigate.h"
+#include "campaign/merging.h"
+#include "campaign/undoing.h"
 #include "core/lists.h"
 
 namespace opsieve {
 namespace {
 
-// Once an operator has a new finding, its further failures are only counted past this many
-// findings, or after this many times one finding's budget has gone on failures that were no news.
+// Once an operator has a new finding, its further failures are only counted past this many.
 constexpr int64_t kMostFindingsPerOperator = 20;
-constexpr double kBudgetsForRepeats = 2;
+// So are they after this many times one finding's budget has gone on failures that were no news:
+// first those that look like a finding's, then all.
+constexpr double kBudgetsForLookalikes = 0.5;
+constexpr double kBudgetsForRepeats = 3;
 
 }  // namespace
 
@@ -59,12 +63,18 @@ Sorting Triage::sort(const Judge& judge, const Case& c, const Verdict& verdict) 
   return sorting;
 }
 
-bool Triage::has_room_for(const Lead& lead) const {
+bool Triage::has_room_for(const Lead& lead, const Schema& schema) const {
   const auto count = std::count_if(findings_.begin(), findings_.end(), [&](const Finding& finding) {
     return !finding.is_known && finding.minimal.op == lead.c.op;
   });
+  const bool is_lookalike =
+      std::any_of(findings_.begin(), findings_.end(), [&](const Finding& finding) {
+        return !finding.is_known && finding.minimal.op == lead.c.op &&
+               finding.shows(lead.failure) && meets(lead.c, schema, finding.conditions);
+      });
+  const double budgets = is_lookalike ? kBudgetsForLookalikes : kBudgetsForRepeats;
   return count == 0 || (count < kMostFindingsPerOperator &&
-                        seconds_on_repeats_ <= kBudgetsForRepeats * options_.seconds_per_finding);
+                        seconds_on_repeats_ <= budgets * options_.seconds_per_finding);
 }
 
 void Triage::keep(Finding& finding) const {
@@ -75,7 +85,7 @@ const Finding* Triage::pursue(const Judge& judge, const Lead& lead,
                               const std::vector<Case>& history, std::optional<double> found_after) {
   // It may belong to a finding that was made since it was sorted.
   if (const Finding* owner = join(judge, lead)) return owner;
-  if (!has_room_for(lead)) {
+  if (!has_room_for(lead, judge.subject_of(lead.c).schema())) {
     ++not_pursued_;
     return nullptr;
   }

@@ -53,7 +53,7 @@ class Triage {
 
  private:
   Finding* join(const Judge& judge, const Lead& lead);
-  bool has_room_for(const Lead& lead) const;
+  bool has_room_for(const Lead& lead, const Schema& schema) const;
   void keep(Finding& finding) const;
 
   TriageOptions options_;

@@ -38,7 +38,9 @@ int fuzz_command(const Arguments& arguments) {
       // To libFuzzer a seed of 0 means any.
       fmt::format("-seed={}", arguments.seed % INT32_MAX + 1),
       // An input is a case file.
-      "-max_len=32768", "-len_control=0", "-verbosity=0", "-print_funcs=0",
+      "-max_len=32768", "-len_control=0",
+      // Its caches look like leaks, and each search for one takes as long as many cases.
+      "-detect_leaks=0", "-verbosity=0", "-print_funcs=0",
       fmt::format("-error_exitcode={}", kFindings), "-rss_limit_mb=4096",
       // The target sees to these itself, so that it can save the case and print its summary.
       "-timeout=0", "-handle_int=0", "-handle_term=0", "-handle_abrt=0", "-handle_ill=0",

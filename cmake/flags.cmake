@@ -9,7 +9,11 @@ add_compile_options(-ffp-contract=off -fno-fast-math)
 add_compile_definitions(
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
 
+# At -O1 clang cannot unroll the loops that libstdc++ asks it to, and would say so.
+set(OPSIEVE_LIGHT_OPTIMISATION -O1 $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+
 if(OPSIEVE_SANITIZE)
+  add_compile_options(${OPSIEVE_LIGHT_OPTIMISATION})
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
@@ -23,6 +27,7 @@ function(opsieve_guide_fuzzer target)
   elseif(ARGN)
     set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link
                                                 -fno-sanitize-coverage=trace-cmp)
+    set_property(SOURCE ${ARGN} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
   else()
     target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
   endif()
