@@ -62,6 +62,11 @@ class Investigation {
     return finding_.failure.depends_on_values() && !finding_.circumstances.rate;
   }
 
+  bool needs_its_values() const {
+    return std::any_of(finding_.conditions.begin(), finding_.conditions.end(),
+                       [](const Condition& each) { return each.is_on_values(); });
+  }
+
   bool is_earlier(const Case& c, const Look& look) const {
     return finding_.is_plain() &&
            owner_of(earlier_, judge_, {c, look.failure, finding_.is_invalid}) != nullptr;
@@ -147,9 +152,10 @@ class Investigation {
     Explanation explanation = explain(finding_.minimal, schema_, witness, values_matter(), budget);
     finding_.minimal = std::move(explanation.minimal);
     finding_.conditions = std::move(explanation.conditions);
-    // A longer sum has a wider interval, which hides a slight error that is still there.
+    // A longer sum hides a slight error that is still there, and drowns the values that matter.
+    const bool drowns = counts_slight_ || needs_its_values();
     std::erase_if(finding_.conditions, [&](const Condition& each) {
-      return counts_slight_ && each.test == Condition::Test::at_most && each.number() > 0;
+      return drowns && each.test == Condition::Test::at_most && each.number() > 0;
     });
     note_failure();
     add_once(finding_.symptoms, finding_.failure);
@@ -219,11 +225,8 @@ class Investigation {
   // Looks at a roomier case, and at the outputs that the minimal one does without.
   void survey() {
     const Conditions& conditions = finding_.conditions;
-    const bool keeps_values =
-        std::any_of(conditions.begin(), conditions.end(),
-                    [](const Condition& each) { return each.is_on_values(); });
     const Case base =
-        keeps_values
+        needs_its_values()
             ? finding_.minimal
             : with_ordinary_values(finding_.minimal, data_tensors(finding_.minimal, schema_), 0);
     const Look at_base = probe_.look(base);

@@ -57,8 +57,9 @@ class Pair {
     if (other_.is_invalid != finding_.is_invalid) return false;
     if (share_a_specific_condition(cause_, other_.conditions, schema_)) return true;
     const Symptom twin{other_.failure.check, twin_of(other_.failure.part, schema_)};
-    if (!finding_.is_at(other_.failure) && !finding_.is_at(twin)) return are_cured_together();
-    if (need_like_values()) return true;
+    const bool is_same_place = finding_.is_at(other_.failure) || finding_.is_at(twin);
+    if (need_like_values(is_same_place)) return true;
+    if (!is_same_place) return are_cured_together();
     const bool is_as_bad = has_gross_values(finding_) == has_gross_values(other_) ||
                            finding_.failure.damage == other_.failure.damage;
     const bool is_wider = meets(finding_.minimal, schema_, other_.conditions) &&
@@ -90,11 +91,14 @@ class Pair {
   }
 
   // An overflow can be reached through any input.
-  bool need_like_values() const {
+  bool need_like_values(bool is_same_place) const {
     for (const Condition& one : cause_) {
       for (const Condition& other : other_.conditions) {
         if (!one.is_on_values() || !other.is_on_values()) continue;
-        if (one.values == other.values || contains(finding_.symptoms, other_.failure)) return true;
+        if (is_same_place
+                ? one.values == other.values || contains(finding_.symptoms, other_.failure)
+                : one == other)
+          return true;
       }
     }
     return false;

@@ -243,12 +243,15 @@ class Shrinker {
     for (const std::string& from : sizes()) {
       for (const std::string& to : sizes()) {
         for (const int64_t least : {1, 2, 4, 8}) {
-          if (from == to || size(from) <= std::max<int64_t>(2 * least, 4)) break;
+          if (from == to || size(from) <= least || size(from) * size(to) <= 16) break;
           const int64_t product = (size(from) * size(to) + least - 1) / least;
-          const int64_t rounded = (product + 7) / 8 * 8;
-          if (attempt_detour(to,
-                             [&] { return with_size(with_size(best_, from, least), to, rounded); }))
-            break;
+          const auto moves = [&](int64_t unit) {
+            const int64_t rounded = (product + unit - 1) / unit * unit;
+            return (unit == 1 || rounded != product) && attempt_detour(to, [&] {
+                     return with_size(with_size(best_, from, least), to, rounded);
+                   });
+          };
+          if (moves(1) || moves(16)) break;
         }
       }
     }

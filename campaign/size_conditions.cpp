@@ -129,7 +129,8 @@ class SizeExplainer {
   // The threshold or the residue of one size may be that of its product or sum with another.
   void try_joining(const std::string& lead, const std::string& other) {
     for (const Condition& own : Conditions(conditions_)) {
-      if (!tests(own, lead) || tests(own, other) || own.feature.find('-') != std::string::npos)
+      if (!contains(conditions_, own) || !tests(own, lead) || tests(own, other) ||
+          own.feature.find('-') != std::string::npos)
         continue;
       if (own.test == Test::at_least && own.number() >= kLeastForACompound) {
         if (!try_product(own, lead, other) && own.feature == lead) try_sum(own, other);
@@ -149,7 +150,16 @@ class SizeExplainer {
     // Clear of the threshold on either side, in round sizes.
     const int64_t above = (size(lead) / 16 + 1) * 8;
     const int64_t below = (size(lead) - 1) / 16 * 4;
-    return adopt(replaced(own, other, product),
+    Conditions next = replaced(own, other, product);
+    // The other end of a window goes with it.
+    const std::string joined = next.back().feature;
+    std::erase_if(
+        next, [&](const Condition& each) { return each.feature == other && !each.is_residue(); });
+    for (Condition& each : next) {
+      if (each.feature == own.feature && each.test == Test::at_most)
+        each = {joined, each.test, {each.number() * factor}};
+    }
+    return adopt(next,
                  {resized(lead, above, other, 2 * factor), resized(lead, below, other, 2 * factor),
                   resized(lead, above / 2, other, 4 * factor)});
   }

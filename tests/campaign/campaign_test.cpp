@@ -38,10 +38,8 @@ std::deque<Finding> findings_of(std::string_view op, const Sabotaged::Change& ch
   const SearchPlan plan{
       .subjects = {&catalog().at(op)}, .scopes = {{.max_bytes = 2 << 20}}, .cases = 250};
   search(plan, {Judge(catalog(), device, {})}, triage, summary);
-  for (const Finding& finding : triage.findings()) {
-    // Shown if the test fails.
-    std::cerr << (std::getenv("SHOW") ? describe(finding, catalog()) : "");
-  }
+  // ctest shows these if the test fails.
+  for (const Finding& finding : triage.findings()) std::cerr << describe(finding, catalog());
   return triage.findings();
 }
 

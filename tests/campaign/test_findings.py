@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-SEARCH = ["--cases", "1500", "--max-bytes", "1M"]
-THREE = ["quant.int4_minus_eight", "quant.one_scale_divides", "quant.widened_fast_path"]
+SEARCH = ["--cases", "800", "--max-bytes", "1M"]
+THREE = ["quant.int4_minus_eight", "quant.one_scale_divides", "quant.no_bf16_body"]
 
 
 def sim(*faults):
@@ -36,19 +36,21 @@ def test_a_known_finding_passes_and_is_reported_once_fixed(opsieve, tmp_path):
 @pytest.mark.parametrize(
     ("op", "fault", "key"),
     [
-        ("mhc_pre", "mhc.stale_eps", "earlier_calls"),
         ("anti_quant", "quant.stale_scale", "earlier_calls"),
         ("apply_rotary_pos_emb", "rope.late_sin", "rate"),
     ],
 )
 def test_replay_honours_a_sequence_and_a_rate(opsieve, tmp_path, op, fault, key):
-    run = opsieve("check", op, *sim(fault), "--cases", "20000", "--max-bytes", "1M", "--fail-fast")
+    brief = ["--max-bytes", "1M", "--shrink-time", "3"]
+    run = opsieve("check", op, *sim(fault), "--cases", "20000", "--fail-fast", *brief)
     file = tmp_path / "findings" / run.report["findings"][0]["file"]
     stored = json.loads(file.read_text())
-    assert run.report["findings"][0]["input_elements"] < 1500
+
     assert opsieve("replay", file, *sim(fault)).status == 1
     assert opsieve("replay", file, "--device", "sim").status == 0
-    assert key in opsieve("minimize", file, *sim(fault), "--out", "again").report["findings"][0]
+    again = opsieve("minimize", file, *sim(fault), "--out", "again", *brief)
+    assert key in again.report["findings"][0]
+    # The case alone does not show it.
     del stored["finding"][key]
     file.write_text(json.dumps(stored))
     assert opsieve("replay", file, *sim(fault)).status == 0

@@ -55,7 +55,9 @@ def test_shards_and_jobs_judge_the_cases_of_one_run(opsieve):
 
 
 def test_a_run_that_judged_nothing_does_not_pass(opsieve):
-    run = opsieve("check", "swiglu_group_quant_backward", "--device", "sim,chip=a2", "--cases", "30")
+    run = opsieve(
+        "check", "swiglu_group_quant_backward", "--device", "sim,chip=a2", "--cases", "30"
+    )
     assert run.status == 3
     assert "nothing was judged" in run.err
 

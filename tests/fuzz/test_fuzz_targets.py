@@ -20,7 +20,9 @@ def test_a_correct_device_gives_no_finding(opsieve, tmp_path, op):
     assert run.status == 0, run.out + run.err
     assert run.report["cases"] > 100
     # What the fuzzer keeps are cases that replay takes.
-    kept = opsieve("replay", tmp_path / "findings" / "corpus" / op, "--device", "sim", "--fail-fast")
+    kept = opsieve(
+        "replay", tmp_path / "findings" / "corpus" / op, "--device", "sim", "--fail-fast"
+    )
     assert kept.status == 0, kept.out + kept.err
     assert kept.report["cases"] > 10
 
@@ -44,7 +46,11 @@ def test_the_case_file_reader(build, source, tmp_path):
     target = build / "bin" / "opsieve-fuzz-case-file"
     flags = ["-runs=10000", "-seed=1", f"-dict={source / 'fuzz' / 'case_file.dict'}"]
     done = subprocess.run(
-        [target, *flags, tmp_path, source / "corpus"], cwd=tmp_path, capture_output=True, text=True, errors="replace"
+        [target, *flags, tmp_path, source / "corpus"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        errors="replace",
     )
     assert done.returncode == 0, done.stderr[-4000:]
     assert "Done 10000 runs" in done.stderr
