@@ -29,7 +29,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--seconds", type=float, default=10, help="of search for each subject (default: 10)")
     add("--seed", type=int, default=0)
     add("--mutants", type=int, default=320, help="how many (default: 320)")
-    add("--cases", type=int, default=100_000, help="for each control (default: 100000)")
+    add("--cases", type=int, default=50_000, help="for each control (default: 50000)")
     add("--build", type=Path, default=SOURCE / "build", help="where opsieve is built")
     add("--out", type=Path, default=SOURCE / "build" / "detection", help="results and findings")
     arguments = parser.parse_args()

@@ -47,7 +47,16 @@ class Sieve:
     def clear_control(self, subject: Subject, cases: int) -> Result:
         # The chips' profiles rule this form of sigmoid out, and the generic one allows it.
         profile = ("--profile", "generic") if subject.variant == "swiglu.tanh" else ()
-        return result_of(self._check(subject, "--cases", cases, "--fail-fast", *profile))
+        # Large cases take most of a search's time, so the count is made up with smaller ones.
+        total = Result(False, 0, 0)
+        for limits in (("--time", self.seconds), ("--cases", cases, "--max-bytes", "256K")):
+            result = result_of(self._check(subject, *limits, "--fail-fast", *profile))
+            total = replace(
+                result, seconds=total.seconds + result.seconds, cases=total.cases + result.cases
+            )
+            if total.found:
+                break
+        return total
 
     def tell_apart(self, subject: Subject) -> Result:
         """Counts the findings, and then the new ones when the first is known."""
