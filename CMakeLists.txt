@@ -39,7 +39,7 @@ foreach(target IN ITEMS core reference properties worker campaign commands)
 endforeach()
 # These spend little of a run's time, and much of a build's.
 target_compile_options(opsieve_campaign PRIVATE ${OPSIEVE_LIGHT_OPTIMISATION})
-target_compile_options(opsieve_commands PRIVATE -O0)
+target_compile_options(opsieve_commands PRIVATE ${OPSIEVE_LIGHT_OPTIMISATION})
 
 if(OPSIEVE_TESTS)
   add_subdirectory(examples)

@@ -10,6 +10,8 @@ namespace {
 using Result = Verdict::Result;
 
 constexpr size_t kCasesRemembered = 256;
+// Laws guard the reference, which is the same at every size, and they are many times slower.
+constexpr int64_t kMostElementsForALaw = 1 << 17;
 // A larger case gets further checks four times less often: its one call is already dear.
 constexpr int64_t kMostElementsOfASmallCase = 1 << 14;
 
@@ -19,10 +21,12 @@ Verdict Examiner::examine(const Case& c, uint64_t turn) {
   const Subject& subject = judge_.subject_of(c);
   // Case numbers go through sizes and choices in even steps, which these must not keep step with.
   RandomDraw draw(turn, "", "", 0);
-  const bool is_small = input_elements(shapes_of(c, INT64_MAX)) <= kMostElementsOfASmallCase;
+  const int64_t elements = input_elements(shapes_of(c, INT64_MAX));
+  const bool is_small = elements <= kMostElementsOfASmallCase;
   const auto has_turn = [&](int64_t one_in) { return draw.one_in(is_small ? one_in : 4 * one_in); };
   Extras extras{.guard = draw.percent(50) ? Extras::Guard::page : Extras::Guard::band};
-  if (!subject.invariants.empty() && (has_turn(4) || judge_.standard().skips(Check::value))) {
+  if (!subject.invariants.empty() && ((has_turn(4) && elements <= kMostElementsForALaw) ||
+                                      judge_.standard().skips(Check::value))) {
     extras.invariants = {&subject.invariants[draw.below(subject.invariants.size())]};
   }
   extras.repeats = has_turn(16) ? 1 : is_small && has_turn(128) ? 24 : 0;

@@ -76,7 +76,7 @@ class Explainer {
         if (!step(walker, feature, {with_size(walker, feature, round)})) return walker;
       }
       // Some choices, such as the order of axes, make no difference while the sizes are 1.
-      if (!takes_last && !walk_choices(walker, true)) return walker;
+      if (!walk_choices(walker, !takes_last)) return walker;
     }
     return std::nullopt;
   }
@@ -245,9 +245,7 @@ Explanation explain(const Case& minimal, const Schema& schema, const Witness& wi
   if (!single || witness(*single) != Sight::fails) return {minimal, std::move(conditions)};
   Conditions of_single = Explainer(*single, schema, witness, values_matter, budget).conditions();
   if (budget.is_spent()) return {minimal, std::move(conditions)};
-  const bool is_larger =
-      input_elements(shapes_of(*single)) > 2 * input_elements(shapes_of(minimal));
-  return {is_larger && meets(minimal, schema, of_single) ? minimal : *single, std::move(of_single)};
+  return {*single, std::move(of_single)};
 }
 
 }  // namespace opsieve

@@ -51,6 +51,7 @@ class Investigation {
     explain_it();
     if (finding_.is_plain() && finding_.failure.check != Check::timeout) survey();
     drop_idle_axes();
+    empty_the_groups();
     settle_circumstances(recurrence->relation);
     finding_.also_breaks = invariants_broken(judge_, finding_);
     add_remarks();
@@ -136,6 +137,23 @@ class Investigation {
     }
   }
 
+  // Around a case that also meets an earlier finding's conditions, that bug masks every variation.
+  Case clear_of_earlier(Case c) const {
+    for (const Finding& earlier : earlier_) {
+      if (earlier.minimal.op != c.op || !earlier.is_plain() || !earlier.shows(finding_.failure))
+        continue;
+      for (const Condition& condition : earlier.conditions) {
+        if (!meets(c, schema_, earlier.conditions)) break;
+        for (Case& undone : undoings(c, schema_, condition)) {
+          const Look look = probe_.look(undone);
+          if (is_this_bug(undone, look)) c = std::move(undone);
+          if (look.sight != Sight::tells_nothing) break;
+        }
+      }
+    }
+    return c;
+  }
+
   void explain_it() {
     const Budget budget(seconds_);
     probe_.expected_failures = kFailuresToExplain;
@@ -149,8 +167,16 @@ class Investigation {
       if (!counts_slight_ && !look.fails_grossly()) return Sight::passes;
       return is_earlier(c, look) ? Sight::masked : Sight::fails;
     };
-    Explanation explanation = explain(finding_.minimal, schema_, witness, values_matter(), budget);
-    finding_.minimal = std::move(explanation.minimal);
+    Explanation explanation =
+        explain(clear_of_earlier(finding_.minimal), schema_, witness, values_matter(), budget);
+    if (!meets(finding_.minimal, schema_, explanation.conditions)) {
+      const auto fails = [&](const Case& c) {
+        return meets(c, schema_, explanation.conditions) && witness(c) == Sight::fails;
+      };
+      finding_.minimal = shrink(explanation.minimal, schema_, fails, values_matter(), budget);
+    } else if (is_within(explanation.minimal, finding_.input_elements())) {
+      finding_.minimal = std::move(explanation.minimal);
+    }
     finding_.conditions = std::move(explanation.conditions);
     // A longer sum hides a slight error that is still there, and drowns the values that matter.
     const bool drowns = counts_slight_ || needs_its_values();
@@ -180,14 +206,24 @@ class Investigation {
     for (const std::string& one : idle) sets.push_back({one});
     for (const std::vector<std::string>& axes : sets) {
       if (axes.empty() || !finding_.minimal.dims.contains(axes.front()) || interrupted) continue;
-      Case lower = tidied(without_axes(finding_.minimal, schema_, axes));
-      if (!is_within(lower, INT64_MAX) || !meets(lower, schema_, finding_.conditions)) continue;
-      const Look look = probe_.look(lower);
-      if (!is_this_bug(lower, look) || look.verdict.ruling.standing > standing_) continue;
-      finding_.minimal = std::move(lower);
-      if (finding_.failure.check != Check::timeout)
-        finding_.failure.evidence = look.failure.evidence;
+      take_if_it_fails(tidied(without_axes(finding_.minimal, schema_, axes)));
     }
+  }
+
+  // Not while shrinking, since an empty tensor has bugs of its own and leaves nothing to vary.
+  void empty_the_groups() {
+    for (const std::string& feature : size_features(finding_.minimal, schema_)) {
+      if (feature.starts_with("max(") && !interrupted && finding_.input_elements() > 4)
+        take_if_it_fails(with_size(finding_.minimal, feature, 0));
+    }
+  }
+
+  void take_if_it_fails(Case lower) {
+    if (!is_within(lower, INT64_MAX) || !meets(lower, schema_, finding_.conditions)) return;
+    const Look look = probe_.look(lower);
+    if (!is_this_bug(lower, look) || look.verdict.ruling.standing > standing_) return;
+    finding_.minimal = std::move(lower);
+    if (finding_.failure.check != Check::timeout) finding_.failure.evidence = look.failure.evidence;
   }
 
   void settle_circumstances(const std::string& relation) {

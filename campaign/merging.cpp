@@ -62,7 +62,8 @@ class Pair {
     if (!is_same_place) return are_cured_together();
     const bool is_as_bad = has_gross_values(finding_) == has_gross_values(other_) ||
                            finding_.failure.damage == other_.failure.damage;
-    const bool is_wider = meets(finding_.minimal, schema_, other_.conditions) &&
+    const bool is_wider = !other_.conditions.empty() &&
+                          meets(finding_.minimal, schema_, other_.conditions) &&
                           has_cause(other_.conditions, finding_);
     return is_as_bad && !cause_.empty() &&
            (is_wider || are_alike(cause_, other_.conditions, schema_));

@@ -7,7 +7,7 @@ namespace {
 
 // Up to this size, the call costs more than its elements.
 constexpr int64_t kAlwaysAdmitted = 1 << 12;
-constexpr double kMostShareOfAClass = 0.2;
+constexpr double kMostShareOfAClass = 0.3;
 // Where --where allows only large cases, some must be judged.
 constexpr int64_t kMostPassedOverInARow = 100;
 

@@ -60,6 +60,7 @@ class Shrinker {
   Case run() {
     attempt([&] { return with_named_dims(best_, schema_); });
     lower_each_to_one();
+    soften_breaks();
     simplify_recipes();
     until_stuck({&Shrinker::lower_each_to_one, &Shrinker::simplify_choices, &Shrinker::lower_sizes,
                  &Shrinker::merge_axes, &Shrinker::drop_axes, &Shrinker::remove_ranges});
@@ -160,6 +161,20 @@ class Shrinker {
     }
   }
 
+  // An extent that is wrong by eight may as well be wrong by one.
+  void soften_breaks() {
+    Case softer = best_;
+    bool differs = false;
+    for (auto& [name, spec] : softer.tensors) {
+      for (Expression& extent : spec.shape) {
+        if (!extent.ends_with("+8")) continue;
+        extent.back() = '1';
+        differs = true;
+      }
+    }
+    if (differs) attempt([&] { return softer; });
+  }
+
   void simplify_choices() {
     for (const std::string& name : best_.tensors.names()) {
       if (schema_.tensor(name)->optional &&
@@ -169,11 +184,7 @@ class Shrinker {
           contains(best_.tensors.at(name).shape, schema_.broadcasts.at(name))) {
         attempt([&] { return with_broadcast_toggled(best_, schema_, name); });
       }
-      // An extent that is wrong by eight may as well be wrong by one.
-      for (size_t axis = 0; axis < best_.tensors.at(name).shape.size(); ++axis) {
-        if (!best_.tensors.at(name).shape[axis].ends_with("+8")) continue;
-        attempt_tensor(name, [&](TensorSpec& spec) { spec.shape[axis].back() = '1'; });
-      }
+
       const Layout layout = best_.tensors.at(name).layout;
       for (const Layout& plainer : {Layout(), Layout{layout.order, layout.step, layout.padding, 0},
                                     Layout{.offset = std::min<int64_t>(layout.offset, 1)}}) {

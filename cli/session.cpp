@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -41,6 +42,14 @@ Target target_for(const Arguments& arguments, std::string_view device_target) {
   return target;
 }
 
+// Else each large case maps its tensors anew, and pays for every page.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+#endif
+}
+
 bool has_progress_line() { return isatty(STDERR_FILENO) == 1; }
 
 void clear_progress() {
@@ -74,6 +83,7 @@ Session::Session(Arguments arguments)
                .on_finding = [this](const Finding& finding) {
                  print("\n" + describe(finding, catalog_));
                }}) {
+  keep_freed_memory();
   if (arguments_.devices.empty()) arguments_.devices.emplace_back(kDefaultDevice);
   if (arguments_.devices.size() > 1 && arguments_.command != "check") {
     throw InputError("--device: {} takes one device", arguments_.command);

@@ -48,8 +48,11 @@ void generate(Sketch& s) {
               {Value(), Value(), std::string(name_of(packing > 1 ? DType::int4x2 : dtype))});
   s.attribute("sqrt_mode", {false, false, false, false, false, !is_plain_only});
 
-  const auto rows = axis_names(
-      "M", draw.one_of<int64_t>({1, 1, 1, 1, 0, 2, 2, draw.between(3, s.strays() ? 8 : 7)}));
+  const auto rows =
+      axis_names("M", draw.one_of<int64_t>({1, 1, 1, 1, 0, 2, 2,
+                                            draw.between(s.is_dear() ? 1 : 3, s.is_dear()  ? 1
+                                                                              : s.strays() ? 8
+                                                                                           : 7)}));
   std::vector<Dim> dims;
   for (const Expression& name : rows) dims.push_back({.name = name, .may_be_empty = true});
   // In bytes of x or of y, and at the widest tiles.

@@ -45,7 +45,7 @@ void generate(Sketch& s) {
                   {38, 76, 95, 124, 152, 191, 248, 255},
                   1,
                   on_a2 && draw.percent(80) ? 76 : INT64_MAX};
-  std::vector<Dim> dims = {{layout == "TND" ? "T" : "S"}, heads, width};
+  std::vector<Dim> dims = {{.name = layout == "TND" ? "T" : "S", .weight = 4}, heads, width};
   if (layout != "TND") dims.insert(dims.begin(), {"B"});
   for (Dim& dim : dims) dim.may_be_empty = s.strays();
   s.sizes(dims, 2);

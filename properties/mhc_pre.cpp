@@ -24,7 +24,8 @@ void generate(Sketch& s) {
     // Where decode ends and prefill changes its tiling.
     dims.push_back({.name = name,
                     .thresholds = {16, 32, 128, 256, 512, 1536, 7168, 8192, 9216, 10240},
-                    .may_be_empty = s.strays()});
+                    .may_be_empty = s.strays(),
+                    .weight = tokens.size() == 1 ? 2 : 1});
   }
   const std::vector<int64_t> choices = s.strays() ? std::vector<int64_t>{1, 2, 2, 3, 4, 4, 5, 8}
                                        : on_a2    ? std::vector<int64_t>{4}

@@ -18,6 +18,8 @@ void generate(Sketch& s) {
 
   auto rank = draw.one_of<int64_t>(
       {1, 1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5, draw.between(6, s.strays() ? 9 : 8)});
+  // Further axes would only split the two or three large sizes.
+  if (s.is_dear()) rank = std::min<int64_t>(rank, 3);
   int64_t axis = draw.between(0, rank - 1);
   const Value dim = s.attribute("dim", {axis, axis, axis, axis - rank, axis - rank, Value()});
   const bool flattens = is_none(dim);

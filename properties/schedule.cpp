@@ -13,6 +13,8 @@ namespace {
 constexpr std::array<double, 20> kSquares = {1.25, 2,  3,  7,  13, 6,  21, 22, 19, 29,
                                              11,   33, 31, 46, 43, 53, 57, 58, 41, 61};
 
+constexpr int kRedrawsBeforeAnySize = 100;
+
 uint64_t step_of(size_t choice) {
   const double root = std::sqrt(kSquares[choice]) + (choice == 0 ? 0.5 : 0);
   return static_cast<uint64_t>((root - std::floor(root)) * 0x1p64);
@@ -33,7 +35,8 @@ size_t ScheduledDraw::stratum(const std::vector<int64_t>& weights) {
   if (has_stratum_) {
     // The case is being drawn again, and the same turns would give the same trouble.
     turns_taken_ = kSquares.size();
-    return weighted(weights);
+    // Conditions that no small case has met may need a size that is otherwise rare.
+    return ++redraws_ > kRedrawsBeforeAnySize ? below(weights.size()) : weighted(weights);
   }
   has_stratum_ = true;
   // The last stratum takes its share of the numbers, the one before its share of the rest, and so

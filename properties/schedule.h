@@ -21,6 +21,7 @@ class ScheduledDraw final : public RandomDraw {
   uint64_t number_;
   bool has_stratum_ = false;
   size_t turns_taken_ = 0;
+  int redraws_ = 0;
 };
 
 }  // namespace opsieve

@@ -11,16 +11,16 @@ namespace {
 using Reach = SizeClass::Reach;
 
 constexpr std::array<SizeClass, 9> kClasses = {{
-    {"tiny", 1 << 6, 0},
-    {"small", 1 << 11, 1 << 8},
-    {"sweep", 1 << 15, 1 << 9, Reach::sweep},
-    {"medium", 1 << 16, 1 << 13},
-    {"tall", 1 << 20, 1 << 19, Reach::tall},
-    {"large", 1 << 20, 1 << 17},
-    {"huge", 1 << 22, 1 << 22, Reach::full},
-    {"vast", 1 << 25, 1 << 23},
+    {"tiny", 1 << 6, 0, 7},
+    {"small", 1 << 11, 1 << 8, 7},
+    {"sweep", 1 << 15, 1 << 9, 12, Reach::sweep},
+    {"medium", 1 << 16, 1 << 13, 16},
+    {"tall", 1 << 20, 1 << 17, 16, Reach::tall},
+    {"large", 1 << 20, 1 << 17, 18},
+    {"huge", 1 << 22, 1 << 20, 18, Reach::full},
+    {"vast", 1 << 25, 1 << 22, 6},
     // Far dearer than this, but whoever raises --max-bytes so far is waiting for one.
-    {"giant", int64_t{1} << 33, 1 << 25, Reach::full},
+    {"giant", int64_t{1} << 33, 1 << 25, 12, Reach::full},
 }};
 // A call costs about as much as this many elements, however small it is.
 constexpr int64_t kCallOverhead = 4000;
@@ -66,8 +66,10 @@ int64_t near_a_boundary(Draw& draw, const Dim& dim, int64_t limit) {
   const int64_t times = draw.percent(50) ? 1 : log_uniform(draw, limit / unit, 8);
   const int64_t block = std::max(kBlockBytes / dim.element_bytes, dim.multiple_of);
   const int64_t step = dim.multiple_of;
-  return unit * times +
-         draw.one_of<int64_t>({0, 0, step, step, -step, block, -block, block + step});
+  // Kernels also work in slices of a round number of elements, whatever their bytes.
+  const int64_t slice = int64_t{8} << draw.between(0, 4);
+  return unit * times + draw.one_of<int64_t>({0, 0, step, step, -step, block, -block, block + step,
+                                              slice, -slice, -slice});
 }
 
 int64_t large_size(Draw& draw, const Dim& dim, int64_t limit) {
@@ -119,7 +121,7 @@ class Sharing {
     const auto count = std::ssize(dims_);
     const int64_t large_ones = std::min(draw_large_ones(), count);
     const int64_t empty_one =
-        plan_.size_class->elements < kTall && draw_.one_in(40) ? draw_.between(0, count - 1) : -1;
+        !plan_.is_dear() && draw_.one_in(40) ? draw_.between(0, count - 1) : -1;
     std::vector<int64_t> sizes(count);
     for (int64_t position = 0; position < count; ++position) {
       const Dim& dim = dims_[order[position]];
@@ -144,10 +146,12 @@ class Sharing {
   std::vector<size_t> draw_order() {
     std::vector<size_t> order(dims_.size());
     std::iota(order.begin(), order.end(), 0);
-    for (size_t i = order.size() - 1; i > 0; --i) {
-      std::swap(order[i],
-                order[i - (i + 1 == order.size() ? draw_.in_turn(i + 1) : draw_.below(i + 1))]);
-    }
+    std::vector<int64_t> weights;
+    weights.reserve(dims_.size());
+    for (const Dim& dim : dims_) weights.push_back(plan_.is_dear() ? dim.weight : 1);
+    std::swap(order.back(), order[draw_.weighted_in_turn(weights)]);
+    for (size_t i = order.size() - 1; i-- > 1;)
+      std::swap(order[i], order[i - draw_.in_turn(i + 1)]);
     // A dimension with few sizes cannot use what the others leave, and a pinned one takes its share
     // whatever is left, so these go first.
     std::stable_partition(order.begin(), order.end(), [&](size_t i) {
@@ -163,18 +167,23 @@ class Sharing {
   int64_t draw_large_ones() {
     if (reach() == Reach::sweep || reach() == Reach::tall) return 1;
     // The tall and the medium cases have one large dimension; the larger ones are there for two.
-    const int64_t lone = plan_.size_class->elements > kTall ? 2 : 9;
+    const int64_t lone = plan_.is_dear() ? 2 : 6;
     return std::array{int64_t{1}, int64_t{2},
                       std::ssize(dims_)}[draw_.weighted_in_turn({lone, 5, 2})];
   }
 
   int64_t small_size(const Dim& dim) {
     int64_t growth = room();
-    if (reach() == Reach::tall) growth = std::min<int64_t>(room() / (kTall + 1), 3);
-    if (reach() == Reach::sweep) growth = room() / kSweepEnd;
+    if (reach() == Reach::tall) {
+      // One other dimension of 2 is enough to tell a row from an element.
+      growth = std::min<int64_t>(room() / (kTall + 1), has_grown_ ? 1 : 2);
+    }
+    if (reach() == Reach::sweep) growth = room() / kSweepEnd / (plan_.is_in_blocks ? 16 : 1);
     // Every listed size gets its turn in the small cases too, though it passes the budget.
     if (!dim.choices.empty()) growth = std::max<int64_t>(growth, 8);
-    return draw_size(draw_, dim, growth * least_of(dim), false);
+    const int64_t size = draw_size(draw_, dim, growth * least_of(dim), false);
+    has_grown_ |= size > least_of(dim);
+    return size;
   }
 
   // One of `sharers` dimensions that are all to be large.
@@ -192,7 +201,9 @@ class Sharing {
   int64_t last_size(const Dim& dim) {
     const int64_t limit = room() * least_of(dim);
     if (reach() == Reach::sweep) {
-      const int64_t step = dim.choices.empty() ? dim.multiple_of : 16;
+      const bool is_in_blocks = plan_.is_in_blocks || !dim.choices.empty();
+      const int64_t step =
+          std::max(dim.multiple_of, is_in_blocks ? kBlockBytes / dim.element_bytes : 1);
       const int64_t steps = plan_.steps % (std::min(dim.most / step, kSweepEnd) + 1);
       return steps == 0 && dim.may_be_empty ? 0 : fitted(dim, steps * step);
     }
@@ -202,9 +213,9 @@ class Sharing {
         reach() == Reach::tall || (plan_.size_class->elements > 1 << 22 && draw_.percent(50));
     if (is_tall && 2 * limit > kTall) {
       return fitted(dim,
-                    just_above(draw_, limit > 2 * kTall && draw_.one_in(6) ? 2 * kTall : kTall));
+                    just_above(draw_, limit > 2 * kTall && draw_.one_in(10) ? 2 * kTall : kTall));
     }
-    const bool fills = plan_.size_class->elements > kTall && draw_.percent(50);
+    const bool fills = plan_.is_dear() && draw_.percent(50);
     return fills ? fitted(dim, just_above(draw_, limit / 2)) : draw_size(draw_, dim, limit, true);
   }
 
@@ -213,6 +224,7 @@ class Sharing {
   const SizePlan& plan_;
   const std::vector<Condition>& where_;
   double room_;
+  bool has_grown_ = false;
 };
 
 }  // namespace
@@ -268,11 +280,13 @@ SizePlan draw_size_plan(Draw& draw, int64_t max_bytes) {
   for (const SizeClass& each : kClasses) {
     const bool fits = weights.empty() || each.elements * kBytesPerElement <= max_bytes ||
                       max_bytes >= kLeastBytesForGiants;
-    if (fits) weights.push_back((1 << 28) / (kCallOverhead + each.cost));
+    if (fits) weights.push_back((each.share << 26) / (kCallOverhead + each.cost));
   }
   SizePlan plan{&kClasses[draw.stratum(weights)]};
-  if (plan.size_class->reach == Reach::sweep)
+  if (plan.size_class->reach == Reach::sweep) {
     plan.steps = static_cast<int64_t>(draw.in_turn(kSweepEnd + 1));
+    plan.is_in_blocks = draw.in_turn(4) == 3;
+  }
   return plan;
 }
 

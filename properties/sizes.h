@@ -25,20 +25,25 @@ struct SizeClass {
   int64_t elements;
   // Of a typical case, in elements.
   int64_t cost;
+  // Of a run's estimated cost, in percent.
+  int64_t share;
   Reach reach = Reach::any;
 };
 
 // What is settled of a case's sizes before its operator has a say.
 struct SizePlan {
   const SizeClass* size_class;
-  // For a sweep.
+  // For a sweep: how far it has come, in elements or in 32-byte blocks.
   int64_t steps = 0;
+  bool is_in_blocks = false;
 
+  // There is time for only a few such cases, so none should be wasted.
+  bool is_dear() const { return size_class->elements > 1 << 16; }
   // The most that the dimensions may multiply to.
   int64_t room(int64_t cost, int64_t factor) const;
 };
 
-// Each class that fits gets an equal share of the estimated cost of a run.
+// Of the classes that fit.
 SizePlan draw_size_plan(Draw& draw, int64_t max_bytes);
 // The name of the class that a case with such inputs is counted under.
 std::string_view size_class_of(const Named<Shape>& inputs);
@@ -55,6 +60,8 @@ struct Dim {
   // If given, the only sizes.
   std::vector<int64_t> choices;
   bool may_be_empty = false;
+  // How much likelier than another it is to be the largest: kernels split and index rows most.
+  int64_t weight = 1;
 };
 
 // The size if it meets the conditions that name the dimension; else one that does, if there is one.

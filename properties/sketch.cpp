@@ -88,7 +88,7 @@ Sketch::Sketch(Draw& draw, const Schema& schema, const Scope& scope)
       scope_(scope),
       size_plan_(draw_size_plan(draw, scope.max_bytes)),
       aim_(draw_aim(draw, scope.chip, size_plan_.size_class->reach)),
-      mood_(draw_mood(draw)),
+      mood_(draw_mood(draw, is_dear())),
       case_{.op = schema.name} {}
 
 bool Sketch::allows(std::string_view feature, const Value& value) const {
@@ -208,7 +208,7 @@ void Sketch::lay_out(const TensorArgument& argument, const Shape& shape, bool wa
 
 Case Sketch::finish() && {
   // A refusal wastes a large case.
-  if (scope_.breaks_cases && draw_.one_in(budget() > 1 << 16 ? 64 : 8)) break_one_thing();
+  if (scope_.breaks_cases && draw_.one_in(is_dear() ? 64 : 8)) break_one_thing();
   const Named<Shape> shapes = shapes_of(case_, scope_.max_bytes);
   // Mostly one view at a time, so that it is not hidden behind a copy made for another.
   const bool has_views = (strays() || !dense_only_) && draw_.weighted_in_turn({7, 3}) == 1;

@@ -42,6 +42,8 @@ class Sketch {
   Value attribute(std::string_view name, std::vector<Value> options);
   bool has(std::string_view optional_tensor);
 
+  // Whether this is one of the few large cases.
+  bool is_dear() const { return size_plan_.is_dear(); }
   // About the most elements that the main tensor will have.
   int64_t budget() const { return size_plan_.size_class->elements; }
   // Draws the dimensions together. The main tensor has `factor` elements for each one of their

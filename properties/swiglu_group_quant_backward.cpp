@@ -24,9 +24,12 @@ std::vector<double> edges_of_x(DType dtype, std::optional<double> limit) {
 void add_groups(Sketch& s, int64_t rows) {
   Draw& draw = s.draw();
   const auto cores = draw.one_of<int64_t>({8, 16, 56, 64, 72});
+  // Rows that are masked show little.
   const int64_t live =
-      draw.one_of<int64_t>({draw.between(0, rows), draw.between(0, rows), rows, rows + 1,
-                            std::max<int64_t>(rows - 1, 0), 0, 1, cores, cores + 1});
+      s.is_dear() && draw.percent(60)
+          ? rows - draw.between(0, std::min<int64_t>(rows, 1))
+          : draw.one_of<int64_t>({draw.between(0, rows), draw.between(0, rows), rows, rows + 1,
+                                  std::max<int64_t>(rows - 1, 0), 0, 1, cores, cores + 1});
   s.derive("G", draw.one_of<int64_t>({1, 2, 3, draw.between(4, 16), draw.between(17, 300),
                                       draw.between(17, draw.one_in(8) ? 2100 : 150)}));
   const int64_t groups = std::clamp<int64_t>(s.size("G"), 1, 1 << 20);
@@ -52,13 +55,15 @@ void generate(Sketch& s) {
       "clamp_limit", {Value(), Value(), Value(), Value(), 1.0, 0.5, 5.0, 7.0, 0.3, 100.0}));
   const auto axes =
       draw.one_of<int64_t>({1, 1, 1, 1, 2, 2, 3, draw.between(s.strays() ? 0 : 1, 7)});
-  const std::vector<Expression> tokens = axis_names("T", axes);
+  const std::vector<Expression> tokens =
+      axis_names("T", s.is_dear() ? std::clamp<int64_t>(axes, 1, 2) : axes);
 
   std::vector<Dim> dims;
   for (const Expression& name : tokens) {
     dims.push_back({.name = name,
-                    .most = axes == 2 && name == "T1" && !s.strays() ? 31 : INT64_MAX,
-                    .may_be_empty = s.strays()});
+                    .most = tokens.size() == 2 && name == "T1" && !s.strays() ? 31 : INT64_MAX,
+                    .may_be_empty = s.strays(),
+                    .weight = tokens.size() == 1 ? 2 : 1});
   }
   // The widest rows that fit the unified buffer, by dtype and options.
   Dim width{"H", size_of(dtype), {2047, 2362, 2559, 2791, 3412, 3839, 4388}};

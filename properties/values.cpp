@@ -97,12 +97,14 @@ Recipe base_recipe(Draw& draw, Mood mood, DType dtype, const ValueHints& hints) 
 
 }  // namespace
 
-Mood draw_mood(Draw& draw) {
-  return static_cast<Mood>(draw.weighted_in_turn({28, 20, 12, 16, 18, 6}));
+Mood draw_mood(Draw& draw, bool is_large) {
+  using Weights = std::vector<int64_t>;
+  return static_cast<Mood>(draw.weighted_in_turn(is_large ? Weights{50, 36, 8, 3, 3, 0}
+                                                          : Weights{28, 20, 12, 16, 18, 6}));
 }
 
 Recipe draw_values(Draw& draw, Mood mood, DType dtype, const ValueHints& hints, int rank) {
-  if (draw.one_in(12)) mood = draw_mood(draw);
+  if (draw.one_in(16)) mood = static_cast<Mood>(draw.below(static_cast<uint64_t>(Mood::wild) + 1));
   Recipe recipe = base_recipe(draw, mood, dtype, hints);
   if (recipe.kind != Kind::constant && recipe.kind != Kind::ramp) recipe.seed = draw.seed();
   if (mood == Mood::sparse && hints.terms > 2 && draw.percent(70)) {

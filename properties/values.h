@@ -28,7 +28,8 @@ struct ValueHints {
   int64_t terms = 1;
 };
 
-Mood draw_mood(Draw& draw);
+// A large case is there for its size: it mostly gets values in which any wrong element shows.
+Mood draw_mood(Draw& draw, bool is_large = false);
 Recipe draw_values(Draw& draw, Mood mood, DType dtype, const ValueHints& hints, int rank);
 // For a list of `length` counts that are about `mean`, with zeros placed on purpose.
 Recipe draw_counts(Draw& draw, int64_t length, int64_t mean);

@@ -83,7 +83,8 @@ def test_minimize_takes_a_case_written_by_hand(opsieve, tmp_path):
     run = opsieve("minimize", "mine.json", "--device", "sim,fault=quant.widened_fast_path")
     [finding] = run.report["findings"]
     assert finding["input_elements"] <= 2 * 129
-    assert {"L>=129", "L<=256"} <= set(finding["conditions"])
+    # With one scale for all of x, this kernel takes it as one row.
+    assert sorted(finding["conditions"]) == ["L*M<=256", "L*M>=129", "dtype=int8"]
     assert json.loads((tmp_path / "mine.json").read_text()) == case
 
 
