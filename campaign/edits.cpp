@@ -211,6 +211,16 @@ std::optional<Case> with_other_form(Case c, const std::string& counts) {
   return c;
 }
 
+Case with_shape(Case c, const Schema& schema, const std::string& tensor,
+                const std::vector<Expression>& shape) {
+  const std::vector<Expression> before = c.tensors.at(tensor).shape;
+  for (auto& [name, spec] : c.tensors) {
+    if (spec.shape == before && schema.tensor(name)->shape == schema.tensor(tensor)->shape)
+      spec.shape = shape;
+  }
+  return c;
+}
+
 Case with_broadcast_toggled(Case c, const Schema& schema, const std::string& tensor) {
   const std::string& dim = schema.broadcasts.at(tensor);
   const std::vector<Expression> before = c.tensors.at(tensor).shape;
@@ -227,13 +237,7 @@ Case with_broadcast_toggled(Case c, const Schema& schema, const std::string& ten
     if (from_right == 0) after.assign(before.size(), "1");
     if (from_right < std::ssize(after)) after.rbegin()[from_right] = dim;
   }
-  for (auto& [name, spec] : c.tensors) {
-    if (spec.shape == before && name != schema.tensors.front().name &&
-        schema.tensor(name)->shape == schema.tensor(tensor)->shape) {
-      spec.shape = after;
-    }
-  }
-  return c;
+  return with_shape(std::move(c), schema, tensor, after);
 }
 
 std::optional<Case> with_optional(Case c, const Schema& schema, const TensorArgument& argument) {

@@ -19,8 +19,10 @@ Case with_attribute(Case c, const AttributeArgument& attribute, const Value& val
 Case with_dtype(Case c, const Schema& schema, const std::string& dtype_name, DType dtype);
 // Turns a tensor with one count into the attribute of the same name, or the reverse.
 std::optional<Case> with_other_form(Case c, const std::string& counts);
+// Of the same rank. Tensors that must be shaped like it change with it.
+Case with_shape(Case c, const Schema& schema, const std::string& tensor,
+                const std::vector<Expression>& shape);
 // Gives a tensor the dimension that the schema lets it broadcast along, or an extent of 1 for it.
-// Tensors of the same shape change with it.
 Case with_broadcast_toggled(Case c, const Schema& schema, const std::string& tensor);
 // With ordinary values, in the shape that the schema gives it.
 std::optional<Case> with_optional(Case c, const Schema& schema, const TensorArgument& argument);

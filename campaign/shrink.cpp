@@ -175,15 +175,23 @@ class Shrinker {
     if (differs) attempt([&] { return softer; });
   }
 
+  // Broadcast where the schema allows it; or, as for a scale with a value for each row, one value.
+  void simplify_form(const std::string& name) {
+    const std::vector<Expression> shape = best_.tensors.at(name).shape;
+    const std::vector<Expression> ones(shape.size(), "1");
+    if (contains(shape, schema_.broadcasts.at(name))) {
+      attempt([&] { return with_broadcast_toggled(best_, schema_, name); });
+    } else if (shape != ones) {
+      attempt([&] { return with_shape(best_, schema_, name, ones); });
+    }
+  }
+
   void simplify_choices() {
     for (const std::string& name : best_.tensors.names()) {
       if (schema_.tensor(name)->optional &&
           attempt([&] { return other_choices(best_, schema_, name).at(0); }))
         continue;
-      if (schema_.broadcasts.contains(name) &&
-          contains(best_.tensors.at(name).shape, schema_.broadcasts.at(name))) {
-        attempt([&] { return with_broadcast_toggled(best_, schema_, name); });
-      }
+      if (schema_.broadcasts.contains(name)) simplify_form(name);
 
       const Layout layout = best_.tensors.at(name).layout;
       for (const Layout& plainer : {Layout(), Layout{layout.order, layout.step, layout.padding, 0},
