@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "campaign/edits.h"
 #include "campaign/undoing.h"
@@ -37,10 +38,11 @@ void Mutator::steer(const Case& c, const std::vector<Comparand>& comparisons) {
       // 1 and 2 divide too much to be recognised.
       const int64_t multiple = size > 2 && seen > 0 && seen % size == 0 ? seen / size : 0;
       if (multiple > 0 && multiple <= kMostMultiple) {
-        if (!followed_.emplace(each.site, feature, multiple).second) return;
+        // Again and again, ever more rarely: the first case may have been the wrong one to move.
+        if (!std::has_single_bit(++sightings_[{each.site, feature, multiple}])) return;
         for (const int64_t step : {0, 1, -1}) queue(c, feature, wanted / multiple + step);
       } else if (each.is_constant && std::abs(wanted - seen) > 8 &&
-                 followed_.emplace(each.site, feature, 0).second) {
+                 ++sightings_[{each.site, feature, 0}] == 1) {
         // A compiler tests a range by subtracting its start.
         queue(c, feature, size + wanted - seen - 1);
       }
@@ -63,13 +65,15 @@ std::optional<Case> Mutator::mutate(const std::optional<Case>& parent, uint32_t 
   while (!steered_.empty() && !draw.one_in(4)) {
     Case next = std::move(steered_.front());
     steered_.pop_front();
-    if (is_usable(next, kMostElements)) return next;
+    if (is_usable(next, kMostElements, true)) return next;
   }
   const int64_t most_elements = draw.one_in(64) ? kMostElements : kUsualElements;
   for (int attempt = 0; attempt < 8 && parent && !draw.one_in(4); ++attempt) {
     try {
       Case child = edit(*parent, draw);
-      if (is_usable(child, most_elements)) return child;
+      // A chip refuses most of what it does not document.
+      if (is_usable(child, most_elements, scope_.chip == Chip::generic || draw.one_in(8)))
+        return child;
     } catch (const InputError&) {
       continue;
     }
@@ -112,10 +116,12 @@ Case Mutator::edit(Case c, Draw& draw) const {
 }
 
 // Invalid cases are the generator's to make, since it breaks exactly one rule.
-bool Mutator::is_usable(const Case& c, int64_t most_elements) const {
+bool Mutator::is_usable(const Case& c, int64_t most_elements, bool may_stray) const {
   try {
-    return is_within(c, most_elements) && meets(c, subject_.schema(), scope_.where) &&
-           !subject_.op.flaw(materialise(c, subject_.schema(), scope_.max_bytes));
+    if (!is_within(c, most_elements) || !meets(c, subject_.schema(), scope_.where)) return false;
+    const Call call = materialise(c, subject_.schema(), scope_.max_bytes);
+    const Standing standing = rule_on(subject_.op, call, scope_.chip).standing;
+    return standing == Standing::documented || (may_stray && standing == Standing::undocumented);
   } catch (const InputError&) {
     return false;
   }

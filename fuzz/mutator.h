@@ -2,8 +2,8 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
-#include <set>
 #include <tuple>
 
 #include "fuzz/comparisons.h"
@@ -25,13 +25,13 @@ class Mutator {
  private:
   void queue(const Case& c, const std::string& feature, int64_t size);
   Case edit(Case c, Draw& draw) const;
-  bool is_usable(const Case& c, int64_t most_elements) const;
+  bool is_usable(const Case& c, int64_t most_elements, bool may_stray) const;
 
   const Subject& subject_;
   Scope scope_;
   std::deque<Case> steered_;
-  // Each site, size and multiple is followed once.
-  std::set<std::tuple<uintptr_t, std::string, int64_t>> followed_;
+  // How often each site, size and multiple has been seen.
+  std::map<std::tuple<uintptr_t, std::string, int64_t>, uint64_t> sightings_;
 };
 
 }  // namespace opsieve

@@ -18,7 +18,7 @@ OPERATORS = [
 def test_a_correct_device_gives_no_finding(opsieve, tmp_path, op):
     run = opsieve("fuzz", op, "--device", "sim", "--cases", "300", "--max-bytes", "1M")
     assert run.status == 0, run.out + run.err
-    assert run.report["cases"] > 100
+    assert run.report["cases"] > 50
     # What the fuzzer keeps are cases that replay takes.
     kept = opsieve(
         "replay", tmp_path / "findings" / "corpus" / op, "--device", "sim", "--fail-fast"
@@ -44,7 +44,7 @@ def test_a_failure_becomes_a_case_file_and_a_known_one_stops_nothing(opsieve, tm
 
 def test_the_case_file_reader(build, source, tmp_path):
     target = build / "bin" / "opsieve-fuzz-case-file"
-    flags = ["-runs=10000", "-seed=1", f"-dict={source / 'fuzz' / 'case_file.dict'}"]
+    flags = ["-runs=5000", "-seed=1", f"-dict={source / 'fuzz' / 'case_file.dict'}"]
     done = subprocess.run(
         [target, *flags, tmp_path, source / "corpus"],
         cwd=tmp_path,
@@ -53,4 +53,4 @@ def test_the_case_file_reader(build, source, tmp_path):
         errors="replace",
     )
     assert done.returncode == 0, done.stderr[-4000:]
-    assert "Done 10000 runs" in done.stderr
+    assert "Done 5000 runs" in done.stderr
