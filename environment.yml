@@ -26,3 +26,5 @@ dependencies:
   - ruff=0.16
   - mypy=1.20
   - pytest=9
+  # A baseline of bench/detection.
+  - hypothesis=6

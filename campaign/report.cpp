@@ -19,6 +19,7 @@ std::string describe_values(const TensorSpec& spec, const Shape& shape) {
   }
   const Tensor values = values_of(spec, shape);
   std::vector<std::string> shown;
+  shown.reserve(kMostValuesShown + 1);
   for (int64_t i = 0; i < std::min(count, kMostValuesShown); ++i) {
     shown.push_back(format_number(spec.dtype, values.at(i)));
   }

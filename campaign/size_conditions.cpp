@@ -116,10 +116,12 @@ class SizeExplainer {
          {std::pair{1, 1}, {2, 2}, {5, 5}, {2, 1}, {1, 2}, {4, 3}, {3, 4}, {6, 3}}) {
       cases.push_back(with_size(with_size(minimal_, a, x * unit), b, y * unit));
     }
-    for (const Condition& relation : {Condition{a + "-" + b, Test::at_least, {int64_t{1}}},
-                                      Condition{b + "-" + a, Test::at_least, {int64_t{1}}},
-                                      Condition{a + "-" + b, Test::none_of, {int64_t{0}}},
-                                      Condition{a + "-" + b, Test::one_of, {int64_t{0}}}}) {
+    const std::string forward = a + "-" + b;
+    const std::string backward = b + "-" + a;
+    for (const Condition& relation : {Condition{forward, Test::at_least, {int64_t{1}}},
+                                      Condition{backward, Test::at_least, {int64_t{1}}},
+                                      Condition{forward, Test::none_of, {int64_t{0}}},
+                                      Condition{forward, Test::one_of, {int64_t{0}}}}) {
       Conditions next = without(tests_either);
       next.push_back(relation);
       if (adopt(next, cases)) return;

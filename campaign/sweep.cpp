@@ -109,7 +109,7 @@ class Sweep {
   std::optional<Condition> pattern_from(int64_t least) {
     if (failing_sizes().size() == 1) return std::nullopt;
     for (const Test test : {Test::none_of, Test::one_of}) {
-      const Condition power{feature_, test, {std::string(kPowerOfTwo)}};
+      Condition power{feature_, test, {std::string(kPowerOfTwo)}};
       if (foretells(power, least)) return power;
     }
     for (int64_t divisor = 2; divisor <= kLargestDivisor; ++divisor) {

@@ -32,7 +32,8 @@ std::vector<Case> with_it_given(const Case& c, const Schema& schema,
   cases.push_back(*more);
   for (const TensorArgument& other : schema.tensors) {
     if (!other.optional || cases.back().tensors.contains(other.name)) continue;
-    if ((more = with_optional(cases.back(), schema, other))) cases.push_back(*more);
+    more = with_optional(cases.back(), schema, other);
+    if (more) cases.push_back(*more);
   }
   return cases;
 }

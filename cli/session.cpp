@@ -60,7 +60,7 @@ std::string heading(const RunSummary& summary) {
   std::vector<std::string> facts;
   for (const auto& [name, fact] : summary.device.facts) {
     // Those of each operator, such as library.mhc_pre, are left to the JSON and the findings.
-    if (name.find('.') == std::string::npos) facts.push_back(name + " " + fact);
+    if (name.find('.') == std::string::npos) facts.push_back(fmt::format("{} {}", name, fact));
   }
   std::string text =
       "device " + summary.device.spec + (facts.empty() ? "" : " (" + join(facts, ", ") + ")");
@@ -109,7 +109,8 @@ Scope Session::scope() const {
 }
 
 void Session::find_scopes(const std::vector<const Subject*>& subjects) {
-  std::vector<Condition> declared;
+  Conditions declared;
+  declared.reserve(summary_.device.where.size());
   for (const std::string& text : summary_.device.where) {
     declared.push_back(from_option(summary_.device.spec, [&] { return Condition::parse(text); }));
   }
@@ -119,6 +120,7 @@ void Session::find_scopes(const std::vector<const Subject*>& subjects) {
   from_option(summary_.device.spec, [&] { check_features_exist(all, declared); });
   from_option("--where", [&] { check_features_exist(subjects, where_); });
   Conditions batched;
+  batched.reserve(summary_.device.recompiled_for.size());
   for (const std::string& feature : summary_.device.recompiled_for) {
     batched.push_back({feature, Condition::Test::none_of, {Value()}});
   }

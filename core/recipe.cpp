@@ -163,7 +163,7 @@ class Filler {
 // Always a copy, since overrides are written into it.
 Tensor fit_literal(const Tensor& literal, DType dtype, const Shape& shape) {
   const Tensor source = literal.to(dtype);
-  const Tensor fitted = Tensor::empty(dtype, shape);
+  Tensor fitted = Tensor::empty(dtype, shape);
   if (source.shape == shape) {
     fitted.copy_from(source);
     return fitted;

@@ -54,6 +54,7 @@ void generate(Sketch& s) {
                                                                               : s.strays() ? 8
                                                                                            : 7)}));
   std::vector<Dim> dims;
+  dims.reserve(rows.size() + 1);
   for (const Expression& name : rows) dims.push_back({.name = name, .may_be_empty = true});
   // In bytes of x or of y, and at the widest tiles.
   dims.push_back({.name = "L",

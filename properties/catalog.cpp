@@ -33,6 +33,7 @@ const Subject* Catalog::find(std::string_view name) const {
 const Subject& Catalog::at(std::string_view name) const {
   if (const Subject* subject = find(name)) return *subject;
   std::vector<std::string_view> names;
+  names.reserve(subjects_.size());
   for (const Subject& subject : subjects_) names.push_back(subject.name());
   throw InputError("{:?} is not an operator; the operators are {}", name, join(names, ", "));
 }

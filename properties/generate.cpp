@@ -61,6 +61,7 @@ bool has_valid_case(const Subject& subject, Scope scope) {
     if (!has_valid_case(subject, fewer)) scope = fewer;
   }
   std::vector<std::string> texts;
+  texts.reserve(scope.where.size());
   for (const Condition& condition : scope.where) texts.push_back(condition.text());
   std::string cause =
       fmt::format("no case of at most {} bytes (--max-bytes) meets {}",

@@ -20,6 +20,7 @@ void generate(Sketch& s) {
 
   const std::vector<Expression> tokens = axis_names("T", draw.percent(30) ? 2 : 1);
   std::vector<Dim> dims;
+  dims.reserve(tokens.size() + 1);
   for (const Expression& name : tokens) {
     // Where decode ends and prefill changes its tiling.
     dims.push_back({.name = name,

@@ -41,7 +41,7 @@ size_t ScheduledDraw::stratum(const std::vector<int64_t>& weights) {
   has_stratum_ = true;
   // The last stratum takes its share of the numbers, the one before its share of the rest, and so
   // on.
-  auto rest = std::accumulate(weights.begin(), weights.end(), uint64_t{0});
+  auto rest = static_cast<uint64_t>(std::accumulate(weights.begin(), weights.end(), int64_t{0}));
   size_t index = weights.size() - 1;
   for (; index > 0; rest -= weights[index--]) {
     const uint64_t head_start = rest / 2 / std::max<int64_t>(weights[index], 1);

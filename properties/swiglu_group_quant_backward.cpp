@@ -59,6 +59,7 @@ void generate(Sketch& s) {
       axis_names("T", s.is_dear() ? std::clamp<int64_t>(axes, 1, 2) : axes);
 
   std::vector<Dim> dims;
+  dims.reserve(tokens.size() + 1);
   for (const Expression& name : tokens) {
     dims.push_back({.name = name,
                     .most = tokens.size() == 2 && name == "T1" && !s.strays() ? 31 : INT64_MAX,

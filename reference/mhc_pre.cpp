@@ -156,7 +156,8 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
           expect("h_pre", k, h_pre.emplace_back(f.sum({f.sigmoid(z), hc_eps})));
         } else if (k < 2 * s.n) {
           Bounded h_post = f.product({f.constant(2), f.sigmoid(z)});
-          expect("h_post", k - s.n, s.has_residual ? std::move(h_post) : f.sum({h_post, hc_eps}));
+          if (!s.has_residual) h_post = f.sum({h_post, hc_eps});
+          expect("h_post", k - s.n, h_post);
         } else {
           expect("h_res", k - 2 * s.n, z);
         }
