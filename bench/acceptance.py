@@ -86,6 +86,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)} (default: all)")
     parser.add_argument("--cases", type=int, default=100_000, help="drawn of each operator")
+    parser.add_argument("--max-bytes", default="1G", help="of a case that is drawn")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--program", type=Path, default=ROOT / "build" / "bin" / "opsieve")
     options = parser.parse_args()
@@ -94,17 +95,17 @@ def main() -> int:
     wanted = options.parts or parts
     program, folder = options.program.resolve(), Path(tempfile.mkdtemp(prefix="opsieve-"))
     quiet = (program, folder, options.cases)
-    jobs = ("--jobs", options.jobs)
+    limits = ("--jobs", options.jobs, "--max-bytes", options.max_bytes)
     results = []
     if "pytorch" in wanted:
         results.append(find_pytorchs_bug(program, folder))
     if "corpus" in wanted:
         results.append(replay_corpus(program, folder))
     if "aten" in wanted:
-        results.append(stay_quiet(*quiet, "aten:cpu", "--known", KNOWN, *jobs))
+        results.append(stay_quiet(*quiet, "aten:cpu", "--known", KNOWN, *limits))
     if "sim" in wanted:
-        results.append(stay_quiet(*quiet, "sim,chip=950", *jobs))
-        results.append(stay_quiet(*quiet, "sim,chip=a2", *ON_A2, *jobs))
+        results.append(stay_quiet(*quiet, "sim,chip=950", *limits))
+        results.append(stay_quiet(*quiet, "sim,chip=a2", *ON_A2, *limits))
     return 0 if all(results) else 1
 
 

@@ -13,12 +13,14 @@ add_library(opsieve_campaign STATIC
   probe.cpp
   recurrence.cpp
   relatives.cpp
+  remarks.cpp
   replay.cpp
   report.cpp
   report_json.cpp
   search.cpp
   shrink.cpp
   size_conditions.cpp
+  survey.cpp
   sweep.cpp
   tally.cpp
   triage.cpp

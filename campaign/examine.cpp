@@ -1,8 +1,11 @@
 #include "campaign/examine.h"
 
+#include <algorithm>
+
 #include "campaign/relatives.h"
 #include "campaign/variations.h"
 #include "core/error.h"
+#include "properties/features.h"
 
 namespace opsieve {
 namespace {
@@ -36,18 +39,28 @@ Verdict Examiner::examine(const Case& c, uint64_t turn) {
   return later.has_failed() ? later : verdict;
 }
 
+bool Examiner::needs_compiling(const Case& relative, const Case& c) const {
+  const std::vector<std::string>& features = judge_.device().info().recompiled_for;
+  const Schema& schema = judge_.subject_of(c).schema();
+  return std::any_of(features.begin(), features.end(), [&](const std::string& feature) {
+    return value_of(features_of(relative, schema), feature) !=
+           value_of(features_of(c, schema), feature);
+  });
+}
+
 Verdict Examiner::there_and_back(const Case& c, uint64_t which) {
   const Schema& schema = judge_.subject_of(c).schema();
   const std::vector<Relation> relations = relations_for(c, schema);
-  // Other values in the same shapes are what most caches get wrong, so they get a third of the
-  // turns.
+  // Most caches go wrong on other values in the same shapes, so those get a third of the turns.
   const size_t index =
       which % 3 == 0 ? data_tensors(c, schema).size() : which / 3 % relations.size();
   Case relative;
   try {
     relative = relations[index].of(c);
     const Operator& op = judge_.subject_of(c).op;
-    if (op.flaw(materialise(relative, schema, judge_.standard().max_bytes))) return {};
+    if (needs_compiling(relative, c) ||
+        op.flaw(materialise(relative, schema, judge_.standard().max_bytes)))
+      return {};
   } catch (const InputError&) {
     return {};
   }

@@ -23,6 +23,7 @@ class Examiner {
 
  private:
   Verdict judge_and_remember(const Case& c, const Extras& extras);
+  bool needs_compiling(const Case& relative, const Case& c) const;
   Verdict there_and_back(const Case& c, uint64_t which);
 
   const Judge& judge_;

@@ -1,5 +1,7 @@
 #include "campaign/finding.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/files.h"
 #include "core/lists.h"
@@ -121,6 +123,11 @@ Finding Finding::of(const Lead& lead, const Judge& judge) {
                   .failing_cases = 1};
   finding.original_elements = finding.input_elements();
   return finding;
+}
+
+bool Finding::needs_its_values() const {
+  return std::any_of(conditions.begin(), conditions.end(),
+                     [](const Condition& each) { return each.is_on_values(); });
 }
 
 bool Finding::is_at(const Symptom& symptom) const {

@@ -50,6 +50,8 @@ struct Finding {
   int64_t input_elements() const;
   // Its case alone makes it fail, every time.
   bool is_plain() const { return recurs && circumstances.is_plain(); }
+  // One of its conditions is on values.
+  bool needs_its_values() const;
   // Whether one of its symptoms is of the same check on the same part.
   bool is_at(const Symptom& symptom) const;
   // Whether one of them stands for it. One gross form of a wrong number stands for every form; a

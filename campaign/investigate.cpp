@@ -5,13 +5,13 @@
 #include "campaign/edits.h"
 #include "campaign/explain.h"
 #include "campaign/grouping.h"
-#include "campaign/likeness.h"
 #include "campaign/recurrence.h"
+#include "campaign/remarks.h"
 #include "campaign/shrink.h"
+#include "campaign/survey.h"
 #include "campaign/undoing.h"
 #include "campaign/variations.h"
 #include "core/lists.h"
-#include "properties/features.h"
 
 namespace opsieve {
 namespace {
@@ -49,23 +49,18 @@ class Investigation {
     finding_.circumstances = probe_.circumstances(finding_.minimal);
     shrink_it(recurrence->relation.empty());
     explain_it();
-    if (finding_.is_plain() && finding_.failure.check != Check::timeout) survey();
+    if (finding_.is_plain() && finding_.failure.check != Check::timeout)
+      survey(finding_, probe_, witness(), counts_slight_);
     drop_idle_axes();
     empty_the_groups();
     settle_circumstances(recurrence->relation);
-    finding_.also_breaks = invariants_broken(judge_, finding_);
-    add_remarks();
+    add_remarks(finding_, judge_);
     return std::move(finding_);
   }
 
  private:
   bool values_matter() const {
     return finding_.failure.depends_on_values() && !finding_.circumstances.rate;
-  }
-
-  bool needs_its_values() const {
-    return std::any_of(finding_.conditions.begin(), finding_.conditions.end(),
-                       [](const Condition& each) { return each.is_on_values(); });
   }
 
   bool is_earlier(const Case& c, const Look& look) const {
@@ -76,6 +71,15 @@ class Investigation {
   // A gross error must not shrink into a slight one, which may be another bug's.
   bool is_this_bug(const Case& c, const Look& look) const {
     return (counts_slight_ ? look.fails() : look.fails_grossly()) && !is_earlier(c, look);
+  }
+
+  Witness witness() const {
+    return [this](const Case& c) {
+      const Look look = probe_.look(c);
+      if (!look.fails()) return look.sight;
+      if (!counts_slight_ && !look.fails_grossly()) return Sight::passes;
+      return is_earlier(c, look) ? Sight::masked : Sight::fails;
+    };
   }
 
   void shrink_it(bool has_own_earlier_calls) {
@@ -161,17 +165,12 @@ class Investigation {
     counts_slight_ = finding_.failure.damage == kSlightDamage;
     finding_.symptoms = {finding_.failure};
     learn_severity(budget);
-    const Witness witness = [&](const Case& c) {
-      const Look look = probe_.look(c);
-      if (!look.fails()) return look.sight;
-      if (!counts_slight_ && !look.fails_grossly()) return Sight::passes;
-      return is_earlier(c, look) ? Sight::masked : Sight::fails;
-    };
+
     Explanation explanation =
-        explain(clear_of_earlier(finding_.minimal), schema_, witness, values_matter(), budget);
+        explain(clear_of_earlier(finding_.minimal), schema_, witness(), values_matter(), budget);
     if (!meets(finding_.minimal, schema_, explanation.conditions)) {
       const auto fails = [&](const Case& c) {
-        return meets(c, schema_, explanation.conditions) && witness(c) == Sight::fails;
+        return meets(c, schema_, explanation.conditions) && witness()(c) == Sight::fails;
       };
       finding_.minimal = shrink(explanation.minimal, schema_, fails, values_matter(), budget);
     } else if (is_within(explanation.minimal, finding_.input_elements())) {
@@ -179,7 +178,7 @@ class Investigation {
     }
     finding_.conditions = std::move(explanation.conditions);
     // A longer sum hides a slight error that is still there, and drowns the values that matter.
-    const bool drowns = counts_slight_ || needs_its_values();
+    const bool drowns = counts_slight_ || finding_.needs_its_values();
     std::erase_if(finding_.conditions, [&](const Condition& each) {
       return drowns && each.test == Condition::Test::at_most && each.number() > 0;
     });
@@ -234,116 +233,6 @@ class Investigation {
     needs.rate = measure_rate(probe_, finding_.minimal, Budget(seconds_ / 4)).value_or(*needs.rate);
   }
 
-  // A minimal case is too small to show where the damage lies. This has a few of everything.
-  Case roomy(Case c) const {
-    for (const std::string& feature : size_features(c, schema_)) {
-      const int64_t own = size_in(c, schema_, feature);
-      int64_t unit = 0;
-      for (const Condition& each : finding_.conditions) {
-        if (contains(parts_of(each.feature), feature))
-          unit = std::max(unit, each.is_residue() ? each.number() : 1);
-      }
-      const int64_t wanted = unit > 1 ? own + 2 * unit + (own < unit / 2 ? unit / 4 : 0)
-                                      : own + (unit == 1 || own > 1 ? 8 : 3);
-      for (const int64_t size : {wanted, own + 2 * unit}) {
-        Case larger = with_size(c, feature, size);
-        if (!is_within(larger, std::max<int64_t>(1 << 17, 4 * finding_.input_elements())) ||
-            !meets(larger, schema_, finding_.conditions) || !probe_.look(larger).fails()) {
-          continue;
-        }
-        c = std::move(larger);
-        break;
-      }
-    }
-    return c;
-  }
-
-  // Looks at a roomier case, and at the outputs that the minimal one does without.
-  void survey() {
-    const Conditions& conditions = finding_.conditions;
-    const Case base =
-        needs_its_values()
-            ? finding_.minimal
-            : with_ordinary_values(finding_.minimal, data_tensors(finding_.minimal, schema_), 0);
-    const Look at_base = probe_.look(base);
-    note_companions(base, at_base, {});
-    const Operator& op = judge_.subject_of(base).op;
-    const auto outputs_of = [&](const Case& c) {
-      return op.outputs(outline(c, schema_, INT64_MAX));
-    };
-    Case fuller = base;
-    const auto take_if_fuller = [&](const Case& other) {
-      if (!is_within(other, INT64_MAX) || outputs_of(other).size() <= outputs_of(fuller).size())
-        return;
-      const Look look = probe_.look(other);
-      if (look.fails()) fuller = other;
-      note_companions(other, look, at_base.verdict.outputs);
-    };
-    for (const std::string& feature : choice_features(base, schema_)) {
-      for (const Case& other : other_choices(fuller, schema_, feature)) take_if_fuller(other);
-    }
-    for (const auto& [dim, size] : base.dims) take_if_fuller(with_size(fuller, dim, size + 1));
-    if (!is_one_of(finding_.failure.check, {Check::value, Check::unwritten, Check::overrun}))
-      return;
-    const Case larger = roomy(base);
-    const Look look = probe_.look(larger);
-    if (!specific_conditions(conditions).empty()) note_companions(larger, look, {});
-    if (!is_this_bug(larger, look) || look.failure.extent.empty() || larger.dims == base.dims)
-      return;
-    // A slight bug's roomy case may have run into a gross one.
-    if (counts_slight_ && look.fails_grossly()) return;
-    const Named<OutputSpec> outputs = outputs_of(larger);
-    const OutputSpec* output = outputs.find(finding_.failure.part);
-    if (output == nullptr) return;
-    finding_.failure.extent = fmt::format("{} (in a larger {}, of {})", look.failure.extent,
-                                          finding_.failure.part, format_shape(output->shape));
-  }
-
-  // The other things that go wrong in a case are this bug's too if its conditions are their cause.
-  void note_companions(const Case& c, const Look& look,
-                       const std::vector<std::string>& but_outputs) {
-    if (!look.fails() || !meets(c, schema_, finding_.conditions)) return;
-    for (const Lead& lead : leads_of(c, look.verdict, schema_)) {
-      if (finding_.is_at(lead.failure) || contains(but_outputs, lead.failure.part)) continue;
-      const bool is_alike = lead.failure.check == finding_.failure.check &&
-                            (lead.failure.damage != kSlightDamage || counts_slight_);
-      if (finding_.conditions.empty() ? is_alike
-                                      : is_caused_by(finding_.conditions, judge_, lead)) {
-        finding_.symptoms.push_back(lead.failure);
-      }
-    }
-  }
-
-  void add_remarks() {
-    const Operator& op = judge_.subject_of(finding_.minimal).op;
-    const Standard& standard = judge_.standard();
-    const Ruling ruling =
-        rule_on(op, make_call(op, finding_.minimal, standard.max_bytes), standard.target.chip);
-    if (ruling.standing == Standing::undocumented) {
-      finding_.remarks.push_back(
-          fmt::format("the device may refuse this case instead, as {}", ruling.reason));
-    }
-    if (ruling.standing == Standing::meaningless &&
-        finding_.failure.check != Check::accepted_invalid) {
-      finding_.remarks.push_back(
-          fmt::format("the device must refuse this case, as {}", ruling.reason));
-    }
-    if (!finding_.is_plain() || !values_matter()) return;
-    Standard looser = standard;
-    Accuracy& accuracy = looser.target.profile.accuracy;
-    // Past 64 times the assumed error, a function is no longer an f32 one.
-    for (int step = 0; step < 3; ++step) {
-      accuracy = {accuracy.sigmoid * 4, accuracy.rsqrt * 4};
-      if (Probe(judge_.held_to(looser), finding_.lead()).look(finding_.minimal).sight !=
-          Sight::passes)
-        continue;
-      finding_.remarks.push_back(fmt::format(
-          "the accuracy of sigmoid and rsqrt is assumed; this case passes with --profile {}",
-          looser.target.profile.text()));
-      return;
-    }
-  }
-
   const Judge& judge_;
   const Schema& schema_;
   const std::deque<Finding>& earlier_;
@@ -361,20 +250,6 @@ class Investigation {
 Finding investigate(const Judge& judge, const Lead& lead, const std::vector<Case>& history,
                     const std::deque<Finding>& earlier, double seconds) {
   return Investigation(judge, lead, earlier, seconds).run(history);
-}
-
-std::vector<std::string> invariants_broken(const Judge& judge, const Finding& finding) {
-  std::vector<std::string> names;
-  if (!finding.failure.depends_on_values() || !finding.is_plain()) return names;
-  const Judge laws_alone = judge.skipping(Check::value);
-  for (const Invariant& invariant : judge.subject_of(finding.minimal).invariants) {
-    const Verdict verdict = laws_alone.judge(finding.minimal, {{&invariant}});
-    if (verdict.find({Check::invariant, invariant.name}) != nullptr &&
-        invariant.name != finding.failure.part) {
-      names.push_back(invariant.name);
-    }
-  }
-  return names;
 }
 
 }  // namespace opsieve

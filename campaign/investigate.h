@@ -14,7 +14,4 @@ namespace opsieve {
 Finding investigate(const Judge& judge, const Lead& lead, const std::vector<Case>& history,
                     const std::deque<Finding>& earlier, double seconds);
 
-// The invariants that a finding's case breaks as well.
-std::vector<std::string> invariants_broken(const Judge& judge, const Finding& finding);
-
 }  // namespace opsieve

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "campaign/clock.h"
-#include "campaign/investigate.h"
+#include "campaign/remarks.h"
 #include "core/lists.h"
 
 namespace opsieve {
@@ -27,7 +27,7 @@ Finding finding_of(const CaseInput& input, const std::vector<Lead>& leads, const
   }
   if (is_derived)
     seen.remarks.emplace_back("the call that fails is one that an invariant made from this case");
-  seen.also_breaks = invariants_broken(judge, seen);
+  add_remarks(seen, judge);
   return seen;
 }
 

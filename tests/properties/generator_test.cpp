@@ -78,6 +78,45 @@ TEST(Generator, ACaseIsAPureFunctionOfItsNumber) {
   EXPECT_EQ(text(3, 41), first);
 }
 
+TEST(Generator, TheFewLargeCasesMeetEveryPairOfChoices) {
+  const Subject& subject = catalog().at("apply_rotary_pos_emb");
+  std::set<std::string> pairs;
+  for (int64_t index = 0; index < 3000; ++index) {
+    const Case c = *nth_case(subject, {}, 0, index);
+    if (size_class_of(shapes_of(c)) != "tall") continue;
+    const Named<Value> choices = choices_of(c, subject.schema());
+    pairs.insert(format_value(choices.at("dtype")) + format_value(choices.at("layout")));
+  }
+  EXPECT_EQ(pairs.size(), 3 * 4);
+}
+
+TEST(Generator, PassesTwoToTheThirtyOneOnlyWhenAllowedTo) {
+  const auto most_elements = [](int64_t max_bytes) {
+    int64_t most = 0;
+    for (int64_t index = 0; index < 20000; ++index) {
+      const Case c = *nth_case(catalog().at("anti_quant"), {.max_bytes = max_bytes}, 0, index);
+      most = std::max(most, element_count(shapes_of(c, max_bytes).at("x")));
+    }
+    return most;
+  };
+  EXPECT_LT(most_elements(kDefaultMaxBytes), int64_t{1} << 28);
+  EXPECT_GT(most_elements(int64_t{16} << 30), int64_t{1} << 31);
+}
+
+TEST(Generator, BatchesShareWhatADeviceCompilesFor) {
+  const Subject& subject = catalog().at("apply_rotary_pos_emb");
+  std::set<std::string> kernels;
+  std::set<std::string> layouts;
+  for (int64_t index = 0; index < 1500; ++index) {
+    const Named<Value> features =
+        features_of(*nth_case(subject, {.batched_by = {"dtype", "D"}}, 0, index), subject.schema());
+    kernels.insert(format_value(features.at("dtype")) + format_value(features.at("D")));
+    layouts.insert(format_value(features.at("layout")));
+  }
+  EXPECT_EQ(kernels.size(), 3);
+  EXPECT_GE(layouts.size(), 4);
+}
+
 TEST(Generator, NoBytesGiveASmallValidCase) {
   for (const Subject& subject : catalog()) {
     const Call call = make_call(subject.op, case_from_bytes(subject, {}, {}).value());
