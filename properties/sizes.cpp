@@ -10,15 +10,16 @@ namespace {
 
 using Reach = SizeClass::Reach;
 
-constexpr std::array<SizeClass, 9> kClasses = {{
-    {"tiny", 1 << 6, 0, 7},
-    {"small", 1 << 11, 1 << 8, 7},
-    {"sweep", 1 << 15, 1 << 9, 12, Reach::sweep},
-    {"medium", 1 << 16, 1 << 13, 16},
-    {"tall", 1 << 20, 1 << 17, 16, Reach::tall},
-    {"large", 1 << 20, 1 << 17, 18},
-    {"huge", 1 << 22, 1 << 20, 18, Reach::full},
-    {"vast", 1 << 25, 1 << 22, 6},
+constexpr std::array<SizeClass, 10> kClasses = {{
+    {"tiny", 1 << 6, 0, 6},
+    {"small", 1 << 11, 1 << 8, 6},
+    {"sweep", 1 << 15, 1 << 9, 10, Reach::sweep},
+    {"medium", 1 << 16, 1 << 13, 12},
+    {"broad", 1 << 18, 1 << 16, 16, Reach::broad},
+    {"tall", 1 << 20, 1 << 17, 14, Reach::tall},
+    {"large", 1 << 20, 1 << 18, 12},
+    {"huge", 1 << 22, 1 << 20, 20, Reach::full},
+    {"vast", 1 << 25, 1 << 22, 4},
     // Far dearer than this, but whoever raises --max-bytes so far is waiting for one.
     {"giant", int64_t{1} << 33, 1 << 25, 12, Reach::full},
 }};
@@ -39,6 +40,7 @@ constexpr std::array<int64_t, 12> kUnitBytes = {32,    256,   512,    2048,   81
 // The chips' numbers of cores, and the limits of narrow counters.
 constexpr std::array<int64_t, 14> kUnitCounts = {8,  16, 20, 24,  32,    40,    48,
                                                  56, 64, 72, 256, 32768, 65536, 1 << 20};
+constexpr std::array<int64_t, 5> kCoreCounts = {40, 48, 56, 64, 72};
 constexpr int64_t kSweepEnd = 300;
 
 int64_t least_of(const Dim& dim) { return dim.choices.empty() ? dim.multiple_of : dim.choices[0]; }
@@ -166,6 +168,7 @@ class Sharing {
 
   int64_t draw_large_ones() {
     if (reach() == Reach::sweep || reach() == Reach::tall) return 1;
+    if (reach() == Reach::broad) return 2;
     // The tall and the medium cases have one large dimension; the larger ones are there for two.
     const int64_t lone = plan_.is_dear() ? 2 : 6;
     return std::array{int64_t{1}, int64_t{2},
@@ -178,6 +181,7 @@ class Sharing {
       // One other dimension of 2 is enough to tell a row from an element.
       growth = std::min<int64_t>(room() / (kTall + 1), has_grown_ ? 1 : 2);
     }
+    if (reach() == Reach::broad) growth = has_grown_ ? 1 : 2;
     if (reach() == Reach::sweep) growth = room() / kSweepEnd / (plan_.is_in_blocks ? 16 : 1);
     // Every listed size gets its turn in the small cases too, though it passes the budget.
     if (!dim.choices.empty()) growth = std::max<int64_t>(growth, 8);
@@ -189,6 +193,11 @@ class Sharing {
   // One of `sharers` dimensions that are all to be large.
   int64_t shared_size(const Dim& dim, int64_t sharers) {
     if (!dim.choices.empty()) return small_size(dim);
+    // With a row for each core, or for over half of them, each core has the widest rows it can get.
+    if (reach() == Reach::full && draw_.in_turn(3) == 2) {
+      const int64_t cores = kCoreCounts[draw_.below(kCoreCounts.size())];
+      return fitted(dim, draw_.one_of({cores / 2 + 1, cores / 2 + 1, cores, cores + 1}));
+    }
     const int64_t doublings = std::bit_width(static_cast<uint64_t>(room()));
     // From half an even share of the doublings to one and a half.
     const int64_t taken =
@@ -299,7 +308,7 @@ std::string_view size_class_of(const Named<Shape>& inputs) {
   }
   const auto holds_it = [&](const SizeClass& each) {
     return elements <= each.elements && each.reach != Reach::sweep &&
-           (each.reach != Reach::tall || is_tall);
+           (each.reach != Reach::tall || is_tall) && (each.reach != Reach::broad || !is_tall);
   };
   return std::find_if(kClasses.begin(), kClasses.end() - 1, holds_it)->name;
 }

@@ -16,6 +16,7 @@ struct SizeClass {
   enum class Reach : uint8_t {
     any,
     sweep,  // one dimension takes every size from 0 to 300 in turn, since tile sizes are hidden
+    broad,  // two dimensions share the elements, and the others are thin
     tall,   // one dimension is past 65,536, and the others are thin
     full,   // the main tensor has at least a quarter of `elements`, whatever that costs
   };

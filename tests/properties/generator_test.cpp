@@ -94,7 +94,8 @@ TEST(Generator, PassesTwoToTheThirtyOneOnlyWhenAllowedTo) {
   const auto most_elements = [](int64_t max_bytes) {
     int64_t most = 0;
     for (int64_t index = 0; index < 20000; ++index) {
-      const Case c = *nth_case(catalog().at("anti_quant"), {.max_bytes = max_bytes}, 0, index);
+      const Scope scope{.where = {Condition::parse("dtype=int8")}, .max_bytes = max_bytes};
+      const Case c = *nth_case(catalog().at("anti_quant"), scope, 0, index);
       most = std::max(most, element_count(shapes_of(c, max_bytes).at("x")));
     }
     return most;
