@@ -48,6 +48,7 @@ if(OPSIEVE_SANITIZE)
 endif()
 
 if(OPSIEVE_TESTS)
+  add_subdirectory(bench)
   add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

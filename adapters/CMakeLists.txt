@@ -9,6 +9,6 @@ add_library(opsieve_adapters STATIC
   module.cpp
   open.cpp
 )
-target_link_libraries(opsieve_adapters PUBLIC opsieve_module_support PRIVATE opsieve_python opsieve_worker)
+target_link_libraries(opsieve_adapters PUBLIC opsieve_module_support opsieve_python PRIVATE opsieve_worker)
 
 opsieve_add_subfolders()

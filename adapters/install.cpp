@@ -8,4 +8,6 @@ std::filesystem::path program_folder() {
 
 std::filesystem::path module_folder() { return program_folder().parent_path() / "lib" / "opsieve"; }
 
+std::string package_folder() { return module_folder() / "python"; }
+
 }  // namespace opsieve

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 namespace opsieve {
 
@@ -9,5 +10,7 @@ namespace opsieve {
 std::filesystem::path program_folder();
 // Where the loadable modules are: lib/opsieve beside the program's bin.
 std::filesystem::path module_folder();
+// The one that holds the Python package.
+std::string package_folder();
 
 }  // namespace opsieve

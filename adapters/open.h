@@ -5,12 +5,24 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/device.h"
+#include "core/named.h"
 
 namespace opsieve {
 
 inline constexpr std::string_view kDefaultDevice = "auto";
+
+// How the operator of an operator file is called.
+struct Signature {
+  // Absolute.
+  std::string file;
+  // Its inputs and attributes, and its outputs, in order.
+  std::vector<std::string> arguments;
+  std::vector<std::string> results;
+  std::vector<std::string> dtype_attributes;
+};
 
 struct DeviceOptions {
   // The interpreter of a python: device whose spec names none. Empty for the python3 on PATH.
@@ -21,6 +33,8 @@ struct DeviceOptions {
   std::optional<double> timeout_seconds;
   // Once this is set, a call that is slow to answer is given up as exhausted.
   const std::atomic<bool>* cancelled = nullptr;
+  // By operator.
+  Named<Signature> signatures;
 };
 
 // The device never changes a call's tensors: what an operator writes in place comes back as an

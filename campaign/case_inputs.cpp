@@ -48,6 +48,22 @@ bool is_run_report(std::string_view text) {
   return text.substr(0, 64).find(fmt::format("\"{}\"", kRunReportKey)) != std::string_view::npos;
 }
 
+// The operator file that a finding needs and the command has not named, or empty. It is never run
+// on a case file's word alone.
+std::string missing_file(const Field& document, const Catalog& catalog) {
+  const std::optional<Field> section = document.find("finding");
+  const std::optional<Field> file = section ? section->find("operator_file") : std::nullopt;
+  return file && catalog.fetch(document.at("operator").text()) == nullptr ? file->text() : "";
+}
+
+bool is_of_another_file(std::string_view text, const Catalog& catalog) {
+  try {
+    return !missing_file(Field::parse(text), catalog).empty();
+  } catch (const InputError&) {
+    return false;  // reading it will say why
+  }
+}
+
 CaseInput read_fuzzer_input(const std::string& bytes, const fs::path& file, const Subject& subject,
                             const Scope& scope) {
   std::optional<Case> c = case_from_bytes(
@@ -64,6 +80,10 @@ CaseInput read_case_text(std::string_view text, const fs::path& file, const Cata
                          int64_t max_bytes) {
   try {
     const Field document = Field::parse(text);
+    if (const std::string missing = missing_file(document, catalog); !missing.empty()) {
+      throw InputError("operator: {:?} was declared in {:?}: add that file to the command",
+                       document.at("operator").text(), missing);
+    }
     const auto schema_of = [&](const std::string& op) -> const Schema& {
       return catalog.at(op).schema();
     };
@@ -81,7 +101,7 @@ CaseInput read_case_text(std::string_view text, const fs::path& file, const Cata
 }
 
 std::vector<CaseInput> read_case_inputs(const std::vector<fs::path>& paths, const Catalog& catalog,
-                                        const Scope& scope) {
+                                        const Scope& scope, bool skips_other_files) {
   std::vector<CaseInput> inputs;
   std::vector<std::string> errors;
   for (const fs::path& path : paths) {
@@ -90,6 +110,7 @@ std::vector<CaseInput> read_case_inputs(const std::vector<fs::path>& paths, cons
     for (const fs::path& file : is_folder ? files_in(path, catalog) : std::vector{path}) {
       try {
         const std::string text = read_file(file, kMaxCaseFileBytes);
+        if (skips_other_files && is_of_another_file(text, catalog)) continue;
         if (const Subject* subject = fuzzed_subject(file, catalog);
             subject != nullptr && text.find("opsieve_case") == std::string::npos) {
           inputs.push_back(read_fuzzer_input(text, file, *subject, scope));
@@ -108,7 +129,7 @@ std::vector<CaseInput> read_case_inputs(const std::vector<fs::path>& paths, cons
 std::vector<Finding> read_known(const std::vector<fs::path>& paths, const Catalog& catalog,
                                 int64_t max_bytes) {
   std::vector<Finding> known;
-  for (CaseInput& input : read_case_inputs(paths, catalog, {.max_bytes = max_bytes})) {
+  for (CaseInput& input : read_case_inputs(paths, catalog, {.max_bytes = max_bytes}, true)) {
     if (input.finding) known.push_back(std::move(*input.finding));
   }
   return known;

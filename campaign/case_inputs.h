@@ -26,9 +26,11 @@ CaseInput read_case_text(std::string_view text, const std::filesystem::path& fil
 // operator's name as its folder or before the first dot, and means a case only within a scope.
 // Throws one InputError with a line for every file that is bad.
 std::vector<CaseInput> read_case_inputs(const std::vector<std::filesystem::path>& paths,
-                                        const Catalog& catalog, const Scope& scope);
+                                        const Catalog& catalog, const Scope& scope,
+                                        bool skips_other_files = false);
 
-// The findings among the files. Plain cases beside them are passed over.
+// The findings among the files. Plain cases beside them are passed over, and so are the
+// findings of operator files that the command has not named.
 std::vector<Finding> read_known(const std::vector<std::filesystem::path>& paths,
                                 const Catalog& catalog, int64_t max_bytes);
 

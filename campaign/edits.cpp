@@ -53,8 +53,9 @@ Case with_total(Case c, const std::string& name, int64_t total) {
 void regroup(Case& c, const std::string& dim, int64_t length) {
   constexpr int64_t kMostGroups = 1 << 16;
   for (auto& [name, spec] : c.tensors) {
-    if (spec.dtype != DType::int64 || spec.shape != std::vector{dim} || shapes_mention(c, name) ||
-        length < 1 || length > kMostGroups) {
+    if (spec.dtype != DType::int64 || spec.shape != std::vector{dim} ||
+        !spec.domain.below.empty() || shapes_mention(c, name) || length < 1 ||
+        length > kMostGroups) {
       continue;
     }
     std::vector<double> counts = counts_of(c, name);
@@ -71,6 +72,7 @@ void regroup(Case& c, const std::string& dim, int64_t length) {
 void rename_dim(Case& c, const std::string& from, const std::string& to) {
   for (auto& [tensor, spec] : c.tensors) {
     for (Expression& extent : spec.shape) extent = renamed(extent, from, to);
+    spec.domain.below = renamed(spec.domain.below, from, to);
   }
   for (auto& [name, size] : c.dims) {
     if (name == from) name = to;
@@ -184,7 +186,8 @@ Case with_attribute(Case c, const AttributeArgument& attribute, const Value& val
     }
   }
   c.attributes.set(attribute.name, value);
-  if (value == attribute.default_value) c.attributes.erase(attribute.name);
+  if (value == attribute.default_value && !attribute.is_always_listed)
+    c.attributes.erase(attribute.name);
   return c;
 }
 
@@ -242,7 +245,7 @@ Case with_broadcast_toggled(Case c, const Schema& schema, const std::string& ten
 
 std::optional<Case> with_optional(Case c, const Schema& schema, const TensorArgument& argument) {
   if (argument.role == TensorArgument::Role::counts) return std::nullopt;
-  TensorSpec spec{argument.dtypes.front(), {}, Recipe::normal(1, 1)};
+  TensorSpec spec{argument.dtypes.front(), {}, Recipe::normal(1, 1), {}, argument.domain};
   for (const auto& [name, other] : c.tensors) {
     const TensorArgument& like = *schema.tensor(name);
     if (like.dtype_name == argument.dtype_name) spec.dtype = other.dtype;
@@ -376,7 +379,9 @@ Case tidied(Case c) {
 }
 
 Recipe literal_of(const TensorSpec& spec, const Shape& shape) {
-  return Recipe::of(fill(spec.values, spec.dtype, stored_shape(spec.layout, shape)));
+  Tensor values = fill(spec.values, spec.dtype, stored_shape(spec.layout, shape));
+  if (spec.domain.within) move_within(values, *spec.domain.within);
+  return Recipe::of(std::move(values));
 }
 
 std::vector<std::string> pattern_in(const Case& c, const Schema& schema,

@@ -78,6 +78,8 @@ Verdict Examiner::judge_and_remember(const Case& c, const Extras& extras) {
     if (recent_.size() > kCasesRemembered) recent_.pop_front();
     recent_.push_back(c);
     return verdict;
+  } catch (const GoldenError&) {
+    throw;
   } catch (const InputError&) {
     return {Result::left_out};  // its layouts or its outputs take it past --max-bytes
   }

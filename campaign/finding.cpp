@@ -98,6 +98,7 @@ Circumstances read_circumstances(const Field& section, const CaseContext& contex
 }
 
 void read_provenance(const Field& section, Finding& finding) {
+  finding.operator_file = text_at(section, "operator_file");
   finding.device.spec = text_at(section, "device");
   if (const auto facts = section.find("device_facts")) {
     for (const auto& [name, fact] : facts->members()) finding.device.facts.set(name, fact.text());
@@ -118,6 +119,7 @@ Finding Finding::of(const Lead& lead, const Judge& judge) {
                   .failure = lead.failure,
                   .symptoms = {lead.failure},
                   .is_invalid = lead.is_invalid,
+                  .operator_file = judge.subject_of(lead.c).schema().file,
                   .device = judge.device().info(),
                   .target = judge.standard().target,
                   .failing_cases = 1};
@@ -181,6 +183,7 @@ Json finding_json(const Finding& finding) {
   if (!finding.recurs) json.set("recurs", false);
   set_list("also_breaks", finding.also_breaks);
   set_list("remarks", finding.remarks);
+  if (!finding.operator_file.empty()) json.set("operator_file", finding.operator_file);
   set_provenance(json, finding.device, finding.target);
   json.set("original_elements", finding.original_elements);
   return json;

@@ -33,6 +33,8 @@ struct Finding {
   // The names of the invariants that the minimal case breaks as well.
   std::vector<std::string> also_breaks;
   std::vector<std::string> remarks;
+  // As the command named it, if the operator is a user's own.
+  std::string operator_file;
   DeviceInfo device;
   Target target;
   // Of the case that it was shrunk from.

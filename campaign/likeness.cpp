@@ -13,6 +13,8 @@ using Test = Condition::Test;
 
 // One limit in bytes is this many times larger in elements of one dtype than of another.
 constexpr int64_t kNearFactor = 4;
+// A lower threshold than this is no tile that fills a buffer.
+constexpr int64_t kLeastTile = 1024;
 
 bool is_on_size(const Condition& condition, const Schema& schema) {
   return condition.is_limit() || condition.is_residue() ||
@@ -51,7 +53,13 @@ bool share_a_dimension(const Condition& a, const Condition& b, const Schema& sch
   const std::vector<std::string> parts = parts_of(a.feature);
   const std::vector<std::string> others = parts_of(b.feature);
   return std::any_of(others.begin(), others.end(), [&](const std::string& part) {
-    return part != kItemSize && (contains(parts, part) || contains(parts, twin_of(part, schema)));
+    const auto stands_for_it = [&](const auto& implied) {
+      return (implied.first == part && contains(parts, implied.second)) ||
+             (implied.second == part && contains(parts, implied.first));
+    };
+    return part != kItemSize &&
+           (contains(parts, part) || contains(parts, twin_of(part, schema)) ||
+            std::any_of(schema.implied_dims.begin(), schema.implied_dims.end(), stands_for_it));
   });
 }
 
@@ -110,6 +118,30 @@ bool share_a_specific_condition(const Conditions& a, const Conditions& b, const 
     }
   }
   return false;
+}
+
+bool differ_only_in_scale(const Conditions& a, const Conditions& b, const Schema& schema) {
+  const auto rest_of = [&](Conditions conditions) {
+    std::erase_if(conditions, [&](const Condition& each) {
+      return (each.test == Test::at_least && is_on_size(each, schema) && !is_on_view(each)) ||
+             is_on_dtype(each, schema);
+    });
+    return conditions;
+  };
+  return !rest_of(a).empty() && rest_of(a) == rest_of(b);
+}
+
+bool share_a_moving_threshold(const Conditions& a, const Conditions& b, const Schema& schema) {
+  const auto sizes_of = [&](Conditions conditions) {
+    std::erase_if(conditions, [&](const Condition& each) { return !is_on_size(each, schema); });
+    return telling_conditions(conditions);
+  };
+  const Conditions of_a = sizes_of(a);
+  const Conditions of_b = sizes_of(b);
+  if (of_a.size() != 1 || of_b.size() != 1) return false;
+  const auto [least, most] = std::minmax({of_a[0].number(), of_b[0].number()});
+  return of_a[0].test == Test::at_least && of_b[0].test == Test::at_least &&
+         of_a[0].feature == of_b[0].feature && least >= kLeastTile && most <= 2 * least;
 }
 
 bool are_alike(const Conditions& a, const Conditions& b, const Schema& schema) {

@@ -22,5 +22,10 @@ bool share_a_specific_condition(const Conditions& a, const Conditions& b, const 
 // Whether two sets of conditions read as one cause: the same but for which twin, which tensor's
 // layout or values, which dtype, and sizes within a small factor of each other.
 bool are_alike(const Conditions& a, const Conditions& b, const Schema& schema);
+// They ask for the same modes, layouts and inputs, and otherwise only for large enough tensors.
+bool differ_only_in_scale(const Conditions& a, const Conditions& b, const Schema& schema);
+// Each has one large threshold, on the same size and within a factor of two. A tile shrinks like
+// that with each option that needs a buffer.
+bool share_a_moving_threshold(const Conditions& a, const Conditions& b, const Schema& schema);
 
 }  // namespace opsieve

@@ -17,6 +17,24 @@ bool has_gross_values(const Finding& finding) {
   });
 }
 
+// What overflows becomes an infinity, so one bug mostly shows with both.
+bool is_past_the_range(const Condition& on_values) {
+  return is_one_of(format_value(on_values.values.front()), {"large", "non-finite"});
+}
+
+// It reads poison or writes a guard band, which in a larger case may be a crash.
+bool strays_in_memory(const Finding& finding) {
+  return std::any_of(finding.symptoms.begin(), finding.symptoms.end(), [&](const Symptom& each) {
+    return each.check == Check::overrun || (each.damage == "nan" && !finding.needs_its_values());
+  });
+}
+
+bool may_be_one_stray_access(const Finding& a, const Finding& b) {
+  if (a.failure.check == Check::crash && b.failure.check == Check::crash) return a.shows(b.failure);
+  return (a.failure.check == Check::crash && strays_in_memory(b)) ||
+         (b.failure.check == Check::crash && strays_in_memory(a));
+}
+
 // One of an earlier finding's sets of conditions, beside a new finding.
 class Pair {
  public:
@@ -56,6 +74,9 @@ class Pair {
     }
     if (other_.is_invalid != finding_.is_invalid) return false;
     if (share_a_specific_condition(cause_, other_.conditions, schema_)) return true;
+    if (may_be_one_stray_access(finding_, other_) &&
+        differ_only_in_scale(cause_, other_.conditions, schema_))
+      return true;
     const Symptom twin{other_.failure.check, twin_of(other_.failure.part, schema_)};
     const bool is_same_place = finding_.is_at(other_.failure) || finding_.is_at(twin);
     if (need_like_values(is_same_place)) return true;
@@ -66,7 +87,8 @@ class Pair {
                           meets(finding_.minimal, schema_, other_.conditions) &&
                           has_cause(other_.conditions, finding_);
     return is_as_bad && !cause_.empty() &&
-           (is_wider || are_alike(cause_, other_.conditions, schema_));
+           (is_wider || are_alike(cause_, other_.conditions, schema_) ||
+            share_a_moving_threshold(cause_, other_.conditions, schema_));
   }
 
  private:
@@ -96,6 +118,7 @@ class Pair {
     for (const Condition& one : cause_) {
       for (const Condition& other : other_.conditions) {
         if (!one.is_on_values() || !other.is_on_values()) continue;
+        if (is_same_place && is_past_the_range(one) && is_past_the_range(other)) return true;
         if (is_same_place
                 ? one.values == other.values || contains(finding_.symptoms, other_.failure)
                 : one == other)

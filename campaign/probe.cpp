@@ -6,6 +6,7 @@
 #include "campaign/naming.h"
 #include "core/error.h"
 #include "core/lists.h"
+#include "properties/breaking.h"
 
 namespace opsieve {
 namespace {
@@ -14,6 +15,22 @@ using Result = Verdict::Result;
 
 // Repeats are made in runs of this many, so that Ctrl-C is heard between them.
 constexpr int64_t kRepeatsAtOnce = 64;
+
+// As a generator spoils one. If the case still has a meaning, its dimensions do not say what it is.
+bool has_broken_extent(const Case& c) {
+  return std::any_of(c.tensors.begin(), c.tensors.end(), [](const auto& entry) {
+    return std::any_of(entry.second.shape.begin(), entry.second.shape.end(), is_broken_extent);
+  });
+}
+
+Case with_plain_extents(Case c) {
+  if (!has_broken_extent(c)) return c;
+  for (const auto& [name, shape] : shapes_of(c, INT64_MAX)) {
+    std::transform(shape.begin(), shape.end(), c.tensors.at(name).shape.begin(),
+                   [](int64_t extent) { return std::to_string(extent); });
+  }
+  return c;
+}
 
 }  // namespace
 
@@ -39,8 +56,12 @@ std::vector<Lead> leads_of(const Case& c, const Verdict& verdict, const Schema& 
   std::vector<Lead> leads;
   leads.reserve(verdict.failures.size());
   for (const Failure& failure : verdict.failures) {
-    leads.push_back({verdict.culprit ? with_named_dims(*verdict.culprit, schema) : c, failure,
-                     verdict.ruling.standing == Standing::meaningless});
+    const bool is_invalid = verdict.ruling.standing == Standing::meaningless;
+    const Case& seen = verdict.culprit ? *verdict.culprit : c;
+    const bool is_misnamed = !is_invalid && !schema.is_declared && has_broken_extent(seen);
+    leads.push_back(
+        {verdict.culprit || is_misnamed ? with_named_dims(with_plain_extents(seen), schema) : c,
+         failure, is_invalid});
   }
   return leads;
 }

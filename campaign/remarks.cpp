@@ -29,17 +29,29 @@ void add_standing(Finding& finding, const Judge& judge) {
   }
 }
 
+// A golden that is written in f16 is still held to f32 inside.
+void add_narrower_arithmetic(Finding& finding, const Judge& judge) {
+  if (!judge.subject_of(finding.minimal).schema().is_declared) return;
+  Standard eager = judge.standard();
+  eager.target.profile.eager = true;
+  if (Probe(judge.held_to(eager), finding.lead()).look(finding.minimal).sight == Sight::passes) {
+    finding.remarks.emplace_back(
+        "this case passes with --profile eager, which lets every step round to the tensors' dtype");
+  }
+}
+
 void add_looser_accuracy(Finding& finding, const Judge& judge) {
   Standard looser = judge.standard();
+  const bool is_declared = judge.subject_of(finding.minimal).schema().is_declared;
   Accuracy& accuracy = looser.target.profile.accuracy;
   // Past 64 times the assumed error, a function is no longer an f32 one.
   for (int step = 0; step < 3; ++step) {
-    accuracy = {accuracy.sigmoid * 4, accuracy.rsqrt * 4};
+    accuracy = {accuracy.sigmoid * 4, accuracy.rsqrt * 4, accuracy.exp * (is_declared ? 4 : 1)};
     if (Probe(judge.held_to(looser), finding.lead()).look(finding.minimal).sight != Sight::passes)
       continue;
-    finding.remarks.push_back(fmt::format(
-        "the accuracy of sigmoid and rsqrt is assumed; this case passes with --profile {}",
-        looser.target.profile.text()));
+    finding.remarks.push_back(
+        fmt::format("the accuracy of {} is assumed; this case passes with --profile {}",
+                    is_declared ? "functions" : "sigmoid and rsqrt", looser.target.profile.text()));
     return;
   }
 }
@@ -51,6 +63,7 @@ void add_remarks(Finding& finding, const Judge& judge) {
   if (!finding.failure.depends_on_values() || !finding.is_plain()) return;
   add_broken_invariants(finding, judge);
   add_looser_accuracy(finding, judge);
+  add_narrower_arithmetic(finding, judge);
 }
 
 }  // namespace opsieve

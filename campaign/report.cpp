@@ -9,23 +9,40 @@ namespace opsieve {
 namespace {
 
 constexpr int64_t kMostValuesShown = 12;
+constexpr size_t kMostExceptionsShown = 4;
 constexpr int64_t kMostEarlierCallsShown = 3;
 constexpr size_t kMostExcusesShown = 2;
 
-std::string describe_values(const TensorSpec& spec, const Shape& shape) {
+// As " but [0, 64] = 1". Empty if there are too many to show.
+std::optional<std::string> exceptions_to(const std::string& usual, const Tensor& values) {
+  std::vector<std::string> others;
+  const std::vector<double> all = values.values();
+  for (int64_t i = 0; i < std::ssize(all) && others.size() <= kMostExceptionsShown; ++i) {
+    if (i > 0 && all[i] == all[i - 1] && others.empty()) continue;
+    const std::string value = format_number(values.dtype, all[i]);
+    if (value != usual)
+      others.push_back(format_shape(coordinates_of(i, values.shape)) + " = " + value);
+  }
+  if (others.size() > kMostExceptionsShown) return std::nullopt;
+  return others.empty() ? "" : " but " + join(others, ", ");
+}
+
+std::string describe_values(const Case& c, const TensorSpec& spec, const Shape& shape) {
   const int64_t count = element_count(shape);
   if (count > kMostValuesShown && spec.values.kind != Recipe::Kind::literal) {
     return fmt::format(", {}", words_of(spec.values.kind).name);
   }
-  const Tensor values = values_of(spec, shape);
+  const Tensor values = stored_values(c, spec, shape).expand(shape).dense();
   std::vector<std::string> shown;
   shown.reserve(kMostValuesShown + 1);
   for (int64_t i = 0; i < std::min(count, kMostValuesShown); ++i) {
     shown.push_back(format_number(spec.dtype, values.at(i)));
   }
   if (count > kMostValuesShown) {
-    if (identical(values, fill(Recipe::constant(values.at(0)), spec.dtype, shape)))
-      return ", all " + shown[0];
+    // The first may be exceptions themselves.
+    for (const std::string& usual : {shown[0], shown[1], shown[2]}) {
+      if (const auto others = exceptions_to(usual, values)) return ", all " + usual + *others;
+    }
     shown.emplace_back("...");
   }
   return " = {" + join(shown, ", ") + "}";
@@ -43,7 +60,7 @@ std::vector<std::string> describe_arguments(const Case& c, const Schema& schema)
     const std::string_view layout = kind_of(spec->layout);
     lines.push_back(fmt::format(
         "{:{}}  {}{}{}{}", argument.name, width, spec->dtype, format_shape(shape),
-        layout == "dense" ? "" : fmt::format(" ({})", layout), describe_values(*spec, shape)));
+        layout == "dense" ? "" : fmt::format(" ({})", layout), describe_values(c, *spec, shape)));
   }
   std::vector<std::string> attributes;
   for (const auto& [name, value] : c.attributes) {
@@ -54,9 +71,9 @@ std::vector<std::string> describe_arguments(const Case& c, const Schema& schema)
 }
 
 std::string replay_command(const Finding& finding) {
-  std::string command =
-      fmt::format("opsieve replay {} --device {}", shell_word(finding.file.string()),
-                  shell_word(finding.device.spec));
+  std::string command = "opsieve replay " + shell_word(finding.file.string());
+  if (!finding.operator_file.empty()) command += " " + shell_word(finding.operator_file);
+  command += " --device " + shell_word(finding.device.spec);
   const Chip chip = finding.target.chip;
   if (name_of(chip) != (finding.device.target.empty() ? "generic" : finding.device.target)) {
     command += fmt::format(" --target {}", name_of(chip));
@@ -75,6 +92,23 @@ std::vector<std::pair<std::string, int64_t>> most_first(const Named<int64_t>& co
   std::stable_sort(sorted.begin(), sorted.end(),
                    [](const auto& a, const auto& b) { return a.second > b.second; });
   return sorted;
+}
+
+// Hostile values make a few cases of any operator vague, which is not worth a line.
+std::string describe_vagueness(const std::string& name, const Tally& tally) {
+  const int64_t answers = tally.passed + tally.failed;
+  std::vector<std::string> choices;
+  for (const auto& [feature, counts] : tally.vague_coverage) {
+    for (const auto& [value, count] : counts) {
+      if (count >= 10 && 10 * count >= 8 * tally.coverage.at(feature).at(value) &&
+          10 * tally.vague < 8 * answers)
+        choices.push_back(printable(feature + "=" + value));
+    }
+  }
+  if (tally.vague == 0 || (10 * tally.vague < answers && choices.empty())) return "";
+  return fmt::format("{}: the intervals were too wide to tell anything in {}% of the cases{}{}\n",
+                     name, 100 * tally.vague / answers,
+                     choices.empty() ? "" : ", and in most with ", join(choices, " or "));
 }
 
 std::string describe_table(const Named<Tally>& operators) {
@@ -96,6 +130,7 @@ std::string describe_table(const Named<Tally>& operators) {
       text += fmt::format("{}: {} ran out of memory or did not compile\n", name,
                           plural(tally.exhausted, "case"));
     if (tally.passed + tally.failed == 0) text += fmt::format("{}: no answer was judged\n", name);
+    text += describe_vagueness(name, tally);
     size_t shown = 0;
     for (const auto& [excuse, count] : most_first(tally.excuses)) {
       if (++shown > kMostExcusesShown) break;

@@ -24,6 +24,7 @@ Json tally_json(const Tally& tally) {
       .set("left_out", tally.left_out)
       .set("elements", tally.sharpness.elements)
       .set("sharp_elements", tally.sharpness.sharp)
+      .set("vague_cases", tally.vague)
       .set("invariants", counts_json(tally.invariants))
       .set("unsupported_reasons", counts_json(tally.excuses))
       .set("coverage", std::move(coverage));

@@ -208,7 +208,9 @@ class Shrinker {
         // An axis reads best counted from the front.
         if (axis != nullptr && *axis < 0)
           attempt([&] { return other_choices(best_, schema_, name).back(); });
-      } else if (schema_.tensor(name) == nullptr) {
+      } else if (schema_.tensor(name) == nullptr &&
+                 (!attribute.is_always_listed ||
+                  best_.attributes.at(name) != attribute.default_value)) {
         attempt([&] { return with_attribute(best_, attribute, attribute.default_value); });
       }
     }

@@ -16,6 +16,10 @@ T& entry(Named<T>& table, std::string_view name) {
   return found != nullptr ? *found : table.set(name, {});
 }
 
+bool is_vague(const Verdict& verdict) {
+  return 2 * verdict.sharpness.vague > verdict.sharpness.elements;
+}
+
 // An axis has too many values to list.
 std::string label_of(const Value& value, const AttributeArgument* attribute) {
   const std::optional<double> number = number_of(value);
@@ -28,10 +32,13 @@ std::string label_of(const Value& value, const AttributeArgument* attribute) {
 
 void Tally::cover(const Case& c, const Schema& schema, const Verdict& verdict) {
   if (verdict.outputs.empty()) return;
-  ++entry(entry(coverage, "size"), size_class_of(shapes_of(c, INT64_MAX)));
-  for (const auto& [feature, value] : choices_of(c, schema)) {
-    ++entry(entry(coverage, feature), label_of(value, schema.attribute(feature)));
-  }
+  const auto count = [&](std::string_view feature, std::string_view label) {
+    ++entry(entry(coverage, feature), label);
+    if (is_vague(verdict)) ++entry(entry(vague_coverage, feature), label);
+  };
+  count("size", size_class_of(shapes_of(c, INT64_MAX)));
+  for (const auto& [feature, value] : choices_of(c, schema))
+    count(feature, label_of(value, schema.attribute(feature)));
 }
 
 void Tally::add(const Verdict& verdict) {
@@ -50,6 +57,7 @@ void Tally::add(const Verdict& verdict) {
     ++entry(excuses, excuses.size() < kMostExcuses || excuses.contains(excuse) ? excuse : "other");
   }
   sharpness.add(verdict.sharpness);
+  if (is_vague(verdict)) ++vague;
   for (const std::string_view name : verdict.invariants) ++entry(invariants, name);
 }
 

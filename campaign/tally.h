@@ -26,6 +26,9 @@ struct Tally {
   Named<int64_t> excuses;
   // The answers that were judged, by feature and then by its value.
   Named<Named<int64_t>> coverage;
+  // Those of which most elements had an interval too wide to tell anything.
+  int64_t vague = 0;
+  Named<Named<int64_t>> vague_coverage;
 
   void add(const Verdict& verdict);
   void cover(const Case& c, const Schema& schema, const Verdict& verdict);

@@ -23,6 +23,14 @@ std::vector<Value> other_values(const Case& c, const Schema& schema,
   return values;
 }
 
+bool sizes_a_tensor(const Case& c, const Schema& schema, const std::string& counts) {
+  const auto mentions_it = [&](const OutputArgument& output) {
+    return output.shape.find("sum(" + counts + ")") != std::string::npos;
+  };
+  return shapes_mention(c, counts) ||
+         std::any_of(schema.outputs.begin(), schema.outputs.end(), mentions_it);
+}
+
 // Alone, and with the other optional inputs, one of which it may need.
 std::vector<Case> with_it_given(const Case& c, const Schema& schema,
                                 const TensorArgument& argument) {
@@ -88,8 +96,8 @@ std::vector<std::string> size_features(const Case& c, const Schema& schema) {
   for (const TensorArgument& argument : schema.tensors) {
     if (argument.role == TensorArgument::Role::counts && !counts_of(c, argument.name).empty()) {
       // Counts that size no tensor share out the rows of one, and their total says how many.
-      features.push_back((shapes_mention(c, argument.name) ? "max(" : "sum(") + argument.name +
-                         ")");
+      features.push_back((sizes_a_tensor(c, schema, argument.name) ? "max(" : "sum(") +
+                         argument.name + ")");
     }
   }
   return features;

@@ -3,6 +3,7 @@ add_library(opsieve_commands STATIC
   arguments.cpp
   commands.cpp
   fuzz_command.cpp
+  operators.cpp
   ops_command.cpp
   session.cpp
 )

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "adapters/open.h"
+#include "cli/operators.h"
 #include "cli/status.h"
 
 namespace opsieve {
@@ -46,7 +47,8 @@ void add_judging_options(CLI::App& command, Arguments& a) {
       ->type_name("T");
   command
       .add_option("--profile", a.profile,
-                  "The arithmetic: generic, a2, 950 or eager, then [,sigmoid=UNITS][,rsqrt=UNITS] "
+                  "The arithmetic: generic, a2, 950 or eager, then [,sigmoid=UNITS][,rsqrt=UNITS]"
+                  "[,exp=UNITS] "
                   "(default: the target's)")
       ->type_name("P");
   add_repeatable(command, "--skip", a.skipped, "CHECK",
@@ -61,7 +63,8 @@ void add_judging_options(CLI::App& command, Arguments& a) {
       ->check(whole_number(4096, int64_t{1} << 40))
       ->transform(CLI::AsSizeValue(false).description(""));
   command
-      .add_option("--python", a.python, "The interpreter of a python: device (default: python3)")
+      .add_option("--python", a.python,
+                  "The interpreter of Python devices and operator files (default: python3)")
       ->type_name("PATH");
   command
       .add_option("--timeout", a.timeout_seconds,
@@ -102,13 +105,20 @@ void add_search_options(CLI::App& command, Arguments& a) {
 
 void add_commands(CLI::App& app, Arguments& a) {
   CLI::App& ops = *app.add_subcommand("ops", "List the operators, or describe one");
-  ops.add_option("OP", a.operators, "An operator")->expected(0, 1)->type_name("");
+  ops.add_option("OP", a.operators, "An operator, or an operator file")
+      ->expected(0, 1)
+      ->type_name("");
+  ops.add_option("--python", a.python, "The interpreter of operator files (default: python3)")
+      ->type_name("PATH");
   ops.add_option("--json", a.json, "Write the descriptions to FILE, or to stdout for -")
       ->type_name("FILE");
 
   CLI::App& check =
       *app.add_subcommand("check", "Generate cases, judge a device, and shrink what fails");
-  check.add_option("OP", a.operators, "The operators (default: all)")->type_name("");
+  check
+      .add_option("OP", a.operators,
+                  "Operators, or operator files such as my_op.py (default: the built-in ones)")
+      ->type_name("");
   add_judging_options(check, a);
   add_search_options(check, a);
   add_finding_options(check, a);
@@ -123,7 +133,10 @@ void add_commands(CLI::App& app, Arguments& a) {
 
   CLI::App& fuzz =
       *app.add_subcommand("fuzz", "Search one operator with libFuzzer, under ASan and UBSan");
-  fuzz.add_option("OP", a.operators, "The operator")->required()->expected(1)->type_name("");
+  fuzz.add_option("OP", a.operators, "The operator, or an operator file")
+      ->required()
+      ->expected(1)
+      ->type_name("");
   add_judging_options(fuzz, a);
   add_search_options(fuzz, a);
   add_finding_options(fuzz, a);
@@ -132,7 +145,10 @@ void add_commands(CLI::App& app, Arguments& a) {
       "my_cases/");
 
   CLI::App& replay = *app.add_subcommand("replay", "Judge stored cases, with every check");
-  replay.add_option("PATH", a.paths, "Case files, findings, libFuzzer inputs, or folders of them")
+  replay
+      .add_option("PATH", a.paths,
+                  "Case files, findings, libFuzzer inputs, or folders of them, and any operator "
+                  "files that they need")
       ->required()
       ->type_name("");
   add_judging_options(replay, a);
@@ -140,9 +156,11 @@ void add_commands(CLI::App& app, Arguments& a) {
   replay.footer("Example: opsieve replay corpus --device aten:cpu --known corpus/known/aten-cpu");
 
   CLI::App& minimize = *app.add_subcommand("minimize", "Shrink and explain a failing case");
-  minimize.add_option("FILE", a.paths, "A case file, a finding or a libFuzzer input")
+  minimize
+      .add_option(
+          "FILE", a.paths,
+          "A case file, a finding or a libFuzzer input, and any operator file that it needs")
       ->required()
-      ->expected(1)
       ->type_name("");
   add_judging_options(minimize, a);
   add_finding_options(minimize, a);
@@ -179,6 +197,15 @@ std::variant<Arguments, int> parse_arguments(std::vector<std::string> words) {
     return kBadInput;
   }
   a.command = app.get_subcommands().front()->get_name();
+  for (const std::string path : a.paths) {
+    if (is_operator_file(path)) a.operators.push_back(path);
+  }
+  std::erase_if(a.paths, [](const auto& path) { return is_operator_file(path.string()); });
+  if (a.command == "minimize" ? a.paths.size() != 1 : a.command == "replay" && a.paths.empty()) {
+    std::cerr << "opsieve: " << a.command << " takes "
+              << (a.command == "replay" ? "cases" : "one case") << ", besides any operator files\n";
+    return kBadInput;
+  }
   return a;
 }
 

@@ -75,10 +75,11 @@ int check_command(Arguments arguments) {
       .shard = parse_shard(arguments.shard),
       .fail_fast = arguments.fail_fast,
       .on_progress = [&](int64_t cases, double seconds) { session.show_progress(cases, seconds); }};
-  for (const std::string& name : arguments.operators)
-    add_once(plan.subjects, &session.catalog().at(name));
+  for (const std::string& name : session.named_operators())
+    plan.subjects.push_back(&session.catalog().at(name));
   for (const Subject& subject : session.catalog()) {
-    if (arguments.operators.empty()) plan.subjects.push_back(&subject);
+    if (arguments.operators.empty() && !subject.schema().is_declared)
+      plan.subjects.push_back(&subject);
   }
   std::vector<std::string> names;
   names.reserve(plan.subjects.size());

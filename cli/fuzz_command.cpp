@@ -16,9 +16,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Reports bad usage before the fuzzer starts.
+std::string checked_operator(const Arguments& arguments) {
+  const std::vector<std::string> names = Session(arguments).named_operators();
+  if (names.size() > 1)
+    throw InputError("fuzz takes one operator, as in {}::{}", arguments.operators.front(),
+                     names.front());
+  return names.front();
+}
+
 // Beside the program, or in the sanitizer build of the same checkout.
-fs::path find_target(const std::string& op) {
-  const std::string name = "opsieve-fuzz-" + op;
+fs::path find_target() {
+  const std::string name = "opsieve-fuzz";
   for (const fs::path& folder :
        {program_folder(), program_folder().parent_path() / "sanitize" / "bin"}) {
     if (fs::exists(folder / name)) return folder / name;
@@ -30,11 +39,10 @@ fs::path find_target(const std::string& op) {
 
 // The process becomes the fuzz target, which reports and exits as `check` does.
 int fuzz_command(const Arguments& arguments) {
-  const Session checked(arguments);
-  const std::string op = checked.catalog().at(arguments.operators.front()).name();
+  const std::string op = checked_operator(arguments);
   const fs::path corpus = arguments.out / "corpus" / op;
   std::vector<std::string> command = {
-      find_target(op).string(), fmt::format("-artifact_prefix={}.", (arguments.out / op).string()),
+      find_target().string(), fmt::format("-artifact_prefix={}.", (arguments.out / op).string()),
       // To libFuzzer a seed of 0 means any.
       fmt::format("-seed={}", arguments.seed % INT32_MAX + 1),
       // An input is a case file.

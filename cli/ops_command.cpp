@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/operators.h"
 #include "cli/session.h"
 #include "cli/status.h"
 #include "core/lists.h"
@@ -15,8 +16,9 @@ std::vector<std::string> dtypes_of(const TensorArgument& argument) {
 
 void print_details(const Subject& subject) {
   const Schema& schema = subject.schema();
-  fmt::print("{}: {}\nalso called {}\n\n  {}\n\ninputs\n", schema.name, schema.summary,
-             join(schema.aliases, ", "), join(schema.formula, "\n  "));
+  fmt::print("{}: {}\n", schema.name, schema.summary);
+  if (!schema.aliases.empty()) fmt::print("also called {}\n", join(schema.aliases, ", "));
+  fmt::print("\n  {}\n\ninputs\n", join(schema.formula, "\n  "));
   for (const TensorArgument& tensor : schema.tensors) {
     fmt::print("  {:<14} {:<27} {}: {}{}{}\n", tensor.name, tensor.shape, tensor.dtype_name,
                join(dtypes_of(tensor), ", "), tensor.optional ? "; optional" : "",
@@ -68,25 +70,35 @@ Json subject_json(const Subject& subject) {
   return json;
 }
 
+Json list_library(bool prints) {
+  if (prints) fmt::print("\nThe library of operator files, which need Python with torch:\n");
+  Json list = Json::array();
+  for (const LibraryEntry& entry : library_entries()) {
+    if (prints) fmt::print("{:<28} {}\n", entry.name, entry.summary);
+    Json json = Json::object();
+    json.set("name", entry.name).set("summary", entry.summary).set("file", entry.file.string());
+    list.add(std::move(json));
+  }
+  return list;
+}
+
 }  // namespace
 
 int ops_command(const Arguments& arguments) {
-  const Catalog catalog = Catalog::built_in();
-  const Subject* chosen =
-      arguments.operators.empty() ? nullptr : &catalog.at(arguments.operators.front());
+  const Operators operators(arguments);
+  const bool lists_all = arguments.operators.empty();
+  const bool prints = arguments.json != "-";
   Json list = Json::array();
-  for (const Subject& subject : catalog) {
-    if (chosen != nullptr && chosen != &subject) continue;
+  for (const Subject& subject : operators.catalog()) {
+    if (!lists_all && !contains(operators.named(), subject.name())) continue;
     list.add(subject_json(subject));
-    if (arguments.json == "-") continue;
-    if (chosen != nullptr) {
-      print_details(subject);
-    } else {
-      fmt::print("{:<28} {}\n", subject.name(), subject.schema().summary);
-    }
+    if (prints && lists_all) fmt::print("{:<28} {}\n", subject.name(), subject.schema().summary);
+    if (prints && !lists_all) print_details(subject);
   }
-  if (!arguments.json.empty())
-    write_json(arguments.json, Json::object().set("operators", std::move(list)));
+  Json json = Json::object();
+  json.set("operators", std::move(list));
+  if (lists_all) json.set("library", list_library(prints));
+  if (!arguments.json.empty()) write_json(arguments.json, json);
   return kNothingFound;
 }
 

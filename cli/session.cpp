@@ -77,11 +77,12 @@ std::string heading(const RunSummary& summary) {
 
 Session::Session(Arguments arguments)
     : arguments_(std::move(arguments)),
+      operators_(arguments_),
       standard_{target_for(arguments_, ""), {}, arguments_.tries_unchecked, arguments_.max_bytes},
       triage_({.out = arguments_.out,
                .seconds_per_finding = arguments_.shrink_seconds,
                .on_finding = [this](const Finding& finding) {
-                 print("\n" + describe(finding, catalog_));
+                 print("\n" + describe(finding, catalog()));
                }}) {
   keep_freed_memory();
   if (arguments_.devices.empty()) arguments_.devices.emplace_back(kDefaultDevice);
@@ -100,7 +101,7 @@ Session::Session(Arguments arguments)
   }
   if (arguments_.command != "replay") check_writable_folder(arguments_.out);
   if (!arguments_.json.empty() && arguments_.json != "-") check_writable_file(arguments_.json);
-  known_ = read_known(arguments_.known, catalog_, arguments_.max_bytes);
+  known_ = read_known(arguments_.known, catalog(), arguments_.max_bytes);
 }
 
 Scope Session::scope() const {
@@ -116,7 +117,7 @@ void Session::find_scopes(const std::vector<const Subject*>& subjects) {
   }
   // A device declares what all of its operators take, whichever of them this run has.
   std::vector<const Subject*> all;
-  for (const Subject& subject : catalog_) all.push_back(&subject);
+  for (const Subject& subject : catalog()) all.push_back(&subject);
   from_option(summary_.device.spec, [&] { check_features_exist(all, declared); });
   from_option("--where", [&] { check_features_exist(subjects, where_); });
   Conditions batched;
@@ -139,12 +140,14 @@ bool Session::lacks(Check check) const {
   return contains(summary_.device.unsupported_checks, name_of(check));
 }
 
-void Session::open_devices() {
-  const std::vector<std::string>& specs = arguments_.devices;
+void Session::open_devices(const std::vector<std::string>& operators) {
+  std::vector<std::string> specs = arguments_.devices;
+  for (std::string& spec : specs) spec = operators_.device_for(spec, operators);
   const DeviceOptions options{.python = arguments_.python,
                               .in_process = arguments_.command == "fuzz",
                               .timeout_seconds = arguments_.timeout_seconds,
-                              .cancelled = &interrupted};
+                              .cancelled = &interrupted,
+                              .signatures = operators_.signatures_of(operators)};
   // All at once, since each may take seconds to import its libraries.
   std::vector<std::future<std::unique_ptr<Device>>> opening;
   for (size_t job = 0; job < static_cast<size_t>(arguments_.jobs.value_or(specs.size())); ++job) {
@@ -178,13 +181,13 @@ void Session::obey_declarations() {
 }
 
 void Session::start(const std::vector<std::string>& operators) {
-  open_devices();
+  open_devices(operators);
   obey_declarations();
   std::vector<const Subject*> subjects;
   subjects.reserve(operators.size());
-  for (const std::string& name : operators) subjects.push_back(&catalog_.at(name));
+  for (const std::string& name : operators) subjects.push_back(&catalog().at(name));
   find_scopes(subjects);
-  for (const auto& device : devices_) judges_.emplace_back(catalog_, *device, standard_);
+  for (const auto& device : devices_) judges_.emplace_back(catalog(), *device, standard_);
   print(heading(summary_));
   std::vector<Finding> to_replay;
   std::erase_if(known_, [&](const Finding& finding) {

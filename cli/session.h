@@ -8,6 +8,7 @@
 #include "campaign/tally.h"
 #include "campaign/triage.h"
 #include "cli/arguments.h"
+#include "cli/operators.h"
 #include "properties/judge.h"
 
 namespace opsieve {
@@ -20,7 +21,9 @@ class Session {
   explicit Session(Arguments arguments);
 
   const Arguments& arguments() const { return arguments_; }
-  const Catalog& catalog() const { return catalog_; }
+  const Catalog& catalog() const { return operators_.catalog(); }
+  // Those that the command names.
+  const std::vector<std::string>& named_operators() const { return operators_.named(); }
   // Its chip is the device's only once that has started.
   Scope scope() const;
   // Within --where and what the device declares, for an operator that the session started with.
@@ -44,12 +47,12 @@ class Session {
   int finish();
 
  private:
-  void open_devices();
+  void open_devices(const std::vector<std::string>& operators);
   void obey_declarations();
   void find_scopes(const std::vector<const Subject*>& subjects);
 
   Arguments arguments_;
-  Catalog catalog_ = Catalog::built_in();
+  Operators operators_;
   Standard standard_;
   std::vector<Condition> where_;
   Named<Scope> scopes_;

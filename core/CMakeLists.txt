@@ -3,6 +3,7 @@ add_library(opsieve_core STATIC
   case.cpp
   case_reader.cpp
   case_writer.cpp
+  domain.cpp
   dtype.cpp
   expression.cpp
   files.cpp

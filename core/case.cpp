@@ -8,6 +8,12 @@
 namespace opsieve {
 namespace {
 
+Tensor fill_within(const TensorSpec& spec, const Shape& shape) {
+  Tensor values = fill(spec.values, spec.dtype, stored_shape(spec.layout, shape));
+  if (spec.domain.within) move_within(values, *spec.domain.within);
+  return values;
+}
+
 class ShapeResolver {
  public:
   ShapeResolver(const Case& c, int64_t max_bytes) : case_(c), max_bytes_(max_bytes) {}
@@ -22,17 +28,26 @@ class ShapeResolver {
     return shapes;
   }
 
+  int64_t extent(const Expression& expression) {
+    return evaluate(expression, [this](const Symbol& symbol) { return lookup(symbol); });
+  }
+
  private:
   Shape shape_of(const std::string& name, const TensorSpec& spec) {
     Shape shape;
-    for (const Expression& extent : spec.shape) {
+    for (const Expression& each : spec.shape) {
       try {
-        shape.push_back(evaluate(extent, [this](const Symbol& symbol) { return lookup(symbol); }));
-        if (shape.back() < 0) throw InputError("{:?} is negative: {}", extent, shape.back());
+        shape.push_back(extent(each));
+        if (shape.back() < 0) throw InputError("{:?} is negative: {}", each, shape.back());
       } catch (const InputError& error) {
-        const size_t axis = &extent - spec.shape.data();
+        const size_t axis = &each - spec.shape.data();
         throw InputError("tensors.{}.shape[{}]: {}", name, axis, error.what());
       }
+    }
+    try {
+      if (!spec.domain.below.empty()) extent(spec.domain.below);
+    } catch (const InputError& error) {
+      throw InputError("tensors.{}.below: {}", name, error.what());
     }
     return shape;
   }
@@ -95,7 +110,15 @@ int64_t input_elements(const Named<Shape>& shapes) {
 }
 
 Tensor values_of(const TensorSpec& spec, const Shape& shape) {
-  return fill(spec.values, spec.dtype, stored_shape(spec.layout, shape)).expand(shape).dense();
+  return fill_within(spec, shape).expand(shape).dense();
+}
+
+Tensor stored_values(const Case& c, const TensorSpec& spec, const Shape& shape) {
+  Tensor values = fill_within(spec, shape);
+  if (!spec.domain.below.empty())
+    wrap_below(values, ShapeResolver(c, INT64_MAX).extent(spec.domain.below));
+  if (spec.domain.is_cumulative) accumulate(values);
+  return values;
 }
 
 Call outline(const Case& c, const Schema& schema, int64_t max_bytes) {
@@ -117,21 +140,22 @@ Call materialise(const Case& c, const Schema& schema, int64_t max_bytes) {
   Call call = outline(c, schema, max_bytes);
   for (auto& [name, tensor] : call.inputs) {
     const TensorSpec& spec = c.tensors.at(name);
-    const Tensor values = fill(spec.values, spec.dtype, stored_shape(spec.layout, tensor.shape));
-    tensor = lay_out(values, spec.layout, tensor.shape, kFirstPoison);
+    tensor = lay_out(stored_values(c, spec, tensor.shape), spec.layout, tensor.shape, kFirstPoison);
   }
   return call;
 }
 
 bool shapes_mention(const Case& c, std::string_view name) {
-  for (const auto& [tensor, spec] : c.tensors) {
-    for (const Expression& extent : spec.shape) {
-      for (const Symbol& symbol : symbols_of(extent)) {
-        if (symbol.name == name) return true;
-      }
-    }
-  }
-  return false;
+  const auto mentions_it = [&](const Expression& extent) {
+    const std::vector<Symbol> symbols = extent.empty() ? std::vector<Symbol>() : symbols_of(extent);
+    return std::any_of(symbols.begin(), symbols.end(),
+                       [&](const Symbol& symbol) { return symbol.name == name; });
+  };
+  return std::any_of(c.tensors.begin(), c.tensors.end(), [&](const auto& entry) {
+    const TensorSpec& spec = entry.second;
+    return std::any_of(spec.shape.begin(), spec.shape.end(), mentions_it) ||
+           mentions_it(spec.domain.below);
+  });
 }
 
 }  // namespace opsieve

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/call.h"
+#include "core/domain.h"
 #include "core/expression.h"
 #include "core/layout.h"
 #include "core/named.h"
@@ -21,6 +22,7 @@ struct TensorSpec {
   std::vector<Expression> shape;
   Recipe values;
   Layout layout;
+  Domain domain;
 };
 
 // A few hundred bytes that define one call.
@@ -38,8 +40,11 @@ struct Case {
 Named<Shape> shapes_of(const Case& c, int64_t max_bytes = kDefaultMaxBytes);
 int64_t input_elements(const Named<Shape>& shapes);
 
-// The tensor's values, dense, as a device sees them through its layout.
+// The tensor's values, dense, as seen through its layout. Counts are not yet cumulative, and
+// indices not yet below their limit.
 Tensor values_of(const TensorSpec& spec, const Shape& shape);
+// What a device gets, dense, with one element along each broadcast axis.
+Tensor stored_values(const Case& c, const TensorSpec& spec, const Shape& shape);
 
 // The inputs and attributes of the case's call. Its outputs are the operator's to add.
 Call materialise(const Case& c, const Schema& schema, int64_t max_bytes = kDefaultMaxBytes);

@@ -165,9 +165,28 @@ Layout read_layout(const Field& field, int rank) {
   return layout;
 }
 
+Domain read_domain(const Field& tensor) {
+  Domain domain;
+  if (const auto ends = tensor.find("within")) {
+    if (ends->size() != 2 || !((*ends)[0].number() <= (*ends)[1].number()))
+      ends->fail("must be [least, greatest]");
+    domain.within = {(*ends)[0].number(), (*ends)[1].number()};
+  }
+  if (const auto limit = tensor.find("below")) {
+    domain.below = limit->is_text() ? limit->text() : std::to_string(limit->integer());
+    limit->blame([&] { return symbols_of(domain.below); });
+  }
+  if (const auto cumulative = tensor.find("cumulative")) {
+    if (!std::holds_alternative<bool>(cumulative->scalar()))
+      cumulative->fail("must be true or false");
+    domain.is_cumulative = cumulative->scalar() == Value(true);
+  }
+  return domain;
+}
+
 // All but the values, which need the shape worked out first.
 TensorSpec read_tensor_outline(const Field& field) {
-  field.allow_only({"dtype", "shape", "layout", "values"});
+  field.allow_only({"dtype", "shape", "layout", "values", "within", "below", "cumulative"});
   TensorSpec spec;
   const std::optional<DType> dtype = parse_dtype(field.at("dtype").text());
   if (!dtype) field.at("dtype").fail("is not a dtype; the dtypes are " + dtype_names());
@@ -183,6 +202,7 @@ TensorSpec read_tensor_outline(const Field& field) {
   if (const auto layout = field.find("layout")) {
     spec.layout = read_layout(*layout, static_cast<int>(shape.size()));
   }
+  spec.domain = read_domain(field);
   return spec;
 }
 
@@ -213,7 +233,9 @@ void read_attributes(const Field& attributes, const Schema& schema, Case& c) {
 }
 
 bool uses_sum(const TensorSpec& spec) {
-  for (const Expression& extent : spec.shape) {
+  std::vector<Expression> extents = spec.shape;
+  if (!spec.domain.below.empty()) extents.push_back(spec.domain.below);
+  for (const Expression& extent : extents) {
     for (const Symbol& symbol : symbols_of(extent)) {
       if (symbol.is_sum) return true;
     }

@@ -93,6 +93,10 @@ Json tensor_json(const std::string& name, const TensorSpec& spec, const Shape& s
   Json json = Json::object();
   json.set("dtype", std::string(name_of(spec.dtype))).set("shape", std::move(extents));
   if (spec.layout != Layout()) json.set("layout", layout_json(spec.layout));
+  if (const auto& ends = spec.domain.within)
+    json.set("within", Json::array_of(std::array{ends->first, ends->second}));
+  if (!spec.domain.below.empty()) json.set("below", spec.domain.below);
+  if (spec.domain.is_cumulative) json.set("cumulative", true);
   const Shape stored = stored_shape(spec.layout, shape);
   json.set("values", spec.values.kind == Recipe::Kind::literal
                          ? literal_json(name, fill(spec.values, spec.dtype, stored), store)

@@ -21,6 +21,12 @@ class [[gnu::visibility("default")]] InputError : public Error {
   using Error::Error;
 };
 
+// An operator file's function cannot be bounded on a case that the file declares.
+class GoldenError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 // A device that cannot start or cannot go on: exit status 3.
 class [[gnu::visibility("default")]] DeviceError : public Error {
  public:

@@ -10,6 +10,8 @@ namespace {
 
 // Also bounds the recursion.
 constexpr size_t kMaxLength = 200;
+// Stands for the two characters of //.
+constexpr char kFloorDivision = '\\';
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_word(char c) {
@@ -38,7 +40,10 @@ class Parser {
 
   int64_t product() {
     int64_t value = factor();
-    while (const char op = take("*/")) value = apply(op, value, factor());
+    while (char op = take("*/")) {
+      if (op == '/' && take("/") != 0) op = kFloorDivision;
+      value = apply(op, value, factor());
+    }
     return value;
   }
 
@@ -67,10 +72,10 @@ class Parser {
 
   int64_t apply(char op, int64_t a, int64_t b) const {
     if (!computes_) return 0;
-    if (op == '/') {
+    if (op == '/' || op == kFloorDivision) {
       if (b <= 0) fail("divides by a number that is not positive");
-      if (a % b != 0) fail("leaves a remainder");
-      return a / b;
+      if (op == '/' && a % b != 0) fail("leaves a remainder");
+      return a / b - (a % b < 0 ? 1 : 0);
     }
     int64_t result = 0;
     if ((op == '+' && __builtin_add_overflow(a, b, &result)) ||

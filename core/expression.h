@@ -8,7 +8,7 @@
 
 namespace opsieve {
 
-// An extent in named dimensions: whole numbers, names, sum(TENSOR), + - * / and brackets, as in
+// An extent in named dimensions: whole numbers, names, sum(TENSOR), + - * / // and brackets, as in
 // "2*H" or "sum(repeats)". Tensors that share a name stay consistent when it changes.
 using Expression = std::string;
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/domain.h"
 #include "core/dtype.h"
 #include "core/named.h"
 #include "core/value.h"
@@ -25,6 +26,7 @@ struct TensorArgument {
   std::vector<DType> dtypes;
   Role role = Role::data;
   bool optional = false;
+  Domain domain;
 };
 
 struct AttributeArgument {
@@ -43,6 +45,8 @@ struct AttributeArgument {
   Value default_value;
   // Typical values, the plainest first.
   std::vector<Value> options;
+  // A case gives it even at its default, which the operator file may change.
+  bool is_always_listed = false;
 };
 
 struct OutputArgument {
@@ -69,6 +73,9 @@ struct Schema {
   Named<std::string> broadcasts;
   // By dtype, how many values along the last axis share an element of the first tensor.
   Named<int64_t> packing;
+  // It comes from an operator file, whose name is given unless opsieve ships it.
+  bool is_declared = false;
+  std::string file;
 
   const TensorArgument* tensor(std::string_view wanted) const;
   const AttributeArgument* attribute(std::string_view wanted) const;

@@ -27,7 +27,7 @@ std::string_view text_of(std::span<const uint8_t> bytes) {
 }  // namespace
 
 OperatorRun::OperatorRun(const Arguments& arguments)
-    : session_(arguments), subject_(session_.catalog().at(arguments.operators.front())) {
+    : session_(arguments), subject_(session_.catalog().at(session_.named_operators().front())) {
   session_.summary().seed = arguments.seed;
   session_.start({subject_.name()});
   session_.summary().tally(subject_.name());

@@ -1,9 +1,14 @@
 add_library(opsieve_properties STATIC
+  breaking.cpp
   catalog.cpp
   check.cpp
   comparison.cpp
   condition.cpp
   damage.cpp
+  declared/generator.cpp
+  declared/outline.cpp
+  declared/sizes.cpp
+  declared/subject.cpp
   draw.cpp
   features.cpp
   generate.cpp

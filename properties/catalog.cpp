@@ -22,6 +22,18 @@ Catalog Catalog::built_in() {
   return catalog;
 }
 
+void Catalog::add(Subject subject) {
+  for (Subject& other : subjects_) {
+    if (other.name() == subject.name()) return void(other = std::move(subject));
+  }
+  subjects_.push_back(std::move(subject));
+}
+
+const Subject* Catalog::fetch(std::string_view name) const {
+  if (find(name) == nullptr && on_missing) on_missing(name);
+  return find(name);
+}
+
 const Subject* Catalog::find(std::string_view name) const {
   if (name.starts_with("torch_npu.")) name.remove_prefix(name.find('.') + 1);
   for (const Subject& subject : subjects_) {
@@ -31,11 +43,14 @@ const Subject* Catalog::find(std::string_view name) const {
 }
 
 const Subject& Catalog::at(std::string_view name) const {
-  if (const Subject* subject = find(name)) return *subject;
+  if (const Subject* subject = fetch(name)) return *subject;
   std::vector<std::string_view> names;
   names.reserve(subjects_.size());
   for (const Subject& subject : subjects_) names.push_back(subject.name());
-  throw InputError("{:?} is not an operator; the operators are {}", name, join(names, ", "));
+  throw InputError(
+      "{:?} is not an operator; the operators are {}, those of the library (see `opsieve ops`), "
+      "and those of any operator file that the command names",
+      name, join(names, ", "));
 }
 
 }  // namespace opsieve

@@ -28,9 +28,14 @@ class Catalog {
  public:
   static Catalog built_in();
 
-  void add(Subject subject) { subjects_.push_back(std::move(subject)); }
+  // It takes the place of any that has its name. Call it before that one is referred to.
+  void add(Subject subject);
+  // Asked for an operator that is missing, which it may then add.
+  std::function<void(std::string_view name)> on_missing;
   // By its name or an alias; null if there is none.
   const Subject* find(std::string_view name) const;
+  // The same, but asks for one that is missing.
+  const Subject* fetch(std::string_view name) const;
   // The same, but throws InputError.
   const Subject& at(std::string_view name) const;
 

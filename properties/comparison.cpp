@@ -9,6 +9,7 @@ namespace opsieve {
 void Sharpness::add(const Sharpness& more) {
   elements += more.elements;
   sharp += more.sharp;
+  vague += more.vague;
 }
 
 Comparison::Comparison(const Named<Tensor>& outputs, Ties ties) : ties_(ties) {
@@ -36,7 +37,7 @@ void Comparison::expect(const Tensor& view, Span span, const Bounded& expected) 
   sharpness_.elements += span.count;
   const Lanes actual;
   read_block(view, span, actual.data());
-  if (!expected.has_flags() && view.dtype != DType::f64) {
+  if (!expected.has_flags() && is_kernel_float(view.dtype)) {
     const lanes::Agreement agreement = lanes::compare(
         format_of(view.dtype), ties_, lanes::in(expected), actual.data(), span.count);
     if (agreement.all_allowed) {

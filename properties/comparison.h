@@ -14,6 +14,8 @@ struct Sharpness {
   int64_t elements = 0;
   // Those whose interval held one or two values.
   int64_t sharp = 0;
+  // Those whose interval was too wide to tell anything.
+  int64_t vague = 0;
 
   void add(const Sharpness& more);
 };
@@ -26,6 +28,7 @@ class Comparison final : public Results {
 
   const Tensor& output(std::string_view name) const override { return outputs_.at(name).tensor; }
   void expect(const Tensor& view_of_output, Span span, const Bounded& expected) override;
+  void note_vague(int64_t elements) override { sharpness_.vague += elements; }
 
   // After the formula. One for each output that has a wrong element.
   std::vector<Failure> failures() const;

@@ -23,7 +23,7 @@ double nearest_allowed(double value, const Allowed& allowed) {
 
 double steps_off(double value, const Allowed& allowed) {
   const double nearest = nearest_allowed(value, allowed);
-  return std::abs(value - nearest) / format_of(allowed.dtype).spacing(nearest);
+  return std::abs(value - nearest) / step_at(nearest, allowed.dtype);
 }
 
 std::string_view kind_of(double value, const Allowed& allowed) {
@@ -87,7 +87,8 @@ void Damage::note_pattern(double value, const Allowed& allowed) {
   if (!(least_factor_ <= most_factor_)) return;
   const auto [least, most] = std::minmax({value / allowed.low, value / allowed.high});
   // Both values were rounded to the dtype.
-  const double blur = 4 * format_of(allowed.dtype).unit_roundoff();
+  const double blur = 2 * step_at(1, allowed.dtype) /
+                      (is_integer(allowed.dtype) ? std::max(std::abs(value), 1.0) : 1);
   const bool has_factor = allowed.low * allowed.high > 0 && std::isfinite(least + most);
   least_factor_ = has_factor ? std::max(least_factor_, least - blur * std::abs(least)) : NAN;
   most_factor_ = std::min(most_factor_, most + blur * std::abs(most));

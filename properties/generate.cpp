@@ -17,10 +17,13 @@ constexpr int64_t kBatchLength = 500;
 // Dimensions are the generator's to name, so a sample of cases says which there are.
 std::vector<std::string> feature_names(const Subject& subject) {
   std::vector<std::string> names;
-  const Scope tiny{.breaks_cases = false, .max_bytes = 1 << 20};
+  Scope scope{.breaks_cases = false, .max_bytes = 1 << 20};
+  // An operator file may declare only large cases.
+  if (!nth_case(subject, scope, 0, 0)) scope.max_bytes = kDefaultMaxBytes;
   for (int64_t index = 0; index < 500; ++index) {
-    const Case sample = nth_case(subject, tiny, 0, index).value();
-    for (const auto& [name, value] : features_of(sample, subject.schema())) add_once(names, name);
+    const std::optional<Case> sample = nth_case(subject, scope, 0, index);
+    if (!sample) continue;
+    for (const auto& [name, value] : features_of(*sample, subject.schema())) add_once(names, name);
   }
   return names;
 }

@@ -150,6 +150,11 @@ Judge::Hearing Judge::hear(const Operator& op, const Call& call) const {
   Hearing hearing{{.ruling = rule_on(op, call, standard_.target.chip)}};
   Verdict& verdict = hearing.verdict;
   const Ruling& ruling = verdict.ruling;
+  if (ruling.is_out_of_scope) {
+    verdict.result = Result::left_out;
+    verdict.message = fmt::format("the operator file does not declare it: {}", ruling.reason);
+    return hearing;
+  }
   const bool is_invalid = ruling.standing == Standing::meaningless;
   if (is_invalid && (standard_.skips(Check::accepted_invalid) ||
                      (ruling.unchecked && !standard_.tries_unchecked))) {
@@ -209,7 +214,15 @@ Comparison Judge::compare(const Operator& op, const Call& call,
 }
 
 void Judge::check_values(const Operator& op, const Call& call, Hearing& hearing) const {
-  if (hearing.verdict.outputs.empty() || standard_.skips(Check::value)) return;
+  const Verdict& verdict = hearing.verdict;
+  // Before a kernel is blamed for a case, its file's own golden must take that case as declared.
+  if (op.schema.is_declared && verdict.has_failed() && verdict.outputs.empty() &&
+      verdict.ruling.standing == Standing::documented) {
+    Named<Tensor> zeros;
+    for (const auto& [name, spec] : call.outputs) zeros.set(name, fill(Recipe(), spec.dtype, spec.shape));
+    compare(op, call, zeros);
+  }
+  if (verdict.outputs.empty() || standard_.skips(Check::value)) return;
   const Comparison comparison = compare(op, call, hearing.answer.outputs);
   hearing.verdict.sharpness = comparison.sharpness();
   std::optional<Answer> second;

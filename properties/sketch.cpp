@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/lists.h"
+#include "properties/breaking.h"
 #include "properties/features.h"
 
 namespace opsieve {
@@ -23,29 +24,6 @@ Chip draw_aim(Draw& draw, Chip chip, SizeClass::Reach reach) {
   const int64_t strays = reach == SizeClass::Reach::sweep ? 12 : 4;
   return std::array{Chip::generic, Chip::ascend950,
                     Chip::a2}[draw.weighted_in_turn({strays, 2, 1})];
-}
-
-void break_extent(Draw& draw, TensorSpec& spec) {
-  Expression& extent = spec.shape[draw.below(spec.shape.size())];
-  extent =
-      draw.one_of<Expression>({extent + "+1", extent + "-1", "2*(" + extent + ")", extent + "+8"});
-}
-
-void break_rank(Draw& draw, TensorSpec& spec) {
-  spec.values.overrides.clear();
-  if (spec.values.kind == Recipe::Kind::literal) spec.values = Recipe::constant(1);
-  if (spec.shape.empty() || draw.percent(50)) {
-    spec.shape.insert(spec.shape.begin() + draw.between(0, std::ssize(spec.shape)), "2");
-  } else {
-    spec.shape.erase(spec.shape.begin() + draw.between(0, std::ssize(spec.shape) - 1));
-  }
-}
-
-void break_dtype(Draw& draw, TensorSpec& spec, Role role) {
-  spec.dtype = is_float(spec.dtype)
-                   ? draw.one_of({DType::int32, DType::f32, DType::f16, DType::bf16})
-                   : draw.one_of({DType::f32, DType::f16});
-  if (role != Role::counts) spec.values = Recipe::integers(-3, 3, draw.seed());
 }
 
 }  // namespace
@@ -200,6 +178,7 @@ void Sketch::lay_out(const TensorArgument& argument, const Shape& shape, bool wa
   if (shape.size() > 1) kinds.insert(kinds.end(), 3, "permuted");
   // Broadcast counts would change the size of the case; a broadcast output has no meaning.
   if (!shape.empty() && argument.role == Role::data) kinds.emplace_back("broadcast");
+  if (contains(contiguous_, argument.name)) kinds = {"offset"};
   std::erase_if(kinds, [&](const Value& kind) { return !allows(feature, kind); });
   if (kinds.empty() || (!wants_view && allows(feature, "dense"))) return;
   case_.tensors.at(argument.name).layout =
@@ -208,7 +187,7 @@ void Sketch::lay_out(const TensorArgument& argument, const Shape& shape, bool wa
 
 Case Sketch::finish() && {
   // A refusal wastes a large case.
-  if (scope_.breaks_cases && draw_.one_in(is_dear() ? 64 : 8)) break_one_thing();
+  if (scope_.breaks_cases && may_break_ && draw_.one_in(is_dear() ? 64 : 8)) break_one_thing();
   const Named<Shape> shapes = shapes_of(case_, scope_.max_bytes);
   // Mostly one view at a time, so that it is not hidden behind a copy made for another.
   const bool has_views = (strays() || !dense_only_) && draw_.weighted_in_turn({7, 3}) == 1;

@@ -66,6 +66,9 @@ class Sketch {
   void can_break_attribute(std::string name, std::vector<Value> wrong_values);
   // The documentation excludes views, so they are left to the cases that stray.
   void documents_dense_only() { dense_only_ = true; }
+  // It may still have a storage offset.
+  void keeps_contiguous(const std::string& tensor) { contiguous_.push_back(tensor); }
+  void never_breaks() { may_break_ = false; }
 
   Case finish() &&;
 
@@ -83,6 +86,8 @@ class Sketch {
   Case case_;
   std::vector<std::function<void(Case&)>> breaks_;
   bool dense_only_ = false;
+  std::vector<std::string> contiguous_;
+  bool may_break_ = true;
 };
 
 // `kind` is one of layout_kinds(). A 0-D tensor can only be dense or have an offset.

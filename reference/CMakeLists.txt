@@ -9,12 +9,22 @@ add_library(opsieve_reference STATIC
   bounds/allowed.cpp
   bounds/arithmetic.cpp
   bounds/bounded.cpp
+  bounds/exact.cpp
+  bounds/functions.cpp
   bounds/lanes.cpp
   bounds/non_finite.cpp
   bounds/profile.cpp
   bounds/reductions.cpp
+  declared/declaration.cpp
+  declared/formula.cpp
+  declared/matching.cpp
+  declared/operator.cpp
   operator.cpp
   target.cpp
+  traced/chains.cpp
+  traced/steps.cpp
+  traced/tape.cpp
+  traced/tracer.cpp
   ${operators}
 )
 target_link_libraries(opsieve_reference PUBLIC opsieve_core)

@@ -44,7 +44,8 @@ std::string_view name_of(Standing standing) {
 
 Ruling rule_on(const Operator& op, const Call& call, Chip chip) {
   if (const std::optional<Flaw> flaw = op.flaw(call)) {
-    return {Standing::meaningless, flaw->rule, contains(flaw->unchecked_on, chip)};
+    return {Standing::meaningless, flaw->rule, contains(flaw->unchecked_on, chip),
+            flaw->is_out_of_scope};
   }
   if (chip == Chip::generic && !op.omission(call, Chip::a2)) return {};
   const Omission omission = op.omission(call, chip == Chip::generic ? Chip::ascend950 : chip);
@@ -52,8 +53,13 @@ Ruling rule_on(const Operator& op, const Call& call, Chip chip) {
 }
 
 Profile profile_for(const Operator& op, const Call& call, const ProfileChoice& choice) {
-  Profile profile{.accuracy = choice.accuracy};
-  if (choice.eager) return profile.computing_in(own_dtype(call));
+  const auto either = [&](double Accuracy::* function) {
+    const double declared = op.own_profile.accuracy.*function;
+    return choice.accuracy.*function != Accuracy().*function ? choice.accuracy.*function : declared;
+  };
+  Profile profile{
+      .accuracy = {either(&Accuracy::sigmoid), either(&Accuracy::rsqrt), either(&Accuracy::exp)}};
+  if (choice.eager || op.own_profile.eager) return profile.computing_in(own_dtype(call));
   if (choice.chip == Chip::generic) return profile;
   profile.ties = Ties::to_even;
   profile.sigmoid_by_tanh = false;

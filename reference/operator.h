@@ -23,6 +23,8 @@ class Results {
   virtual const Tensor& output(std::string_view name) const = 0;
   // Each element of each output must be given exactly once.
   virtual void expect(const Tensor& view_of_output, Span span, const Bounded& expected) = 0;
+  // That many of the intervals were too wide to tell anything.
+  virtual void note_vague(int64_t /*elements*/) {}
 };
 
 // Why a call has no meaning.
@@ -30,6 +32,8 @@ struct Flaw {
   std::string_view rule;
   // The chips that are known never to check the rule.
   std::vector<Chip> unchecked_on;
+  // An operator file says nothing of such a call, so it is never made.
+  bool is_out_of_scope = false;
 };
 
 // Why a chip does not document a call.
@@ -46,6 +50,8 @@ struct Operator {
   std::function<void(const Call&, Chip, const Arithmetic&, Results&)> formula;
   // Only if some chip's kernel does not compute in f32 and round to even.
   std::function<Profile(const Call&, Chip, const Profile&)> chip_arithmetic;
+  // What an operator file asks for. The accuracies that a run sets come first.
+  ProfileChoice own_profile;
 };
 
 enum class Standing : uint8_t {
@@ -61,6 +67,7 @@ struct Ruling {
   std::string_view reason;
   // It has no meaning, but this chip is known not to notice.
   bool unchecked = false;
+  bool is_out_of_scope = false;
 };
 
 Ruling rule_on(const Operator& op, const Call& call, Chip chip);

@@ -21,19 +21,20 @@ ProfileChoice ProfileChoice::parse(std::string_view text, Chip chip) {
   ProfileChoice choice{chip};
   for (const std::string& part : split(text, ',')) {
     const std::vector<std::string> setting = split(part, '=');
-    if (setting.size() == 2 && is_one_of(setting[0], {"sigmoid", "rsqrt"})) {
+    if (setting.size() == 2 && is_one_of(setting[0], {"sigmoid", "rsqrt", "exp"})) {
       const double units = number_of(parse_value(setting[1])).value_or(0);
       if (!(units >= 1 && units <= 0x1p20)) {
         throw InputError("{:?}: the accuracy must be from 1 to 1048576 unit roundoffs", part);
       }
-      (setting[0] == "sigmoid" ? choice.accuracy.sigmoid : choice.accuracy.rsqrt) = units;
+      auto& [sigmoid, rsqrt, exp] = choice.accuracy;
+      (setting[0] == "sigmoid" ? sigmoid : setting[0] == "exp" ? exp : rsqrt) = units;
     } else if (is_one_of(part, {"generic", "a2", "950", "eager"})) {
       choice.eager = part == "eager";
       choice.chip = choice.eager ? Chip::generic : parse_chip(part);
     } else {
       throw InputError(
           "{:?} is not a profile; the profiles are generic, a2, 950 and eager, and each may be "
-          "followed by ,sigmoid=UNITS and ,rsqrt=UNITS",
+          "followed by ,sigmoid=UNITS, ,rsqrt=UNITS and ,exp=UNITS",
           part);
     }
   }
@@ -45,6 +46,7 @@ std::string ProfileChoice::text() const {
   if (accuracy.sigmoid != Accuracy().sigmoid)
     result += fmt::format(",sigmoid={}", accuracy.sigmoid);
   if (accuracy.rsqrt != Accuracy().rsqrt) result += fmt::format(",rsqrt={}", accuracy.rsqrt);
+  if (accuracy.exp != Accuracy().exp) result += fmt::format(",exp={}", accuracy.exp);
   return result;
 }
 

@@ -22,7 +22,8 @@ struct ProfileChoice {
   bool eager = false;
   Accuracy accuracy;
 
-  // From NAME[,sigmoid=UNITS][,rsqrt=UNITS]; without NAME it is `chip`. Throws InputError.
+  // From NAME[,sigmoid=UNITS][,rsqrt=UNITS][,exp=UNITS]; without NAME it is `chip`. Throws
+  // InputError.
   static ProfileChoice parse(std::string_view text, Chip chip);
   std::string text() const;
 

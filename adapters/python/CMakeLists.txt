@@ -1,4 +1,4 @@
-add_library(opsieve_python STATIC device.cpp protocol.cpp)
+add_library(opsieve_python STATIC device.cpp goldens.cpp protocol.cpp)
 target_link_libraries(opsieve_python PUBLIC opsieve_worker opsieve_convention)
 
 # The package goes beside the modules, so that the built tree can be moved.

@@ -76,9 +76,9 @@ std::string option_of(const DeviceSpec& spec, std::string_view key, std::string 
 }
 
 Settings settings_of(const DeviceSpec& spec, const DeviceOptions& options) {
-  spec.allow_only({"to", "python"});
+  spec.allow_only({"to", "python", "function"});
   const std::string& name = spec.argument;
-  if (name.empty()) {
+  if (name.empty() && options.signatures.empty()) {
     throw InputError("device {:?}: name a file or a module, as in python:my_kernel.py", spec.text);
   }
   const bool is_file = name.ends_with(".py") || name.find('/') != std::string::npos;
@@ -86,15 +86,20 @@ Settings settings_of(const DeviceSpec& spec, const DeviceOptions& options) {
     throw InputError("device {:?}: {}: {}", spec.text, name,
                      error ? error.message() : "is not a regular file");
   }
-  return {
-      .spec = spec.text,
-      .interpreter = option_of(spec, "python", options.python.empty() ? "python3" : options.python),
-      .name = name,
-      .is_file = is_file,
-      .to = option_of(spec, "to", "")};
+  return {.spec = spec.text,
+          .interpreter = interpreter_of(spec, options.python),
+          .name = name,
+          .is_file = is_file,
+          .to = option_of(spec, "to", ""),
+          .function = option_of(spec, "function", ""),
+          .signatures = options.signatures};
 }
 
 }  // namespace
+
+std::string interpreter_of(const DeviceSpec& spec, const std::string& otherwise) {
+  return option_of(spec, "python", otherwise.empty() ? "python3" : otherwise);
+}
 
 std::unique_ptr<Device> open(const DeviceSpec& spec, const DeviceOptions& options) {
   const Settings settings = settings_of(spec, options);

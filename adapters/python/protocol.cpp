@@ -18,8 +18,6 @@ constexpr std::string_view kBootstrap =
     "import sys; sys.path[:] = [sys.argv[1]] + [p for p in sys.path if p]; "
     "from opsieve.worker.server import main; main(*sys.argv[2:])";
 
-std::string package_folder() { return module_folder() / "python"; }
-
 // Requests are written as text, since building a Json takes longer than a small kernel does.
 
 std::string describe(const Tensor& tensor, const Arena& arena) {
@@ -82,22 +80,35 @@ Outcome read_answer(const Field& reply, const Call& staged) {
   return outcome;
 }
 
+// Every argument by name. The worker fits them to the function's parameters.
+convention::TorchCall encode(const Call& call, const Signature& signature) {
+  convention::TorchCall encoded{call.op};
+  for (const std::string& name : signature.arguments) {
+    convention::Argument& argument =
+        encoded.keywords.emplace_back(convention::Argument{name, Value()});
+    if (call.inputs.contains(name)) argument.value = convention::InputTensor{name};
+    if (call.attributes.contains(name)) argument.value = call.attributes.at(name);
+    const std::optional<DType> dtype =
+        contains(signature.dtype_attributes, name) ? call.dtype_attribute(name) : std::nullopt;
+    if (dtype) argument.value = convention::torch_dtype_of(*dtype);
+  }
+  for (const std::string& name : signature.results) encoded.results.push_back({name});
+  return encoded;
+}
+
 class PythonProtocol final : public worker::Protocol {
  public:
   PythonProtocol(Settings settings, const convention::Dialect& dialect)
       : settings_(std::move(settings)), dialect_(dialect) {}
 
   std::vector<std::string> arguments() const override {
-    return {"fork-server",
-            settings_.interpreter,
-            "-c",
-            std::string(kBootstrap),
-            package_folder(),
-            settings_.is_file          ? "file"
-            : settings_.is_torch_npu() ? "torch_npu"
-                                       : "module",
-            settings_.name,
-            settings_.to};
+    const char* const kind = settings_.is_file          ? "file"
+                             : settings_.is_torch_npu() ? "torch_npu"
+                                                        : "module";
+    std::vector<std::string> words = {kind, settings_.name, settings_.to, settings_.function};
+    for (const auto& [op, signature] : settings_.signatures)
+      words.insert(words.end(), {op, signature.file});
+    return server_command(settings_.interpreter, words);
   }
 
   DeviceInfo read_greeting(std::string_view message) override {
@@ -123,7 +134,9 @@ class PythonProtocol final : public worker::Protocol {
 
   std::variant<std::string, Outcome> request(const Staging& staging) override {
     const Call& call = staging.call();
-    const auto encoded = convention::encode(call, dialect_);
+    const Signature* signature = signature_for(call.op);
+    const auto encoded =
+        signature != nullptr ? encode(call, *signature) : convention::encode(call, dialect_);
     if (const auto* obstacle = std::get_if<convention::Inexpressible>(&encoded))
       return Outcome::lack(obstacle->reason);
     const auto& torch_call = std::get<convention::TorchCall>(encoded);
@@ -142,10 +155,10 @@ class PythonProtocol final : public worker::Protocol {
       return fmt::format(R"(["{}",{}])", each.output, describe(output->buffer.value(), arena));
     };
     return fmt::format(
-        R"({{"function":"{}","slot_bytes":{},"poison":{},"fence":{},"inputs":{{{}}},)"
+        R"({{"function":"{}","declared":{},"slot_bytes":{},"poison":{},"fence":{},"inputs":{{{}}},)"
         R"("positional":[{}],"keywords":{{{}}},"results":[{}]}})",
-        torch_call.function, arena.geometry().slot_bytes, call.poison, staging.fence(),
-        listed(call.inputs, input), listed(torch_call.positional, positional),
+        torch_call.function, signature != nullptr, arena.geometry().slot_bytes, call.poison,
+        staging.fence(), listed(call.inputs, input), listed(torch_call.positional, positional),
         listed(torch_call.keywords, keyword), listed(torch_call.results, result));
   }
 
@@ -173,11 +186,30 @@ class PythonProtocol final : public worker::Protocol {
   }
 
  private:
+  // Null if the call follows torch_npu's convention, as it does for another file's functions even
+  // where an operator file has taken a built-in operator's place.
+  const Signature* signature_for(const std::string& op) const {
+    const Signature* signature = settings_.signatures.find(op);
+    if (signature == nullptr || settings_.name.empty() || convention::functions_of(op).empty())
+      return signature;
+    std::error_code ignored;
+    return std::filesystem::equivalent(settings_.name, signature->file, ignored) ? signature
+                                                                                 : nullptr;
+  }
+
   Settings settings_;
   const convention::Dialect& dialect_;
 };
 
 }  // namespace
+
+std::vector<std::string> server_command(const std::string& interpreter,
+                                        const std::vector<std::string>& arguments) {
+  std::vector<std::string> words = {"fork-server", interpreter, "-c", std::string(kBootstrap),
+                                    package_folder()};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  return words;
+}
 
 std::unique_ptr<worker::Protocol> protocol(Settings settings, const convention::Dialect& dialect) {
   return std::make_unique<PythonProtocol>(std::move(settings), dialect);

@@ -1,1 +1,8 @@
-"""The parts of opsieve that run in the user's own Python: 3.9 or later, with torch 2.1 or later."""
+"""Operator files for opsieve, and a way to check them from pytest. See docs/operator-files.md."""
+
+# Nothing here imports torch: the worker must first decide how it is imported.
+from .declaration import FINITE, FLOATS, Operator
+from .mistakes import Mistake
+from .testing import CheckError, Findings, check
+
+__all__ = ["FINITE", "FLOATS", "CheckError", "Findings", "Mistake", "Operator", "check"]

@@ -20,7 +20,15 @@ double cast_end(double value, DType dtype, Ties ties, double outward) {
 
 }  // namespace
 
+double step_at(double value, DType dtype) {
+  return is_float(dtype) || is_float8(dtype) ? format_of(dtype).spacing(value) : 1;
+}
+
 Allowed Allowed::after_cast(const Number& number, DType dtype, Ties ties) {
+  if (!is_float(dtype) && !is_float8(dtype)) {
+    return {dtype, std::max(std::ceil(number.low()), lowest_of(dtype)),
+            std::min(std::floor(number.high()), highest_of(dtype))};
+  }
   return {dtype, cast_end(number.low(), dtype, ties, -1), cast_end(number.high(), dtype, ties, 1),
           number.flags};
 }
@@ -34,8 +42,7 @@ bool Allowed::is_sharp() const {
   const int others = std::popcount(static_cast<unsigned>(flags & kNonFinite));
   if ((flags & kNeverFinite) != 0) return others <= 2;
   if (low == high) return others <= 1;
-  return others == 0 &&
-         high - low <= format_of(dtype).spacing(std::min(std::abs(low), std::abs(high)));
+  return others == 0 && high - low <= step_at(std::min(std::abs(low), std::abs(high)), dtype);
 }
 
 std::string Allowed::describe() const {

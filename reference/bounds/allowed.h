@@ -26,6 +26,9 @@ struct Allowed {
   std::string describe() const;
 };
 
+// The gap from |value| to the next value of any dtype.
+double step_at(double value, DType dtype);
+
 // Holds every number that a cast to nearest can turn into `value`. An infinity tells nothing.
 Number before_cast(double value, DType dtype);
 

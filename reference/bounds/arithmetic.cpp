@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "core/lists.h"
+#include "reference/bounds/exact.h"
 #include "reference/bounds/non_finite.h"
 
 namespace opsieve {
@@ -19,7 +20,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 class OperandList {
  public:
   OperandList(Operands operands) : operands_(operands) {
-    assert(operands.size() <= kMost);
+    assert(operands.size() <= kMostOperands);
     size_t i = 0;
     for (const Operand& operand : operands) {
       blocks_[i++] = lanes::in(*operand.block);
@@ -46,11 +47,9 @@ class OperandList {
   }
 
  private:
-  static constexpr size_t kMost = 8;
-
   Operands operands_;
-  std::array<lanes::In, kMost> blocks_{};
-  std::array<Number, kMost> numbers_;
+  std::array<lanes::In, kMostOperands> blocks_{};
+  std::array<Number, kMostOperands> numbers_;
   int64_t size_ = 1;
   bool has_flags_ = false;
 };
@@ -75,20 +74,12 @@ Bounded map_lanes(const Bounded& x, Map map) {
   return result;
 }
 
-// The least and greatest values of x, infinities included. Low is above high if it is always NaN.
-std::pair<double, double> ends_of(const Number& x) {
-  double low = x.can_be_finite() ? x.low() : kInfinity;
-  double high = x.can_be_finite() ? x.high() : -kInfinity;
-  if ((x.flags & kMinusInfinity) != 0) low = -kInfinity;
-  if ((x.flags & kPlusInfinity) != 0) high = kInfinity;
-  return {low, high};
-}
-
 bool is_only_nan(const Number& x) { return x.flags == (kNaN | kNeverFinite); }
 
 double value_of(const Number& input) {
   if (input.can_be_finite()) return input.mid;
-  return is_only_nan(input) ? std::numeric_limits<double>::quiet_NaN() : ends_of(input).first;
+  return is_only_nan(input) ? std::numeric_limits<double>::quiet_NaN()
+                            : exact::ends_of(input).first;
 }
 
 template <class Bits>
@@ -124,12 +115,6 @@ bool read_finite_block(const Tensor& view, Span span, double* values) {
   }
   view.read(span.begin, {values, static_cast<size_t>(span.count)});
   return false;
-}
-
-bool holds_every(const FloatFormat& compute, DType dtype) {
-  if (size_of(dtype) == 1) return true;
-  return is_float(dtype) && format_of(dtype).precision <= compute.precision &&
-         format_of(dtype).largest <= compute.largest;
 }
 
 }  // namespace
@@ -177,6 +162,11 @@ void Terms::merge(int64_t lane, const Terms& others) {
     merge(lane, others[i], others.flags(i), others.factors_);
 }
 
+void Terms::allow_factoring(int64_t count) {
+  for (int64_t i = 0; i < size_; ++i) tally_.reach[i] *= static_cast<double>(count);
+  for (Flags& flags : flags_) flags = flags != 0 ? kNonFinite : 0;
+}
+
 void Terms::add(const Bounded& terms, const double* reach, int factors) {
   assert(terms.size() == size_ || terms.lane_mask() == 0);
   lanes::add_terms(lanes::in(terms), reach, size_, arrays());
@@ -196,6 +186,12 @@ Number Arithmetic::held(double value) const {
   return {value, steps == std::floor(steps) ? 0 : size * rules_.unit + rules_.underflow};
 }
 
+bool Arithmetic::holds_every(DType dtype) const {
+  if (size_of(dtype) == 1) return true;
+  return is_float(dtype) && format_of(dtype).precision <= profile_.compute.precision &&
+         format_of(dtype).largest <= profile_.compute.largest;
+}
+
 Bounded Arithmetic::constant(double value) const { return Bounded::everywhere(held(value)); }
 
 Bounded Arithmetic::load(const Tensor& view, Span span) const {
@@ -203,10 +199,10 @@ Bounded Arithmetic::load(const Tensor& view, Span span) const {
   double* const values = block.mids();
   const bool finite = read_finite_block(view, span, values);
   std::fill_n(block.radii(), span.count, 0.0);
-  const bool exact = holds_every(profile_.compute, view.dtype);
-  if (finite && exact) return block;
+  const bool is_exact = holds_every(view.dtype);
+  if (finite && is_exact) return block;
   for (int64_t i = 0; i < span.count; ++i) {
-    if (!exact || !std::isfinite(values[i])) block.set(i, held(values[i]));
+    if (!is_exact || !std::isfinite(values[i])) block.set(i, held(values[i]));
   }
   return block;
 }
@@ -284,7 +280,7 @@ Bounded Arithmetic::rsqrt(const Bounded& x) const {
   const double smallest = profile_.compute.smallest_normal();
   return map_lanes(x, [&](const Number& number) -> Number {
     if (is_only_nan(number)) return number;
-    const auto [low, high] = ends_of(number);
+    const auto [low, high] = exact::ends_of(number);
     if (high <= -smallest) return {0, 0, kNaN | kNeverFinite};
     if (low == 0 && high == 0)
       return {0, 0, static_cast<Flags>(number.flags | kInfinite | kNeverFinite)};
@@ -297,14 +293,7 @@ Bounded Arithmetic::rsqrt(const Bounded& x) const {
   });
 }
 
-Bounded negative(const Bounded& x) {
-  return map_lanes(x, [](const Number& number) -> Number {
-    const bool one_sign =
-        is_one_of<Flags>(number.flags & kInfinite, {kPlusInfinity, kMinusInfinity});
-    return {-number.mid, number.radius,
-            static_cast<Flags>(number.flags ^ (one_sign ? kInfinite : 0))};
-  });
-}
+Bounded negative(const Bounded& x) { return map_lanes(x, exact::negative); }
 
 Bounded repeat_lanes(const Bounded& x, int64_t times, Span span) {
   Bounded result(span.count);
@@ -323,7 +312,7 @@ Bounded clamp(const Bounded& x, double low, double high) {
   return map_lanes(x, [&](const Number& number) -> Number {
     if (number.flags == 0 && number.radius == 0) return {std::clamp(number.mid, low, high)};
     if (is_only_nan(number)) return number;
-    auto [least, most] = ends_of(number);
+    auto [least, most] = exact::ends_of(number);
     least = std::clamp(least, low, high);
     most = std::clamp(most, low, high);
     Number result = least == most ? Number::exactly(least) : Number::between(least, most);

@@ -17,7 +17,14 @@ struct Operand {
   Operand(const Bounded& value) : block(&value) {}  // NOLINT(google-explicit-constructor)
   const Bounded* block;
 };
-using Operands = std::initializer_list<Operand>;
+// A view of a list, which must outlive it, as a call's argument does.
+struct Operands : std::span<const Operand> {
+  // NOLINTBEGIN(google-explicit-constructor)
+  Operands(std::initializer_list<Operand> list) : span(list.begin(), list.size()) {}
+  Operands(const std::vector<Operand>& list) : span(list) {}
+  // NOLINTEND(google-explicit-constructor)
+};
+inline constexpr size_t kMostOperands = 16;
 
 using Mask = std::bitset<kBlockSize>;
 
@@ -28,16 +35,21 @@ class Terms {
 
   int64_t size() const { return size_; }
   lanes::Tally<double> operator[](int64_t lane) const;
+  Flags flags(int64_t lane) const { return flags_.empty() ? 0 : flags_[lane]; }
+  int factors() const { return factors_; }
   // Joins more terms to one lane's.
   void merge(int64_t lane, const lanes::Tally<double>& more, Flags flags, int factors);
   // Joins the terms of every lane of `others` to one lane's.
   void merge(int64_t lane, const Terms& others);
+  // A kernel may take common factors out of these `count` terms. What is left may then overflow,
+  // and an infinite factor no longer meets each term on its own.
+  void allow_factoring(int64_t count);
 
  private:
   friend class Arithmetic;
 
   lanes::Tally<double*> arrays() const;
-  Flags flags(int64_t lane) const { return flags_.empty() ? 0 : flags_[lane]; }
+
   void add(const Bounded& terms, const double* reach, int factors);
 
   int64_t size_;
@@ -60,6 +72,8 @@ class Arithmetic {
   Bounded load(const Tensor& view, Span span) const;
   // The same number in every lane, as the compute type may hold it.
   Bounded constant(double value) const;
+  Number held(double value) const;
+  bool holds_every(DType dtype) const;
 
   Bounded sum(Operands terms) const;
   Bounded product(Operands factors) const;
@@ -74,7 +88,6 @@ class Arithmetic {
 
  private:
   Bounded product(Operands factors, const Lanes& reach) const;
-  Number held(double value) const;
 
   Profile profile_;
   lanes::Rules rules_;

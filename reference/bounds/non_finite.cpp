@@ -22,6 +22,14 @@ Flags of_term(Flags term) {
          (has(term, kMinusInfinity) ? 0 : kNeverMinusInfinity);
 }
 
+Flags of_negated_terms(Flags terms) {
+  const auto swapped = [&](Flags a, Flags b) {
+    return (has(terms, a) ? b : 0) | (has(terms, b) ? a : 0);
+  };
+  return (terms & kOnlyNaN) | swapped(kPlusInfinity, kMinusInfinity) |
+         swapped(kNeverPlusInfinity, kNeverMinusInfinity);
+}
+
 Flags of_sum(const Profile& profile, const lanes::Tally<double>& tally, Flags terms) {
   // The terms of one sign add up to at most half of size + radius + mid, give or take the
   // rounding of those three.

@@ -12,6 +12,7 @@ namespace opsieve::non_finite {
 
 // A term's flags as a sum keeps them. Combine those of several terms with |.
 Flags of_term(Flags term);
+Flags of_negated_terms(Flags terms);
 Flags of_sum(const Profile& profile, const lanes::Tally<double>& tally, Flags terms);
 Flags of_product(const Profile& profile, std::span<const Number> factors, bool may_overflow);
 Flags of_scaled_sum(Flags terms, std::span<const Number> scales, bool may_overflow);

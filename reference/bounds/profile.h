@@ -8,10 +8,13 @@ namespace opsieve {
 
 enum class Ties : uint8_t { to_even, away_from_zero, either_way };
 
-// The accuracy of sigmoid and rsqrt, in unit roundoffs. No vendor states one: these are assumed.
+// The accuracy of functions, in unit roundoffs. No vendor states one: these are assumed.
 struct Accuracy {
   double sigmoid = 4;
+  // Also of a reciprocal and a square root.
   double rsqrt = 4;
+  // Also of log, tanh, erf, sin and cos.
+  double exp = 4;
 
   bool operator==(const Accuracy&) const = default;
 };

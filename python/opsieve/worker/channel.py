@@ -22,16 +22,21 @@ _sending = threading.Lock()
 
 def receive() -> Message | None:
     """None when it is time to end."""
+    payload = receive_bytes()
+    return json.loads(payload) if payload else None
+
+
+def receive_bytes() -> bytes:
     _, length = _HEADER.unpack(_read(_HEADER.size))
-    return json.loads(_read(length)) if length else None
+    return _read(length)
 
 
 def send(message: Message) -> None:
-    _write(json.dumps(message).encode())
+    send_bytes(json.dumps(message).encode())
 
 
 def say_still_compiling() -> None:
-    _write(b"")
+    send_bytes(b"")
 
 
 def sendable(text: str) -> str:
@@ -42,16 +47,16 @@ def sendable(text: str) -> str:
 
 
 def _read(size: int) -> bytes:
-    data = b""
-    while len(data) < size:
-        piece = os.read(CHANNEL_FD, size - len(data))
-        if not piece:
+    pieces = []
+    while size > 0:
+        pieces.append(os.read(CHANNEL_FD, min(size, 1 << 20)))
+        if not pieces[-1]:
             raise SystemExit
-        data += piece
-    return data
+        size -= len(pieces[-1])
+    return b"".join(pieces)
 
 
-def _write(payload: bytes) -> None:
+def send_bytes(payload: bytes) -> None:
     data = _HEADER.pack(_MARK, len(payload)) + payload
     with _sending:
         while data:

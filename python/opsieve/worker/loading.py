@@ -22,12 +22,15 @@ def prepare_path(name: str, is_file: bool) -> None:
     sys.argv = [name]
 
 
-def import_file(path: str) -> ModuleType:
-    """From its source: a cached copy can miss an edit made within the same second."""
+def import_file(path: str, is_hidden: bool = False) -> ModuleType:
+    """From its source: a cached copy can miss an edit made within the same second.
+
+    With `is_hidden`, its name is left for a module of the user's.
+    """
     path = os.path.abspath(path)
     name = os.path.splitext(os.path.basename(path))[0]
-    if name in sys.modules or not name.isidentifier():
-        name = "opsieve_device"
+    if is_hidden or name in sys.modules or not name.isidentifier():
+        name = f"opsieve_file_{len(sys.modules)}"
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = path
     with open(path, "rb") as file:

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-import importlib
+import importlib.util
 import os
 from collections.abc import Callable
 from typing import Any
 
 import torch
+
+
+def is_installed() -> bool:
+    return importlib.util.find_spec("torch_npu") is not None
 
 
 def import_torch_npu() -> None:

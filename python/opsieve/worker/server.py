@@ -15,6 +15,8 @@ import signal
 import struct
 import sys
 import traceback
+from collections.abc import Callable
+from functools import partial
 
 from . import preloading
 from .channel import ARENA_FD, CHANNEL_FD, NURSERY_FD
@@ -25,18 +27,26 @@ _M_TRIM_THRESHOLD = -1
 _M_MMAP_THRESHOLD = -3
 
 
-def main(kind: str, name: str, to: str) -> None:
-    """`kind` is "file", "module" or "torch_npu"; `to` is a torch device, or empty."""
+def main(kind: str, *details: str) -> None:
+    """`kind` is "goldens", or that of a device, with the details that its Settings take."""
     for fd in (CHANNEL_FD, ARENA_FD, NURSERY_FD):
         os.set_inheritable(fd, False)
     autoloads = _import_torch()
-    from .session import Settings, serve
+    serve: Callable[[], None]
+    if kind == "goldens":
+        from ..tracing.session import serve
+    else:
+        from . import session
+
+        name, to, function, *pairs = details
+        files = dict(zip(pairs[::2], pairs[1::2]))
+        serve = partial(session.serve, session.Settings(kind, name, to, autoloads, function, files))
 
     _keep_freed_memory()
     _become_worker()
     status = 0
     try:
-        serve(Settings(kind, name, to, autoloads))
+        serve()
     except SystemExit as request:
         if isinstance(request.code, int):
             status = request.code

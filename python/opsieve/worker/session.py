@@ -6,24 +6,33 @@ import faulthandler
 import importlib
 import os
 import sys
+from types import ModuleType
 from typing import NamedTuple
 
 import torch
 
+from .. import files
 from . import accelerator, allocations, channel, compiling, errors, loading, npu, preloading
 from .arena import Arena
 from .call import Call
 from .channel import Message
+from .declared import Kernels
 
 # In the fork server, so that each worker need not.
 allocations.install()
 
 
 class Settings(NamedTuple):
+    # "file", "module" or "torch_npu".
     kind: str
+    # Empty for the kernels that operator files name themselves.
     name: str
+    # A torch device, or empty.
     to: str
     autoloads_backends: bool
+    # For the operators of operator files: any function to call instead, and each one's file.
+    function: str
+    files: dict[str, str]
 
 
 class _Device:
@@ -32,14 +41,21 @@ class _Device:
         self._is_torch_npu = settings.kind == "torch_npu"
         to = settings.to
         loading.prepare_path(settings.name, is_file=settings.kind == "file")
-        if self._is_torch_npu or to.startswith("npu"):
+        # Operator files' own kernels go to an NPU if there is one.
+        seeks_npu = not settings.name and not to and npu.is_installed()
+        if self._is_torch_npu or to.startswith("npu") or seeks_npu:
             npu.import_torch_npu()
         if settings.autoloads_backends and hasattr(torch, "_import_device_backends"):
             torch._import_device_backends()
-        load = loading.import_file if settings.kind == "file" else importlib.import_module
-        self._module = load(self._name)
+        load = files.module_of if settings.kind == "file" else importlib.import_module
+        self._module = load(self._name) if self._name else ModuleType("operator files")
         self._declarations = loading.declarations_of(self._module)
-        if self._is_torch_npu and not to and hasattr(torch, "npu"):
+        has_own = self._name and not self._is_torch_npu or settings.function
+        self._kernels = Kernels(
+            settings.files, self._module if has_own else None, settings.function
+        )
+        has_npu = hasattr(torch, "npu") and (not seeks_npu or vars(torch)["npu"].is_available())
+        if (self._is_torch_npu or seeks_npu) and not to and has_npu:
             to = "npu:0"
         self._to = accelerator.select(to) if to else None
         self._arena = Arena()
@@ -63,9 +79,13 @@ class _Device:
         name = request["function"]
         try:
             function = npu.THROUGH_AUTOGRAD.get(name) if self._is_torch_npu else None
+            if request["declared"]:
+                function = self._kernels.find(name, list(request["keywords"]))
             function = function or getattr(self._module, name, None)
             if function is None:
-                raise NotImplementedError(f"{self._name} has no function {name}")
+                raise NotImplementedError(
+                    f"{self._name or 'an operator file'} has no function {name}"
+                )
             return Call(request, self._arena, self._to).run(function)
         except SystemExit:
             raise

@@ -1,0 +1,79 @@
+#include "adapters/python/goldens.h"
+
+#include <exception>
+
+#include "adapters/guard/arena.h"
+#include "adapters/python/protocol.h"
+#include "adapters/worker/process.h"
+#include "core/error.h"
+
+namespace opsieve::python {
+namespace {
+
+using Kind = worker::Process::Event::Kind;
+
+constexpr double kSecondsToAnswer = 300;
+
+}  // namespace
+
+class Goldens::Runner {
+ public:
+  Runner(const std::string& interpreter, const std::atomic<bool>* cancelled)
+      : process_(server_command(interpreter, {"goldens"}), unused_.file(), cancelled) {}
+
+  std::string ask(std::string_view request) {
+    if (!process_.has_worker() && process_.start(kSecondsToAnswer).kind != Kind::message) {
+      check_not_cancelled();
+      throw DeviceError("operator files need Python with torch, which did not start:\n{}",
+                        process_.last_words());
+    }
+    worker::Process::Event event = process_.ask(request, kSecondsToAnswer);
+    if (event.kind == Kind::message) return std::move(event.text);
+    check_not_cancelled();
+    throw GoldenError("the Python process that runs operator files {}\n{}",
+                      event.kind == Kind::ended ? event.text : "gave no answer in 5 minutes",
+                      process_.last_words());
+  }
+
+  void restart() { process_.kill(); }
+
+ private:
+  void check_not_cancelled() const {
+    if (process_.is_cancelled()) throw InputError("interrupted");
+  }
+
+  Arena unused_;
+  worker::Process process_;
+};
+
+struct Goldens::Lease {
+  std::shared_ptr<Goldens> owner;
+  std::unique_ptr<Runner> runner;
+  int exceptions = std::uncaught_exceptions();
+
+  ~Lease() {
+    try {
+      // It may be in the middle of a golden, waiting for an answer.
+      if (std::uncaught_exceptions() > exceptions) runner->restart();
+    } catch (const DeviceError&) {
+      return;  // its keeper is lost, so another takes its place
+    }
+    const std::scoped_lock lock(owner->mutex_);
+    owner->idle_.push_back(std::move(runner));
+  }
+};
+
+Goldens::Goldens(std::string interpreter, const std::atomic<bool>* cancelled)
+    : interpreter_(std::move(interpreter)), cancelled_(cancelled) {}
+
+Goldens::~Goldens() = default;
+
+std::function<std::string(std::string_view)> Goldens::connect() {
+  const std::scoped_lock lock(mutex_);
+  if (idle_.empty()) idle_.push_back(std::make_unique<Runner>(interpreter_, cancelled_));
+  const std::shared_ptr<Lease> lease(new Lease{shared_from_this(), std::move(idle_.back())});
+  idle_.pop_back();
+  return [lease](std::string_view request) { return lease->runner->ask(request); };
+}
+
+}  // namespace opsieve::python

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace opsieve::python {
+
+// The Python processes that read operator files and run their goldens. They are apart from any
+// device's worker, so that a kernel cannot harm its own reference. One starts when none is free.
+class Goldens : public std::enable_shared_from_this<Goldens> {
+ public:
+  Goldens(std::string interpreter, const std::atomic<bool>* cancelled);
+  Goldens(const Goldens&) = delete;
+  Goldens& operator=(const Goldens&) = delete;
+  ~Goldens();
+
+  // Sends a message and returns the reply. The process is no other's while this function lives.
+  // Both throw DeviceError if Python cannot start, and GoldenError if it dies or hangs.
+  std::function<std::string(std::string_view)> connect();
+
+ private:
+  class Runner;
+  struct Lease;
+
+  std::string interpreter_;
+  const std::atomic<bool>* cancelled_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Runner>> idle_;
+};
+
+}  // namespace opsieve::python

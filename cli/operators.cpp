@@ -1,0 +1,153 @@
+#include "cli/operators.h"
+
+#include <algorithm>
+
+#include "adapters/install.h"
+#include "adapters/python/device.h"
+#include "campaign/clock.h"
+#include "core/error.h"
+#include "core/files.h"
+#include "core/json.h"
+#include "core/lists.h"
+#include "properties/declared/subject.h"
+
+namespace opsieve {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int64_t kMostBytesOfAFile = 1 << 24;
+
+fs::path library_folder() { return fs::path(package_folder()) / "opsieve" / "library"; }
+
+// It may be named as torch_npu names it.
+std::string library_name(std::string_view name) {
+  for (const std::string_view prefix : {"torch_npu.", "npu_"}) {
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  }
+  std::error_code ignored;
+  const bool exists = is_identifier(name) && !name.starts_with('_') &&
+                      fs::exists(library_folder() / (std::string(name) + ".py"), ignored);
+  return exists ? std::string(name) : "";
+}
+
+// The goldens run in the interpreter that the kernels do.
+std::string interpreter_for(const Arguments& arguments) {
+  const DeviceSpec spec =
+      DeviceSpec::parse(arguments.devices.empty() ? "" : arguments.devices.front());
+  return python::interpreter_of(spec.kind == "python" ? spec : DeviceSpec(), arguments.python);
+}
+
+Signature signature_of(const declared::Declaration& d) {
+  Signature signature{d.path, d.arguments};
+  for (const declared::Output& output : d.outputs) signature.results.push_back(output.name);
+  for (const AttributeArgument& attribute : d.schema.attributes) {
+    if (attribute.type == AttributeArgument::Type::dtype)
+      signature.dtype_attributes.push_back(attribute.name);
+  }
+  return signature;
+}
+
+}  // namespace
+
+bool is_operator_file(std::string_view word) {
+  return word.substr(0, word.rfind("::")).ends_with(".py");
+}
+
+std::vector<LibraryEntry> library_entries() {
+  std::vector<LibraryEntry> entries;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(library_folder(), ignored)) {
+    const fs::path& file = entry.path();
+    if (file.extension() != ".py" || file.filename().string().starts_with('_')) continue;
+    // The first line of its docstring.
+    std::string summary = split(read_file(file, kMostBytesOfAFile), '\n').front();
+    std::erase(summary, '"');
+    if (summary.ends_with('.')) summary.pop_back();
+    entries.push_back({file.stem(), summary, file});
+  }
+  std::sort(entries.begin(), entries.end(),
+            [](const auto& a, const auto& b) { return a.name < b.name; });
+  return entries;
+}
+
+Operators::Operators(const Arguments& arguments)
+    : goldens_(std::make_shared<python::Goldens>(interpreter_for(arguments), &interrupted)) {
+  catalog_.on_missing = [this](std::string_view wanted) {
+    const std::string name = library_name(wanted);
+    if (!name.empty() && !signatures_.contains(name)) load(library_folder() / (name + ".py"), true);
+  };
+  for (const std::string& word : arguments.operators) add_named(word);
+}
+
+void Operators::add_named(const std::string& word) {
+  if (!is_operator_file(word)) return add_once(named_, catalog_.at(word).name());
+  const size_t colons = word.ends_with(".py") ? word.size() : word.rfind("::");
+  std::vector<std::string> names = load(word.substr(0, colons), false);
+  if (colons < word.size()) {
+    const std::string wanted = word.substr(colons + 2);
+    if (!contains(names, wanted))
+      throw InputError("{}: declares no {}, only {}", word.substr(0, colons), wanted,
+                       join(names, ", "));
+    names = {wanted};
+  }
+  for (const std::string& name : names) add_once(named_, name);
+}
+
+std::vector<std::string> Operators::load(const std::string& file, bool is_shipped) {
+  // A missing file is reported at once, and as any other is.
+  read_file(file, kMostBytesOfAFile);
+  Json request = Json::object();
+  request.set("describe", file);
+  const Field reply = Field::parse(goldens_->connect()(request.text()));
+  if (const std::optional<Field> mistake = reply.find("mistake"))
+    throw InputError("{}", mistake->text());
+  std::vector<std::string> names;
+  for (const Field& field : reply.at("operators").items()) {
+    declared::Declaration d = declared::Declaration::read(field);
+    const std::string& name = names.emplace_back(d.schema.name);
+    if (const Signature* other = signatures_.find(name); other != nullptr && other->file != d.path)
+      throw InputError("{}: {} is also declared in {}", file, name, other->file);
+    d.schema.is_declared = true;
+    if (is_shipped) {
+      d.schema.aliases = {"npu_" + name};
+    } else {
+      d.schema.file = file;
+    }
+    signatures_.set(name, signature_of(d));
+    catalog_.add(
+        declared::subject_of(std::move(d), [goldens = goldens_] { return goldens->connect(); }));
+  }
+  return names;
+}
+
+Named<Signature> Operators::signatures_of(const std::vector<std::string>& operators) const {
+  Named<Signature> signatures;
+  for (const std::string& name : operators) {
+    if (const Signature* signature = signatures_.find(name)) signatures.set(name, *signature);
+  }
+  return signatures;
+}
+
+std::string Operators::device_for(const std::string& spec,
+                                  const std::vector<std::string>& operators) const {
+  const size_t declared = signatures_of(operators).size();
+  if (declared == 0) return spec;
+  if (spec == kDefaultDevice && declared < operators.size()) {
+    throw InputError(
+        "built-in operators run on an NPU by default, and operator files on their own kernels: "
+        "give each kind a command of its own, or name one --device for both");
+  }
+  if (spec == kDefaultDevice) return "python";
+  // Off an NPU, the library's kernels are PyTorch's own operators.
+  const auto is_shipped = [&](const std::string& name) {
+    return catalog_.at(name).schema().file.empty();
+  };
+  const DeviceSpec parsed = DeviceSpec::parse(spec);
+  if (parsed.kind == "aten" && declared == operators.size() &&
+      std::all_of(operators.begin(), operators.end(), is_shipped))
+    return "python,to=" + (parsed.argument.empty() ? "cpu" : parsed.argument);
+  return spec;
+}
+
+}  // namespace opsieve

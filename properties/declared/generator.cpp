@@ -1,0 +1,161 @@
+#include "properties/declared/generator.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+#include "core/lists.h"
+#include "properties/declared/outline.h"
+#include "reference/declared/matching.h"
+
+namespace opsieve::declared {
+namespace {
+
+using Role = TensorArgument::Role;
+
+constexpr int kMostDrawsOfCounts = 20;
+// A range that is wider than this only keeps out extremes, so ordinary values suit it.
+constexpr double kWidestRange = 1e6;
+
+std::string mean_of(const std::string& counts) { return "mean of " + counts; }
+
+bool sizes_a_tensor(const Declaration& d, const Outline& outline, const std::string& counts) {
+  const auto mentions_it = [&](const Form& form) {
+    return std::any_of(form.extents.begin(), form.extents.end(), [&](const Extent& extent) {
+      return contains(extent.formula.names(), "sum(" + counts + ")");
+    });
+  };
+  return std::any_of(outline.forms.begin(), outline.forms.end(),
+                     [&](const auto& entry) { return mentions_it(*entry.second); }) ||
+         std::any_of(d.outputs.begin(), d.outputs.end(), [&](const Output& output) {
+           return std::any_of(output.forms.begin(), output.forms.end(), mentions_it);
+         });
+}
+
+class Generator {
+ public:
+  Generator(const Declaration& d, Sketch& s) : d_(d), s_(s), outline_(draw_outline(d, s)) {}
+
+  void run() {
+    for (const AttributeArgument& attribute : d_.schema.attributes)
+      s_.so_far().attributes.set(attribute.name, outline_.facts.at(attribute.name));
+    std::vector<Dim> means;
+    for (const auto& [name, form] : outline_.forms) {
+      if (sizes_a_tensor(d_, outline_, name)) means.push_back({mean_of(name)});
+    }
+    draw_sizes(d_, outline_, means, s_);
+    for (const Dim& mean : means) means_.set(mean.name, s_.take(mean.name));
+    facts_ = outline_.facts_with(s_.so_far().dims);
+    // Counts first, since their sums are the sizes of others.
+    for (const bool of_counts : {true, false}) {
+      for (const auto& [name, form] : outline_.forms) {
+        const TensorArgument& argument = *d_.schema.tensor(name);
+        if ((argument.role == Role::counts) == of_counts) add_tensor(argument, *form);
+      }
+    }
+    Named<TensorSpec> in_order;
+    for (const auto& [name, form] : outline_.forms)
+      in_order.set(name, s_.so_far().tensors.at(name));
+    s_.so_far().tensors = std::move(in_order);
+    if (!d_.refuses_wrong_shapes) s_.never_breaks();
+  }
+
+ private:
+  void add_tensor(const TensorArgument& argument, const Form& form) {
+    const Input& input = d_.inputs.at(argument.name);
+    const DType dtype = parse_dtype(format_value(facts_.at(argument.name + ".dtype"))).value();
+    TensorSpec& spec =
+        s_.tensor(argument.name, dtype, outline_.spell(form), hints_for(argument, dtype, form));
+    spec.domain = argument.domain;
+    if (input.is_contiguous) s_.keeps_contiguous(argument.name);
+    if (argument.role == Role::counts) {
+      spec.values = counts_for(argument, dtype, size_of(form.extents.front()));
+    } else if (input.limit) {
+      spec.domain.below = outline_.spell(*input.limit);
+      spec.values = indices_below(size_of(*input.limit), std::ssize(spec.shape));
+    } else if (dtype == DType::boolean) {
+      spec.values = Recipe::constant(1);
+      spec.values.density = s_.draw().one_of<double>({0.5, 0.5, 0.9, 0.1, 1, 0});
+      spec.values.seed = s_.draw().seed();
+    } else if (argument.domain.within) {
+      spread_over(*argument.domain.within, spec.values);
+    }
+  }
+
+  int64_t size_of(const Extent& extent) const {
+    return extent.formula.whole_number(facts_).value_or(0);
+  }
+
+  ValueHints hints_for(const TensorArgument& argument, DType dtype, const Form& form) const {
+    ValueHints hints;
+    for (const Extent& extent : form.extents) hints.terms = std::max(hints.terms, size_of(extent));
+    std::vector<double> edges = d_.inputs.at(argument.name).edges;
+    // An attribute may be a limit, and a range has ends.
+    for (const AttributeArgument& attribute : d_.schema.attributes) {
+      const auto* real = std::get_if<double>(&facts_.at(attribute.name));
+      if (real != nullptr) edges.insert(edges.end(), {*real, -*real});
+    }
+    if (const auto& range = argument.domain.within) {
+      edges.insert(edges.end(), {range->first, range->second});
+      hints.scale = std::min(std::max(-range->first, range->second), 1.0);
+    }
+    for (const double edge : edges) {
+      const std::vector<double> near =
+          is_float(dtype) ? with_neighbours(dtype, edge) : std::vector{round_to(dtype, edge)};
+      hints.edges.insert(hints.edges.end(), near.begin(), near.end());
+    }
+    return hints;
+  }
+
+  // Values that are only moved into a narrow range would pile up on its ends.
+  void spread_over(std::pair<double, double> range, Recipe& values) const {
+    const auto [low, high] = range;
+    const bool is_far_from_one = low > 1 || high < -1;
+    if (!(high - low <= kWidestRange) || !s_.draw().percent(is_far_from_one ? 80 : 30)) return;
+    values.kind = Recipe::Kind::uniform;
+    values.first = low;
+    values.second = high;
+  }
+
+  Recipe indices_below(int64_t limit, int64_t rank) const {
+    Draw& draw = s_.draw();
+    const auto last = static_cast<double>(std::max<int64_t>(limit - 1, 0));
+    switch (draw.weighted({6, 2, 1, 1})) {
+      case 0: break;
+      case 1: return Recipe::integers(0, std::min(last, 2.0), draw.seed());
+      case 2: return {Recipe::Kind::ramp, 0, 1};
+      default: return Recipe::constant(draw.percent(50) ? last : 0);
+    }
+    Recipe any = Recipe::integers(0, last, draw.seed());
+    if (draw.percent(50)) any.overrides.push_back({Shape(rank, -1), last});
+    return any;
+  }
+
+  Recipe counts_for(const TensorArgument& argument, DType dtype, int64_t length) {
+    const std::optional<Extent>& total = d_.inputs.at(argument.name).limit;
+    const int64_t* drawn = means_.find(mean_of(argument.name));
+    int64_t mean = drawn != nullptr ? *drawn
+                   : total          ? size_of(*total) / std::max<int64_t>(length, 1)
+                                    : s_.draw().between(1, 8);
+    for (int draws = 1;; ++draws, mean -= mean / 4) {
+      Recipe counts =
+          draw_counts(s_.draw(), std::max<int64_t>(length, 1), std::max<int64_t>(mean, 1));
+      add_counts(facts_, argument.name, fill(counts, dtype, {length}).values());
+      const Rule* broken = first_broken(d_, facts_);
+      if (broken == nullptr) return counts;
+      if (draws == kMostDrawsOfCounts) throw InputError("{}", broken->text);
+    }
+  }
+
+  const Declaration& d_;
+  Sketch& s_;
+  Outline outline_;
+  Named<int64_t> means_;
+  Facts facts_;
+};
+
+}  // namespace
+
+void generate(const Declaration& d, Sketch& s) { Generator(d, s).run(); }
+
+}  // namespace opsieve::declared

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "properties/sketch.h"
+#include "reference/declared/declaration.h"
+
+namespace opsieve::declared {
+
+// Throws InputError, naming a constraint, if this draw cannot meet them all.
+void generate(const Declaration& d, Sketch& s);
+
+}  // namespace opsieve::declared

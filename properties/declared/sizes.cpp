@@ -1,0 +1,172 @@
+// Sizes within an operator file's constraints. Those on one dimension steer its draw. The others
+// are met afterwards, by moving one dimension at a time.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/error.h"
+#include "core/lists.h"
+#include "properties/declared/outline.h"
+
+namespace opsieve::declared {
+namespace {
+
+constexpr int kMostRepairs = 20;
+constexpr int64_t kFarthestStep = 64;
+
+struct Limited {
+  Dim dim;
+  int64_t least = 1;
+};
+
+// Takes what a constraint such as D <= 896, D % 16 == 0 or D in (64, 128) says of `name`.
+void obey(const Formula& test, const std::string& name, const Facts& facts, Limited& limited) {
+  if (test.parts.size() != 2) return;
+  const Formula& left = test.parts[0];
+  const std::optional<int64_t> right =
+      test.op == "in" ? std::nullopt : test.parts[1].whole_number(facts);
+  Dim& dim = limited.dim;
+  if (test.op == "==" && right == 0 && left.op == "%" && left.parts[0].is_name(name)) {
+    const int64_t divisor = left.parts[1].whole_number(facts).value_or(1);
+    if (divisor > 0 && divisor <= INT32_MAX / dim.multiple_of)
+      dim.multiple_of = std::lcm(dim.multiple_of, divisor);
+  }
+  if (!left.is_name(name)) return;
+  if (right && test.op[0] == '<') dim.most = std::min(dim.most, *right - (test.op == "<" ? 1 : 0));
+  if (right && test.op[0] == '>')
+    limited.least = std::max(limited.least, *right + (test.op == ">" ? 1 : 0));
+  std::vector<int64_t> choices;
+  if (right && test.op == "==") choices = {*right};
+  if (test.op == "in") {
+    for (const Formula& option : test.parts[1].parts)
+      choices.push_back(option.whole_number(facts).value_or(0));
+  }
+  std::sort(choices.begin(), choices.end());
+  if (!choices.empty() && choices.front() > 0) dim.choices = choices;
+}
+
+// The most times that it is a factor of one tensor's size, as n is twice in [T, n, n].
+int64_t degree_of(const std::string& name, const Outline& outline) {
+  int64_t degree = 1;
+  for (const auto& [input, form] : outline.forms) {
+    int64_t mentions = 0;
+    for (const Expression& extent : outline.spell(*form)) {
+      int64_t in_extent = 0;
+      for (const std::string& term : split(extent, '+')) {
+        const std::string marked = renamed(term, name, "@");
+        in_extent = std::max<int64_t>(in_extent, std::count(marked.begin(), marked.end(), '@'));
+      }
+      mentions += in_extent;
+    }
+    degree = std::max(degree, mentions);
+  }
+  return degree;
+}
+
+std::vector<Limited> limited_dims(const Declaration& d, const Outline& outline, const Sketch& s) {
+  const std::string first_dtype =
+      format_value(outline.facts.at(d.inputs.begin()->first + ".dtype"));
+  std::vector<Limited> all;
+  for (const auto& [name, parts] : outline.axes) {
+    const Dimension& dimension = d.dimensions.at(name);
+    Limited limited{{.element_bytes = size_of(parse_dtype(first_dtype).value()),
+                     .thresholds = dimension.thresholds,
+                     .may_be_empty = dimension.may_be_empty}};
+    for (const Rule& rule : d.rules) {
+      if (rule.when.holds(outline.facts)) obey(rule.test, name, outline.facts, limited);
+    }
+    Dim& dim = limited.dim;
+    if (dim.most != INT64_MAX) dim.thresholds.push_back(dim.most);
+    for (const Expression& part : parts) {
+      if (const int64_t degree = degree_of(part, outline); degree > 1) {
+        const double root =
+            std::pow(static_cast<double>(s.budget()), 1.0 / static_cast<double>(degree));
+        dim.most = std::min(dim.most, std::max(static_cast<int64_t>(root), limited.least));
+      }
+      dim.most = std::max(dim.most, dim.multiple_of);
+      dim.name = part;
+      // The last axis of a group answers for the whole of it.
+      const Dim other{part, dim.element_bytes, dim.thresholds, 1, dim.most, {}, dim.may_be_empty};
+      all.push_back(part == parts.back() ? limited : Limited{other});
+    }
+  }
+  return all;
+}
+
+// Sizes to try instead of this one, the likeliest to keep the case's character first.
+std::vector<int64_t> replacements(const Dim& dim, const Named<int64_t>& sizes) {
+  if (!dim.choices.empty()) return dim.choices;
+  const int64_t size = sizes.at(dim.name);
+  std::vector<int64_t> options;
+  for (int64_t step = 1; step <= kFarthestStep; ++step)
+    options.insert(options.end(), {size - step * dim.multiple_of, size + step * dim.multiple_of});
+  for (const auto& [name, other] : sizes) {
+    if (name == dim.name || other == 0) continue;
+    options.insert(options.end(), {(size / other + 1) * other, other, other + 1, other - 1});
+  }
+  const auto fitted = [&](int64_t value) { return value / dim.multiple_of * dim.multiple_of; };
+  for (int64_t less = size; less > 0; less = less * 7 / 8) options.push_back(fitted(less));
+  for (int64_t more = 1; more <= 1 << 20; more *= 2) options.push_back(fitted(size + more));
+  for (int64_t power = 1; power <= 1 << 20; power *= 2) options.push_back(power);
+  std::erase_if(options, [](int64_t option) { return option < 1; });
+  return options;
+}
+
+// Moves one dimension so that the constraint holds, and if it can, so that all do.
+void repair(const Declaration& d, const Outline& outline, const Rule& rule, const Dim& dim,
+            Named<int64_t>& sizes) {
+  int64_t best = sizes.at(dim.name);
+  bool is_met = false;
+  for (const int64_t option : replacements(dim, sizes)) {
+    sizes.at(dim.name) = option;
+    const Facts facts = outline.facts_with(sizes);
+    if (rule.is_broken(facts)) continue;
+    if (first_broken(d, facts) == nullptr) return;
+    if (!std::exchange(is_met, true)) best = option;
+  }
+  sizes.at(dim.name) = best;
+}
+
+std::vector<Dim> dims_in(const Rule& rule, const Outline& outline, const std::vector<Dim>& dims) {
+  std::vector<std::string> names = rule.test.names();
+  for (const std::string& name : rule.test.names()) {
+    const Extent* const* other = outline.stand_ins.find(name);
+    if (other != nullptr) names = names + (*other)->formula.names();
+  }
+  std::vector<Dim> mentioned = dims;
+  std::erase_if(mentioned, [&](const Dim& dim) {
+    return std::none_of(names.begin(), names.end(), [&](const std::string& name) {
+      return outline.axes.contains(name) && contains(outline.axes.at(name), dim.name);
+    });
+  });
+  return mentioned;
+}
+
+}  // namespace
+
+void draw_sizes(const Declaration& d, const Outline& outline, std::vector<Dim> extras, Sketch& s) {
+  const std::vector<Limited> limited = limited_dims(d, outline, s);
+  std::vector<Dim> dims = std::move(extras);
+  for (const Limited& each : limited) dims.push_back(each.dim);
+  // Every step of a golden is kept, at tens of bytes for each element.
+  if (!dims.empty()) s.sizes(dims, s.budget() > 1 << 22 ? 16 : s.is_dear() ? 2 : 1);
+  Named<int64_t>& sizes = s.so_far().dims;
+  for (const auto& [dim, least] : limited) {
+    const int64_t size = sizes.at(dim.name);
+    if (size >= least || least == 1) continue;
+    const Conditions range = {
+        {dim.name, Condition::Test::at_least, {least}},
+        {dim.name, Condition::Test::at_most, {std::min<int64_t>(dim.most, INT32_MAX)}}};
+    s.derive(dim.name, meet_conditions(s.draw(), dim, size, range), dim.multiple_of);
+  }
+  for (int repairs = 0;; ++repairs) {
+    const Rule* rule = first_broken(d, outline.facts_with(sizes));
+    if (rule == nullptr) return;
+    const std::vector<Dim> mentioned = dims_in(*rule, outline, dims);
+    if (mentioned.empty() || repairs == kMostRepairs) throw InputError("{}", rule->text);
+    repair(d, outline, *rule, s.draw().one_of(mentioned), sizes);
+  }
+}
+
+}  // namespace opsieve::declared

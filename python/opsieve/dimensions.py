@@ -1,0 +1,168 @@
+"""The dimensions of an operator, and whether its shapes and constraints make sense together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from . import formulas
+from .declaration import Input, Operator, Output, Rule
+from .formulas import TRUE, Extent, Formula, names_in
+from .mistakes import Mistake, Place, suggestion
+
+
+class Dimensions:
+    """Raises Mistake."""
+
+    def __init__(self, op: Operator) -> None:
+        self._op = op
+        self._counts = [name for name, each in op.inputs.items() if each.kind == "counts"]
+        # What is settled before any size is.
+        self._choices = {*op.arguments, *(f"{n}.{a}" for n in op.inputs for a in ("dtype", "ndim"))}
+        self._sums = {f"sum({name})" for name in self._counts}
+        # Where each is first used, and whether it stands for several axes.
+        self.places: dict[str, Place] = {}
+        self.is_group: dict[str, bool] = {}
+        for declared, extent in self._input_extents():
+            self._add(extent, declared.place)
+        self.rules = [
+            Rule(rule.text, rule.place, test, rule.when)
+            for rule in op.rules
+            for test in formulas.conjuncts(rule.test)
+        ]
+        self._check_uses()
+        self.stands_for = self._find_stand_ins()
+        self._check_determined()
+        self.rules += self._implied_rules()
+
+    def _input_extents(self) -> Iterator[tuple[Input, Extent]]:
+        for declared in self._op.inputs.values():
+            for _, extents in declared.forms:
+                yield from ((declared, extent) for extent in extents)
+
+    def _add(self, extent: Extent, place: Place) -> None:
+        if extent.is_group and extent.formula[0] == "value":
+            raise Mistake(place, f"only an output's shape can have ones({extent.text})")
+        for name in names_in(extent.formula):
+            is_attribute = getattr(self._op.attributes.get(name), "type", "") == "int"
+            if name in self._sums or (is_attribute and not extent.is_group):
+                continue
+            if not name.isidentifier():
+                raise Mistake(place, f"{name} needs counts, which op.counts declares")
+            if name in self._op.arguments or name in ("dtype", "rank", "itemsize"):
+                raise Mistake(place, f"{name} cannot be a dimension, as it names something else")
+            self.places.setdefault(name, place)
+            if self.is_group.setdefault(name, extent.is_group) != extent.is_group:
+                raise Mistake(place, f"{name} is one axis in one shape, and several in another")
+        for name in self.places:
+            if name[-1].isdigit() and self.is_group.get(name.rstrip("0123456789")):
+                raise Mistake(place, f"{name} is also the name of one of several axes")
+
+    def _check_names(self, formula: Formula, place: Place, known: set[str]) -> None:
+        for name in names_in(formula):
+            if name in self.places and name not in known:
+                raise Mistake(place, f"the choice of a shape cannot depend on the size {name}")
+            if name not in known:
+                raise Mistake(place, f"{name} is not known: {suggestion(name, known)}")
+        for part in formulas.parts_of(formula):
+            if part[0] in ("==", "!=", "in") and part[1][0] == "name":
+                for other in part[2][1:] if part[0] == "in" else [part[2]]:
+                    self._check_option(part[1][1], other, place)
+
+    def _check_option(self, name: str, other: Formula, place: Place) -> None:
+        if other[0] != "value" or not isinstance(other[1], str):
+            return
+        attribute = self._op.attributes.get(name)
+        is_dtype = name.endswith(".dtype") or getattr(attribute, "type", "") == "dtype"
+        if is_dtype:
+            other[1] = formulas.dtype_name(other[1]) or other[1]
+        options = list(formulas.DTYPES) if is_dtype else getattr(attribute, "options", [])
+        if other[1] not in options:
+            hint = suggestion(other[1], map(str, options))
+            raise Mistake(place, f"{name} is never {other[1]!r}: {hint}")
+
+    def _check_uses(self) -> None:
+        op = self._op
+        extremes = {f"{end}({name})" for name in self._counts for end in ("min", "max")}
+        sizes = {
+            *self.places,
+            *self._sums,
+            *(n for n, a in op.attributes.items() if a.type == "int"),
+        }
+        everything = self._choices | sizes | extremes
+        for rule in self.rules:
+            self._check_names(["and", rule.test, rule.when], rule.place, everything)
+        for declared in op.inputs.values():
+            for when, _ in declared.forms:
+                self._check_names(when, declared.place, self._choices)
+            if declared.limit is not None:
+                self._check_names(declared.limit.formula, declared.place, sizes)
+        for output in op.outputs.values():
+            self._check_names(output.when, output.place, everything)
+            for when, extents in output.forms:
+                self._check_names(when, output.place, everything)
+                for extent in extents:
+                    self._check_names(extent.formula, output.place, sizes)
+                    if extent.is_group and not self.is_group.get(extent.text):
+                        raise Mistake(
+                            output.place, f"{extent.text} is not several axes in the inputs"
+                        )
+        named = {name: place for name, (_, place) in op.size_thresholds.items()}
+        for name, place in (named | op.empty_dimensions).items():
+            self._check_names(["name", name], place, {*self.places, *self._sums})
+
+    def _find_stand_ins(self) -> dict[str, list[Extent]]:
+        """As Bc is in "Bc in (B, 1)". It then follows B when that is shrunk."""
+        found: dict[str, list[Extent]] = {}
+        used: set[str] = set()
+        for rule in self.rules:
+            test = rule.test
+            if rule.when != TRUE or test[0] not in ("==", "in") or test[1][0] != "name":
+                continue
+            name, options = test[1][1], test[2][1:] if test[0] == "in" else [test[2]]
+            others = {other for option in options for other in names_in(option)}
+            is_plain = all(map(formulas.is_extent, options)) and not others & {name, *found}
+            is_free = self.is_group.get(name) is False and name not in {*found, *used}
+            if is_free and is_plain and others and others <= {*self.places, *self._op.attributes}:
+                found[name] = [Extent(formulas.spell(option), option) for option in options]
+                used |= others
+        return found
+
+    def _check_determined(self) -> None:
+        """A call gives only its shapes, so the dimensions must follow from those."""
+        extents = [extent for _, extent in self._input_extents()]
+        known: set[str] = set()
+        for _ in self.places:
+            for extent in extents:
+                unknown = set(names_in(extent.formula)) & set(self.places) - known
+                known |= unknown if len(unknown) == 1 else set()
+        for name in self.places.keys() - known:
+            raise Mistake(
+                self.places[name], f"{name} does not follow from the shapes: give it an axis alone"
+            )
+
+    def _implied_rules(self) -> list[Rule]:
+        rules = []
+        places = dict(self.places)
+        for declared, extent in self._input_extents():
+            places |= {name: declared.place for name in names_in(extent.formula) if "(" in name}
+        for name, place in places.items():
+            if name not in self._op.empty_dimensions and name not in self.stands_for:
+                text = f"{name} is not 0, unless op.may_be_empty says so"
+                rules.append(Rule(text, place, [">=", ["name", name], ["value", 1]], TRUE))
+        tensors: list[Input | Output] = [*self._op.inputs.values(), *self._op.outputs.values()]
+        for tensor in tensors:
+            is_there = ["name", tensor.name] if isinstance(tensor, Input) else tensor.when
+            for when, extents in tensor.forms:
+                for part in (part for each in extents for part in formulas.parts_of(each.formula)):
+                    text, condition = formulas.spell(part), ["and", is_there, when]
+                    if part[0] == "/":
+                        test = ["==", ["%", *part[1:]], ["value", 0]]
+                        rules.append(Rule(f"{text} is whole", tensor.place, test, condition))
+                for extent in extents:
+                    if "-" in extent.text:
+                        test, condition = (
+                            [">=", extent.formula, ["value", 1]],
+                            ["and", is_there, when],
+                        )
+                        rules.append(Rule(f"{extent.text} >= 1", tensor.place, test, condition))
+        return rules

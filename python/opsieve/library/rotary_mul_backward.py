@@ -1,0 +1,39 @@
+"""The gradients of rotary_mul."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+import opsieve
+
+op = opsieve.Operator("rotary_mul_backward")
+op.input("grad", "[B, S, N, D]", opsieve.FLOATS)
+op.input("x", like="grad")
+op.input("r1", "[Br, S, Nr, D]", like="x", values=(-1, 1))
+op.input("r2", like="r1", values=(-1, 1))
+op.attribute("rotary_mode", "half", "interleave")
+op.output("dx", gradient_of="x")
+op.output("dr1", gradient_of="r1")
+op.output("dr2", gradient_of="r2")
+op.require("D % 2 == 0", "D < 896", "B * N < 1000")
+op.require("Br in (1, B)", "Nr in (1, N)", "Nr == 1 or Br == B")
+op.require("Br == Nr == 1", when="rotary_mode == 'interleave'")
+
+
+@op.forward("grad")
+def rotary_mul(x: Tensor, r1: Tensor, r2: Tensor, rotary_mode: str) -> Tensor:
+    sizes, axis = ((2, -1), -2) if rotary_mode == "half" else ((-1, 2), -1)
+    a, b = x.unflatten(-1, sizes).unbind(axis)
+    return x * r1 + torch.stack([-b, a], axis).flatten(-2) * r2
+
+
+@op.kernel
+def kernel(grad: Tensor, x: Tensor, r1: Tensor, r2: Tensor, rotary_mode: str) -> Any:
+    if x.device.type == "npu":
+        # The binding computes dr1 and dr2 only for tables that require them.
+        r1, r2 = r1.requires_grad_(), r2.requires_grad_()
+        return torch.ops.npu.npu_rotary_mul_backward(grad, x, r1, r2, rotary_mode)
+    leaves = [each.detach().float().requires_grad_() for each in (x, r1, r2)]
+    y = rotary_mul(leaves[0], leaves[1], leaves[2], rotary_mode)
+    return [each.to(x.dtype) for each in torch.autograd.grad(y, leaves, grad.float())]

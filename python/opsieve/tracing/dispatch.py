@@ -1,0 +1,206 @@
+"""Decides what each ATen operator that a golden calls means for bounded tensors."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from . import moves, pointwise, reductions
+from .moves import Arguments, Keywords
+from .tape import Tape, Uncovered
+from .tensor import Bounded, bounded, decide, lift
+from .values import Values, cast, held_in
+
+# On truth values, these are the logical operators.
+_BITWISE = {f"bitwise_{name}": f"logical_{name}" for name in ("and", "or", "xor", "not")}
+# They need no integer to be known.
+_EXACT_REDUCTIONS = ("any", "all", "amax", "amin", "max", "min")
+
+_result_dtypes: dict[tuple[Any, ...], torch.dtype] = {}
+
+
+class _Operator(NamedTuple):
+    # Without the _ of its in-place form.
+    name: str
+    writes_its_first: bool
+    is_random: bool
+    is_pointwise: bool
+
+
+@functools.cache
+def _about(func: Any) -> _Operator:
+    name = func.overloadpacket.__name__
+    if name.startswith("__"):
+        # As __ilshift__ and __lshift__.
+        return _Operator(name, name.startswith("__i"), False, True)
+    is_random = torch.Tag.nondeterministic_seeded in func.tags
+    base = name.removesuffix("_") if func.namespace == "aten" else f"{func.namespace}::{name}"
+    is_pointwise = torch.Tag.pointwise in func.tags or base in pointwise.RULES
+    return _Operator(base, name.endswith("_"), is_random, is_pointwise)
+
+
+def _tensors_in(arguments: Any) -> Iterator[Tensor]:
+    for each in arguments:
+        if isinstance(each, Tensor):
+            yield each
+        elif isinstance(each, (list, tuple)):
+            yield from _tensors_in(each)
+
+
+def _each_tensor(function: Any, argument: Any) -> Any:
+    if isinstance(argument, (list, tuple)):
+        return [_each_tensor(function, each) for each in argument]
+    return function(argument) if isinstance(argument, Tensor) else argument
+
+
+class Bounding(TorchDispatchMode):
+    """Within it, every floating-point tensor is bounded. Integers stay PyTorch's if they can."""
+
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        # Else the first operator imports the compiler, which takes seconds.
+        return False
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return _dispatch(func, args, kwargs or {})
+
+
+def _dispatch(func: Any, args: Arguments, kwargs: Keywords) -> Any:
+    about = _about(func)
+    name = about.name
+    if about.is_random:
+        raise Uncovered(f"{func}, which is random,")
+    if "out" in kwargs:
+        return _into(kwargs["out"], func, args, kwargs)
+    if name in moves.CREATORS:
+        return moves.CREATORS[name](func, args, kwargs)
+    tensors = list(_tensors_in((args, list(kwargs.values())) if kwargs else args))
+    has_floats = any(each.dtype.is_floating_point for each in tensors)
+    if not has_floats and name != "_to_copy" and Bounded not in map(type, tensors):
+        result = func(*args, **kwargs)
+        if not any(each.dtype.is_floating_point for each in _tensors_in([result])):
+            return result
+        if name == "view":
+            return bounded(lift(result).ids, result.dtype)
+    if about.writes_its_first and not isinstance(args[0], Bounded):
+        return _write_plain(func, args, kwargs)
+    if name in moves.HANDLERS:
+        return moves.HANDLERS[name](func, args, kwargs)
+    if name == "_local_scalar_dense":
+        return _scalar(args[0])
+    if about.is_pointwise:
+        result = _pointwise(func, name, args, kwargs, has_floats)
+    elif name in reductions.RULES and (has_floats or _gives_floats_or_is_exact(name, kwargs)):
+        result = _reduction(name, args, kwargs)
+    elif not has_floats:
+        result = func(*_each_tensor(decide, args), **kwargs)
+        if any(each.dtype.is_floating_point for each in _tensors_in([result])):
+            raise Uncovered(str(func))
+    else:
+        raise Uncovered(str(func))
+    return _store(args[0], result) if about.writes_its_first else result
+
+
+def _gives_floats_or_is_exact(name: str, kwargs: Keywords) -> bool:
+    dtype = kwargs.get("dtype")
+    return name in _EXACT_REDUCTIONS or (dtype is not None and dtype.is_floating_point)
+
+
+def _store(target: Tensor, result: Tensor) -> Tensor:
+    _dispatch(torch.ops.aten.copy_.default, (target, result), {})
+    return target
+
+
+def _into(target: Tensor, func: Any, args: Arguments, kwargs: Keywords) -> Tensor:
+    others = {key: value for key, value in kwargs.items() if key != "out"}
+    with Bounding():
+        result = func.overloadpacket(*args, **others)
+    if result.shape != target.shape:
+        raise Uncovered(f"{func} with an `out` of another shape")
+    return _store(target, result)
+
+
+def _write_plain(func: Any, args: Arguments, kwargs: Keywords) -> Any:
+    if args[0].dtype.is_floating_point:
+        raise Uncovered(f"{func} into a tensor that was made outside the golden")
+
+    def known(tensor: Tensor) -> Tensor:
+        is_rounded = isinstance(tensor, Bounded) and tensor.dtype.is_floating_point
+        if is_rounded:
+            tensor = bounded(cast(lift(tensor), tensor.dtype, args[0].dtype).ids, args[0].dtype)
+        return decide(tensor)
+
+    return func(*_each_tensor(known, args), **kwargs)
+
+
+def _scalar(tensor: Tensor) -> Any:
+    if not tensor.dtype.is_floating_point:
+        return decide(tensor).item()
+    value, is_certain = Tape.current.ask(lift(tensor).ids)
+    if not is_certain:
+        raise Uncovered("turning a rounded value into a Python number, except by .item(),")
+    return value.item()
+
+
+def _result_dtype(func: Any, args: Arguments, kwargs: Keywords) -> torch.dtype:
+    """As PyTorch says for tensors of one element. It also raises what PyTorch would."""
+    kinds = [(a.dtype, a.dim() > 0) if isinstance(a, Tensor) else type(a) for a in args]
+    key = (func, *kinds, *(v if isinstance(v, str) else type(v) for v in kwargs.values()))
+    if key not in _result_dtypes:
+        ones = _each_tensor(lambda t: torch.ones([1] * min(t.dim(), 1), dtype=t.dtype), args)
+        _result_dtypes[key] = func(*ones, **kwargs).dtype
+    return _result_dtypes[key]
+
+
+def _pointwise(func: Any, name: str, args: Arguments, kwargs: Keywords, has_floats: bool) -> Tensor:
+    if name in _BITWISE and all(each.dtype == torch.bool for each in _tensors_in(args)):
+        name = _BITWISE[name]
+    rule = pointwise.RULES.get(name)
+    if rule is None and has_floats:
+        raise Uncovered(str(func))
+    dtype = _result_dtype(func, args, kwargs)
+    if rule is None and dtype.is_floating_point:
+        raise Uncovered(str(func))
+    ids = None
+    if rule is not None:
+        operands = [lift(each) if isinstance(each, Tensor) else each for each in args]
+        if name in pointwise.WITH_LIMITS:
+            own = next(_tensors_in(args)).dtype
+            operands = [each if each is None else held_in(own, each) for each in operands]
+        ids = rule(*operands, **kwargs).ids
+        if has_floats or dtype.is_floating_point or name in pointwise.EXACT:
+            return bounded(ids, dtype)
+        ids = cast(Values(ids), torch.float64, dtype).ids
+    return moves.with_known_integers(lambda *known: func(*known, **kwargs), args, ids)
+
+
+def _reduction(name: str, args: Arguments, kwargs: Keywords) -> Any:
+    source = args[0].dtype
+    dtype = kwargs.get("dtype") or source
+    operands = [
+        each
+        if not isinstance(each, Tensor)
+        else decide(each)
+        if position == reductions.INDICES.get(name)
+        else cast(lift(each), source, dtype)
+        for position, each in enumerate(args)
+    ]
+    options = {key: value for key, value in kwargs.items() if key != "dtype"}
+    return _typed(reductions.RULES[name](*operands, **options), dtype)
+
+
+def _typed(result: Any, dtype: torch.dtype) -> Any:
+    """A rule gives values, values with a dtype of their own, or several such results."""
+    if not isinstance(result, tuple):
+        return result and bounded(result.ids, dtype)
+    if isinstance(result[-1], torch.dtype):
+        return bounded(result[0].ids, result[1])
+    return tuple(_typed(each, dtype) for each in result)

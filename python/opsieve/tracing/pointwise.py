@@ -1,0 +1,168 @@
+"""ATen's elementwise operators, in the primitives. Each takes its operator's arguments."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from functools import partial, reduce
+
+from .tape import Tape
+from .values import Like, Values, anything, maximum, minimum, step, values_of, where
+
+exp, log, sqrt, rsqrt = (partial(step, name) for name in ("exp", "log", "sqrt", "rsqrt"))
+sigmoid, tanh, erf = (partial(step, name) for name in ("sigmoid", "tanh", "erf"))
+floor, trunc, isnan = (partial(step, name) for name in ("floor", "trunc", "isnan"))
+
+_GELU_SCALE = math.sqrt(2 / math.pi)
+_GELU_CUBIC = 0.044715
+_HIGHEST_PRODUCT_POWER = 8
+
+
+def scaled(x: Like, factor: Like) -> Values:
+    """A factor of 1 is no rounding."""
+    return values_of(x) if not isinstance(factor, Values) and factor == 1 else values_of(x) * factor
+
+
+def div(a: Like, b: Like, rounding_mode: str | None = None) -> Values:
+    quotient = values_of(a) / b
+    return quotient if rounding_mode is None else step(rounding_mode, quotient)
+
+
+def power(base: Like, exponent: Like) -> Values:
+    x = values_of(base)
+    if isinstance(exponent, Values) and exponent.ids.dim() == 0:
+        number, is_certain = Tape.current.ask(exponent.ids)
+        exponent = number.item() if is_certain else exponent
+    if not isinstance(exponent, Values):
+        if exponent == 0:
+            return where(isnan(x), 1, 1)
+        if abs(exponent) == 0.5:
+            return sqrt(x) if exponent > 0 else rsqrt(x)
+        if exponent in range(-_HIGHEST_PRODUCT_POWER, _HIGHEST_PRODUCT_POWER + 1):
+            factors = [x if exponent > 0 else step("reciprocal", x)] * int(abs(exponent))
+            return reduce(operator.mul, factors) if len(factors) > 1 else Values(factors[0].ids + 0)
+    # For another base, the result depends on whether the exponent is whole.
+    is_ordinary = (x > 0) & (x < math.inf) & (abs(values_of(exponent)) < math.inf)
+    return where(is_ordinary, exp(log(x) * exponent), anything())
+
+
+def clamp(x: Values, min: Like | None = None, max: Like | None = None) -> Values:
+    raised = x if min is None else maximum(x, min)
+    return raised if max is None else minimum(raised, max)
+
+
+def round_to_even(x: Values, decimals: int = 0) -> Values:
+    return step("round", x * 10.0**decimals) / 10.0**decimals if decimals else step("round", x)
+
+
+def sign(x: Values) -> Values:
+    return where(x > 0, 1, where(x < 0, -1, 0))
+
+
+def _gelu_gate(x: Values, approximate: str) -> Values:
+    if approximate == "tanh":
+        return tanh(_GELU_SCALE * (x + _GELU_CUBIC * x * x * x))
+    return erf(x * math.sqrt(0.5))
+
+
+def gelu(x: Values, approximate: str = "none") -> Values:
+    return 0.5 * x * (1 + _gelu_gate(x, approximate))
+
+
+def gelu_backward(grad: Values, x: Values, approximate: str = "none") -> Values:
+    gate = _gelu_gate(x, approximate)
+    if approximate == "tanh":
+        slope = 0.5 * (1 - gate * gate) * _GELU_SCALE * (1 + 3 * _GELU_CUBIC * x * x)
+    else:
+        slope = exp(-0.5 * x * x) * (1 / math.sqrt(2 * math.pi))
+    return grad * (0.5 * (1 + gate) + x * slope)
+
+
+def silu_backward(grad: Values, x: Values) -> Values:
+    s = sigmoid(x)
+    return grad * s * (1 + x * (1 - s))
+
+
+def softplus(x: Values, beta: float = 1, threshold: float = 20) -> Values:
+    inner = scaled(x, beta)
+    return where(inner > threshold, x, scaled(log(1 + exp(inner)), 1 / beta))
+
+
+def softplus_backward(grad: Values, x: Values, beta: float, threshold: float) -> Values:
+    return where(scaled(x, beta) > threshold, grad, grad * sigmoid(scaled(x, beta)))
+
+
+def _truth(x: Like) -> Values:
+    return ~values_of(x).equals(0)
+
+
+RULES: dict[str, Callable[..., Values]] = {
+    "add": lambda a, b, alpha=1: scaled(b, alpha) + a,
+    "sub": lambda a, b, alpha=1: -scaled(b, alpha) + a,
+    "rsub": lambda a, b, alpha=1: -scaled(a, alpha) + b,
+    "mul": lambda a, b: values_of(a) * b,
+    "div": div,
+    "floor_divide": partial(div, rounding_mode="floor"),
+    "remainder": lambda a, b: a - div(a, b, "floor") * b,
+    "fmod": lambda a, b: a - div(a, b, "trunc") * b,
+    "addcmul": lambda x, a, b, value=1: x + scaled(a * b, value),
+    "addcdiv": lambda x, a, b, value=1: x + scaled(a / b, value),
+    "neg": operator.neg,
+    "abs": abs,
+    "sign": sign,
+    "sgn": sign,
+    "pow": power,
+    **{name: partial(step, name) for name in ("reciprocal", "sqrt", "rsqrt", "exp", "log", "sin")},
+    **{name: partial(step, name) for name in ("cos", "sigmoid", "tanh", "erf", "floor", "trunc")},
+    "exp2": lambda x: exp(x * math.log(2)),
+    "expm1": lambda x: exp(x) - 1,
+    "log2": lambda x: log(x) * (1 / math.log(2)),
+    "log10": lambda x: log(x) * (1 / math.log(10)),
+    "log1p": lambda x: log(1 + x),
+    "erfc": lambda x: 1 - erf(x),
+    "ceil": lambda x: -floor(-x),
+    "round": round_to_even,
+    "maximum": maximum,
+    "minimum": minimum,
+    "clamp": clamp,
+    "clamp_min": maximum,
+    "clamp_max": minimum,
+    "hardtanh": lambda x, low=-1, high=1: clamp(x, low, high),
+    "relu": lambda x: maximum(x, 0),
+    "leaky_relu": lambda x, slope=0.01: where(x > 0, x, x * slope),
+    "silu": lambda x: x * sigmoid(x),
+    "gelu": gelu,
+    "softplus": softplus,
+    "where": where,
+    "masked_fill": lambda x, mask, value: where(mask, value, x),
+    "lt": lambda a, b: values_of(a) < b,
+    "le": lambda a, b: values_of(a) <= b,
+    "gt": lambda a, b: values_of(a) > b,
+    "ge": lambda a, b: values_of(a) >= b,
+    "eq": lambda a, b: values_of(a).equals(b),
+    "ne": lambda a, b: ~values_of(a).equals(b),
+    "isnan": isnan,
+    "isinf": lambda x: abs(x).equals(math.inf),
+    "logical_not": operator.invert,
+    "logical_and": lambda a, b: ~(~a | ~b),
+    "logical_or": lambda a, b: _truth(a) | _truth(b),
+    "logical_xor": lambda a, b: ~(~a).equals(~b),
+    "sigmoid_backward": lambda grad, y: grad * y * (1 - y),
+    "tanh_backward": lambda grad, y: grad * (1 - y * y),
+    "silu_backward": silu_backward,
+    "gelu_backward": gelu_backward,
+    "softplus_backward": softplus_backward,
+    "threshold_backward": lambda grad, x, threshold: where(x <= threshold, 0, grad),
+    "hardtanh_backward": lambda grad, x, low, high: where((x <= low) | (x >= high), 0, grad),
+    "leaky_relu_backward": lambda grad, x, slope, _: where(x > 0, grad, grad * slope),
+}
+
+# Their numbers are limits or fillings, which are held as f32 and then used exactly.
+WITH_LIMITS = frozenset(
+    {"lt", "le", "gt", "ge", "eq", "ne", "clamp", "clamp_min", "clamp_max", "masked_fill"}
+    | {"hardtanh", "hardtanh_backward", "threshold_backward"}
+)
+# They give whole numbers for whole numbers, with no rounding.
+EXACT = WITH_LIMITS | {"where", "maximum", "minimum", "relu", "isnan", "isinf"}
+EXACT |= {name for name in RULES if name.startswith("logical_")}

@@ -1,0 +1,109 @@
+"""The steps of one run of a golden, as reference/traced/steps.h reads them."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import struct
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+from ..formulas import DTYPES
+
+ZERO, ONE, ANYTHING = 0, 1, 2
+TORCH_DTYPES = {name: getattr(torch, torchs) for name, torchs in DTYPES.items()}
+DTYPE_NAMES = {dtype: name for name, dtype in TORCH_DTYPES.items()}
+
+_HEADER = struct.Struct("16s16sII")
+_LENGTH = struct.Struct("I")
+_MOST_IDS = 1 << 28
+
+
+# These are no Exceptions, which a golden might catch.
+class Uncovered(BaseException):
+    """The golden does what opsieve has no bound for."""
+
+
+class Undecided(BaseException):
+    """What the golden does next depends on values that the bounds cannot tell apart."""
+
+
+class TooLarge(BaseException):
+    pass
+
+
+def bytes_of(tensor: Tensor) -> bytes:
+    dense = tensor.contiguous()
+    return ctypes.string_at(dense.data_ptr(), dense.numel() * dense.element_size())
+
+
+def tensor_of(data: bytes | memoryview, dtype: torch.dtype, shape: Sequence[int]) -> Tensor:
+    if not data:
+        return torch.zeros(shape, dtype=dtype)
+    return torch.frombuffer(bytearray(data), dtype=dtype).view(shape)
+
+
+class Tape:
+    current: Tape
+
+    def __init__(self, exchange: Callable[[bytes], bytes]) -> None:
+        self._exchange = exchange
+        self._top = ANYTHING + 1
+        self._pieces: list[bytes] = []
+        self._constants: dict[float, int] = {0: ZERO, 1: ONE, -1: -ONE}
+        Tape.current = self
+
+    def allot(self, shape: Sequence[int]) -> Tensor:
+        """The ids of the next numbers."""
+        first = self._top
+        self._top += math.prod(shape)
+        if self._top > _MOST_IDS:
+            raise TooLarge
+        return torch.arange(first, self._top, dtype=torch.int32).view(shape)
+
+    def write(self, name: str, *arrays: Tensor | bytes, count: int = 0, word: str = "") -> None:
+        self._pieces.append(_HEADER.pack(name.encode(), word.encode(), count, len(arrays)))
+        for array in arrays:
+            if not isinstance(array, bytes) and array.numel() > _MOST_IDS:
+                raise TooLarge
+        for array in arrays:
+            data = array if isinstance(array, bytes) else bytes_of(array)
+            self._pieces += (_LENGTH.pack(len(data)), data)
+
+    def record(self, name: str, shape: Sequence[int], *arrays: Tensor, word: str = "") -> Tensor:
+        """A step that makes numbers, and their ids."""
+        ids = self.allot(shape)
+        self.write(name, *arrays, count=ids.numel(), word=word)
+        return ids
+
+    def values(self, tensor: Tensor) -> Tensor:
+        if tensor.dtype not in DTYPE_NAMES:
+            raise Uncovered(f"a tensor of {tensor.dtype}")
+        return self.record("values", tensor.shape, tensor, word=DTYPE_NAMES[tensor.dtype])
+
+    def constant(self, value: float) -> Tensor:
+        if value not in self._constants:
+            self._constants[value] = self._top
+            self._top += 1
+            self.write("values", struct.pack("d", value), count=1, word="f64")
+        return torch.full((), self._constants[value], dtype=torch.int32)
+
+    def ask(self, ids: Tensor, may_branch: bool = False) -> tuple[Tensor, Tensor]:
+        """Each number as f64, and whether that is its only value.
+
+        With `may_branch`, opsieve runs the golden again for each value of one whole number.
+        """
+        count = ids.numel()
+        answer = b""
+        if count:
+            self.write("branch" if may_branch and count == 1 else "ask", ids)
+            answer = self._exchange(self.take())
+        values = tensor_of(answer[: 8 * count], torch.float64, ids.shape)
+        return values, tensor_of(answer[8 * count :], torch.bool, ids.shape)
+
+    def take(self) -> bytes:
+        """The steps since the last time."""
+        pieces, self._pieces = self._pieces, []
+        return b"".join(pieces)

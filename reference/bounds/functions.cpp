@@ -1,0 +1,130 @@
+#include "reference/bounds/functions.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "reference/bounds/exact.h"
+
+namespace opsieve::functions {
+namespace {
+
+using exact::image;
+using exact::spanning;
+
+constexpr Number kOnlyNaN{0, 0, kNaN | kNeverFinite};
+constexpr Number kPlusInfinite{0, 0, kPlusInfinity | kNeverFinite};
+// f64 holds the exponential up to here.
+constexpr double kLargestExponent = 700;
+
+// The finite values stay allowed, since a kernel may compute in a wider type.
+Number with_overflow(const Profile& profile, Number x) {
+  if (x.high() > profile.compute.largest) x.flags |= kPlusInfinity;
+  if (x.low() < -profile.compute.largest) x.flags |= kMinusInfinity;
+  return x;
+}
+
+// Whether the interval holds a number that may be taken for zero.
+bool may_be_zero(const Profile& profile, double low, double high) {
+  return low < profile.underflow() && high > -profile.underflow();
+}
+
+bool is_power_of_two(double value) {
+  int exponent = 0;
+  return std::abs(std::frexp(value, &exponent)) == 0.5;
+}
+
+// It rises from -1 to 1. The usual forms subtract numbers near 1, so its error is absolute.
+Number squashed(double (*function)(double), double error, const Number& x) {
+  const auto over = [&](double low, double high) {
+    return spanning(function(low) - error, function(high) + error);
+  };
+  return image(x, {-1, error}, {1, error}, over);
+}
+
+// Its slope is at most 1, and reducing the argument loses as much as the argument is large.
+Number wave(double (*function)(double), const Profile& profile, const Number& x) {
+  return image(x, kOnlyNaN, kOnlyNaN, [&](double, double) {
+    const double error = 2 * profile.accuracy.exp * profile.unit();
+    const double radius = x.radius + error + 2 * profile.unit() * (std::abs(x.mid) + x.radius);
+    return radius < 1 ? Number{function(x.mid), radius} : Number{0, 1 + error};
+  });
+}
+
+}  // namespace
+
+Number reciprocal(const Profile& profile, const Number& x) {
+  return image(x, {0}, {0}, [&](double low, double high) -> Number {
+    if (low == 0 && high == 0) return {0, 0, kInfinite | kNeverFinite};
+    if (may_be_zero(profile, low, high)) return {0, HUGE_VAL, kInfinite};
+    const double most = 1 / std::min(std::abs(low), std::abs(high));
+    if (low == high && is_power_of_two(low) && most >= profile.compute.smallest_normal())
+      return with_overflow(profile, {1 / low});
+    const double error =
+        profile.accuracy.rsqrt * profile.unit() * most +
+        (1 / std::max(-low, high) < profile.compute.smallest_normal() ? profile.underflow() : 0);
+    return with_overflow(profile, spanning(1 / high - error, 1 / low + error));
+  });
+}
+
+Number sqrt(const Profile& profile, const Number& x) {
+  const double error = profile.accuracy.rsqrt * profile.unit();
+  return image(x, kOnlyNaN, kPlusInfinite, [&](double low, double high) {
+    if (high <= -profile.underflow()) return kOnlyNaN;
+    Number result = spanning(low < profile.underflow() ? 0 : (1 - error) * std::sqrt(low),
+                             (1 + error) * std::sqrt(std::max(high, 0.0)));
+    if (low < 0) result.flags |= kNaN;
+    return result;
+  });
+}
+
+Number exp(const Profile& profile, const Number& x) {
+  const auto end = [&](double at, double direction) {
+    if (at > kLargestExponent) return HUGE_VAL;
+    at = std::max(at, -kLargestExponent);
+    // As 2^(x log2 e), whose argument is rounded.
+    const double error = (profile.accuracy.exp + 2 * std::abs(at)) * profile.unit();
+    return std::exp(at + direction * error) + direction * profile.underflow();
+  };
+  return image(x, {0}, kPlusInfinite, [&](double low, double high) {
+    Number result = spanning(std::max(end(low, -1), 0.0), end(high, 1));
+    if (result.high() > profile.compute.largest) result.flags |= kPlusInfinity;
+    return result;
+  });
+}
+
+Number log(const Profile& profile, const Number& x) {
+  const auto end = [&](double at, double direction) {
+    const double value = std::log(at);
+    // Fast logarithms keep an absolute error near 1, where the value is small.
+    return value + direction * profile.accuracy.exp * profile.unit() * (2 + 2 * std::abs(value));
+  };
+  return image(x, kOnlyNaN, kPlusInfinite, [&](double low, double high) {
+    Number result = low > 0    ? spanning(end(low, -1), end(high, 1))
+                    : high > 0 ? Number{0, HUGE_VAL}
+                               : exact::kNothing;
+    if (may_be_zero(profile, low, high)) result.flags |= kMinusInfinity;
+    if (low < 0) result.flags |= kNaN;
+    return result;
+  });
+}
+
+Number tanh(const Profile& profile, const Number& x) {
+  return squashed([](double v) { return std::tanh(v); }, 2 * profile.accuracy.exp * profile.unit(),
+                  x);
+}
+
+Number erf(const Profile& profile, const Number& x) {
+  // The usual polynomial is itself off by 2.5 u of f32.
+  return squashed([](double v) { return std::erf(v); }, 4 * profile.accuracy.exp * profile.unit(),
+                  x);
+}
+
+Number sin(const Profile& profile, const Number& x) {
+  return wave([](double v) { return std::sin(v); }, profile, x);
+}
+
+Number cos(const Profile& profile, const Number& x) {
+  return wave([](double v) { return std::cos(v); }, profile, x);
+}
+
+}  // namespace opsieve::functions

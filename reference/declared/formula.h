@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/json.h"
+#include "core/named.h"
+#include "core/value.h"
+
+namespace opsieve::declared {
+
+// What is known of a case, by the names that an operator file's constraints use: dimensions,
+// attributes, "x" (true, or none if it is not given), "x.dtype", "x.ndim" and "sum(counts)".
+using Facts = Named<Value>;
+
+// An extent or a constraint, as Python has parsed it.
+struct Formula {
+  // "value", "name", "list", or an operator as Python spells it.
+  std::string op = "value";
+  Value value = true;
+  std::vector<Formula> parts;
+
+  // From [op, value] or [op, part...].
+  static Formula read(const Field& field);
+
+  // Empty if it depends on what is not known.
+  std::optional<Value> evaluate(const Facts& facts) const;
+  std::optional<double> number(const Facts& facts) const;
+  std::optional<int64_t> whole_number(const Facts& facts) const;
+  bool holds(const Facts& facts) const;
+  // Known not to hold.
+  bool fails(const Facts& facts) const;
+
+  bool is_name(std::string_view name) const { return op == "name" && format_value(value) == name; }
+  std::vector<std::string> names() const;
+};
+
+}  // namespace opsieve::declared

@@ -1,0 +1,123 @@
+#include "reference/declared/operator.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/lists.h"
+#include "reference/declared/matching.h"
+
+namespace opsieve::declared {
+namespace {
+
+Flaw out_of_scope(std::string_view rule) { return {.rule = rule, .is_out_of_scope = true}; }
+
+bool takes(const AttributeArgument& attribute, const Value& value) {
+  using Type = AttributeArgument::Type;
+  // The options of a number are only examples.
+  return is_one_of(attribute.type, {Type::integer, Type::real, Type::axis}) ||
+         contains(attribute.options, value);
+}
+
+bool has_its_values(const TensorArgument& argument, const Input& input, const Tensor& tensor,
+                    const Facts& facts) {
+  if (argument.role == TensorArgument::Role::counts) {
+    const Value* least = facts.find("min(" + argument.name + ")");
+    return least == nullptr || number_of(*least) >= 0.0;
+  }
+  std::optional<std::pair<double, double>> ends = argument.domain.within;
+  if (input.limit) ends = {0, input.limit->formula.number(facts).value_or(0) - 1};
+  if (!ends) return true;
+  const std::vector<double> values = tensor.values();
+  return std::all_of(values.begin(), values.end(),
+                     [&](double value) { return value >= ends->first && value <= ends->second; });
+}
+
+std::optional<Flaw> flaw(const Declaration& d, const Call& call) {
+  for (const AttributeArgument& attribute : d.schema.attributes) {
+    if (!takes(attribute, call.attributes.at(attribute.name)))
+      return out_of_scope("an attribute is none of its options");
+  }
+  Named<DType> dtypes;
+  for (const auto& [name, tensor] : call.inputs) {
+    const TensorArgument& argument = *d.schema.tensor(name);
+    if (!dtypes.contains(argument.dtype_name)) dtypes.set(argument.dtype_name, tensor.dtype);
+    if (!contains(argument.dtypes, tensor.dtype) ||
+        tensor.dtype != dtypes.at(argument.dtype_name) ||
+        (d.inputs.at(name).is_contiguous && !tensor.is_dense()) ||
+        (argument.role == TensorArgument::Role::in_place && tensor.overlaps_itself())) {
+      return out_of_scope(d.inputs.at(name).objection);
+    }
+  }
+  const std::optional<Match> bound = match(d, call);
+  if (!bound) {
+    return Flaw{.rule = "the shapes are not as declared",
+                .is_out_of_scope = !d.refuses_wrong_shapes};
+  }
+  for (const Rule& rule : d.rules) {
+    if (rule.is_broken(bound->facts)) return out_of_scope(rule.text);
+  }
+  for (const auto& [name, tensor] : call.inputs) {
+    if (!has_its_values(*d.schema.tensor(name), d.inputs.at(name), tensor, bound->facts))
+      return out_of_scope(d.inputs.at(name).objection);
+  }
+  return std::nullopt;
+}
+
+Named<OutputSpec> outputs(const Declaration& d, const Call& call) {
+  const Match bound = match(d, call).value_or(Match{choices_in(d, call)});
+  Named<OutputSpec> specs;
+  for (const Output& output : d.outputs) {
+    if (!output.when.holds(bound.facts)) continue;
+    if (output.in_place) {
+      const Tensor* input = call.optional_input(output.name);
+      if (input != nullptr) specs.set(output.name, {input->dtype, input->shape, true});
+      continue;
+    }
+    const Form* form = form_for(output.forms, bound.facts);
+    const std::optional<Shape> shape = form != nullptr ? bound.shape_of(*form) : std::nullopt;
+    const std::string dtype = format_value(output.dtype.evaluate(bound.facts).value_or(Value()));
+    specs.set(output.name, {parse_dtype(dtype).value_or(DType::f32), shape.value_or(Shape{0})});
+  }
+  return specs;
+}
+
+// Whether a result that is wrong by a quarter would pass, on the scale of the output's values.
+bool is_vague(const Number& number, DType dtype, double typical) {
+  const double least = is_float(dtype) ? 1024 * format_of(DType::f32).smallest_normal() : 1;
+  return number.can_be_finite() &&
+         number.radius > std::max(std::max(std::abs(number.mid), typical) / 4, least);
+}
+
+int64_t count_vague(const std::vector<Number>& numbers, DType dtype) {
+  // A few results that cancel to nothing are still told from ordinary ones.
+  double sum = 0;
+  for (const Number& number : numbers) sum += std::max(std::abs(number.mid) - number.radius, 0.0);
+  const double typical = sum / static_cast<double>(std::max<size_t>(numbers.size(), 1));
+  return std::count_if(numbers.begin(), numbers.end(),
+                       [&](const Number& number) { return is_vague(number, dtype, typical); });
+}
+
+void formula(const traced::Tracer& tracer, const Call& call, const Arithmetic& f,
+             Results& results) {
+  for (const auto& [name, numbers] : tracer.golden(call, f)) {
+    const Tensor& output = results.output(name);
+    for (const Span span : blocks(output.count()))
+      results.expect(output, span, traced::block_of(numbers, span));
+    results.note_vague(count_vague(numbers, output.dtype));
+  }
+}
+
+}  // namespace
+
+Operator operator_of(const std::shared_ptr<const Declaration>& d,
+                     const std::shared_ptr<const traced::Tracer>& tracer) {
+  return {.schema = d->schema,
+          .flaw = [d](const Call& call) { return flaw(*d, call); },
+          .omission = [](const Call&, Chip) { return Omission(); },
+          .outputs = [d](const Call& call) { return outputs(*d, call); },
+          .formula = [tracer](const Call& call, Chip, const Arithmetic& f,
+                              Results& results) { formula(*tracer, call, f, results); },
+          .own_profile = d->profile};
+}
+
+}  // namespace opsieve::declared

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "reference/traced/tape.h"
+
+namespace opsieve::traced {
+
+// One thing that a golden did. python/opsieve/tracing/tape.py writes these.
+struct Step {
+  std::string_view name;
+  // A dtype, where the step has one.
+  std::string_view word;
+  // Of the numbers that it makes.
+  int64_t count = 0;
+  std::vector<std::string_view> arrays;
+};
+
+// Throws DeviceError if the message is garbled. The steps view it.
+std::vector<Step> read_steps(std::string_view message);
+// An array of ids, each of which the tape has.
+Ids ids_in(const Step& step, size_t array, const Tape& tape);
+
+struct Leeway {
+  // Rounding to the nearest integer may break ties either way.
+  bool any_tie = false;
+  // As for a law of real numbers: a comparison of what may not be finite is never decided.
+  bool compares_only_reals = false;
+};
+
+// Adds the step's numbers to the tape.
+void apply(const Step& step, const Leeway& leeway, Tape& tape);
+
+}  // namespace opsieve::traced

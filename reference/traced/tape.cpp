@@ -1,0 +1,202 @@
+#include "reference/traced/tape.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/error.h"
+#include "reference/bounds/exact.h"
+
+namespace opsieve::traced {
+namespace {
+
+constexpr int64_t kMostBytes = int64_t{1} << 31;
+// A heavier node is worked out at once, which bounds both recursion and repeated work.
+constexpr int kMostWeight = 40;
+
+Ids ids_from(Id first, Span span) {
+  Ids ids(span.count);
+  std::iota(ids.begin(), ids.end(), static_cast<Id>(first + span.begin));
+  return ids;
+}
+
+}  // namespace
+
+Ids block_of(std::span<const Id> ids, Span span) {
+  if (ids.size() == 1) return Ids(span.count, ids[0]);
+  return {ids.begin() + span.begin, ids.begin() + span.begin + span.count};
+}
+
+Tape::Tape(const Arithmetic& f, bool distributes) : f_(f), distributes_(distributes) {
+  recent_ = &add_node(3, Kind::plain);
+  recent_->numbers = {{0}, {1}, exact::kAnything};
+}
+
+void Tape::spend(int64_t bytes) {
+  bytes_ += bytes;
+  if (bytes_ > kMostBytes) throw InputError("the golden's bounds would take more than 2 GiB");
+}
+
+Tape::Node& Tape::add_node(int64_t count, Kind kind) {
+  // Each id costs something, so none can overflow.
+  spend(static_cast<int64_t>(sizeof(Node)) + 2 * count);
+  Node& node = nodes_.emplace_back(Node{kind, top_, count});
+  top_ += static_cast<Id>(count);
+  return node;
+}
+
+Tape::Node* Tape::sole_node_of(const Ids& ids) {
+  Id least = INT32_MAX;
+  Id greatest = 0;
+  for (const Id id : ids) {
+    least = std::min(least, std::abs(id));
+    greatest = std::max(greatest, std::abs(id));
+  }
+  Node& node = node_of(greatest);
+  return least >= node.first ? &node : nullptr;
+}
+
+Tape::Node& Tape::search_for(Id id) {
+  id = std::abs(id);
+  const auto after =
+      std::upper_bound(nodes_.begin(), nodes_.end(), id,
+                       [](Id wanted, const Node& node) { return wanted < node.first; });
+  return *(recent_ = &*std::prev(after));
+}
+
+int Tape::weight_of(const Ids& ids) {
+  if (const Node* node = sole_node_of(ids)) return node->weight;
+  int weight = 0;
+  for (const Id id : ids) weight = std::max(weight, node_of(id).weight);
+  return weight;
+}
+
+void Tape::store(Node& node, const std::function<Bounded(Span)>& block_at) {
+  spend(node.count * static_cast<int64_t>(sizeof(Number)));
+  std::vector<Number> numbers(node.count);
+  for (const Span span : blocks(node.count)) {
+    const Bounded block = block_at(span);
+    for (int64_t i = 0; i < span.count; ++i) numbers[span.begin + i] = block[i];
+  }
+  node.numbers = std::move(numbers);
+}
+
+void Tape::keep_tallies(Node& node, const Gathering& sums) {
+  spend(sums.terms.size() * static_cast<int64_t>(sizeof(LaneTally)));
+  for (int64_t i = 0; i < sums.terms.size(); ++i)
+    node.tallies.push_back({sums.terms[i], sums.terms.flags(i)});
+  node.factors = std::max(node.factors, sums.terms.factors());
+  node.is_multiplied_out |= sums.is_multiplied_out;
+}
+
+void Tape::add_values(const Tensor& values) {
+  const Kind kind = values.dtype == DType::boolean ? Kind::mask
+                    : f_.holds_every(values.dtype) ? Kind::plain
+                                                   : Kind::wide;
+  add_numbers(values.count(), kind, [&](Span span) {
+    Bounded block(span.count);
+    read_block(values, span, block.mids());
+    std::fill_n(block.radii(), span.count, 0.0);
+    for (int64_t i = 0; i < span.count; ++i) {
+      if (!std::isfinite(block.mids()[i])) block.set(i, Number::exactly(block.mids()[i]));
+    }
+    return block;
+  });
+}
+
+void Tape::add_numbers(int64_t count, Kind kind, const std::function<Bounded(Span)>& block_at) {
+  store(add_node(count, kind), block_at);
+}
+
+void Tape::add_link(int64_t count, Kind kind, Ids left, Ids right) {
+  spend(static_cast<int64_t>((left.size() + right.size()) * sizeof(Id)));
+  Node& node = add_node(count, kind);
+  node.weight = 1 + weight_of(left) + weight_of(right);
+  node.left = std::move(left);
+  node.right = std::move(right);
+  if (node.weight <= kMostWeight) return;
+  if (kind == Kind::sum) {
+    for (const Span span : blocks(count)) keep_tallies(node, gather({ids_from(node.first, span)}));
+  } else {
+    work_out(node);
+  }
+  node.kind = kind == Kind::sum ? Kind::total : Kind::plain;
+  node.weight = 0;
+}
+
+void Tape::add_cast(int64_t count, Ids operand, DType dtype) {
+  spend(static_cast<int64_t>(operand.size() * sizeof(Id)));
+  Node& node = add_node(count, Kind::cast);
+  node.weight = 1 + weight_of(operand);
+  node.left = std::move(operand);
+  node.dtype = dtype;
+  if (node.weight <= kMostWeight) return;
+  work_out(node);
+  node.weight = 0;
+}
+
+void Tape::add_totals(const std::vector<int64_t>& ends,
+                      const std::function<std::vector<Ids>(Span)>& factors_at) {
+  Node& node = add_node(std::ssize(ends), Kind::total);
+  for (const Span sums : blocks(node.count)) {
+    Gathering all{Terms(sums.count)};
+    const int64_t begin = sums.begin > 0 ? ends[sums.begin - 1] : 0;
+    int64_t sum = sums.begin;
+    for (const Span part : blocks(ends[sums.begin + sums.count - 1] - begin)) {
+      const Gathering some = gather(factors_at({begin + part.begin, part.count}));
+      all.is_multiplied_out |= some.is_multiplied_out;
+      for (int64_t i = 0; i < part.count; ++i) {
+        while (ends[sum] <= begin + part.begin + i) ++sum;
+        all.terms.merge(sum - sums.begin, some.terms[i], some.terms.flags(i), some.terms.factors());
+      }
+    }
+    keep_tallies(node, all);
+  }
+}
+
+void Tape::work_out(Node& node) {
+  store(node, [&](Span span) {
+    if (node.kind != Kind::cast) return evaluate(ids_from(node.first, span));
+    Bounded block = values(block_of(node.left, span));
+    for (int64_t i = 0; i < span.count; ++i) block.set(i, exact::cast(block[i], node.dtype));
+    return block;
+  });
+}
+
+Bounded Tape::values(const Ids& ids) {
+  Bounded block(std::ssize(ids));
+  Node* const sole = sole_node_of(ids);
+  for (int64_t i = 0; i < block.size(); ++i) {
+    Node& node = sole != nullptr ? *sole : node_of(ids[i]);
+    if (node.numbers.empty()) work_out(node);
+    const Number& number = node.numbers[std::abs(ids[i]) - node.first];
+    block.mids()[i] = ids[i] < 0 ? -number.mid : number.mid;
+    block.radii()[i] = number.radius;
+    if (number.flags != 0) block.set(i, ids[i] < 0 ? exact::negative(number) : number);
+  }
+  return block;
+}
+
+Bounded Tape::operands(const Ids& ids) {
+  Bounded block = values(ids);
+  if (!has(ids, Kind::wide)) return block;
+  Number held;
+  for (int64_t i = 0; i < block.size(); ++i) {
+    if (node_of(ids[i]).kind != Kind::wide || block[i].flags != 0) continue;
+    if (i == 0 || ids[i] != ids[i - 1]) held = f_.held(block.mids()[i]);
+    block.set(i, held);
+  }
+  return block;
+}
+
+Ids Tape::before_cast(Ids ids, DType dtype) {
+  for (Id& id : ids) {
+    const Node& node = node_of(id);
+    if (node.kind != Kind::cast || node.dtype != dtype || !is_float(dtype)) continue;
+    const Id operand = node.left[node.left.size() == 1 ? 0 : std::abs(id) - node.first];
+    id = id < 0 ? -operand : operand;
+  }
+  return ids;
+}
+
+}  // namespace opsieve::traced

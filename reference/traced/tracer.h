@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+
+#include "core/call.h"
+#include "reference/traced/steps.h"
+
+namespace opsieve::traced {
+
+// Sends one message to a Python process that runs goldens, and returns its reply.
+using Conversation = std::function<std::string(std::string_view)>;
+using Connect = std::function<Conversation()>;
+
+// The numbers of some tensors, each in row-major order.
+using Intervals = Named<std::vector<Number>>;
+Bounded block_of(const std::vector<Number>& numbers, Span span);
+
+// Bounds the results of an operator file's functions. Python runs them on ids and reports what was
+// done to those; all arithmetic happens here. Several threads may use it at once.
+class Tracer {
+ public:
+  struct Settings {
+    std::string file;
+    std::string op;
+    bool distributes = false;
+    bool any_tie = false;
+  };
+
+  Tracer(Settings settings, Connect connect)
+      : settings_(std::move(settings)), connect_(std::move(connect)) {}
+
+  // These throw GoldenError for a mistake in the file, and InputError if the call is too large.
+  Intervals golden(const Call& call, const Arithmetic& f) const;
+  // Where the file's law number `law` holds: truth values, or none if it does not apply.
+  std::vector<Number> law(int law, const Call& call, const Intervals& outputs,
+                          const Arithmetic& f) const;
+
+ private:
+  struct Run;
+  using Lists = std::vector<std::vector<Number>>;
+
+  std::string request_for(int law, const Call& call) const;
+  // Over every way that the function may branch. Empty if the bounds cannot follow it.
+  std::optional<Lists> trace(int law, const Call& call, const Intervals& outputs,
+                             const Arithmetic& f) const;
+  std::optional<Lists> follow(Run& run, const std::string& request) const;
+  std::string recall(const std::string& request) const;
+  void remember(const std::string& request, const std::string& trace) const;
+
+  Settings settings_;
+  Connect connect_;
+  // A function that looked at no floating value does the same on any with those shapes.
+  mutable std::unordered_map<std::string, std::string> traces_;
+  mutable size_t remembered_bytes_ = 0;
+  mutable std::mutex mutex_;
+};
+
+}  // namespace opsieve::traced

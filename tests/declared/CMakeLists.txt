@@ -1,0 +1,1 @@
+opsieve_pytest(test_bounds.py test_library.py test_mistakes.py test_operator_files.py)

@@ -1,0 +1,50 @@
+"""The operator files that opsieve ships."""
+
+import pytest
+
+NAMES = """
+    add_rms_norm dynamic_quant mhc_post mhc_sinkhorn quantize repeat_interleave rms_norm
+    rms_norm_backward rotary_mul rotary_mul_backward swiglu swiglu_backward
+""".split()  # noqa: SIM905
+
+
+def test_ops_lists_them_without_python(opsieve, source, tmp_path):
+    run = opsieve("ops", "--json", tmp_path / "report.json", env={"PATH": ""})
+    assert [each["name"] for each in run.report["library"]] == NAMES
+    assert all(each["summary"] in run.out for each in run.report["library"])
+    for name in NAMES:
+        assert len((source / f"python/opsieve/library/{name}.py").read_text().splitlines()) <= 50
+
+
+def test_pytorch_passes_each_and_the_run_says_where_intervals_tell_nothing(opsieve):
+    run = opsieve("check", *NAMES, "--device", "aten:cpu", "--cases", 100, "--max-bytes", "16K")
+    assert run.status == 0, run.out + run.err
+    assert all(run.report["operators"][name]["passed"] == 100 for name in NAMES)
+    (vague,) = (line for line in run.out.splitlines() if "too wide" in line and "sinkhorn" in line)
+    assert vague.endswith("in most with num_iters=20")
+
+
+@pytest.mark.parametrize(
+    ("name", "fault", "conditions"),
+    [
+        ("rms_norm_backward", 0, "dtype="),
+        ("mhc_post", 0, "h_res=given n=6"),
+        ("quantize", 1, "zero_points=given"),
+    ],
+)
+def test_a_planted_fault_is_explained_and_replays(opsieve, source, name, fault, conditions):
+    device = ("--device", f"python:{source}/bench/operator_files/planted.py")
+    planted = {"PLANTED": str(fault)}
+    words = ("--cases", 500, "--max-bytes", "256K", "--fail-fast")
+    (finding,) = opsieve("check", f"npu_{name}", *device, *words, env=planted).report["findings"]
+    assert all(each in " ".join(finding["conditions"]) for each in conditions.split())
+    assert opsieve("replay", "findings", *device, env=planted).status == 1
+
+
+def test_on_an_npu_each_calls_torch_npu_by_its_schema(files, monkeypatch):
+    monkeypatch.syspath_prepend(files)
+    import schemas
+
+    assert schemas.called_by_library() == {f"npu_{name}" for name in NAMES} - {
+        "npu_repeat_interleave"
+    }
