@@ -46,9 +46,9 @@ def hypothesis_rate(name: str, seconds: float) -> float:
     @hypothesis.given(st.data())
     def test(data: st.DataObject) -> None:
         nonlocal cases
+        arguments = _arguments(name, data.draw)
         if time.perf_counter() - start > seconds:
             raise _TimeIsUp
-        arguments = _arguments(name, data.draw)
         wide = [each.float() if isinstance(each, torch.Tensor) else each for each in arguments]
         actual, expected = library.kernel(*arguments), library.golden(*wide)
         pairs = zip(actual, expected) if isinstance(actual, tuple) else [(actual, expected)]

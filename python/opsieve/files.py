@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import importlib
 import os
+import random
 import sys
 from types import ModuleType
 
@@ -13,6 +15,16 @@ from .worker.loading import import_file
 _modules: dict[str, ModuleType] = {}
 
 
+def _seed() -> None:
+    """A golden and its kernel import their file in two processes, and may share random weights."""
+    import torch
+
+    random.seed(0)
+    torch.default_generator.manual_seed(0)
+    if "numpy" in sys.modules:
+        importlib.import_module("numpy.random").seed(0)
+
+
 def module_of(path: str) -> ModuleType:
     """Imported once, with its folder on the path unless it is the library's."""
     path = os.path.realpath(path)
@@ -21,6 +33,7 @@ def module_of(path: str) -> ModuleType:
         is_shipped = folder == os.path.realpath(os.path.join(os.path.dirname(__file__), "library"))
         if not is_shipped and folder not in sys.path:
             sys.path.insert(0, folder)
+        _seed()
         _modules[path] = import_file(path, is_hidden=is_shipped)
     return _modules[path]
 

@@ -169,6 +169,11 @@ def _pointwise(func: Any, name: str, args: Arguments, kwargs: Keywords, has_floa
     dtype = _result_dtype(func, args, kwargs)
     if rule is None and dtype.is_floating_point:
         raise Uncovered(str(func))
+    if name == "nan_to_num" and has_floats:
+        limits = zip(
+            (*args[1:], None, None, None), (0, torch.finfo(dtype).max, torch.finfo(dtype).min)
+        )
+        args = (args[0], *(usual if given is None else given for given, usual in limits))
     ids = None
     if rule is not None:
         operands = [lift(each) if isinstance(each, Tensor) else each for each in args]

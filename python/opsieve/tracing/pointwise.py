@@ -93,6 +93,16 @@ def softplus_backward(grad: Values, x: Values, beta: float, threshold: float) ->
     return where(scaled(x, beta) > threshold, grad, grad * sigmoid(scaled(x, beta)))
 
 
+def elu(x: Values, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Values:
+    return where(x > 0, scaled(x, scale), scaled(exp(scaled(x, input_scale)) - 1, alpha * scale))
+
+
+def nan_to_num(x: Values, nan: Like, posinf: Like, neginf: Like) -> Values:
+    return where(
+        isnan(x), nan, where(x.equals(math.inf), posinf, where(x.equals(-math.inf), neginf, x))
+    )
+
+
 def _truth(x: Like) -> Values:
     return ~values_of(x).equals(0)
 
@@ -134,6 +144,11 @@ RULES: dict[str, Callable[..., Values]] = {
     "silu": lambda x: x * sigmoid(x),
     "gelu": gelu,
     "softplus": softplus,
+    "elu": elu,
+    "mish": lambda x: x * tanh(log(1 + exp(x))),
+    "hardsigmoid": lambda x: clamp(x + 3, 0, 6) / 6,
+    "hardswish": lambda x: x * clamp(x + 3, 0, 6) / 6,
+    "nan_to_num": nan_to_num,
     "where": where,
     "masked_fill": lambda x, mask, value: where(mask, value, x),
     "lt": lambda a, b: values_of(a) < b,
@@ -161,7 +176,7 @@ RULES: dict[str, Callable[..., Values]] = {
 # Their numbers are limits or fillings, which are held as f32 and then used exactly.
 WITH_LIMITS = frozenset(
     {"lt", "le", "gt", "ge", "eq", "ne", "clamp", "clamp_min", "clamp_max", "masked_fill"}
-    | {"hardtanh", "hardtanh_backward", "threshold_backward"}
+    | {"nan_to_num", "hardtanh", "hardtanh_backward", "threshold_backward"}
 )
 # They give whole numbers for whole numbers, with no rounding.
 EXACT = WITH_LIMITS | {"where", "maximum", "minimum", "relu", "isnan", "isinf"}

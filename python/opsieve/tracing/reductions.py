@@ -10,7 +10,7 @@ from typing import Any, Union
 import torch
 from torch import Tensor
 
-from .pointwise import exp, log, rsqrt, scaled, sqrt
+from .pointwise import exp, log, rsqrt, scaled, sigmoid, sqrt
 from .tape import Tape, Uncovered
 from .values import Values, where
 
@@ -74,6 +74,27 @@ def var(x: Values, dim: Axes = None, correction: Any = None, keepdim: bool = Fal
     deviations = x - _running_mean(x, dim)
     freedom = max(_length(x, dim) - (1 if correction is None else correction), 0)
     return total(deviations * deviations, dim, keepdim) / freedom
+
+
+def with_mean(
+    of_variance: Callable[[Values], Values],
+    x: Values,
+    dim: Axes = None,
+    correction: Any = None,
+    keepdim: bool = False,
+) -> tuple[Values, Values]:
+    spread = of_variance(var(x, dim, correction, keepdim))
+    return spread, Values(_running_mean(x, dim).ids.view(spread.ids.shape))
+
+
+def glu(x: Values, dim: int = -1) -> Values:
+    a, b = map(Values, x.ids.chunk(2, dim))
+    return a * sigmoid(b)
+
+
+def safe_softmax(x: Values, dim: int) -> Values:
+    """Attention's, in which a row that is wholly masked gives zeros."""
+    return where(amax(x, dim, True).equals(-math.inf), 0, softmax(x, dim))
 
 
 def vector_norm(x: Values, ord: float = 2, dim: Axes = None, keepdim: bool = False) -> Values:
@@ -209,12 +230,12 @@ RULES: dict[str, Callable[..., Any]] = {
     "all": lambda x, *args, **options: (~any_of(~x, *args, **options), torch.bool),
     "var": var,
     "std": lambda *args, **options: sqrt(var(*args, **options)),
-    "var_mean": lambda x, dim=None, correction=None, keepdim=False: (
-        var(x, dim, correction, keepdim),
-        mean(x * _INEXACT_ONE * _INEXACT_ONE, dim, keepdim),
-    ),
+    "var_mean": partial(with_mean, lambda variance: variance),
+    "std_mean": partial(with_mean, sqrt),
     "linalg_vector_norm": vector_norm,
+    "glu": glu,
     "_softmax": softmax,
+    "_safe_softmax": safe_softmax,
     "_log_softmax": log_softmax,
     "logsumexp": logsumexp,
     "cumsum": cumsum,

@@ -33,6 +33,7 @@ def serve() -> None:
         from . import arrays
 
         arrays.install()
+    _keep_operators_apart()
     message = _exchange(b"ready")
     while message:
         head, _, integers = message.partition(b"\0")
@@ -42,6 +43,13 @@ def serve() -> None:
         else:
             reply = _trace(request, memoryview(integers))
         message = _exchange(reply)
+
+
+def _keep_operators_apart() -> None:
+    """So that PyTorch takes its composite operators apart before they are bounded."""
+    torch.backends.cuda.enable_flash_sdp(False)
+    for method in ("__enter__", "__exit__"):
+        setattr(torch.inference_mode, method, getattr(torch.no_grad, method))
 
 
 def _exchange(message: bytes) -> bytes:

@@ -47,7 +47,8 @@ class _Device:
             npu.import_torch_npu()
         if settings.autoloads_backends and hasattr(torch, "_import_device_backends"):
             torch._import_device_backends()
-        load = files.module_of if settings.kind == "file" else importlib.import_module
+        load_file = files.module_of if settings.files else loading.import_file
+        load = load_file if settings.kind == "file" else importlib.import_module
         self._module = load(self._name) if self._name else ModuleType("operator files")
         self._declarations = loading.declarations_of(self._module)
         has_own = self._name and not self._is_torch_npu or settings.function

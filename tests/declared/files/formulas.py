@@ -12,6 +12,10 @@ import torch.nn.functional as F
 import opsieve
 
 
+# The golden's process and the kernel's must draw the same.
+WEIGHTS = torch.randn(2) * np.random.rand()
+
+
 def written_in_pieces(x, y):
     out = torch.empty_like(x)
     out[:, ::2] = x[:, ::2] * 3
@@ -56,6 +60,15 @@ def nibbles(x, y):
     return ((low & 15) | (high << 4)).float() + 0.5
 
 
+@torch.inference_mode()
+def attention(x, y):
+    query, key = (
+        x.nan_to_num().clamp(-3, 3)[None, None],
+        y.nan_to_num().clamp(-3, 3)[None, None, :8],
+    )
+    return F.scaled_dot_product_attention(query, key, key + 4, is_causal=True)[0, 0]
+
+
 def rows(x):
     return torch.arange(len(x)) // 2
 
@@ -70,6 +83,11 @@ FORMULAS = {
     "activations": lambda x, y: (
         F.silu(x) + F.relu(y) + F.leaky_relu(x) + F.softplus(y) + F.relu6(x)
     ),
+    "more_activations": lambda x, y: (
+        F.elu(x) + F.mish(y) + F.hardswish(x) + F.hardsigmoid(y) + F.glu(torch.cat([x, y]), 0)
+    ),
+    "replacements": lambda x, y: torch.nan_to_num(x, 2) * WEIGHTS[0] + WEIGHTS[1],
+    "attention": attention,
     "gelus": lambda x, y: F.gelu(x) + F.gelu(y, approximate="tanh"),
     "roundings": lambda x, y: (x * 3.3).round() + (y / 3).floor() + x.ceil() + y.trunc() + x % 3,
     "casts": lambda x, y: (x * y).half().float() + x.bfloat16() + x.to(torch.float8_e5m2).float(),
@@ -78,7 +96,12 @@ FORMULAS = {
     "masks": lambda x, y: x * (y < 0.3).float() + (x > y).any(-1, keepdim=True),
     "sums": lambda x, y: x.sum(0) * 0.3 + (x * y).mean(-1, keepdim=True) + y.sum() + x.cumsum(1),
     "extremes": lambda x, y: x.amax(0) + y.min(1, keepdim=True).values + x.max() + y.argmax(0),
-    "moments": lambda x, y: x + x.var(-1, correction=0, keepdim=True) + y.norm(dim=0),
+    "moments": lambda x, y: (
+        x
+        + x.var(-1, correction=0, keepdim=True)
+        + y.norm(dim=0)
+        + sum(torch.std_mean(y, 0, correction=0))
+    ),
     "softmaxes": lambda x, y: x.softmax(-1) + y.log_softmax(0) + x.logsumexp(0),
     "products": lambda x, y: F.linear(x, y[:3], y[:3, 0]) @ x[:3] + y[0] @ x[:3].T @ y[:3],
     "batches": lambda x, y: torch.einsum("ij,ik,ik->ij", x, y[:, :2], x[:, :2]),
