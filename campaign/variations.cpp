@@ -110,7 +110,8 @@ std::vector<Case> other_choices(const Case& c, const Schema& schema, const std::
   if (feature.ends_with(".layout")) {
     cases = with_other_layouts(c, tensor_in(feature));
   } else if (feature.ends_with(".form")) {
-    cases.push_back(with_broadcast_toggled(c, schema, tensor_in(feature)));
+    if (c.tensors.contains(tensor_in(feature)))
+      cases.push_back(with_broadcast_toggled(c, schema, tensor_in(feature)));
   } else if (tensor != nullptr && attribute != nullptr) {
     if (std::optional<Case> other = with_other_form(c, feature)) cases.push_back(std::move(*other));
   } else if (tensor != nullptr && tensor->optional) {

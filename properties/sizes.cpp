@@ -184,7 +184,7 @@ class Sharing {
     if (reach() == Reach::broad) growth = has_grown_ ? 1 : 2;
     if (reach() == Reach::sweep) growth = room() / kSweepEnd / (plan_.is_in_blocks ? 16 : 1);
     // Every listed size gets its turn in the small cases too, though it passes the budget.
-    if (!dim.choices.empty()) growth = std::max<int64_t>(growth, 8);
+    if (!dim.choices.empty() && reach() != Reach::sweep) growth = std::max<int64_t>(growth, 8);
     const int64_t size = draw_size(draw_, dim, growth * least_of(dim), false);
     has_grown_ |= size > least_of(dim);
     return size;
@@ -213,7 +213,11 @@ class Sharing {
       const bool is_in_blocks = plan_.is_in_blocks || !dim.choices.empty();
       const int64_t step =
           std::max(dim.multiple_of, is_in_blocks ? kBlockBytes / dim.element_bytes : 1);
-      const int64_t steps = plan_.steps % (std::min(dim.most / step, kSweepEnd) + 1);
+      int64_t steps = plan_.steps % (std::min(dim.most / step, kSweepEnd) + 1);
+      // Beside a row that must be wide, the far end of a sweep would take most of a run's time.
+      if (const int64_t affordable = limit / step;
+          dim.choices.empty() && steps > 4 * affordable && !draw_.one_in(4))
+        steps = 1 + steps % std::max<int64_t>(affordable, 1);
       return steps == 0 && dim.may_be_empty ? 0 : fitted(dim, steps * step);
     }
     if (reach() == Reach::full) return fitted(dim, just_above(draw_, limit / 4));
