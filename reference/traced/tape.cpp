@@ -71,6 +71,13 @@ int Tape::weight_of(const Ids& ids) {
   return weight;
 }
 
+size_t Tape::length_of(const Ids& ids) {
+  if (const Node* node = sole_node_of(ids)) return node->length;
+  size_t length = 1;
+  for (const Id id : ids) length = std::max(length, node_of(id).length);
+  return length;
+}
+
 void Tape::store(Node& node, const std::function<Bounded(Span)>& block_at) {
   spend(node.count * static_cast<int64_t>(sizeof(Number)));
   std::vector<Number> numbers(node.count);
@@ -112,15 +119,17 @@ void Tape::add_link(int64_t count, Kind kind, Ids left, Ids right) {
   spend(static_cast<int64_t>((left.size() + right.size()) * sizeof(Id)));
   Node& node = add_node(count, kind);
   node.weight = 1 + weight_of(left) + weight_of(right);
+  if (kind == Kind::product) node.length = length_of(left) + length_of(right);
   node.left = std::move(left);
   node.right = std::move(right);
-  if (node.weight <= kMostWeight) return;
+  if (node.weight <= kMostWeight && node.length < kMostOperands) return;
   if (kind == Kind::sum) {
     for (const Span span : blocks(count)) keep_tallies(node, gather({ids_from(node.first, span)}));
   } else {
     work_out(node);
   }
   node.kind = kind == Kind::sum ? Kind::total : Kind::plain;
+  node.length = 1;
   node.weight = 0;
 }
 

@@ -77,6 +77,8 @@ class Tape {
     DType dtype = DType::f32;
     // How many nodes it may take to work it out.
     int weight = 0;
+    // Of a product: the factors of its chain.
+    size_t length = 1;
     // Empty until they are needed.
     std::vector<Number> numbers;
     // Of a total.
@@ -102,6 +104,7 @@ class Tape {
   Node* sole_node_of(const Ids& ids);
   void spend(int64_t bytes);
   int weight_of(const Ids& ids);
+  size_t length_of(const Ids& ids);
   void work_out(Node& node);
   void store(Node& node, const std::function<Bounded(Span)>& block_at);
   void keep_tallies(Node& node, const Gathering& sums);
