@@ -219,7 +219,8 @@ void Judge::check_values(const Operator& op, const Call& call, Hearing& hearing)
   if (op.schema.is_declared && verdict.has_failed() && verdict.outputs.empty() &&
       verdict.ruling.standing == Standing::documented) {
     Named<Tensor> zeros;
-    for (const auto& [name, spec] : call.outputs) zeros.set(name, fill(Recipe(), spec.dtype, spec.shape));
+    for (const auto& [name, spec] : call.outputs)
+      zeros.set(name, fill(Recipe(), spec.dtype, spec.shape));
     compare(op, call, zeros);
   }
   if (verdict.outputs.empty() || standard_.skips(Check::value)) return;
