@@ -42,9 +42,9 @@ target_compile_options(opsieve_campaign PRIVATE ${OPSIEVE_LIGHT_OPTIMISATION})
 target_compile_options(opsieve_commands PRIVATE ${OPSIEVE_LIGHT_OPTIMISATION})
 
 if(OPSIEVE_SANITIZE)
-  # UBSan doubles the time that a file takes to compile, and these compute nothing for a verdict.
-  target_compile_options(opsieve_campaign PRIVATE -fno-sanitize=undefined)
-  target_compile_options(opsieve_commands PRIVATE -fno-sanitize=all)
+  # UBSan and optimisation take most of the compile time, and these compute nothing for a verdict.
+  target_compile_options(opsieve_campaign PRIVATE -O0 -fno-sanitize=undefined)
+  target_compile_options(opsieve_commands PRIVATE -O0 -fno-sanitize=all)
 endif()
 
 if(OPSIEVE_TESTS)

@@ -102,7 +102,7 @@ std::string describe_vagueness(const std::string& name, const Tally& tally) {
     for (const auto& [value, count] : counts) {
       if (count >= 10 && 10 * count >= 8 * tally.coverage.at(feature).at(value) &&
           10 * tally.vague < 8 * answers)
-        choices.push_back(printable(feature + "=" + value));
+        choices.push_back(printable(fmt::format("{}={}", feature, value)));
     }
   }
   if (tally.vague == 0 || (10 * tally.vague < answers && choices.empty())) return "";

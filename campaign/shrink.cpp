@@ -363,7 +363,7 @@ class Shrinker {
     for (const std::string& name : data_tensors(best_, schema_)) {
       if (!is_literal(best_.tensors.at(name))) continue;
       const int64_t count = best_.tensors.at(name).values.literal.count();
-      for (int64_t length = (count + 1) / 2; length > 1 && count <= length * kMostPieces;
+      for (int64_t length = (count + 1) / 2; length > 1 && nonzeros(name) <= length * kMostPieces;
            length /= 2) {
         for (int64_t begin = 0; begin < count; begin += length) {
           if (!attempt_values(name, begin, length, 0)) attempt_values(name, begin, length, 1);
@@ -371,6 +371,12 @@ class Shrinker {
       }
       simplify_each_value(name);
     }
+  }
+
+  // Pieces that are 0 already cost no call.
+  int64_t nonzeros(const std::string& name) const {
+    const std::vector<double> values = best_.tensors.at(name).values.literal.values();
+    return std::ssize(values) - std::count(values.begin(), values.end(), 0.0);
   }
 
   void simplify_each_value(const std::string& name) {
@@ -386,15 +392,15 @@ class Shrinker {
 
   // Sets some elements to a value, leaving those that are already as plain.
   bool attempt_values(const std::string& name, int64_t begin, int64_t length, double value) {
-    const Tensor changed = best_.tensors.at(name).values.literal.clone();
-    bool differs = false;
-    for (int64_t i = begin; i < std::min(begin + length, changed.count()); ++i) {
-      if (changed.at(i) == 0 || changed.at(i) == value) continue;
-      encode(changed.dtype, value, changed.address(i));
-      differs = true;
+    const Tensor& now = best_.tensors.at(name).values.literal;
+    std::optional<Tensor> changed;
+    for (int64_t i = begin; i < std::min(begin + length, now.count()); ++i) {
+      if (now.at(i) == 0 || now.at(i) == value) continue;
+      if (!changed) changed = now.clone();
+      encode(now.dtype, value, changed->address(i));
     }
-    return !differs ||
-           attempt_tensor(name, [&](TensorSpec& spec) { spec.values = Recipe::of(changed); });
+    return !changed ||
+           attempt_tensor(name, [&](TensorSpec& spec) { spec.values = Recipe::of(*changed); });
   }
 
   Case best_;

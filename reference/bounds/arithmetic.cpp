@@ -19,7 +19,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // A list of operands as the vector code and the lane-by-lane code each take it.
 class OperandList {
  public:
-  OperandList(Operands operands) : operands_(operands) {
+  explicit OperandList(Operands operands) : operands_(operands) {
     assert(operands.size() <= kMostOperands);
     size_t i = 0;
     for (const Operand& operand : operands) {

@@ -42,7 +42,7 @@ std::string_view take_word(std::string_view& rest) {
 Ids numbers_in(const Step& step, size_t array) {
   require(array < step.arrays.size());
   Ids numbers(step.arrays[array].size() / sizeof(Id));
-  std::copy_n(step.arrays[array].data(), numbers.size() * sizeof(Id),
+  std::copy_n(step.arrays[array].begin(), numbers.size() * sizeof(Id),
               reinterpret_cast<char*>(numbers.data()));
   return numbers;
 }

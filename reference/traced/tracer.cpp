@@ -102,7 +102,8 @@ void Tracer::remember(const std::string& request, const std::string& trace) cons
   const size_t bytes = request.size() + trace.size();
   if (bytes > kLongestRemembered) return;
   const std::scoped_lock lock(mutex_);
-  if ((remembered_bytes_ += bytes) > kMostRememberedBytes) {
+  remembered_bytes_ += bytes;
+  if (remembered_bytes_ > kMostRememberedBytes) {
     traces_.clear();
     remembered_bytes_ = bytes;
   }

@@ -121,6 +121,19 @@ TEST(Explain, WhereTheDamageLies) {
       "the last 10 columns of every row; every wrong value 0 (in a larger grad_x, of [4, 74])");
 }
 
+TEST(Shrink, LeavesOnlyTheValuesThatMatterInALongRow) {
+  const auto reads_column_900 = [](const Call& call) {
+    return width(call) > 900 && call.input("grad_y").count() > 0 &&
+           call.input("grad_y").at(900) != 0;
+  };
+  const std::deque<Finding> findings = findings_of(kSwiglu, wrong_when(reads_column_900));
+  ASSERT_FALSE(findings.empty());
+  const std::vector<double> values =
+      findings[0].minimal.tensors.at("grad_y").values.literal.values();
+  EXPECT_EQ(values.size(), 901);
+  EXPECT_LE(values.size() - std::count(values.begin(), values.end(), 0.0), 3);
+}
+
 TEST(Group, BugsThatBothHoldOfTheSmallestCaseAreToldApart) {
   const auto either = [](const Call& call) {
     return width(call) % 16 != 0 || dtype(call) == DType::bf16;

@@ -93,7 +93,9 @@ class _Device:
         except BaseException as error:
             reply = errors.reply_for(error)
         if reply["status"] != "exhausted" and (fault := accelerator.fault(self._to)):
-            message = f"{reply['message']}\nand then the device failed: {fault}"
+            message = str(reply["message"])
+            if fault.partition("\n")[0] not in message:
+                message += f"\nand then the device failed: {fault}"
             return {"status": "faulted", "message": channel.sendable(message)}
         return reply
 

@@ -11,7 +11,6 @@ import torch.nn.functional as F
 
 import opsieve
 
-
 # The golden's process and the kernel's must draw the same.
 WEIGHTS = torch.randn(2) * np.random.rand()
 
