@@ -45,7 +45,12 @@ def _inward(value: Any) -> Any:
     if isinstance(value, numpy.ndarray):
         value = torch.from_numpy(value.copy())
     value = value.tensor if isinstance(value, Array) else value
-    return _torch_numpy().ndarray(value) if isinstance(value, Tensor) else value
+    if not isinstance(value, Tensor):
+        return value
+    name = str(value.dtype).removeprefix("torch.")
+    if not hasattr(numpy, name):
+        raise TypeError(f"NumPy has no {name}: call .float() first")
+    return _torch_numpy().ndarray(value)
 
 
 def _outward(value: Any) -> Any:
