@@ -26,5 +26,6 @@ dependencies:
   - ruff=0.16
   - mypy=1.20
   - pytest=9
-  # A baseline of bench/detection.
+  # For bench/.
   - hypothesis=6
+  - benchmark=1.9

@@ -1,3 +1,10 @@
 add_executable(opsieve-agreement EXCLUDE_FROM_ALL agreement.cpp)
 target_link_libraries(opsieve-agreement PRIVATE opsieve_commands)
 add_dependencies(opsieve-agreement program)
+
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(opsieve-speed EXCLUDE_FROM_ALL speed/parts.cpp)
+  target_link_libraries(opsieve-speed PRIVATE opsieve_campaign benchmark::benchmark)
+  add_dependencies(opsieve-speed program)
+endif()

@@ -41,6 +41,8 @@ def values(recipe: Any, shape: list[int]) -> Tensor:
     torch.manual_seed(recipe.get("seed", 0))
     if recipe["recipe"] == "integers":
         return torch.randint(recipe["low"], recipe["high"] + 1, shape)
+    if recipe["recipe"] == "bits":
+        return torch.randint(-128, 128, shape)
     if recipe["recipe"] == "uniform":
         return torch.empty(shape).uniform_(recipe["low"], recipe["high"])
     if recipe["recipe"] == "normal":

@@ -1,0 +1,99 @@
+// opsieve-speed [benchmark flags] CASE...: times the parts of judging each case, on one core.
+
+#include <benchmark/benchmark.h>
+
+#include <cstring>
+#include <memory>
+
+#include "campaign/case_inputs.h"
+#include "core/error.h"
+#include "properties/comparison.h"
+
+namespace opsieve {
+namespace {
+
+constexpr int64_t kElements = int64_t{1} << 24;
+
+// A right answer: the middle of each interval.
+class Midpoints final : public Results {
+ public:
+  Midpoints(const Operator& op, const Call& call) {
+    for (const auto& [name, spec] : call.outputs)
+      outputs.set(name, Tensor::empty(spec.dtype, spec.shape));
+    op.formula(call, Chip::generic, Arithmetic(Profile()), *this);
+  }
+
+  const Tensor& output(std::string_view name) const override { return outputs.at(name); }
+
+  void expect(const Tensor& view, Span span, const Bounded& expected) override {
+    Runs(view).each(span.begin, span.count,
+                    [&](int64_t first, int64_t stride, int64_t length, int64_t done) {
+                      for (int64_t i = 0; i < length; ++i) {
+                        encode(view.dtype, expected[done + i].mid,
+                               view.storage.get() + (first + i * stride) * size_of(view.dtype));
+                      }
+                    });
+  }
+
+  Named<Tensor> outputs;
+};
+
+int64_t bytes_of(const Named<Tensor>& tensors) {
+  int64_t bytes = 0;
+  for (const auto& [name, tensor] : tensors) bytes += tensor.storage_bytes;
+  return bytes;
+}
+
+void judge(benchmark::State& state, const Operator& op, const Case& c) {
+  const Call call = make_call(op, c);
+  const Named<Tensor> answer = Midpoints(op, call).outputs;
+  const Profile profile;
+  for ([[maybe_unused]] auto _ : state) {
+    Comparison comparison(answer, profile.ties);
+    op.formula(call, Chip::generic, Arithmetic(profile), comparison);
+    if (!comparison.failures().empty()) state.SkipWithError("a right answer failed");
+  }
+  state.SetBytesProcessed(state.iterations() * (bytes_of(call.inputs) + bytes_of(answer)));
+}
+
+void make_input(benchmark::State& state, DType dtype) {
+  for ([[maybe_unused]] auto _ : state)
+    benchmark::DoNotOptimize(fill({Recipe::Kind::normal, 1, 0, 1}, dtype, {4096, kElements / 4096}));
+}
+
+// Counts the bytes that are read and those that are written.
+void copy(benchmark::State& state) {
+  const Tensor from = fill({Recipe::Kind::normal, 1, 0, 1}, DType::f32, {4 * kElements});
+  const Tensor to = from.clone();
+  for ([[maybe_unused]] auto _ : state) {
+    std::memcpy(to.data(), from.data(), from.storage_bytes);
+    benchmark::ClobberMemory();
+  }
+  state.SetBytesProcessed(state.iterations() * 2 * from.storage_bytes);
+}
+
+}  // namespace
+}  // namespace opsieve
+
+int main(int argc, char** argv) {
+  using namespace opsieve;
+  benchmark::Initialize(&argc, argv);
+  const Catalog catalog = Catalog::built_in();
+  try {
+    for (const CaseInput& input : read_case_inputs({argv + 1, argv + argc}, catalog, {})) {
+      benchmark::RegisterBenchmark("judge/" + input.file.stem().string(),
+                                   [&op = catalog.at(input.c.op).op, c = input.c](auto& state) {
+                                     judge(state, op, c);
+                                   });
+    }
+  } catch (const InputError& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 2;
+  }
+  benchmark::RegisterBenchmark("inputs/bf16", make_input, DType::bf16);
+  benchmark::RegisterBenchmark("inputs/f32", make_input, DType::f32);
+  benchmark::RegisterBenchmark("copy", copy);
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+  return 0;
+}
