@@ -5,9 +5,14 @@ add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initialize
 # must neither fuse nor reorder floating-point operations.
 add_compile_options(-ffp-contract=off -fno-fast-math)
 
-# On x86 Highway dispatches between SSE2, AVX2 and AVX-512. Each further target costs a compile.
-add_compile_definitions(
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
+# Highway dispatches between SSE2, AVX2 and AVX-512 on x86, and uses NEON on Arm. Each further target
+# costs a compile, and the rules need vectors whose size is known.
+set(unused_targets HWY_ALL_SVE HWY_NEON_BF16)
+if(NOT OPSIEVE_EVERY_TARGET)
+  list(APPEND unused_targets HWY_SSSE3 HWY_SSE4 HWY_AVX3_DL HWY_AVX3_ZEN4 HWY_AVX3_SPR HWY_AVX10_2)
+endif()
+list(JOIN unused_targets | unused_targets)
+add_compile_definitions("HWY_DISABLED_TARGETS=(${unused_targets})")
 
 # At -O1 clang cannot unroll the loops that libstdc++ asks it to, and would say so.
 set(OPSIEVE_LIGHT_OPTIMISATION -O1 $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)

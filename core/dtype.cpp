@@ -22,7 +22,6 @@ constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 struct Facts {
   std::string_view name;
-  int64_t size;
   double lowest;
   double highest;
   std::array<std::string_view, 3> other_names;
@@ -34,28 +33,23 @@ constexpr double kLargestBf16 = 0x1.fep127;
 
 // In the order of DType.
 constexpr std::array<Facts, 14> kFacts = {{
-    {"f32", 4, -kLargestF32, kLargestF32, {"float32", "fp32", "float"}},
-    {"f16", 2, -65504, 65504, {"float16", "fp16", "half"}},
-    {"bf16", 2, -kLargestBf16, kLargestBf16, {"bfloat16"}},
-    {"f64", 8, -kLargestF64, kLargestF64, {"float64", "fp64", "double"}},
-    {"int8", 1, -128, 127, {}},
-    {"uint8", 1, 0, 255, {}},
-    {"int16", 2, -32768, 32767, {}},
-    {"int32", 4, -0x1p31, 0x1p31 - 1, {}},
-    {"int64", 8, -0x1p63, 0x1p63 - 1024, {"long"}},
-    {"bool", 1, 0, 1, {}},
-    {"int4x2", 1, 0, 255, {"quint4x2"}},
-    {"hifloat8", 1, -32768, 32768, {}},
-    {"e5m2", 1, -57344, 57344, {"float8_e5m2"}},
-    {"e4m3fn", 1, -448, 448, {"float8_e4m3fn"}},
+    {"f32", -kLargestF32, kLargestF32, {"float32", "fp32", "float"}},
+    {"f16", -65504, 65504, {"float16", "fp16", "half"}},
+    {"bf16", -kLargestBf16, kLargestBf16, {"bfloat16"}},
+    {"f64", -kLargestF64, kLargestF64, {"float64", "fp64", "double"}},
+    {"int8", -128, 127, {}},
+    {"uint8", 0, 255, {}},
+    {"int16", -32768, 32767, {}},
+    {"int32", -0x1p31, 0x1p31 - 1, {}},
+    {"int64", -0x1p63, 0x1p63 - 1024, {"long"}},
+    {"bool", 0, 1, {}},
+    {"int4x2", 0, 255, {"quint4x2"}},
+    {"hifloat8", -32768, 32768, {}},
+    {"e5m2", -57344, 57344, {"float8_e5m2"}},
+    {"e4m3fn", -448, 448, {"float8_e4m3fn"}},
 }};
 
 const Facts& facts_of(DType dtype) { return kFacts[static_cast<size_t>(dtype)]; }
-
-double power_of_two(int exponent) {
-  if (exponent < -1022) return std::ldexp(1.0, exponent);
-  return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52);
-}
 
 int exponent_of(double value) {
   return static_cast<int>((std::bit_cast<uint64_t>(value) >> 52) & 0x7ff) - 1023;
@@ -171,7 +165,7 @@ std::span<const DType> all_dtypes() {
 }
 
 std::string_view name_of(DType dtype) { return facts_of(dtype).name; }
-int64_t size_of(DType dtype) { return facts_of(dtype).size; }
+
 double lowest_of(DType dtype) { return facts_of(dtype).lowest; }
 double highest_of(DType dtype) { return facts_of(dtype).highest; }
 
@@ -192,12 +186,6 @@ std::string dtype_names() {
   return join(names, ", ");
 }
 
-bool is_float(DType dtype) { return dtype <= DType::f64; }
-bool is_float8(DType dtype) { return dtype >= DType::hifloat8; }
-bool is_integer(DType dtype) { return !is_float(dtype) && !is_float8(dtype); }
-
-double FloatFormat::unit_roundoff() const { return power_of_two(-precision); }
-double FloatFormat::smallest_normal() const { return power_of_two(min_exponent); }
 double FloatFormat::smallest_subnormal() const { return spacing(0); }
 
 double FloatFormat::spacing(double value) const {
@@ -256,6 +244,12 @@ void encode(DType dtype, double value, std::byte* element) {
 }
 
 double round_to(DType dtype, double value) {
+  if (is_one_of(dtype, {DType::f32, DType::f16, DType::bf16}) &&
+      std::abs(value) <= highest_of(dtype)) {
+    // Adding and taking away a large number rounds to that number's spacing, with ties to even.
+    const double shift = format_of(dtype).spacing(value) * 0x1.8p52;
+    return std::copysign((value + shift) - shift, value);
+  }
   std::array<std::byte, 8> element{};
   encode(dtype, value, element.data());
   return decode(dtype, element.data());

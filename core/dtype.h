@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -31,20 +34,29 @@ std::string_view name_of(DType dtype);
 // Also takes PyTorch's and the vendor's spellings, such as "torch.float16" and "fp16".
 std::optional<DType> parse_dtype(std::string_view name);
 std::string dtype_names();
-int64_t size_of(DType dtype);
+constexpr int64_t size_of(DType dtype) {
+  constexpr std::array<int8_t, 14> kInTheOrderOfDType = {4, 2, 2, 8, 1, 1, 2, 4, 8, 1, 1, 1, 1, 1};
+  return kInTheOrderOfDType[static_cast<size_t>(dtype)];
+}
 
 // The types that kernels compute in: f16, bf16, f32 and f64.
-bool is_float(DType dtype);
-bool is_float8(DType dtype);
-bool is_integer(DType dtype);
+constexpr bool is_float(DType dtype) { return dtype <= DType::f64; }
+constexpr bool is_float8(DType dtype) { return dtype >= DType::hifloat8; }
+constexpr bool is_integer(DType dtype) { return !is_float(dtype) && !is_float8(dtype); }
+
+// For an exponent of up to 1023.
+inline double power_of_two(int exponent) {
+  if (exponent < -1022) return std::ldexp(1.0, exponent);
+  return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52);
+}
 
 struct FloatFormat {
   int precision;     // significand bits, the hidden one included
   int min_exponent;  // of the smallest normal number
   double largest;    // finite
 
-  double unit_roundoff() const;
-  double smallest_normal() const;
+  double unit_roundoff() const { return power_of_two(-precision); }
+  double smallest_normal() const { return power_of_two(min_exponent); }
   double smallest_subnormal() const;
   // The gap from |value| to the next number away from zero.
   double spacing(double value) const;

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <span>
+#include <utility>
 
 #include "core/error.h"
+#include "core/lists.h"
 #include "core/recipe_lanes.h"
 
 namespace opsieve {
@@ -25,7 +29,31 @@ constexpr uint32_t kDetailSalt = 0xdaa66d2b;
 constexpr uint32_t kRampPeriod = 251;
 
 uint64_t below(uint64_t limit, uint32_t hash) { return limit * hash >> 32; }
-bool within_share(double share, uint32_t hash) { return hash < share * 0x1p32; }
+// The hashes below it are that share of all.
+uint64_t limit_of(double share) { return static_cast<uint64_t>(std::ceil(share * 0x1p32)); }
+
+// The upper half of an f32, with its last bit set if the lower half has any. Rounding that to an
+// 8-bit float gives what rounding the f32 does.
+uint16_t rounded_to_odd(float value) {
+  const auto bits = std::bit_cast<uint32_t>(value);
+  return static_cast<uint16_t>(bits >> 16 | ((bits & 0xffff) != 0 ? 1 : 0));
+}
+
+// The code of each such half. A smaller tensor is encoded sooner than it is made.
+using Float8Table = std::array<uint8_t, 1 << 16>;
+constexpr int64_t kLeastForATable = 1 << 12;
+
+const Float8Table& float8_table(DType dtype) {
+  const auto table_of = [](DType of) {
+    Float8Table codes;
+    for (uint32_t half = 0; half < codes.size(); ++half)
+      encode(of, std::bit_cast<float>(half << 16), reinterpret_cast<std::byte*>(&codes[half]));
+    return codes;
+  };
+  static const std::array kTables = {table_of(DType::hifloat8), table_of(DType::e5m2),
+                                     table_of(DType::e4m3fn)};
+  return kTables[static_cast<int>(dtype) - static_cast<int>(DType::hifloat8)];
+}
 
 // An element's key is the sum of its coordinates times these, modulo 2^32. They are counted from
 // the last axis. All are odd, so a key's lowest bit alternates along every axis.
@@ -42,7 +70,10 @@ Shape key_weights(Kind kind, size_t rank) {
 template <class Number>
 class Filler {
  public:
-  Filler(const Recipe& recipe, const Tensor& tensor) : recipe_(recipe), tensor_(tensor) {}
+  Filler(const Recipe& recipe, const Tensor& tensor) : recipe_(recipe), tensor_(tensor) {
+    for (const double special : recipe.specials)
+      encode(tensor.dtype, special, reinterpret_cast<std::byte*>(&specials_.emplace_back()));
+  }
 
   void fill() {
     const Runs keys(tensor_.shape, key_weights(recipe_.kind, tensor_.shape.size()), 0);
@@ -51,8 +82,9 @@ class Filler {
       count_ = std::min(kRecipeBlock, total - begin);
       out_ = tensor_.data() + begin * size_of(tensor_.dtype);
       keys.each(begin, count_, [&](int64_t key, int64_t step, int64_t length, int64_t done) {
-        for (int64_t i = 0; i < length; ++i)
-          keys_[done + i] = static_cast<uint32_t>(key + i * step);
+        auto next = static_cast<uint32_t>(key);
+        for (uint32_t& each : std::span(keys_).subspan(done, length))
+          each = std::exchange(next, next + static_cast<uint32_t>(step));
       });
       recipe_lanes::hash(keys_.data(), mix(recipe_.seed), hashes_.data(), count_);
       if (recipe_.kind == Kind::bits) {
@@ -72,27 +104,29 @@ class Filler {
     const auto second = static_cast<Number>(recipe_.second);
     const auto first_f32 = static_cast<float>(recipe_.first);
     const auto second_f32 = static_cast<float>(recipe_.second);
-    const double span = recipe_.second - recipe_.first + 1;
-    const auto whole = [&](int64_t i) {
-      return recipe_.first + static_cast<double>(below(static_cast<uint64_t>(span), hashes_[i]));
+    const auto span =
+        static_cast<uint64_t>(std::clamp(recipe_.second - recipe_.first + 1, 0.0, 0x1p32));
+    const auto whole = [&, low = recipe_.first](int64_t i) {
+      return low + static_cast<double>(static_cast<int64_t>(below(span, hashes_[i])));
     };
     switch (recipe_.kind) {
       case Kind::normal:
-        recipe_lanes::normal(hashes_.data(), first_f32, second_f32, noise_.data(), count_);
-        return set_each([&](int64_t i) { return noise_[i]; });
+        recipe_lanes::normal(hashes_.data(), first_f32, second_f32, floats(), count_);
+        return widen_floats();
       case Kind::uniform:
-        recipe_lanes::uniform(hashes_.data(), first_f32, second_f32, noise_.data(), count_);
-        return set_each([&](int64_t i) { return noise_[i]; });
+        recipe_lanes::uniform(hashes_.data(), first_f32, second_f32, floats(), count_);
+        return widen_floats();
       case Kind::cancelling:
         recipe_lanes::normal(hashes_.data(), second_f32, 0, noise_.data(), count_);
         return set_each(
             [&](int64_t i) { return (keys_[i] % 2 == 0 ? first : -first) + noise_[i]; });
       case Kind::integers: return set_each(whole);
       case Kind::magnitudes:
+        rehash(kDetailSalt);
         return set_each([&](int64_t i) {
-          const uint32_t detail = mix(hashes_[i] + kDetailSalt);
-          const double size = std::ldexp(1 + (detail >> 9) * 0x1p-23, static_cast<int>(whole(i)));
-          return detail % 2 == 0 ? size : -size;
+          const double fraction = static_cast<int32_t>(others_[i] >> 9) * 0x1p-23;
+          const double size = (1 + fraction) * power_of_two(static_cast<int>(whole(i)));
+          return (1 - 2 * static_cast<int>(others_[i] % 2)) * size;
         });
       case Kind::ramp:
         return set_each([&](int64_t i) {
@@ -102,62 +136,93 @@ class Filler {
     }
   }
 
+  void rehash(uint32_t salt) { recipe_lanes::hash(hashes_.data(), salt, others_.data(), count_); }
+
+  float* floats() {
+    if constexpr (std::is_same_v<Number, float>) return values_.data();
+    return noise_.data();
+  }
+
+  void widen_floats() {
+    if (floats() == noise_.data()) set_each([&](int64_t i) { return noise_[i]; });
+  }
+
   template <class ValueAt>
   void set_each(ValueAt value_at) {
     for (int64_t i = 0; i < count_; ++i) values_[i] = static_cast<Number>(value_at(i));
   }
 
-  void write_values() {
-    if constexpr (std::is_same_v<Number, float>) {
-      if (is_float(tensor_.dtype) && tensor_.dtype != DType::f64) {
-        return recipe_lanes::narrow(values_.data(), tensor_.dtype, out_, count_);
-      }
+  // Sets each element to bits_at(its number, its bits so far).
+  template <class BitsAt>
+  void change_each(BitsAt bits_at) {
+    const auto change = [&, count = count_]<class Bits>(Bits* elements) {
+      for (int64_t i = 0; i < count; ++i) elements[i] = static_cast<Bits>(bits_at(i, elements[i]));
+    };
+    switch (size_of(tensor_.dtype)) {
+      case 1: return change(reinterpret_cast<uint8_t*>(out_));
+      case 2: return change(reinterpret_cast<uint16_t*>(out_));
+      case 4: return change(reinterpret_cast<uint32_t*>(out_));
+      default: return change(reinterpret_cast<uint64_t*>(out_));
     }
-    for (int64_t i = 0; i < count_; ++i) write(i, values_[i]);
+  }
+
+  void write_values() {
+    const DType dtype = tensor_.dtype;
+    if constexpr (std::is_same_v<Number, double>) {
+      const double lowest = lowest_of(dtype);
+      const double highest = highest_of(dtype);
+      if (is_one_of(recipe_.kind, {Kind::integers, Kind::ramp}) &&
+          recipe_.first == std::floor(recipe_.first) &&
+          recipe_.second == std::floor(recipe_.second)) {
+        return change_each([&](int64_t i, const auto&) {
+          return static_cast<int64_t>(std::clamp(values_[i], lowest, highest));
+        });
+      }
+    } else if (is_float8(dtype) && tensor_.count() >= kLeastForATable) {
+      const Float8Table& codes = float8_table(dtype);
+      return change_each([&](int64_t i, const auto&) { return codes[rounded_to_odd(values_[i])]; });
+    } else if (is_float(dtype) && dtype != DType::f64) {
+      return recipe_lanes::narrow(values_.data(), dtype, out_, count_);
+    }
+    for (int64_t i = 0; i < count_; ++i) encode(dtype, values_[i], out_ + i * size_of(dtype));
   }
 
   void write_bits() {
-    const int64_t size = size_of(tensor_.dtype);
-    for (int64_t i = 0; i < count_; ++i) {
-      uint64_t bits = hashes_[i];
-      if (size == 8) bits |= uint64_t{mix(hashes_[i] + kDetailSalt)} << 32;
-      if (tensor_.dtype == DType::boolean) bits &= 1;
-      std::memcpy(out_ + i * size, &bits, size);
-    }
+    const uint64_t kept = tensor_.dtype == DType::boolean ? 1 : ~uint64_t{0};
+    rehash(kDetailSalt);
+    change_each(
+        [&](int64_t i, const auto&) { return (uint64_t{others_[i]} << 32 | hashes_[i]) & kept; });
   }
 
   void thin_out() {
     if (recipe_.density >= 1) return;
-    const int64_t size = size_of(tensor_.dtype);
-    for (int64_t i = 0; i < count_; ++i) {
-      if (!within_share(recipe_.density, mix(hashes_[i] + kDensitySalt))) {
-        std::memset(out_ + i * size, 0, size);
-      }
-    }
+    rehash(kDensitySalt);
+    change_each([&, limit = limit_of(recipe_.density)](int64_t i, auto bits) {
+      return others_[i] < limit ? bits : 0;
+    });
   }
 
   void sprinkle_specials() {
-    if (recipe_.specials.empty()) return;
-    for (int64_t i = 0; i < count_; ++i) {
-      const uint32_t hash = mix(hashes_[i] + kSpecialSalt);
-      if (within_share(recipe_.special_share, hash)) {
-        write(i, recipe_.specials[below(recipe_.specials.size(), mix(hash + kDetailSalt))]);
-      }
-    }
-  }
-
-  void write(int64_t i, double value) {
-    encode(tensor_.dtype, value, out_ + i * size_of(tensor_.dtype));
+    if (specials_.empty()) return;
+    rehash(kSpecialSalt);
+    change_each([&, limit = limit_of(recipe_.special_share)](int64_t i, auto bits) -> uint64_t {
+      if (others_[i] >= limit) return bits;
+      return specials_[below(specials_.size(), mix(others_[i] + kDetailSalt))];
+    });
   }
 
   const Recipe& recipe_;
   const Tensor& tensor_;
+  // The bits of each.
+  std::vector<uint64_t> specials_;
   int64_t count_ = 0;
   std::byte* out_ = nullptr;
-  std::array<uint32_t, kRecipeBlock> keys_{};
-  std::array<uint32_t, kRecipeBlock> hashes_{};
-  std::array<float, kRecipeBlock> noise_{};
-  std::array<Number, kRecipeBlock> values_{};
+  std::array<uint32_t, kRecipeBlock> keys_;
+  std::array<uint32_t, kRecipeBlock> hashes_;
+  // Of one further decision.
+  std::array<uint32_t, kRecipeBlock> others_;
+  std::array<float, kRecipeBlock> noise_;
+  std::array<Number, kRecipeBlock> values_;
 };
 
 // Always a copy, since overrides are written into it.

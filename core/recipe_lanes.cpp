@@ -60,10 +60,10 @@ void uniform_lanes(const uint32_t* hashes, float low, float high, float* values,
 }
 
 // The casts are spelt in integers, because the processors' own treat NaN and subnormals unalike.
-HWY_INLINE hn::Vec<Words> to_bf16(hn::Vec<Words> size) {
+HWY_INLINE hn::Vec<Words> to_bf16(hn::Vec<Words> bits) {
   const Words u;
-  const auto odd = hn::And(hn::ShiftRight<16>(size), hn::Set(u, 1));
-  return hn::ShiftRight<16>(hn::Add(size, hn::Add(odd, hn::Set(u, 0x7fff))));
+  const auto odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(u, 1));
+  return hn::ShiftRight<16>(hn::Add(bits, hn::Add(odd, hn::Set(u, 0x7fff))));
 }
 
 HWY_INLINE hn::Vec<Words> to_f16(hn::Vec<Words> size) {
@@ -80,26 +80,39 @@ HWY_INLINE hn::Vec<Words> to_f16(hn::Vec<Words> size) {
                         hn::Min(normal, hn::Set(u, 0x7c00)));
 }
 
-void narrow_lanes(const float* values, DType dtype, std::byte* out, int64_t count) {
-  const Floats f;
+// `code_of` takes the bits of an f32, whose NaN is the usual one.
+template <class Code, class CodeOf>
+HWY_INLINE void narrow_with(const float* values, std::byte* out, int64_t count, CodeOf code_of) {
   const Words u;
-  const hn::Rebind<uint16_t, Words> halves;
+  const hn::Rebind<Code, Words> codes;
   for (int64_t i = 0; i < count; i += width()) {
-    const auto value = hn::LoadU(f, values + i);
-    const auto is_nan = hn::RebindMask(u, hn::IsNaN(value));
-    const auto bits = hn::IfThenElse(is_nan, hn::Set(u, 0x7fc00000), hn::BitCast(u, value));
-    if (dtype == DType::f32) {
-      hn::StoreN(bits, u, reinterpret_cast<uint32_t*>(out) + i, count - i);
-      continue;
+    const auto value = hn::LoadU(Floats(), values + i);
+    const auto code = code_of(hn::IfThenElse(hn::RebindMask(u, hn::IsNaN(value)),
+                                             hn::Set(u, 0x7fc00000), hn::BitCast(u, value)));
+    if (HWY_LIKELY(i + width() <= count)) {
+      hn::StoreU(code, codes, reinterpret_cast<Code*>(out) + i);
+    } else {
+      hn::StoreN(code, codes, reinterpret_cast<Code*>(out) + i, count - i);
     }
-    const auto size = hn::And(bits, hn::Set(u, 0x7fffffff));
-    const auto sign = hn::ShiftRight<16>(hn::Xor(bits, size));
-    const auto code = dtype == DType::bf16
-                          ? to_bf16(size)
-                          : hn::IfThenElse(is_nan, hn::Set(u, 0x7e00), to_f16(size));
-    hn::StoreN(hn::TruncateTo(halves, hn::Or(sign, code)), halves,
-               reinterpret_cast<uint16_t*>(out) + i, count - i);
   }
+}
+
+void narrow_lanes(const float* values, DType dtype, std::byte* out, int64_t count) {
+  static constexpr Words kWords;
+  static constexpr hn::Rebind<uint16_t, Words> kHalves;
+  if (dtype == DType::f32)
+    return narrow_with<uint32_t>(values, out, count, [](auto bits) HWY_ATTR { return bits; });
+  if (dtype == DType::bf16) {
+    return narrow_with<uint16_t>(values, out, count, [](auto bits) HWY_ATTR {
+      return hn::TruncateTo(kHalves, to_bf16(bits));
+    });
+  }
+  narrow_with<uint16_t>(values, out, count, [](auto bits) HWY_ATTR {
+    const auto size = hn::And(bits, hn::Set(kWords, 0x7fffffff));
+    const auto code = hn::IfThenElse(hn::Eq(size, hn::Set(kWords, 0x7fc00000)),
+                                     hn::Set(kWords, 0x7e00), to_f16(size));
+    return hn::TruncateTo(kHalves, hn::Or(hn::ShiftRight<16>(hn::Xor(bits, size)), code));
+  });
 }
 
 }  // namespace opsieve::recipe_lanes::HWY_NAMESPACE

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <bit>
 #include <cassert>
 #include <cstring>
 #include <new>
@@ -222,6 +223,10 @@ void Tensor::read(int64_t begin, std::span<double> values) const {
   if (dtype == DType::f32) {
     const auto* numbers = reinterpret_cast<const float*>(base);
     read_with(*this, begin, values, [&](int64_t i) { return numbers[i]; });
+  } else if (dtype == DType::bf16) {
+    const auto* bits = reinterpret_cast<const uint16_t*>(base);
+    read_with(*this, begin, values,
+              [&](int64_t i) { return std::bit_cast<float>(uint32_t{bits[i]} << 16); });
   } else if (dtype == DType::f16) {
     static const std::vector<float> kTable = decoding_table<uint16_t>(DType::f16);
     const auto* bits = reinterpret_cast<const uint16_t*>(base);

@@ -37,21 +37,24 @@ void Comparison::expect(const Tensor& view, Span span, const Bounded& expected) 
   sharpness_.elements += span.count;
   const Lanes actual;
   read_block(view, span, actual.data());
-  if (!expected.has_flags() && is_kernel_float(view.dtype)) {
+  // The lanes that the vector code passes. Only the others are looked at one by one.
+  Mask passed;
+  if (is_kernel_float(view.dtype)) {
     const lanes::Agreement agreement = lanes::compare(
         format_of(view.dtype), ties_, lanes::in(expected), actual.data(), span.count);
-    if (agreement.all_allowed) {
-      sharpness_.sharp += agreement.sharp;
-      return;
+    passed = agreement.allowed & Mask::first(span.count);
+    for (int64_t i = 0; i < span.count && expected.has_flags(); ++i) {
+      if (expected.flags(i) != 0) passed.set(i, false);
     }
+    sharpness_.sharp += (passed & agreement.sharp).count();
   }
-  for (int64_t i = 0; i < span.count; ++i) {
+  passed.each_unset(span.count, [&](int64_t i) {
     const Allowed allowed = Allowed::after_cast(expected[i], view.dtype, ties_);
     if (allowed.is_sharp()) ++sharpness_.sharp;
     if (!allowed.contains(actual[i])) {
       output.damage.record(view.storage_index(span.begin + i), actual[i], allowed);
     }
-  }
+  });
 }
 
 std::vector<Failure> Comparison::failures() const {

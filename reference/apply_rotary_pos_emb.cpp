@@ -140,22 +140,25 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
   for (const char* name : {"query", "key"}) {
     const Tensor& input = call.input(name);
     const Tensor& output = results.output(name);
-    const auto part = [&](const Tensor& t, int64_t which) {
+    const auto split = [&](const Tensor& t) {
       const Tensor rotary = t.slice(-1, 0, width).expand(leading(input.shape) + Shape{width});
-      return rotary.unflatten(-1, parts).select(-2, which);
+      const Tensor pairs = rotary.unflatten(-1, parts);
+      return std::array{pairs.select(-2, 0), pairs.select(-2, 1)};
     };
-    for (const int64_t which : {0, 1}) {
-      const Tensor v = part(input, which);
-      const Tensor partner = part(input, 1 - which);
-      const Tensor cos = part(call.input("cos"), which);
-      const Tensor sin = part(call.input("sin"), which);
-      const Tensor result = part(output, which);
-      for (const Span span : blocks(v.count())) {
-        const Bounded rot = which == 0 ? negative(f.load(partner, span)) : f.load(partner, span);
-        results.expect(result, span,
-                       f.sum({f.product({f.load(v, span), f.load(cos, span)}),
-                              f.product({rot, f.load(sin, span)})}));
-      }
+    const auto v = split(input);
+    const auto cos = split(call.input("cos"));
+    const auto sin = split(call.input("sin"));
+    const auto rotated = split(output);
+    for (const Span span : blocks(v[0].count())) {
+      const auto expect = [&](size_t part, const Bounded& own, const Bounded& rot) {
+        results.expect(rotated[part], span,
+                       f.sum({f.product({own, f.load(cos[part], span)}),
+                              f.product({rot, f.load(sin[part], span)})}));
+      };
+      const Bounded v1 = f.load(v[0], span);
+      const Bounded v2 = f.load(v[1], span);
+      expect(0, v1, negative(v2));
+      expect(1, v2, v1);
     }
     // The rest of the head stays. As a sum of one term, it may be flushed on its way through.
     const Tensor rest = input.slice(-1, width, input.size(-1) - width);

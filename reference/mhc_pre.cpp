@@ -127,6 +127,8 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
   const int64_t count = element_count(s.tokens);
   const Tensor x = call.input("x").reshape({count, s.n, s.d});
   const Tensor v = x.reshape({count, s.n * s.d});
+  std::vector<Tensor> streams(s.n);
+  for (int64_t i = 0; i < s.n; ++i) streams[i] = x.select(1, i);
   const MatrixProduct mix{v, call.optional_input("gamma"), call.input("phi"),
                           call.attribute<int64_t>("inner_precise") == 1 ? kHf32Error : 0};
   const Bounded norm_eps = f.constant(call.attribute<double>("norm_eps"));
@@ -167,10 +169,9 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
 
     for (const Span part : blocks(tokens.count * s.d)) {
       const Span span{tokens.begin * s.d + part.begin, part.count};
-      Terms h_in(span.count);
-      for (int64_t i = 0; i < s.n; ++i) {
-        f.add(h_in, {repeat_lanes(h_pre[i], s.d, part), f.load(x.select(1, i), span)});
-      }
+      const Terms h_in = terms_of_each(f, span.count, s.n, [&](int64_t i) {
+        return f.term({repeat_lanes(h_pre[i], s.d, part), f.load(streams[i], span)});
+      });
       results.expect(results.output("h_in"), span, f.total(h_in));
     }
   }

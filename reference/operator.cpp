@@ -81,7 +81,7 @@ const std::vector<DType>& kernel_floats() {
   return kFloats;
 }
 
-bool is_kernel_float(DType dtype) { return contains(kernel_floats(), dtype); }
+bool is_kernel_float(DType dtype) { return is_float(dtype) && dtype != DType::f64; }
 
 bool all_inputs(const Call& call, const std::function<bool(const Tensor&)>& holds) {
   return std::all_of(call.inputs.begin(), call.inputs.end(),

@@ -119,7 +119,7 @@ int64_t live_rows(const Call& call) {
 Bounded zero_from(int64_t live, Span span, Chip chip, Bounded values) {
   const int64_t kept = std::clamp<int64_t>(live - span.begin, 0, span.count);
   if (kept == span.count) return values;
-  if (chip != Chip::ascend950) return masked(std::move(values), ~(~Mask() << kept));
+  if (chip != Chip::ascend950) return masked(std::move(values), Mask::first(kept));
   for (int64_t i = kept; i < span.count; ++i) values.set(i, {});
   return values;
 }
@@ -154,9 +154,8 @@ void grad_x_formula(const Call& call, Chip chip, const Arithmetic& f, Results& r
     const Bounded s = f.sigmoid(a);
     // As scales, the other factors may be multiplied into 1 + a(1 - s) term by term, which
     // covers s + a s (1 - s) and the other usual forms of the derivative.
-    Terms slope(span.count);
-    f.add(slope, {one});
-    f.add(slope, {a, f.sum({one, negative(s)})});
+    const Terms slope = f.terms(
+        span.count, std::array{Term{f.constant(1)}, f.term({a, f.sum({one, negative(s)})})});
     const Bounded w = weight ? f.load(*weight, span) : f.constant(1);
     Bounded da = weight ? f.total(slope, {g, w, b, s}) : f.total(slope, {g, b, s});
     Bounded db = weight ? f.product({g, w, a, s}) : f.product({g, a, s});

@@ -58,7 +58,8 @@ void judge(benchmark::State& state, const Operator& op, const Case& c) {
 
 void make_input(benchmark::State& state, DType dtype) {
   for ([[maybe_unused]] auto _ : state)
-    benchmark::DoNotOptimize(fill({Recipe::Kind::normal, 1, 0, 1}, dtype, {4096, kElements / 4096}));
+    benchmark::DoNotOptimize(
+        fill({Recipe::Kind::normal, 1, 0, 1}, dtype, {4096, kElements / 4096}));
 }
 
 // Counts the bytes that are read and those that are written.
@@ -81,10 +82,9 @@ int main(int argc, char** argv) {
   const Catalog catalog = Catalog::built_in();
   try {
     for (const CaseInput& input : read_case_inputs({argv + 1, argv + argc}, catalog, {})) {
-      benchmark::RegisterBenchmark("judge/" + input.file.stem().string(),
-                                   [&op = catalog.at(input.c.op).op, c = input.c](auto& state) {
-                                     judge(state, op, c);
-                                   });
+      benchmark::RegisterBenchmark(
+          "judge/" + input.file.stem().string(),
+          [&op = catalog.at(input.c.op).op, c = input.c](auto& state) { judge(state, op, c); });
     }
   } catch (const InputError& error) {
     fmt::print(stderr, "{}\n", error.what());

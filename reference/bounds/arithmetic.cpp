@@ -16,6 +16,8 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+using NumberList = std::array<Number, kMostOperands>;
+
 // A list of operands as the vector code and the lane-by-lane code each take it.
 class OperandList {
  public:
@@ -33,10 +35,16 @@ class OperandList {
   bool has_flags() const { return has_flags_; }
   std::span<const lanes::In> blocks() const { return {blocks_.data(), operands_.size()}; }
 
-  std::span<const Number> numbers(int64_t lane) {
+  Flags flags(int64_t lane) const {
+    Flags any = 0;
+    for (const Operand& operand : operands_) any |= operand.block->flags(lane);
+    return any;
+  }
+
+  std::span<const Number> numbers(int64_t lane, NumberList& room) const {
     size_t i = 0;
-    for (const Operand& operand : operands_) numbers_[i++] = (*operand.block)[lane];
-    return {numbers_.data(), i};
+    for (const Operand& operand : operands_) room[i++] = (*operand.block)[lane];
+    return {room.data(), i};
   }
 
   // A result of constants alone is a constant.
@@ -48,17 +56,13 @@ class OperandList {
 
  private:
   Operands operands_;
-  std::array<lanes::In, kMostOperands> blocks_{};
-  std::array<Number, kMostOperands> numbers_;
+  std::array<lanes::In, kMostOperands> blocks_;
   int64_t size_ = 1;
   bool has_flags_ = false;
 };
 
-template <class FlagsAt>
-void set_flags(Bounded& block, FlagsAt flags_at) {
-  for (int64_t i = 0; i < block.size(); ++i) {
-    block.set(i, {block.mids()[i], block.radii()[i], flags_at(i)});
-  }
+void set_flags(Bounded& block, int64_t lane, Flags flags) {
+  block.set(lane, {block.mids()[lane], block.radii()[lane], flags});
 }
 
 template <class Map>
@@ -83,21 +87,23 @@ double value_of(const Number& input) {
 }
 
 template <class Bits>
-void gather(const Tensor& view, const Runs& runs, Span span, std::byte* out) {
+void gather(const Tensor& view, Span span, std::byte* out) {
   const auto* source = reinterpret_cast<const Bits*>(view.storage.get());
-  runs.each(span.begin, span.count,
-            [&](int64_t first, int64_t stride, int64_t length, int64_t done) {
-              Bits* target = reinterpret_cast<Bits*>(out) + done;
-              if (stride == 1 && length >= 16) {
-                std::memcpy(target, source + first, length * sizeof(Bits));
-              } else {
-                for (int64_t i = 0; i < length; ++i) target[i] = source[first + i * stride];
-              }
-            });
+  Runs(view).each(span.begin, span.count,
+                  [&](int64_t first, int64_t stride, int64_t length, int64_t done) {
+                    Bits* target = reinterpret_cast<Bits*>(out) + done;
+                    if (stride == 1 && length >= 16) {
+                      std::memcpy(target, source + first, length * sizeof(Bits));
+                    } else if (stride == 0) {
+                      std::fill_n(target, length, Bits{source[first]});
+                    } else {
+                      for (int64_t i = 0; i < length; ++i) target[i] = source[first + i * stride];
+                    }
+                  });
 }
 
-// True if every value is known to be finite.
-bool read_finite_block(const Tensor& view, Span span, double* values) {
+// Empty unless every value is known to be finite.
+std::optional<Exactness> read_exact_block(const Tensor& view, Span span, double* values) {
   if (is_one_of(view.dtype, {DType::f32, DType::f16, DType::bf16, DType::int8})) {
     const int64_t size = size_of(view.dtype);
     alignas(64) std::array<std::byte, kBlockSize * sizeof(float)> gathered;
@@ -105,22 +111,34 @@ bool read_finite_block(const Tensor& view, Span span, double* values) {
     if (view.is_dense()) {
       elements = view.data() + span.begin * size;
     } else if (size == 4) {
-      gather<uint32_t>(view, Runs(view), span, gathered.data());
+      gather<uint32_t>(view, span, gathered.data());
     } else if (size == 2) {
-      gather<uint16_t>(view, Runs(view), span, gathered.data());
+      gather<uint16_t>(view, span, gathered.data());
     } else {
-      gather<uint8_t>(view, Runs(view), span, gathered.data());
+      gather<uint8_t>(view, span, gathered.data());
     }
-    if (lanes::widen(view.dtype, elements, span.count, values)) return true;
+    if (const auto exactness = lanes::widen(view.dtype, elements, span.count, values))
+      return exactness;
   }
   view.read(span.begin, {values, static_cast<size_t>(span.count)});
-  return false;
+  return std::nullopt;
+}
+
+Mask within(const Bounded& x, double limit, bool is_upper) {
+  Mask mask = lanes::between(x.mids(), is_upper ? -kInfinity : limit, is_upper ? limit : kInfinity,
+                             x.size());
+  for (int64_t i = 0; i < x.size() && x.has_flags(); ++i) {
+    if (x.flags(i) == 0) continue;
+    const double value = value_of(x[i]);
+    mask.set(i, is_upper ? value < limit : value > limit);
+  }
+  return mask;
 }
 
 }  // namespace
 
 void read_block(const Tensor& view, Span span, double* values) {
-  read_finite_block(view, span, values);
+  read_exact_block(view, span, values);
 }
 
 Terms::Terms(int64_t size) : size_(size) {
@@ -158,8 +176,9 @@ void Terms::merge(int64_t lane, const lanes::Tally<double>& more, Flags flags, i
 }
 
 void Terms::merge(int64_t lane, const Terms& others) {
-  for (int64_t i = 0; i < others.size(); ++i)
-    merge(lane, others[i], others.flags(i), others.factors_);
+  Flags flags = 0;
+  for (const Flags each : others.flags_) flags |= each;
+  merge(lane, lanes::fold(others.arrays(), others.size()), flags, others.factors_);
 }
 
 void Terms::allow_factoring(int64_t count) {
@@ -167,13 +186,11 @@ void Terms::allow_factoring(int64_t count) {
   for (Flags& flags : flags_) flags = flags != 0 ? kNonFinite : 0;
 }
 
-void Terms::add(const Bounded& terms, const double* reach, int factors) {
-  assert(terms.size() == size_ || terms.lane_mask() == 0);
-  lanes::add_terms(lanes::in(terms), reach, size_, arrays());
-  factors_ = std::max(factors_, factors);
-  if (!terms.has_flags()) return;
+void Terms::note_flags(const Bounded& term) {
+  assert(term.size() == size_ || term.lane_mask() == 0);
+  if (!term.has_flags()) return;
   flags_.resize(size_);
-  for (int64_t i = 0; i < size_; ++i) flags_[i] |= non_finite::of_term(terms[i].flags);
+  for (int64_t i = 0; i < size_; ++i) flags_[i] |= non_finite::of_term(term.flags(i));
 }
 
 Number Arithmetic::held(double value) const {
@@ -195,70 +212,138 @@ bool Arithmetic::holds_every(DType dtype) const {
 Bounded Arithmetic::constant(double value) const { return Bounded::everywhere(held(value)); }
 
 Bounded Arithmetic::load(const Tensor& view, Span span) const {
-  Bounded block(span.count);
-  double* const values = block.mids();
-  const bool finite = read_finite_block(view, span, values);
-  std::fill_n(block.radii(), span.count, 0.0);
-  const bool is_exact = holds_every(view.dtype);
-  if (finite && is_exact) return block;
+  Lanes values;
+  const std::optional<Exactness> exactness = read_exact_block(view, span, values.data());
+  const bool is_held = holds_every(view.dtype);
+  if (exactness && is_held) return {span.count, std::move(values), *exactness};
+  Bounded block(span.count, std::move(values));
+  const double* const mids = block.mids();
   for (int64_t i = 0; i < span.count; ++i) {
-    if (!is_exact || !std::isfinite(values[i])) block.set(i, held(values[i]));
+    if (!is_held || !std::isfinite(mids[i])) block.set(i, held(mids[i]));
   }
   return block;
+}
+
+bool Arithmetic::is_plain_term(const Bounded& term) const {
+  const std::optional<Exactness>& known = term.exactness();
+  return known && known->bits <= profile_.compute.precision && known->finest >= rules_.underflow &&
+         known->largest < rules_.largest / 8;
 }
 
 Bounded Arithmetic::sum(Operands terms) const {
   const OperandList list(terms);
   Bounded result(list.size());
+  if (terms.size() == 2 && is_plain_term(*terms[0].block) && is_plain_term(*terms[1].block)) {
+    lanes::sum_of_exact(rules_, terms[0].block->mids(), terms[1].block->mids(), list.size(),
+                        lanes::out(result));
+    return result;
+  }
   if (!list.has_flags() && lanes::sum(rules_, list.blocks(), list.size(), lanes::out(result))) {
     return list.shaped(std::move(result));
   }
   Terms gathered(list.size());
-  for (const Operand& term : terms) gathered.add(*term.block, nullptr, 1);
+  for (const Operand& term : terms) add(gathered, {term});
   return list.shaped(total(gathered));
 }
 
-Bounded Arithmetic::product(Operands factors) const {
-  return OperandList(factors).shaped(product(factors, Lanes()));
+std::optional<Exactness> Arithmetic::exactness_of_product(Operands factors) const {
+  Exactness product{0, 1, 1};
+  for (const Operand& factor : factors) {
+    const std::optional<Exactness>& known = factor.block->exactness();
+    if (!known) return std::nullopt;
+    product = {product.bits + known->bits, product.finest * known->finest,
+               product.largest * known->largest};
+  }
+  const bool is_exact = !factors.empty() && product.bits <= profile_.compute.precision &&
+                        product.finest >= rules_.underflow && product.largest < rules_.largest / 2;
+  return is_exact ? std::optional(product) : std::nullopt;
 }
 
-Bounded Arithmetic::product(Operands factors, const Lanes& reach) const {
-  OperandList list(factors);
+Bounded Arithmetic::product(Operands factors) const {
+  return OperandList(factors).shaped(product(factors, nullptr));
+}
+
+Bounded Arithmetic::product(Operands factors, double* reach) const {
+  const OperandList list(factors);
+  if (const std::optional<Exactness> exactness = exactness_of_product(factors)) {
+    Bounded result(list.size(), Lanes(), *exactness);
+    lanes::exact_product(rules_, list.blocks(), list.size(), result.mids(), reach);
+    return result;
+  }
+  const Lanes own_reach;
+  if (reach == nullptr) reach = own_reach.data();
   Bounded result(list.size());
   const bool ordinary =
-      lanes::product(rules_, list.blocks(), list.size(), lanes::out(result), reach.data());
+      lanes::product(rules_, list.blocks(), list.size(), lanes::out(result), reach);
   if (ordinary && !list.has_flags()) return result;
-  set_flags(result, [&](int64_t i) {
-    return non_finite::of_product(profile_, list.numbers(i), !(reach[i] <= rules_.largest));
-  });
+  NumberList room;
+  for (int64_t i = 0; i < list.size(); ++i) {
+    const bool may_overflow = !(reach[i] <= rules_.largest);
+    if (may_overflow || list.flags(i) != 0)
+      set_flags(result, i, non_finite::of_product(profile_, list.numbers(i, room), may_overflow));
+  }
   return result;
 }
 
+Term Arithmetic::term(Operands factors) const {
+  Lanes reach;
+  Bounded value = product(factors, reach.data());
+  return {std::move(value), std::move(reach), static_cast<int>(factors.size())};
+}
+
+Terms Arithmetic::terms(int64_t size, std::span<const Term> first) const {
+  Terms terms(size, Terms::Unwritten());
+  add_all(terms, first, true);
+  return terms;
+}
+
+void Arithmetic::add_all(Terms& terms, std::span<const Term> more) const {
+  add_all(terms, more, false);
+}
+
+void Arithmetic::add_all(Terms& terms, std::span<const Term> more, bool is_new) const {
+  assert(more.size() <= kTermsAtOnce);
+  std::array<lanes::Addend, kTermsAtOnce> addends;
+  for (size_t i = 0; i < more.size(); ++i) {
+    addends[i] = {lanes::in(more[i].value), more[i].reach.data()};
+    terms.factors_ = std::max(terms.factors_, more[i].factors);
+    terms.note_flags(more[i].value);
+  }
+  lanes::add_terms(rules_, {addends.data(), more.size()}, terms.size(), terms.arrays(), is_new);
+}
+
 void Arithmetic::add(Terms& terms, Operands factors) const {
-  if (factors.size() == 1) return terms.add(*factors.begin()->block, nullptr, 1);
-  const Lanes reach;
-  terms.add(product(factors, reach), reach.data(), static_cast<int>(factors.size()));
+  if (factors.size() != 1) return add_all(terms, std::array{term(factors)});
+  const lanes::Addend addend{lanes::in(*factors[0].block), nullptr};
+  terms.note_flags(*factors[0].block);
+  lanes::add_terms(rules_, {&addend, 1}, terms.size(), terms.arrays(), false);
 }
 
 Bounded Arithmetic::total(const Terms& terms) const {
   Bounded result(terms.size());
   const bool ordinary = lanes::total(rules_, terms.arrays(), terms.size(), lanes::out(result));
   if (ordinary && terms.flags_.empty()) return result;
-  set_flags(result,
-            [&](int64_t i) { return non_finite::of_sum(profile_, terms[i], terms.flags(i)); });
+  for (int64_t i = 0; i < terms.size(); ++i) {
+    if (!ordinary || terms.flags(i) != 0)
+      set_flags(result, i, non_finite::of_sum(profile_, terms[i], terms.flags(i)));
+  }
   return result;
 }
 
 Bounded Arithmetic::total(const Terms& terms, Operands scales) const {
-  OperandList list(scales);
+  const OperandList list(scales);
   Bounded result(terms.size());
   const Lanes peak;
   const bool ordinary = lanes::scaled_total(rules_, terms.arrays(), terms.factors_, list.blocks(),
                                             terms.size(), lanes::out(result), peak.data());
   if (ordinary && terms.flags_.empty() && !list.has_flags()) return result;
-  set_flags(result, [&](int64_t i) {
-    return non_finite::of_scaled_sum(terms.flags(i), list.numbers(i), !(peak[i] <= rules_.largest));
-  });
+  NumberList room;
+  for (int64_t i = 0; i < terms.size(); ++i) {
+    const bool may_overflow = !(peak[i] <= rules_.largest);
+    if (!may_overflow && terms.flags(i) == 0 && list.flags(i) == 0) continue;
+    set_flags(result, i,
+              non_finite::of_scaled_sum(terms.flags(i), list.numbers(i, room), may_overflow));
+  }
   return result;
 }
 
@@ -268,7 +353,7 @@ Bounded Arithmetic::sigmoid(const Bounded& x) const {
     // Past 700 the sigmoid is 0 or 1 to any precision, so that stands in for an infinity.
     const Bounded finite = clamp(x, -700, 700);
     lanes::sigmoid(rules_, lanes::in(finite), x.size(), lanes::out(result));
-    set_flags(result, [&](int64_t i) { return finite[i].flags; });
+    for (int64_t i = 0; i < x.size(); ++i) set_flags(result, i, finite.flags(i));
   } else {
     lanes::sigmoid(rules_, lanes::in(x), x.size(), lanes::out(result));
   }
@@ -293,7 +378,13 @@ Bounded Arithmetic::rsqrt(const Bounded& x) const {
   });
 }
 
-Bounded negative(const Bounded& x) { return map_lanes(x, exact::negative); }
+Bounded negative(const Bounded& x) {
+  if (x.has_flags() || x.lane_mask() == 0) return map_lanes(x, exact::negative);
+  Bounded result = x.exactness() ? Bounded(x.size(), Lanes(), *x.exactness()) : Bounded(x.size());
+  lanes::negate(x.mids(), x.size(), result.mids());
+  if (!x.exactness()) std::copy_n(x.radii(), x.size(), result.radii());
+  return result;
+}
 
 Bounded repeat_lanes(const Bounded& x, int64_t times, Span span) {
   Bounded result(span.count);
@@ -309,6 +400,11 @@ Bounded repeat_lanes(const Bounded& x, int64_t times, Span span) {
 }
 
 Bounded clamp(const Bounded& x, double low, double high) {
+  if (x.exactness()) {
+    Bounded result(x.size(), Lanes());
+    lanes::clamp(x.mids(), low, high, x.size(), result.mids());
+    return result;
+  }
   return map_lanes(x, [&](const Number& number) -> Number {
     if (number.flags == 0 && number.radius == 0) return {std::clamp(number.mid, low, high)};
     if (is_only_nan(number)) return number;
@@ -322,23 +418,15 @@ Bounded clamp(const Bounded& x, double low, double high) {
   });
 }
 
-Mask below(const Bounded& x, double limit) {
-  Mask mask;
-  for (int64_t i = 0; i < x.size(); ++i) mask[i] = value_of(x[i]) < limit;
-  return mask;
-}
+Mask below(const Bounded& x, double limit) { return within(x, limit, true); }
 
-Mask above(const Bounded& x, double limit) {
-  Mask mask;
-  for (int64_t i = 0; i < x.size(); ++i) mask[i] = value_of(x[i]) > limit;
-  return mask;
-}
+Mask above(const Bounded& x, double limit) { return within(x, limit, false); }
 
 Bounded masked(Bounded x, const Mask& keep) {
   assert(x.lane_mask() != 0);
-  for (int64_t i = 0; i < x.size(); ++i) {
-    if (!keep[i]) x.set(i, {0, 0, (x[i].flags & kNonFinite) != 0 ? kNaN : Flags{0}});
-  }
+  keep.each_unset(x.size(), [&](int64_t i) {
+    x.set(i, {0, 0, (x.flags(i) & kNonFinite) != 0 ? kNaN : Flags{0}});
+  });
   return x;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bitset>
 #include <initializer_list>
 #include <span>
 #include <vector>
@@ -26,7 +25,15 @@ struct Operands : std::span<const Operand> {
 };
 inline constexpr size_t kMostOperands = 16;
 
-using Mask = std::bitset<kBlockSize>;
+// One term of a sum in each lane.
+struct Term {
+  Bounded value;
+  // As in lanes::Tally. It has none if it is its own one factor.
+  Lanes reach{nullptr};
+  int factors = 1;
+};
+// Adding this many terms at once saves most of the trips to their tally.
+inline constexpr size_t kTermsAtOnce = 8;
 
 // The terms of one sum in each lane, gathered but not yet bounded.
 class Terms {
@@ -48,9 +55,11 @@ class Terms {
  private:
   friend class Arithmetic;
 
-  lanes::Tally<double*> arrays() const;
+  struct Unwritten {};
+  Terms(int64_t size, Unwritten) : size_(size) {}
 
-  void add(const Bounded& terms, const double* reach, int factors);
+  lanes::Tally<double*> arrays() const;
+  void note_flags(const Bounded& term);
 
   int64_t size_;
   lanes::Tally<Lanes> tally_;
@@ -80,6 +89,11 @@ class Arithmetic {
   Bounded sigmoid(const Bounded& x) const;
   Bounded rsqrt(const Bounded& x) const;
 
+  // The product of two factors or more.
+  Term term(Operands factors) const;
+  // In `size` lanes. These two take up to kTermsAtOnce.
+  Terms terms(int64_t size, std::span<const Term> first) const;
+  void add_all(Terms& terms, std::span<const Term> more) const;
   // Adds the product of the factors as one more term of each lane.
   void add(Terms& terms, Operands factors) const;
   Bounded total(const Terms& terms) const;
@@ -87,7 +101,11 @@ class Arithmetic {
   Bounded total(const Terms& terms, Operands scales) const;
 
  private:
-  Bounded product(Operands factors, const Lanes& reach) const;
+  Bounded product(Operands factors, double* reach) const;
+  // Empty unless the product is certain to be exact.
+  std::optional<Exactness> exactness_of_product(Operands factors) const;
+  bool is_plain_term(const Bounded& term) const;
+  void add_all(Terms& terms, std::span<const Term> more, bool is_new) const;
 
   Profile profile_;
   lanes::Rules rules_;

@@ -8,6 +8,7 @@ namespace opsieve {
 
 std::vector<Span> blocks(int64_t count, int64_t block_size) {
   std::vector<Span> spans;
+  spans.reserve((count + block_size - 1) / block_size);
   for (int64_t begin = 0; begin < count; begin += block_size) {
     spans.push_back({begin, std::min(block_size, count - begin)});
   }
@@ -26,19 +27,44 @@ Number Number::between(double low, double high, Flags flags) {
   return {mid, low == high ? 0 : high / 2 - low / 2 + std::abs(mid) * 0x1p-50, flags};
 }
 
-std::vector<std::unique_ptr<Lanes::Block>>& Lanes::pool() {
-  thread_local std::vector<std::unique_ptr<Block>> spare;
-  return spare;
+Lanes::Block* Lanes::new_block() {
+  thread_local std::vector<std::unique_ptr<Block>> owned;
+  return owned.emplace_back(std::make_unique<Block>()).get();
 }
 
-Lanes::Lanes() {
-  auto& spare = pool();
-  if (spare.empty()) spare.push_back(std::make_unique<Block>());
-  block_.reset(spare.back().release());
-  spare.pop_back();
+Mask Mask::first(int64_t count) {
+  Mask mask;
+  std::fill_n(mask.words.begin(), count / kWordBits, ~uint64_t{0});
+  if (count < kBlockSize) mask.words[count / kWordBits] = (uint64_t{1} << count % kWordBits) - 1;
+  return mask;
 }
 
-void Lanes::Recycle::operator()(Block* block) const { pool().emplace_back(block); }
+Mask Mask::operator~() const {
+  Mask others;
+  for (size_t i = 0; i < words.size(); ++i) others.words[i] = ~words[i];
+  return others;
+}
+
+Mask Mask::operator&(const Mask& other) const {
+  Mask both;
+  for (size_t i = 0; i < words.size(); ++i) both.words[i] = words[i] & other.words[i];
+  return both;
+}
+
+void Mask::set(int64_t lane, bool value) {
+  const uint64_t bit = uint64_t{1} << lane % kWordBits;
+  words[lane / kWordBits] = (words[lane / kWordBits] & ~bit) | (value ? bit : 0);
+}
+
+int64_t Mask::count() const {
+  int64_t total = 0;
+  for (const uint64_t word : words) total += std::popcount(word);
+  return total;
+}
+
+Bounded::Bounded(int64_t size, Lanes values) : size_(size), mids_(std::move(values)) {
+  std::fill_n(radii(), size, 0.0);
+}
 
 Bounded Bounded::everywhere(const Number& number) {
   // The widest vector that Highway knows.
@@ -52,6 +78,7 @@ Bounded Bounded::everywhere(const Number& number) {
 }
 
 void Bounded::set(int64_t lane, Number number) {
+  if (exactness_) *this = Bounded(size_, std::move(mids_));
   if (!number.can_be_finite()) {
     number = {0, 0, number.flags};
   } else if (!std::isfinite(number.mid) || !std::isfinite(number.radius)) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "core/dtype.h"
@@ -21,7 +22,9 @@ struct Rules {
   double unit;
   // The most multiples of one power of two that the compute type holds exactly.
   double exact_steps;
-  // Also the least that this power of two may be.
+  // The bits of an f64 that the compute type lacks.
+  uint64_t lacking_bits;
+  // Also the least that the power of two of exact_steps may be.
   double underflow;
   // What a sum may lose on each term.
   double flush;
@@ -48,21 +51,42 @@ struct Tally {
   T radius;  // of the radii
   T size;    // of the magnitudes, |mid| + radius
   T count;   // of the terms that are not exactly zero
-  T grain;   // the greatest power of two that divides every term; 0 if one is not exact
+  T grain;   // the greatest power of two that divides every term; 0 if the sum is not exact
   T reach;   // the most that some of a term's factors can multiply to, and at least 1
 };
 
-// Dense elements of f32, f16, bf16 or int8, as doubles. False if any is not finite.
-bool widen(DType dtype, const std::byte* elements, int64_t count, double* values);
+// Dense elements of f32, f16, bf16 or int8, as doubles. Empty, and the values are of no use, if
+// any is not finite.
+std::optional<Exactness> widen(DType dtype, const std::byte* elements, int64_t count,
+                               double* values);
+
+void negate(const double* values, int64_t count, double* negated);
+void clamp(const double* values, double low, double high, int64_t count, double* clamped);
+// Strictly. The lanes past `count` hold anything.
+Mask between(const double* values, double low, double high, int64_t count);
 
 bool sum(const Rules& rules, std::span<const In> terms, int64_t count, Out out);
+// The same, of two terms that the compute type holds and that are clear of its limits.
+void sum_of_exact(const Rules& rules, const double* a, const double* b, int64_t count, Out out);
 // `reach` is as in Tally, with a margin for rounding.
 bool product(const Rules& rules, std::span<const In> factors, int64_t count, Out out,
              double* reach);
+// The same, where every lane's product is known to be exact. `reach` may be null.
+void exact_product(const Rules& rules, std::span<const In> factors, int64_t count, double* values,
+                   double* reach);
 void sigmoid(const Rules& rules, In x, int64_t count, Out out);
 
-// Without `reach`, each term is its own one factor.
-void add_terms(In terms, const double* reach, int64_t count, const Tally<double*>& tally);
+struct Addend {
+  In values;
+  // Null if it is its own one factor.
+  const double* reach;
+};
+
+// A tally that `is_new` is not read.
+void add_terms(const Rules& rules, std::span<const Addend> terms, int64_t count,
+               const Tally<double*>& tally, bool is_new);
+// The terms of all lanes together.
+Tally<double> fold(const Tally<double*>& tally, int64_t count);
 bool total(const Rules& rules, const Tally<double*>& tally, int64_t count, Out out);
 // The sum of terms of `factors` factors each, times scales that may be applied before or after it.
 // `peak` is the most that an intermediate can reach.
@@ -72,33 +96,34 @@ bool scaled_total(const Rules& rules, const Tally<double*>& tally, int factors,
 // What the dot product of exact rows needs to know of each.
 struct RowFacts {
   double largest;
-  double grain;
-  std::array<uint64_t, kBlockSize / 64> nonzero;
+  int64_t nonzeros;
+  Mask nonzero;
 };
 
-// Also zeroes the rest of the last vectors, which `dot` reads.
-RowFacts survey(double* row, int64_t count);
-
-struct Dot {
-  double sum;
-  double size;
-  int64_t terms;
-};
-
-Dot dot(const double* a, const RowFacts& a_facts, const double* b, const RowFacts& b_facts,
-        int64_t count);
+// Writes the row's magnitudes, and zeroes the rest of the last vector of both, which `dots` reads.
+RowFacts survey(double* row, int64_t count, double* sizes);
+// The greatest power of two that divides all of a surveyed row.
+double grain(const double* sizes, int64_t count);
+// Of each surveyed row with each column, in row-major order.
+void dots(std::span<const double* const> rows, std::span<const double* const> columns,
+          int64_t count, double* sums);
 
 struct Agreement {
-  bool all_allowed;
+  // The lanes whose value is the cast of a number in their interval.
+  Mask allowed;
   // The lanes that allow one or two values.
-  int64_t sharp;
+  Mask sharp;
 };
 
-// Whether each value is the cast of a number in its interval. For formats narrower than f64.
+// For formats narrower than f64. The lanes past `count` hold anything.
 Agreement compare(const FloatFormat& format, Ties ties, In expected, const double* actual,
                   int64_t count);
 
-inline In in(const Bounded& block) { return {block.mids(), block.radii(), block.lane_mask()}; }
+alignas(64) inline constexpr std::array<double, kBlockSize> kNoRadii{};
+
+inline In in(const Bounded& block) {
+  return {block.mids(), block.exactness() ? kNoRadii.data() : block.radii(), block.lane_mask()};
+}
 inline Out out(const Bounded& block) { return {block.mids(), block.radii()}; }
 
 }  // namespace opsieve::lanes

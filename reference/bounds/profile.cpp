@@ -12,12 +12,6 @@ Profile Profile::computing_in(DType dtype) const {
   return narrowed;
 }
 
-double Profile::unit() const {
-  const double u = compute.unit_roundoff();
-  // A 16-bit operation may be done in f32 and rounded again.
-  return compute.precision < 24 ? u + 0x1p-24 * (1 + u) : u;
-}
-
 double Profile::growth(double operations) const {
   // (1 + u)^k < e^(k u), and the cubic lies above e^x - 1 on [0, 1].
   const double x = operations * unit();

@@ -34,7 +34,11 @@ struct Profile {
   Profile computing_in(DType dtype) const;
 
   // u, the relative error of one operation.
-  double unit() const;
+  double unit() const {
+    const double u = compute.unit_roundoff();
+    // A 16-bit operation may be done in f32 and rounded again.
+    return compute.precision < 24 ? u + 0x1p-24 * (1 + u) : u;
+  }
   // At least g(k) = (1 + u)^k - 1, the relative error of k operations.
   double growth(double operations) const;
   // The absolute error of a product that underflows.

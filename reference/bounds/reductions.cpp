@@ -3,51 +3,67 @@
 #include <algorithm>
 #include <cassert>
 #include <cmath>
+#include <functional>
 #include <optional>
 
 namespace opsieve {
 namespace {
 
-void add_product(const Arithmetic& f, Terms& terms, std::span<const Tensor> factors, Span span) {
+Term term_of(const Arithmetic& f, std::span<const Tensor> factors, Span span) {
   assert(factors.size() == 1 || factors.size() == 2);
-  if (factors.size() == 1) return f.add(terms, {f.load(factors[0], span)});
-  f.add(terms, {f.load(factors[0], span), f.load(factors[1], span)});
+  Bounded first = f.load(factors[0], span);
+  if (factors.size() == 1) return {std::move(first)};
+  const bool is_square = factors[0].data() == factors[1].data() &&
+                         factors[0].strides == factors[1].strides &&
+                         factors[0].dtype == factors[1].dtype;
+  return is_square ? f.term({first, first}) : f.term({first, f.load(factors[1], span)});
 }
 
 // A block of one row of a matrix product's operand.
 struct Row {
   explicit Row(Bounded block)
-      : values(std::move(block)), facts(lanes::survey(values.mids(), values.size())) {
-    is_plain = !values.has_flags() && std::all_of(values.radii(), values.radii() + values.size(),
-                                                  [](double radius) { return radius == 0; });
+      : values(std::move(block)), facts(lanes::survey(values.mids(), values.size(), sizes.data())) {
+    is_plain = values.exactness() ||
+               (!values.has_flags() && std::all_of(values.radii(), values.radii() + values.size(),
+                                                   [](double radius) { return radius == 0; }));
+  }
+
+  double grain() const {
+    if (known_grain < 0) known_grain = lanes::grain(sizes.data(), values.size());
+    return known_grain;
   }
 
   Bounded values;
+  Lanes sizes;
   lanes::RowFacts facts;
   // Finite and exact.
   bool is_plain;
+  // Few rows are ever asked for it.
+  mutable double known_grain = -1;
 };
 
-// A row of weights times the gain. f64 holds the product of two f32 exactly.
+// f64 holds the product of two f32 exactly.
+Row gained(const Row& weights, const Row& gain) {
+  Bounded product(weights.values.size(), Lanes());
+  const double* const factors = gain.values.mids();
+  std::transform(factors, factors + product.size(), weights.values.mids(), product.mids(),
+                 std::multiplies());
+  return Row(std::move(product));
+}
+
+// A row of weights, and the same times the gain.
 struct WeightRow {
   WeightRow(Row row, const std::optional<Row>& gain)
       : weights(std::move(row)),
+        with_gain(gain ? std::optional(gained(weights, *gain)) : std::nullopt),
         is_plain(weights.is_plain && (!gain || gain->is_plain)),
-        reach(std::max(weights.facts.largest, 1.0)),
-        finest(std::min(weights.facts.grain, 1.0)) {
-    const int64_t count = weights.values.size();
-    for (int64_t i = 0; i < count; ++i) {
-      gained[i] = weights.values.mids()[i] * (gain ? gain->values.mids()[i] : 1);
-    }
-    facts = lanes::survey(gained.data(), count);
-    if (!gain) return;
-    reach *= std::max(gain->facts.largest, 1.0);
-    finest *= std::min(gain->facts.grain, 1.0);
-  }
+        reach(std::max(weights.facts.largest, 1.0) * std::max(gain ? gain->facts.largest : 1, 1.0)),
+        finest(std::min(weights.grain(), 1.0) * std::min(gain ? gain->grain() : 1, 1.0)) {}
+
+  const Row& whole() const { return with_gain ? *with_gain : weights; }
 
   Row weights;
-  Lanes gained;
-  lanes::RowFacts facts{};
+  std::optional<Row> with_gain;
   bool is_plain;
   double reach;
   double finest;
@@ -56,116 +72,162 @@ struct WeightRow {
 // Works through a matrix product one block of the inner axis at a time.
 class Multiplier {
  public:
-  Multiplier(const Arithmetic& f, const MatrixProduct& product)
+  Multiplier(const Arithmetic& f, const MatrixProduct& product, Span columns)
       : f_(f),
+        product_(product),
+        columns_(columns),
         rules_(f.profile()),
         factors_(product.gain != nullptr ? 3 : 2),
         shortening_(std::pow(1 + product.operand_error, factors_) - 1),
-        growth_((1 + f.profile().growth(factors_ - 1)) * (1 + shortening_)) {}
+        growth_((1 + f.profile().growth(factors_ - 1)) * (1 + shortening_)),
+        sums_(kRowsAtOnce * columns.count),
+        sizes_(sums_.size()) {
+    weights_.reserve(columns.count);
+    rows_.reserve(kRowsAtOnce);
+  }
 
-  void add(const Row& x, const std::optional<Row>& gain, const WeightRow& w, Terms& terms,
-           int64_t lane) const {
+  // Each row is a lane, and each column has its terms.
+  void add(Span part, Span rows, std::vector<Terms>& terms) {
+    load_weights(part);
+    for (int64_t first = 0; first < rows.count; first += kRowsAtOnce) {
+      multiply(part, {rows.begin + first, std::min(kRowsAtOnce, rows.count - first)});
+      for (int64_t r = 0; r < std::ssize(rows_); ++r) {
+        const int64_t at = r * columns_.count;
+        for (int64_t k = 0; k < columns_.count; ++k)
+          add(rows_[r], weights_[k], {sums_[at + k], sizes_[at + k]}, terms[k], first + r);
+      }
+    }
+  }
+
+ private:
+  static constexpr int64_t kRowsAtOnce = 4;
+
+  struct Dot {
+    double sum;
+    double size;
+  };
+
+  Row row_of(const Tensor& matrix, int64_t row, Span part) const {
+    return Row(f_.load(matrix, {row * product_.x.size(1) + part.begin, part.count}));
+  }
+
+  void load_weights(Span part) {
+    if (product_.gain != nullptr) gain_ = row_of(*product_.gain, 0, part);
+    weights_.clear();
+    weight_values_.clear();
+    weight_sizes_.clear();
+    for (int64_t k = 0; k < columns_.count; ++k) {
+      const Row& whole =
+          weights_.emplace_back(row_of(product_.weights, columns_.begin + k, part), gain_).whole();
+      weight_values_.push_back(whole.values.mids());
+      weight_sizes_.push_back(whole.sizes.data());
+    }
+  }
+
+  void multiply(Span part, Span rows) {
+    std::array<const double*, kRowsAtOnce> values{};
+    std::array<const double*, kRowsAtOnce> sizes{};
+    rows_.clear();
+    for (int64_t r = 0; r < rows.count; ++r) {
+      const Row& row = rows_.emplace_back(row_of(product_.x, rows.begin + r, part));
+      values[r] = row.values.mids();
+      sizes[r] = row.sizes.data();
+    }
+    lanes::dots({values.data(), rows_.size()}, weight_values_, part.count, sums_.data());
+    lanes::dots({sizes.data(), rows_.size()}, weight_sizes_, part.count, sizes_.data());
+  }
+
+  void add(const Row& x, const WeightRow& w, Dot dot, Terms& terms, int64_t lane) const {
     const double reach = std::max(x.facts.largest, 1.0) * w.reach * growth_;
     if (x.is_plain && w.is_plain && reach <= rules_.largest) {
-      terms.merge(lane, plain_tally(x, w, reach), 0, factors_);
+      terms.merge(lane, plain_tally(x, w, dot, reach), 0, factors_);
       return;
     }
     // The shortening of operands is one more factor, near 1.
     const Bounded shortening = Bounded::everywhere({1, shortening_});
-    Terms each(x.values.size());
-    if (gain && shortening_ > 0) {
-      f_.add(each, {x.values, w.weights.values, gain->values, shortening});
-    } else if (gain || shortening_ > 0) {
-      f_.add(each, {x.values, w.weights.values, gain ? gain->values : shortening});
-    } else {
-      f_.add(each, {x.values, w.weights.values});
-    }
-    terms.merge(lane, each);
+    const Bounded& weights = w.weights.values;
+    const std::array each = {gain_ && shortening_ > 0
+                                 ? f_.term({x.values, weights, gain_->values, shortening})
+                             : gain_           ? f_.term({x.values, weights, gain_->values})
+                             : shortening_ > 0 ? f_.term({x.values, weights, shortening})
+                                               : f_.term({x.values, weights})};
+    terms.merge(lane, f_.terms(x.values.size(), each));
   }
 
- private:
   // The rule for a product, summed over the terms.
-  lanes::Tally<double> plain_tally(const Row& x, const WeightRow& w, double reach) const {
-    const lanes::Dot dot =
-        lanes::dot(x.values.mids(), x.facts, w.gained.data(), w.facts, x.values.size());
-    const auto count = static_cast<double>(dot.terms);
-    const double grain = x.facts.grain * w.facts.grain;
-    if (dot.terms == 0) return {0, 0, 0, 0, HUGE_VAL, reach};
-    if (shortening_ == 0 && dot.size <= grain * rules_.exact_steps &&
-        std::min(x.facts.grain, 1.0) * w.finest >= rules_.underflow) {
-      return {dot.sum, 0, dot.size, count, grain, reach};
+  lanes::Tally<double> plain_tally(const Row& x, const WeightRow& w, Dot dot, double reach) const {
+    const Row& y = w.whole();
+    const bool is_one_full = std::max(x.facts.nonzeros, y.facts.nonzeros) == x.values.size();
+    const auto count =
+        static_cast<double>(is_one_full ? std::min(x.facts.nonzeros, y.facts.nonzeros)
+                                        : (x.facts.nonzero & y.facts.nonzero).count());
+    if (count == 0) return {0, 0, 0, 0, HUGE_VAL, reach};
+    // A row's grain is at most its largest value, which is known already.
+    const auto fits = [&](double grain) {
+      return dot.size <= grain * y.grain() * rules_.exact_steps;
+    };
+    if (shortening_ == 0 && fits(x.facts.largest) && fits(x.grain()) &&
+        std::min(x.grain(), 1.0) * w.finest >= rules_.underflow) {
+      return {dot.sum, 0, dot.size, count, x.grain() * y.grain(), reach};
     }
     const double radius = (growth_ - 1) * dot.size + count * factors_ * rules_.underflow * reach;
     return {dot.sum, radius, dot.size + radius, count, 0, reach};
   }
 
   const Arithmetic& f_;
+  const MatrixProduct& product_;
+  Span columns_;
   lanes::Rules rules_;
   int factors_;
   double shortening_;
   double growth_;
+  // Of the present block.
+  std::optional<Row> gain_;
+  std::vector<WeightRow> weights_;
+  std::vector<const double*> weight_values_;
+  std::vector<const double*> weight_sizes_;
+  // The present rows, and their dot products with each column.
+  std::vector<Row> rows_;
+  std::vector<double> sums_;
+  std::vector<double> sizes_;
 };
 
 }  // namespace
 
 Terms terms_along_rows(const Arithmetic& f, std::initializer_list<Tensor> factors, Span rows) {
   const int64_t length = factors.begin()->size(-1);
-  Terms terms(rows.count);
   if (length <= rows.count) {
     // A lane for each row.
     std::vector<Tensor> columns;
     for (const Tensor& factor : factors) columns.push_back(factor.move_axis(-1, 0));
-    const int64_t all_rows = element_count(leading(factors.begin()->shape));
-    for (int64_t j = 0; j < length; ++j) {
-      add_product(f, terms, columns, {j * all_rows + rows.begin, rows.count});
-    }
-    return terms;
+    const int64_t all_rows = length > 0 ? factors.begin()->count() / length : 0;
+    return terms_of_each(f, rows.count, length, [&](int64_t j) {
+      return term_of(f, columns, {j * all_rows + rows.begin, rows.count});
+    });
   }
   // The lanes share one row.
+  Terms terms(rows.count);
   const std::span<const Tensor> views(factors.begin(), factors.size());
   const int64_t rest = length % kBlockSize;
   for (int64_t row = 0; row < rows.count; ++row) {
     const int64_t begin = (rows.begin + row) * length;
     if (length > rest) {
-      Terms parts(kBlockSize);
-      for (int64_t j = rest; j < length; j += kBlockSize) {
-        add_product(f, parts, views, {begin + j, kBlockSize});
-      }
-      terms.merge(row, parts);
+      terms.merge(row, terms_of_each(f, kBlockSize, length / kBlockSize, [&](int64_t j) {
+                    return term_of(f, views, {begin + rest + j * kBlockSize, kBlockSize});
+                  }));
     }
-    if (rest > 0) {
-      Terms parts(rest);
-      add_product(f, parts, views, {begin, rest});
-      terms.merge(row, parts);
-    }
+    if (rest > 0) terms.merge(row, f.terms(rest, std::array{term_of(f, views, {begin, rest})}));
   }
   return terms;
 }
 
 std::vector<Terms> terms_of_product(const Arithmetic& f, const MatrixProduct& product, Span rows,
                                     Span columns) {
-  const int64_t length = product.x.size(1);
-  const Multiplier multiplier(f, product);
   std::vector<Terms> terms;
   terms.reserve(columns.count);
   for (int64_t k = 0; k < columns.count; ++k) terms.emplace_back(rows.count);
-  for (const Span part : blocks(length)) {
-    const auto row_of = [&](const Tensor& matrix, int64_t row) {
-      return Row(f.load(matrix, {row * length + part.begin, part.count}));
-    };
-    std::optional<Row> gain;
-    if (product.gain != nullptr) gain = row_of(*product.gain, 0);
-    std::vector<WeightRow> weights;
-    weights.reserve(columns.count);
-    for (int64_t k = 0; k < columns.count; ++k) {
-      weights.emplace_back(row_of(product.weights, columns.begin + k), gain);
-    }
-    for (int64_t lane = 0; lane < rows.count; ++lane) {
-      const Row x = row_of(product.x, rows.begin + lane);
-      for (int64_t k = 0; k < columns.count; ++k)
-        multiplier.add(x, gain, weights[k], terms[k], lane);
-    }
-  }
+  Multiplier multiplier(f, product, columns);
+  for (const Span part : blocks(product.x.size(1))) multiplier.add(part, rows, terms);
   return terms;
 }
 

@@ -8,6 +8,22 @@
 
 namespace opsieve {
 
+// The terms term_at(0) to term_at(count - 1), of `size` lanes each.
+template <class TermAt>
+Terms terms_of_each(const Arithmetic& f, int64_t size, int64_t count, TermAt term_at) {
+  std::vector<Term> batch;
+  batch.reserve(kTermsAtOnce);
+  int64_t taken = 0;
+  const auto next_batch = [&] {
+    batch.clear();
+    while (taken < count && batch.size() < kTermsAtOnce) batch.push_back(term_at(taken++));
+    return std::span<const Term>(batch);
+  };
+  Terms terms = f.terms(size, next_batch());
+  while (taken < count) f.add_all(terms, next_batch());
+  return terms;
+}
+
 // For views of one shape [..., n]: the n products of their elements along the last axis, for each
 // of a block of rows.
 Terms terms_along_rows(const Arithmetic& f, std::initializer_list<Tensor> factors, Span rows);

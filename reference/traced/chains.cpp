@@ -151,7 +151,7 @@ Bounded Tape::multiply(const Monomial& factors) {
     for (int64_t i = 0; i < result->size(); ++i) {
       if (node_of(factors[which][i]).kind == Kind::mask && blocks[which].mids()[i] == 0)
         result->set(i, {0, 0, static_cast<Flags>((*result)[i].flags != 0 ? kNaN : 0)});
-      else if (node_of(factors[which][i]).kind == Kind::mask && blocks[which].radii()[i] > 0)
+      else if (node_of(factors[which][i]).kind == Kind::mask && blocks[which][i].radius > 0)
         result->set(i, exact::either((*result)[i], {0, 0, kNaN}));
     }
   }

@@ -15,8 +15,9 @@ namespace {
 std::string digests_of(const Subject& subject, int64_t index) {
   const Scope scope{.breaks_cases = false, .max_bytes = 256 << 10};
   const Call call = make_call(subject.op, nth_case(subject, scope, 0, index).value());
-  const ProfileChoice choice{.chip = std::array{Chip::generic, Chip::a2, Chip::ascend950}[index % 3],
-                             .eager = index % 7 == 6};
+  const ProfileChoice choice{
+      .chip = std::array{Chip::generic, Chip::a2, Chip::ascend950}[index % 3],
+      .eager = index % 7 == 6};
   return fmt::format("inputs {:016x} allowed {:016x}", digest_of_inputs(call),
                      subject.op.flaw(call) ? 0 : digest_of_allowed(subject.op, call, choice));
 }

@@ -133,8 +133,7 @@ TEST(Soundness, TheVectorComparisonAgreesWithTheScalarOne) {
                        quarter * static_cast<double>(dice()() % 3)});
       const Lanes actual;
       actual[0] = value;
-      if (!lanes::compare(format_of(dtype), ties, lanes::in(expected), actual.data(), 1)
-               .all_allowed)
+      if (!lanes::compare(format_of(dtype), ties, lanes::in(expected), actual.data(), 1).allowed[0])
         continue;
       ++passed;
       ASSERT_TRUE(Allowed::after_cast(expected[0], dtype, ties).contains(value))
