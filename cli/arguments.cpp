@@ -152,6 +152,9 @@ void add_commands(CLI::App& app, Arguments& a) {
       ->required()
       ->type_name("");
   add_judging_options(replay, a);
+  replay.add_option("--jobs", a.jobs, "Judge a large case on this many cores")
+      ->type_name("N")
+      ->check(whole_number(1, 1024));
   replay.add_flag("--fail-fast", a.fail_fast, "End at the first failing case");
   replay.footer("Example: opsieve replay corpus --device aten:cpu --known corpus/known/aten-cpu");
 

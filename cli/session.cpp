@@ -1,6 +1,6 @@
 #include "cli/session.h"
 
-#include <malloc.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <future>
 
+#include "adapters/guard/heap.h"
 #include "adapters/open.h"
 #include "campaign/case_inputs.h"
 #include "campaign/clock.h"
@@ -19,6 +20,11 @@
 
 namespace opsieve {
 namespace {
+
+int usable_cores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
 
 // Says which option a bad value came from.
 template <class Parse>
@@ -40,14 +46,6 @@ Target target_for(const Arguments& arguments, std::string_view device_target) {
         "--profile", [&] { return ProfileChoice::parse(arguments.profile, target.chip); });
   }
   return target;
-}
-
-// Else each large case maps its tensors anew, and pays for every page.
-void keep_freed_memory() {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 128 << 20);
-#endif
 }
 
 bool has_progress_line() { return isatty(STDERR_FILENO) == 1; }
@@ -84,7 +82,7 @@ Session::Session(Arguments arguments)
                .on_finding = [this](const Finding& finding) {
                  print("\n" + describe(finding, catalog()));
                }}) {
-  keep_freed_memory();
+  keep_heap_warm();
   if (arguments_.devices.empty()) arguments_.devices.emplace_back(kDefaultDevice);
   if (arguments_.devices.size() > 1 && arguments_.command != "check") {
     throw InputError("--device: {} takes one device", arguments_.command);
@@ -150,7 +148,8 @@ void Session::open_devices(const std::vector<std::string>& operators) {
                               .signatures = operators_.signatures_of(operators)};
   // All at once, since each may take seconds to import its libraries.
   std::vector<std::future<std::unique_ptr<Device>>> opening;
-  for (size_t job = 0; job < static_cast<size_t>(arguments_.jobs.value_or(specs.size())); ++job) {
+  const size_t workers = arguments_.command == "check" ? arguments_.jobs.value_or(specs.size()) : 1;
+  for (size_t job = 0; job < workers; ++job) {
     opening.push_back(std::async(job == 0 ? std::launch::deferred : std::launch::async, [&, job] {
       return open_device(specs[job % specs.size()], options);
     }));
@@ -187,7 +186,9 @@ void Session::start(const std::vector<std::string>& operators) {
   subjects.reserve(operators.size());
   for (const std::string& name : operators) subjects.push_back(&catalog().at(name));
   find_scopes(subjects);
-  for (const auto& device : devices_) judges_.emplace_back(catalog(), *device, standard_);
+  const auto jobs = static_cast<int>(arguments_.jobs.value_or(std::ssize(devices_)));
+  const Cores cores{std::min(jobs, usable_cores()), usable_cores() > std::ssize(devices_)};
+  for (const auto& device : devices_) judges_.emplace_back(catalog(), *device, standard_, cores);
   print(heading(summary_));
   std::vector<Finding> to_replay;
   std::erase_if(known_, [&](const Finding& finding) {

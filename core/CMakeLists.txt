@@ -12,6 +12,7 @@ add_library(opsieve_core STATIC
   npy.cpp
   recipe.cpp
   recipe_lanes.cpp
+  refill.cpp
   schema.cpp
   tensor.cpp
   value.cpp

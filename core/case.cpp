@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "core/error.h"
+#include "core/refill.h"
 
 namespace opsieve {
 namespace {
@@ -12,6 +14,10 @@ Tensor fill_within(const TensorSpec& spec, const Shape& shape) {
   Tensor values = fill(spec.values, spec.dtype, stored_shape(spec.layout, shape));
   if (spec.domain.within) move_within(values, *spec.domain.within);
   return values;
+}
+
+Tensor input_of(const Case& c, const TensorSpec& spec, const Shape& shape) {
+  return lay_out(stored_values(c, spec, shape), spec.layout, shape, kFirstPoison);
 }
 
 class ShapeResolver {
@@ -29,12 +35,15 @@ class ShapeResolver {
   }
 
   int64_t extent(const Expression& expression) {
+    // Most are a dimension's bare name.
+    if (const int64_t* dim = case_.dims.find(expression)) return *dim;
     return evaluate(expression, [this](const Symbol& symbol) { return lookup(symbol); });
   }
 
  private:
   Shape shape_of(const std::string& name, const TensorSpec& spec) {
     Shape shape;
+    shape.reserve(spec.shape.size());
     for (const Expression& each : spec.shape) {
       try {
         shape.push_back(extent(each));
@@ -140,7 +149,12 @@ Call materialise(const Case& c, const Schema& schema, int64_t max_bytes) {
   Call call = outline(c, schema, max_bytes);
   for (auto& [name, tensor] : call.inputs) {
     const TensorSpec& spec = c.tensors.at(name);
-    tensor = lay_out(stored_values(c, spec, tensor.shape), spec.layout, tensor.shape, kFirstPoison);
+    tensor = input_of(c, spec, tensor.shape);
+    if (tensor.storage_bytes < kLeastBytesToRefill) continue;
+    tensor = with_refill(tensor, [c, name = name, shape = tensor.shape](std::byte* storage) {
+      const Tensor again = input_of(c, c.tensors.at(name), shape);
+      std::memcpy(storage, again.storage.get(), again.storage_bytes);
+    });
   }
   return call;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -70,6 +71,9 @@ struct DeviceInfo {
   std::vector<std::string> recompiled_for;
 };
 
+// It may read the call's tensors, unless they have a refill.
+using Chore = std::function<void()>;
+
 // Anything that runs a Call. One thread uses a device at a time.
 class Device {
  public:
@@ -78,6 +82,8 @@ class Device {
   virtual const DeviceInfo& info() const = 0;
   // Throws DeviceError if the device cannot go on.
   virtual Outcome run(const Call& call) = 0;
+  // The same. If it has to wait for another process, it does `chore` once in that time.
+  virtual Outcome run_during(const Call& call, const Chore& /*chore*/) { return run(call); }
   // Makes it forget its earlier calls, as a new process would. False if it cannot.
   virtual bool restart() { return false; }
 };

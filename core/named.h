@@ -26,6 +26,7 @@ class Named {
 
   T& set(std::string_view name, T value) {
     if (T* existing = find(name)) return *existing = std::move(value);
+    if (entries_.capacity() == 0) entries_.reserve(kUsualSize);
     return entries_.emplace_back(name, std::move(value)).second;
   }
 
@@ -49,6 +50,8 @@ class Named {
   }
 
  private:
+  static constexpr size_t kUsualSize = 6;
+
   template <class Entries>
   static auto find_in(Entries& entries, std::string_view name) -> decltype(&entries[0].second) {
     for (auto& entry : entries) {

@@ -11,6 +11,7 @@ add_library(opsieve_properties STATIC
   declared/subject.cpp
   draw.cpp
   features.cpp
+  forecast.cpp
   generate.cpp
   judge.cpp
   schedule.cpp

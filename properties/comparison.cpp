@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <future>
 #include <stdexcept>
 
 namespace opsieve {
@@ -21,6 +22,40 @@ Comparison::Comparison(const Named<Tensor>& outputs, Ties ties) : ties_(ties) {
     tensor.offset = 0;
     outputs_.set(name, {std::move(tensor), Damage(given.shape)});
   }
+}
+
+std::optional<Comparison> Comparison::in_parallel(const Named<Tensor>& outputs, Ties ties,
+                                                  int threads,
+                                                  const std::function<void(Results&)>& formula) {
+  std::vector<std::future<Comparison>> shares(threads);
+  for (int i = threads; i-- > 0;) {
+    shares[i] = std::async(i == 0 ? std::launch::deferred : std::launch::async, [&, i] {
+      Comparison share(outputs, ties);
+      share.shares_ = threads;
+      share.to_pass_ = i;
+      formula(share);
+      return share;
+    });
+  }
+  Comparison whole(outputs, ties);
+  for (std::future<Comparison>& each : shares) {
+    const Comparison share = each.get();
+    whole.sharpness_.add(share.sharpness_);
+    for (const auto& [name, output] : share.outputs_) {
+      if (output.damage.count() > 0) return std::nullopt;
+      whole.outputs_.at(name).judged += output.judged;
+    }
+  }
+  return whole;
+}
+
+std::vector<Span> Comparison::share_of(int64_t count) {
+  std::vector<Span> own;
+  for (const Span span : blocks(count)) {
+    if (to_pass_ == 0) own.push_back(span);
+    to_pass_ = (to_pass_ == 0 ? shares_ : to_pass_) - 1;
+  }
+  return own;
 }
 
 Comparison::Output& Comparison::owner_of(const Tensor& view) {

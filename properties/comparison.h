@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <vector>
 
 #include "properties/check.h"
@@ -25,8 +27,13 @@ class Comparison final : public Results {
  public:
   // The outputs have the shapes and dtypes that the call defines, and are dense.
   Comparison(const Named<Tensor>& outputs, Ties ties);
+  // Runs a built-in formula on several threads. Empty if an element is wrong: the pattern of the
+  // damage is for one thread to find.
+  static std::optional<Comparison> in_parallel(const Named<Tensor>& outputs, Ties ties, int threads,
+                                               const std::function<void(Results&)>& formula);
 
   const Tensor& output(std::string_view name) const override { return outputs_.at(name).tensor; }
+  std::vector<Span> share_of(int64_t count) override;
   void expect(const Tensor& view_of_output, Span span, const Bounded& expected) override;
   void note_vague(int64_t elements) override { sharpness_.vague += elements; }
 
@@ -48,6 +55,9 @@ class Comparison final : public Results {
   Named<Output> outputs_;
   Ties ties_;
   Sharpness sharpness_;
+  // It takes every one in `shares_` of the blocks, and this many pass before its next.
+  int shares_ = 1;
+  int to_pass_ = 0;
 };
 
 }  // namespace opsieve

@@ -17,6 +17,8 @@ using Status = Outcome::Status;
 // Invariants hold whole tensors in f64, so they leave larger cases to the reference.
 constexpr int64_t kMostElementsForInvariants = int64_t{1} << 23;
 
+constexpr int64_t kFewestElementsToShare = int64_t{1} << 22;
+
 // A message's first line without its numbers, so that one cause reads the same at any size.
 std::string gist(std::string_view message) {
   std::string text;
@@ -146,7 +148,17 @@ std::optional<Call> Judge::within_conditions(Call derived, const Case& base,
   return make_call(op, c, INT64_MAX);
 }
 
-Judge::Hearing Judge::hear(const Operator& op, const Call& call) const {
+Outcome Judge::run_forecasting(const Operator& op, const Call& call, Hearing& hearing) const {
+  if (!cores_.has_spare || standard_.skips(Check::value) || !Forecast::suits(op, call))
+    return device_->run(call);
+  return device_->run_during(call, [&] {
+    const Profile profile = profile_for(op, call, standard_.target.profile);
+    if (std::optional<Forecast> forecast = Forecast::of(op, call, standard_.target.chip, profile))
+      hearing.forecast = std::make_shared<Forecast>(std::move(*forecast));
+  });
+}
+
+Judge::Hearing Judge::hear(const Operator& op, const Call& call, bool will_compare) const {
   Hearing hearing{{.ruling = rule_on(op, call, standard_.target.chip)}};
   Verdict& verdict = hearing.verdict;
   const Ruling& ruling = verdict.ruling;
@@ -161,7 +173,8 @@ Judge::Hearing Judge::hear(const Operator& op, const Call& call) const {
     verdict.result = Result::left_out;
     return hearing;
   }
-  Outcome outcome = device_->run(call);
+  Outcome outcome =
+      will_compare && !is_invalid ? run_forecasting(op, call, hearing) : device_->run(call);
   verdict.message = outcome.message;
   switch (outcome.status) {
     case Status::unsupported: verdict.result = Result::unsupported; return hearing;
@@ -205,11 +218,20 @@ Judge::Hearing Judge::hear(const Operator& op, const Call& call) const {
   return hearing;
 }
 
-Comparison Judge::compare(const Operator& op, const Call& call,
-                          const Named<Tensor>& outputs) const {
+Comparison Judge::compare(const Operator& op, const Call& call, const Named<Tensor>& outputs,
+                          const Forecast* forecast) const {
   const Profile profile = profile_for(op, call, standard_.target.profile);
+  const auto formula = [&](Results& results) {
+    op.formula(call, standard_.target.chip, Arithmetic(profile), results);
+  };
+  if (forecast == nullptr && cores_.for_a_large_case > 1 && !op.schema.is_declared &&
+      call.input_elements() >= kFewestElementsToShare) {
+    std::optional<Comparison> shared =
+        Comparison::in_parallel(outputs, profile.ties, cores_.for_a_large_case, formula);
+    if (shared) return std::move(*shared);
+  }
   Comparison comparison(outputs, profile.ties);
-  op.formula(call, standard_.target.chip, Arithmetic(profile), comparison);
+  forecast != nullptr ? forecast->give_to(comparison) : formula(comparison);
   return comparison;
 }
 
@@ -224,7 +246,7 @@ void Judge::check_values(const Operator& op, const Call& call, Hearing& hearing)
     compare(op, call, zeros);
   }
   if (verdict.outputs.empty() || standard_.skips(Check::value)) return;
-  const Comparison comparison = compare(op, call, hearing.answer.outputs);
+  const Comparison comparison = compare(op, call, hearing.answer.outputs, hearing.forecast.get());
   hearing.verdict.sharpness = comparison.sharpness();
   std::optional<Answer> second;
   for (Failure& failure : comparison.failures()) {
@@ -248,7 +270,7 @@ void Judge::check_values(const Operator& op, const Call& call, Hearing& hearing)
   if (hearing.returned.empty()) return;
   Named<Tensor> outputs = hearing.answer.outputs;
   for (const auto& [name, returned] : hearing.returned) outputs.set(name, returned);
-  for (Failure& failure : compare(op, call, outputs).failures()) {
+  for (Failure& failure : compare(op, call, outputs, hearing.forecast.get()).failures()) {
     if (!hearing.returned.contains(failure.part)) continue;
     failure.part = returned_name(failure.part);
     failure.evidence = returned_name(failure.evidence);
@@ -313,7 +335,7 @@ Verdict Judge::judge(const Case& c, const Extras& extras) const {
   const bool has_pages = device_->info().uses_host_memory;
   const auto hear_guarded = [&](bool at_guard_page) {
     call.at_guard_page = at_guard_page;
-    Hearing heard = hear(op, call);
+    Hearing heard = hear(op, call, true);
     check_values(op, call, heard);
     return heard;
   };

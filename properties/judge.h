@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "properties/catalog.h"
 #include "properties/check.h"
 #include "properties/comparison.h"
+#include "properties/forecast.h"
 
 namespace opsieve {
 
@@ -23,6 +25,13 @@ struct Standard {
   Named<Conditions> where;
 
   bool skips(Check check) const;
+};
+
+// The cores that a judge may use. They change no verdict.
+struct Cores {
+  int for_a_large_case = 1;
+  // There is one for the reference to use while the device works.
+  bool has_spare = false;
 };
 
 // The checks of one case that cost more than its one call.
@@ -73,13 +82,13 @@ struct Verdict {
 // Runs cases on one device and applies the checks.
 class Judge {
  public:
-  Judge(const Catalog& catalog, Device& device, Standard standard)
-      : catalog_(&catalog), device_(&device), standard_(std::move(standard)) {}
+  Judge(const Catalog& catalog, Device& device, Standard standard, Cores cores = {})
+      : catalog_(&catalog), device_(&device), standard_(std::move(standard)), cores_(cores) {}
 
   const Subject& subject_of(const Case& c) const { return catalog_->at(c.op); }
   Device& device() const { return *device_; }
   const Standard& standard() const { return standard_; }
-  Judge held_to(Standard other) const { return {*catalog_, *device_, std::move(other)}; }
+  Judge held_to(Standard other) const { return {*catalog_, *device_, std::move(other), cores_}; }
   Judge skipping(Check check) const;
 
   // Throws InputError if the case is too large or its shapes cannot be worked out.
@@ -91,11 +100,14 @@ class Judge {
     Answer answer;
     // What the device returned for in-place outputs, where that is not the argument.
     Named<Tensor> returned;
+    std::shared_ptr<const Forecast> forecast;
   };
 
+  Outcome run_forecasting(const Operator& op, const Call& call, Hearing& hearing) const;
   // One call, with every check but that of the values.
-  Hearing hear(const Operator& op, const Call& call) const;
-  Comparison compare(const Operator& op, const Call& call, const Named<Tensor>& outputs) const;
+  Hearing hear(const Operator& op, const Call& call, bool will_compare = false) const;
+  Comparison compare(const Operator& op, const Call& call, const Named<Tensor>& outputs,
+                     const Forecast* forecast = nullptr) const;
   void check_values(const Operator& op, const Call& call, Hearing& hearing) const;
   void check_repeat(const Operator& op, const Call& call, Hearing& hearing) const;
   void check_invariant(const Invariant& invariant, const Case& c, const Call& call,
@@ -110,6 +122,7 @@ class Judge {
   const Catalog* catalog_;
   Device* device_;
   Standard standard_;
+  Cores cores_;
 };
 
 }  // namespace opsieve

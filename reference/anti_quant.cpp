@@ -133,7 +133,7 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
   const auto offset = given_offset != nullptr ? spread(*given_offset, x.shape) : std::nullopt;
   const Tensor scale = spread(call.input("scale"), x.shape).value();
   const bool squares = call.attribute<bool>("sqrt_mode");
-  for (const Span span : blocks(x.count())) {
+  for (const Span span : results.share_of(x.count())) {
     const Bounded shifted =
         offset ? f.sum({f.load(x, span), f.load(*offset, span)}) : f.load(x, span);
     const Bounded s = f.load(scale, span);

@@ -149,7 +149,7 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
     const auto cos = split(call.input("cos"));
     const auto sin = split(call.input("sin"));
     const auto rotated = split(output);
-    for (const Span span : blocks(v[0].count())) {
+    for (const Span span : results.share_of(v[0].count())) {
       const auto expect = [&](size_t part, const Bounded& own, const Bounded& rot) {
         results.expect(rotated[part], span,
                        f.sum({f.product({own, f.load(cos[part], span)}),
@@ -163,7 +163,7 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
     // The rest of the head stays. As a sum of one term, it may be flushed on its way through.
     const Tensor rest = input.slice(-1, width, input.size(-1) - width);
     const Tensor result = output.slice(-1, width, rest.size(-1));
-    for (const Span span : blocks(rest.count())) {
+    for (const Span span : results.share_of(rest.count())) {
       results.expect(result, span, f.sum({f.load(rest, span)}));
     }
   }

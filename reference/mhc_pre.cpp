@@ -135,7 +135,7 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
   const Bounded hc_eps = f.constant(call.attribute<double>("hc_eps"));
   const Bounded per_element = f.constant(1 / static_cast<double>(s.n * s.d));
 
-  for (const Span tokens : blocks(count)) {
+  for (const Span tokens : results.share_of(count)) {
     const auto expect = [&](std::string_view name, int64_t column, const Bounded& expected) {
       if (!call.outputs.contains(name)) return;
       const Tensor& output = results.output(name);

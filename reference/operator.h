@@ -21,6 +21,8 @@ class Results {
 
   // Dense. The formula takes views of it, and never reads it.
   virtual const Tensor& output(std::string_view name) const = 0;
+  // The blocks of a formula's outermost loop. Where threads share a case, each gets some of them.
+  virtual std::vector<Span> share_of(int64_t count) { return blocks(count); }
   // Each element of each output must be given exactly once.
   virtual void expect(const Tensor& view_of_output, Span span, const Bounded& expected) = 0;
   // That many of the intervals were too wide to tell anything.

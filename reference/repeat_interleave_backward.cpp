@@ -103,7 +103,7 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
 
   // Sums groups of equal length, which are the last axis of `groups`.
   const auto sum_groups = [&](const Tensor& groups, const Tensor& sums) {
-    for (const Span span : blocks(sums.count())) {
+    for (const Span span : results.share_of(sums.count())) {
       results.expect(sums, span, f.total(terms_along_rows(f, {groups}, span)));
     }
   };

@@ -141,7 +141,7 @@ void grad_x_formula(const Call& call, Chip chip, const Arithmetic& f, Results& r
   const std::optional<double> c = limit_of(call);
   const Bounded one = f.constant(1);
 
-  for (const Span span : blocks(rows * width)) {
+  for (const Span span : results.share_of(rows * width)) {
     Bounded a = f.load(a_view, span);
     Bounded b = f.load(b_view, span);
     const Mask a_is_free = c ? below(a, *c) : ~Mask();
@@ -172,7 +172,7 @@ void formula(const Call& call, Chip chip, const Arithmetic& f, Results& results)
   grad_x_formula(call, chip, f, results);
   if (call.optional_input("weight") == nullptr) return;
   const int64_t live = live_rows(call);
-  for (const Span rows : blocks(rows_of(call))) {
+  for (const Span rows : results.share_of(rows_of(call))) {
     const Terms products =
         terms_along_rows(f, {call.input("grad_y"), call.input("y_origin")}, rows);
     results.expect(results.output("grad_weight"), rows,

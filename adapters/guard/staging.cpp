@@ -109,6 +109,7 @@ Staging::Staging(Arena& arena, const Call& call, const DeviceInfo& device,
       staged_(call),
       inspects_(device.uses_host_memory || device.takes_output_buffers) {
   std::vector<int64_t> needs;
+  needs.reserve(call.inputs.size() + call.outputs.size());
   for (const auto& [name, input] : call.inputs) needs.push_back(input.storage_bytes);
   for (const auto& [name, output] : call.outputs) needs.push_back(outline_of(output).storage_bytes);
   for (int64_t& bytes : needs) bytes = kBandBytes + bytes_with_band(bytes);
@@ -127,6 +128,8 @@ Staging::Staging(Arena& arena, const Call& call, const DeviceInfo& device,
     if (is_written && has_gaps(input)) {
       fill(storage_of(copy), fence());
       copy.copy_from(input);
+    } else if (!is_written && refill_of(input) != nullptr) {
+      guarded_.back().loan = std::make_unique<Loan>(input, copy.storage.get());
     } else if (input.storage_bytes > 0) {
       std::memcpy(copy.storage.get(), input.storage.get(), input.storage_bytes);
     }
@@ -183,7 +186,7 @@ void Staging::inspect(const Guarded& guarded, std::vector<MemoryFault>& faults) 
   // Once the elements are put back, what still differs lies between them.
   std::optional<Change> in_gaps;
   if (const Tensor* original = guarded.original) {
-    if (!change_in(storage, storage_of(*original))) return;
+    if (guarded.loan ? guarded.loan->end() : !change_in(storage, storage_of(*original))) return;
     if (!identical(*original, tensor)) {
       faults.push_back(
           {Kind::input_changed, guarded.name, describe_changed_elements(*original, tensor)});

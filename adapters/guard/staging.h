@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "adapters/guard/arena.h"
+#include "adapters/guard/loan.h"
 #include "core/device.h"
 
 namespace opsieve {
@@ -41,6 +43,8 @@ class Staging {
     const Tensor* original;
     uint8_t band;
     int64_t bytes_after;
+    // Of a very large original.
+    std::unique_ptr<Loan> loan;
   };
 
   Tensor place(const std::string& name, Tensor tensor, const Tensor* original, bool at_page);

@@ -20,10 +20,12 @@ class Functions final : public Device {
   const DeviceInfo& info() const override { return device_->info(); }
   bool restart() override { return device_->restart(); }
 
+  Outcome run(const Call& call) override { return run_during(call, {}); }
+
   // A storage includes the band after it, but not a guard page. So where torch objects to a view
   // at the page, the band shows whether the view was written to.
-  Outcome run(const Call& call) override {
-    Outcome outcome = device_->run(call);
+  Outcome run_during(const Call& call, const Chore& chore) override {
+    Outcome outcome = device_->run_during(call, chore);
     if (!call.at_guard_page || outcome.status != Outcome::Status::refused ||
         outcome.message.find("out of bounds for storage") == std::string::npos) {
       return outcome;
@@ -54,10 +56,13 @@ class TorchNpu final : public Device {
   const DeviceInfo& info() const override { return info_; }
   bool restart() override { return device_->restart(); }
 
-  Outcome run(const Call& call) override {
+  Outcome run(const Call& call) override { return run_during(call, {}); }
+
+  Outcome run_during(const Call& call, const Chore& chore) override {
+    Chore undone = chore;
     return probed_.run(call, [&](const Call& each, const convention::Dialect& dialect) {
       dialect_ = dialect;
-      return device_->run(each);
+      return device_->run_during(each, std::exchange(undone, {}));
     });
   }
 

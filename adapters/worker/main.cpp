@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <string_view>
 
+#include "adapters/guard/heap.h"
 #include "adapters/module.h"
 #include "adapters/worker/channel.h"
 #include "adapters/worker/keeper.h"
@@ -13,6 +14,7 @@ int main(int argc, char** argv) {
   const std::string_view mode = argc > 2 && fcntl(worker::kControlFd, F_GETFD) >= 0 ? argv[1] : "";
   try {
     if (mode == "native" && argc == 4) {
+      keep_heap_warm();
       worker::keep_native_workers([&] {
         return worker::serve([&] { return open_from_module(argv[2], DeviceSpec::parse(argv[3])); });
       });

@@ -148,10 +148,11 @@ Process::Event Process::start(double limit_seconds) {
   return await(limit_seconds);
 }
 
-Process::Event Process::ask(std::string_view request, double limit_seconds) {
+Process::Event Process::ask(std::string_view request, double limit_seconds, const Chore& chore) {
   stderr_tail_.clear();
   unsent_ = frame(request);
   send_some();
+  if (chore) chore();
   return await(limit_seconds);
 }
 

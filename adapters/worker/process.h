@@ -10,6 +10,7 @@
 
 #include "adapters/guard/descriptor.h"
 #include "adapters/worker/channel.h"
+#include "core/device.h"
 
 namespace opsieve::worker {
 
@@ -37,7 +38,8 @@ class Process {
   bool is_cancelled() const { return cancelled_ != nullptr && *cancelled_; }
   // These wait for the worker's next message.
   Event start(double limit_seconds);
-  Event ask(std::string_view request, double limit_seconds);
+  // The wait starts once the chore is done.
+  Event ask(std::string_view request, double limit_seconds, const Chore& chore = {});
   void kill();
   // The end of what the worker has written to stderr since it was last started or asked.
   const std::string& last_words() const { return stderr_tail_; }

@@ -44,8 +44,10 @@ class Supervisor final : public Device {
 
   const DeviceInfo& info() const override { return info_; }
 
-  Outcome run(const Call& call) override {
-    Attempt attempt = run_patiently(call);
+  Outcome run(const Call& call) override { return run_during(call, {}); }
+
+  Outcome run_during(const Call& call, const Chore& chore) override {
+    Attempt attempt = run_patiently(call, chore);
     if (attempt.hit_bad_address && call.at_guard_page && info_.uses_host_memory) {
       attempt.outcome = explain_bad_address(call, std::move(attempt.outcome));
     }
@@ -112,7 +114,8 @@ class Supervisor final : public Device {
     return patience_for(call).limits(bytes_of(call), is_cold(call));
   }
 
-  Attempt try_once(const Call& call, double limit_seconds, std::string_view lone_at_page = {}) {
+  Attempt try_once(const Call& call, double limit_seconds, std::string_view lone_at_page = {},
+                   const Chore& chore = {}) {
     const auto interrupted = [] { return Attempt{{Status::exhausted, "interrupted"}}; };
     if (!ensure_worker()) return interrupted();
     const Staging staging(arena_, call, info_, lone_at_page);
@@ -120,7 +123,7 @@ class Supervisor final : public Device {
     if (auto* outcome = std::get_if<Outcome>(&request)) return {std::move(*outcome)};
 
     has_served_ = true;
-    const Process::Event event = process_.ask(std::get<std::string>(request), limit_seconds);
+    const Process::Event event = process_.ask(std::get<std::string>(request), limit_seconds, chore);
     if (event.kind == Kind::message) return take_reply(call, staging, event);
     // Whoever signalled opsieve may have signalled the worker too.
     if (process_.is_cancelled()) return interrupted();
@@ -150,9 +153,9 @@ class Supervisor final : public Device {
     return {std::move(outcome), event.seconds};
   }
 
-  Attempt run_patiently(const Call& call) {
+  Attempt run_patiently(const Call& call, const Chore& chore) {
     const Patience::Limits limits = limits_for(call);
-    Attempt first = try_once(call, limits.first);
+    Attempt first = try_once(call, limits.first, {}, chore);
     if (!first.was_silent) return first;
     Attempt second = try_once(call, limits.second);
     Patience& patience = patience_for(call);

@@ -86,13 +86,17 @@ double value_of(const Number& input) {
                             : exact::ends_of(input).first;
 }
 
+// Where a block's elements lie side by side: in the view itself, or else copied to `room`.
 template <class Bits>
-void gather(const Tensor& view, Span span, std::byte* out) {
+const std::byte* gather(const Tensor& view, Span span, std::byte* room) {
   const auto* source = reinterpret_cast<const Bits*>(view.storage.get());
+  const std::byte* where = room;
   Runs(view).each(span.begin, span.count,
                   [&](int64_t first, int64_t stride, int64_t length, int64_t done) {
-                    Bits* target = reinterpret_cast<Bits*>(out) + done;
-                    if (stride == 1 && length >= 16) {
+                    Bits* target = reinterpret_cast<Bits*>(room) + done;
+                    if (stride == 1 && length == span.count) {
+                      where = reinterpret_cast<const std::byte*>(source + first);
+                    } else if (stride == 1 && length >= 16) {
                       std::memcpy(target, source + first, length * sizeof(Bits));
                     } else if (stride == 0) {
                       std::fill_n(target, length, Bits{source[first]});
@@ -100,23 +104,26 @@ void gather(const Tensor& view, Span span, std::byte* out) {
                       for (int64_t i = 0; i < length; ++i) target[i] = source[first + i * stride];
                     }
                   });
+  return where;
+}
+
+// Formulas take blocks from many rows in turn, which the processor does not foresee.
+void prefetch_what_follows(const Tensor& view, const std::byte* block, int64_t bytes) {
+  constexpr int64_t kCacheLine = 64;
+  const int64_t end = std::min(2 * bytes, view.storage.get() + view.storage_bytes - block);
+  for (int64_t at = bytes; at < end; at += kCacheLine) __builtin_prefetch(block + at, 0, 2);
 }
 
 // Empty unless every value is known to be finite.
 std::optional<Exactness> read_exact_block(const Tensor& view, Span span, double* values) {
   if (is_one_of(view.dtype, {DType::f32, DType::f16, DType::bf16, DType::int8})) {
     const int64_t size = size_of(view.dtype);
-    alignas(64) std::array<std::byte, kBlockSize * sizeof(float)> gathered;
-    const std::byte* elements = gathered.data();
-    if (view.is_dense()) {
-      elements = view.data() + span.begin * size;
-    } else if (size == 4) {
-      gather<uint32_t>(view, span, gathered.data());
-    } else if (size == 2) {
-      gather<uint16_t>(view, span, gathered.data());
-    } else {
-      gather<uint8_t>(view, span, gathered.data());
-    }
+    alignas(64) std::array<std::byte, kBlockSize * sizeof(float)> room;
+    const std::byte* elements = view.is_dense() ? view.data() + span.begin * size
+                                : size == 4     ? gather<uint32_t>(view, span, room.data())
+                                : size == 2     ? gather<uint16_t>(view, span, room.data())
+                                                : gather<uint8_t>(view, span, room.data());
+    if (elements != room.data()) prefetch_what_follows(view, elements, span.count * size);
     if (const auto exactness = lanes::widen(view.dtype, elements, span.count, values))
       return exactness;
   }

@@ -77,6 +77,15 @@ Bounded Bounded::everywhere(const Number& number) {
   return result;
 }
 
+Bounded Bounded::copy() const {
+  if (is_everywhere_) return everywhere((*this)[0]);
+  Bounded same = exactness_ ? Bounded(size_, Lanes(), *exactness_) : Bounded(size_);
+  std::copy_n(mids(), size_, same.mids());
+  if (!exactness_) std::copy_n(radii(), size_, same.radii());
+  same.flags_ = flags_;
+  return same;
+}
+
 void Bounded::set(int64_t lane, Number number) {
   if (exactness_) *this = Bounded(size_, std::move(mids_));
   if (!number.can_be_finite()) {

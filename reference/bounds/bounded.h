@@ -125,6 +125,8 @@ class Bounded {
   // Stands for the same number in any count of lanes.
   static Bounded everywhere(const Number& number);
 
+  Bounded copy() const;
+
   int64_t size() const { return size_; }
   // And a lane's index with this to find its number.
   int64_t lane_mask() const { return is_everywhere_ ? 0 : -1; }

@@ -107,19 +107,31 @@ struct Sigmoid {
   V error;
 };
 
-HWY_INLINE Sigmoid sigmoid_of(const Rules& rules, V x) {
-  x = hn::Min(hn::Max(x, all(-700)), all(700));
-  const V value = all(1) / (all(1) + hn::Exp(d, hn::Neg(x)));
+HWY_INLINE V clipped(V x) { return hn::Min(hn::Max(x, all(-700)), all(700)); }
+HWY_INLINE V exponential(V x) { return hn::Exp(d, hn::Neg(clipped(x))); }
+
+HWY_INLINE Sigmoid sigmoid_of(const Rules& rules, V x, V its_exponential) {
+  const V value = all(1) / (all(1) + its_exponential);
   // An error in the exponent's argument grows with that argument.
-  const V units = all(rules.sigmoid_units) + all(2) * hn::Max(hn::Neg(x), all(0));
+  const V units = all(rules.sigmoid_units) + all(2) * hn::Max(hn::Neg(clipped(x)), all(0));
   return {value, units * all(rules.unit) * value + all(rules.sigmoid_floor)};
 }
 
-inline void sigmoid_lanes(const Rules& rules, In x, int64_t count, Out out) {
+inline void sigmoid_lanes(const Rules& given, In x, int64_t count, Out out) {
+  const Rules rules = given;
+  // The exponentials have a loop of their own, short enough for several to be under way at once.
+  bool is_exact = true;
+  for (int64_t i = 0; i < count; i += kWidth) {
+    store(exponential(mid_at(x, i) - radius_at(x, i)), out.mids, i);
+    is_exact &= !any(radius_at(x, i) != all(0));
+  }
+  for (int64_t i = 0; i < count && !is_exact; i += kWidth)
+    store(exponential(mid_at(x, i) + radius_at(x, i)), out.radii, i);
   for (int64_t i = 0; i < count; i += kWidth) {
     const V radius = radius_at(x, i);
-    const Sigmoid least = sigmoid_of(rules, mid_at(x, i) - radius);
-    const Sigmoid most = any(radius != all(0)) ? sigmoid_of(rules, mid_at(x, i) + radius) : least;
+    const Sigmoid least = sigmoid_of(rules, mid_at(x, i) - radius, load(out.mids, i));
+    const Sigmoid most =
+        is_exact ? least : sigmoid_of(rules, mid_at(x, i) + radius, load(out.radii, i));
     const V low = least.value - least.error;
     const V high = most.value + most.error;
     store((high + low) * all(0.5), out.mids, i);

@@ -93,8 +93,14 @@ inline void clamp_lanes(const double* values, double low, double high, int64_t c
 
 inline Mask between_lanes(const double* values, double low, double high, int64_t count) {
   Mask mask;
-  for (int64_t i = 0; i < count; i += kWidth)
-    mark(hn::And(all(low) < load(values, i), load(values, i) < all(high)), mask, i);
+  for (int64_t begin = 0; begin < count; begin += Mask::kWordBits) {
+    uint64_t word = 0;
+    for (int64_t i = 0; i < Mask::kWordBits; i += kWidth) {
+      const V value = load(values, begin + i);
+      word |= hn::BitsFromMask(d, hn::And(all(low) < value, value < all(high))) << i;
+    }
+    mask.words[begin / Mask::kWordBits] = word;
+  }
   return mask;
 }
 

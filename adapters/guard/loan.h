@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "core/refill.h"
+
+namespace opsieve {
+
+// Moves a tensor's storage into shared memory a piece at a time, so that it is never held twice.
+// The tensor must have a refill, and must not be read until the loan has ended.
+class Loan {
+ public:
+  Loan(Tensor owner, std::byte* shared);
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  ~Loan() { end(); }
+
+  // Restores the tensor. False if the copy was changed, which then stays for a closer look.
+  bool end();
+
+ private:
+  Tensor owner_;
+  std::byte* shared_;
+  // Of each piece.
+  std::vector<size_t> hashes_;
+  bool has_ended_ = false;
+  bool was_intact_ = true;
+};
+
+}  // namespace opsieve

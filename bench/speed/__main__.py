@@ -1,0 +1,173 @@
+"""Times opsieve and its peers in one run, on the same cores. See docs/speed.md."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from bench.detection import subjects
+from bench.detection.table import markdown
+from bench.speed import runs
+
+ROOT = subjects.SOURCE
+CASES = Path(__file__).with_name("cases")
+UPSTREAM = ROOT / "corpus" / "upstream"
+LARGEST = UPSTREAM / "mhc_pre" / "prefill-training.json"
+JUDGED = {
+    "RoPE, bf16": CASES / "rope.json",
+    "RoPE, upstream's size, f16": UPSTREAM / "apply_rotary_pos_emb" / "bsnd.json",
+    "SwiGLU gradient, bf16": CASES / "swiglu.json",
+    "anti_quant, int8": CASES / "anti_quant.json",
+    "Repeat gradient, bf16": CASES / "repeat.json",
+    "mhc_pre, bf16": CASES / "mhc_pre.json",
+    "mhc_pre, upstream's size, bf16": LARGEST,
+}
+# Freed memory is kept, so that neither side pays for page faults.
+WARM_ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 36)}
+TIMES = 5
+SECONDS = 4
+# No case of 1,000 f32 elements is larger.
+SMALL = ("--max-bytes", 4000)
+
+Row = list[str]
+
+
+class Benchmark:
+    def __init__(self, build: Path) -> None:
+        self.build = build
+        self.program = build / "bin" / "opsieve"
+        self.cores = sorted(os.sched_getaffinity(0))
+
+    def best_of(self, name: str, *files: Path) -> Any:
+        flags = [f"filter=^{name}$", f"repetitions={TIMES}", "min_time=1x", "min_warmup_time=0.01"]
+        command = [
+            str(self.build / "bin" / "opsieve-speed"),
+            *(f"--benchmark_{flag}" for flag in (*flags, "format=json")),
+            *map(str, files),
+        ]
+        done = subprocess.run(command, capture_output=True, check=True)
+        each = [b for b in json.loads(done.stdout)["benchmarks"] if b["run_type"] == "iteration"]
+        if any(b.get("error_occurred") for b in each):
+            sys.exit(f"{name}: {each[0]['error_message']}")
+        return min(each, key=lambda b: b["cpu_time"])
+
+    def parts(self) -> Iterator[Row]:
+        from bench.speed import peers
+
+        def row(work: str, ours: float, theirs: float, more: str = "") -> Row:
+            times = [f"{ours * 1e3:,.0f} ms", f"{theirs * 1e3:,.0f} ms"]
+            return [work, *times, f"{theirs / ours:.1f}× faster{more}"]
+
+        bandwidth = self.best_of("copy")["bytes_per_second"]
+        print(f"memcpy reads and writes {bandwidth / 1e9:.1f} GB a second", file=sys.stderr)
+        for work, file in JUDGED.items():
+            ours = self.best_of(f"judge/{file.stem}", file)
+            share = f"; {ours['bytes_per_second'] / bandwidth:.0%} of memcpy's bandwidth"
+            yield row(work, ours["cpu_time"] / 1e9, peers.judging_seconds(file, TIMES), share)
+        for dtype in ("bf16", "f32"):
+            seconds = self.best_of(f"inputs/{dtype}")["cpu_time"] / 1e9
+            yield row(f"Making inputs, {dtype}", seconds, peers.randn_seconds(dtype, TIMES))
+
+    def small(self) -> Iterator[Row]:
+        from bench.detection import generated
+
+        # The smallest mhc_pre that a chip documents has 1,600 elements in phi alone.
+        generated.ROOMS[:] = [1 << 8]
+        for subject in subjects.controls(self.build):
+            if not subject.name.endswith(".950") or subject.operator == "mhc_pre":
+                continue
+            ours = runs.run(self.program, "check", subject.operator, "--time", SECONDS, *SMALL)
+            result = generated.search(subject, SECONDS, 0)
+            rates = (ours.cases_a_second, result.cases / result.seconds)
+            cells = [f"{rate:,.0f} a second" for rate in rates]
+            yield [f"Small cases, {subject.operator}", *cells, f"{rates[0] / rates[1]:.0f}× more"]
+
+    def memory(self) -> Iterator[Row]:
+        t, n, d = json.loads(LARGEST.read_text())["dims"].values()
+        k = n * n + 2 * n
+        tensors = 2 * t * (n + 1) * d + 4 * ((k + 1) * n * d + t * (2 * k + 1) + k + 3)
+        once = ("--skip", "nondeterministic")
+        peak = runs.run(self.program, "replay", LARGEST, *once, watches_memory=True).peak_bytes
+        sizes = [f"{each / 2**20:.0f} MiB" for each in (peak, tensors)]
+        yield ["Peak memory, upstream's mhc_pre", *sizes, f"{peak / tensors:.2f}×"]
+
+    def scaling(self) -> Iterator[Row]:
+        case = json.loads((CASES / "rope.json").read_text())
+        seconds = []
+        for length in (2000, 200):
+            with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
+                json.dump({**case, "dims": {**case["dims"], "B": 1, "S": length}}, file)
+                file.flush()
+                words = ("replay", *[file.name] * 10, "--skip", "invariant")
+                seconds.append(runs.run(self.program, *words).report["seconds"])
+        yield ["Ten times the elements", *(f"{s:.2f} s" for s in seconds), times(*seconds)]
+
+        both = [
+            runs.run(self.program, "check", "--cases", n, "--max-bytes", "64K", watches_memory=True)
+            for n in (10_000, 1_000)
+        ]
+        seconds = [each.report["seconds"] for each in both]
+        yield ["Ten times the cases", *(f"{s:.2f} s" for s in seconds), times(*seconds)]
+        peaks = [each.peak_bytes / 2**20 for each in both]
+        yield ["Their peak memory", *(f"{peak:.1f} MiB" for peak in peaks), times(*peaks)]
+
+    def jobs(self) -> Iterator[Row]:
+        def rate(jobs: int, cores: int) -> float:
+            runs.pin_to(self.cores[:cores])
+            words = ("check", "--cases", 600, "--max-bytes", "4M", "--jobs", jobs)
+            return runs.run(self.program, *words).cases_a_second
+
+        two = rate(2, 2)
+        for cores in (1, 2):
+            rates = (two, rate(1, cores))
+            cells = [f"{each:,.0f} a second" for each in rates]
+            yield [f"`--jobs 2`, against `--jobs 1` on {cores} of 2 cores", *cells, times(*rates)]
+
+    def start(self) -> Iterator[Row]:
+        case = min((ROOT / "corpus" / "known" / "aten-cpu").glob("*.json"))
+        ours = min(runs.run(self.program, "replay", case).seconds for _ in range(TIMES))
+        theirs = min(runs.seconds_to_import_torch() for _ in range(TIMES))
+        cells = [f"{each * 1e3:,.0f} ms" for each in (ours, theirs)]
+        yield ["Replaying a small case", *cells, f"{theirs / ours:.0f}× sooner"]
+
+
+def times(a: float, b: float) -> str:
+    return f"{a / b:.2f}×"
+
+
+def main() -> None:
+    parts = ("parts", "small", "memory", "scaling", "jobs", "start")
+    parser = argparse.ArgumentParser(prog="python -m bench.speed", description=__doc__)
+    parser.add_argument("--part", nargs="+", choices=parts, default=parts, help="default: all")
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    options = parser.parse_args()
+    if "MALLOC_MMAP_MAX_" not in os.environ:
+        # glibc reads these as a process starts.
+        environment = {**os.environ, **WARM_ALLOCATOR, "OMP_NUM_THREADS": "1"}
+        os.execve(sys.executable, [sys.executable, "-m", "bench.speed", *sys.argv[1:]], environment)
+    build = options.build.resolve()
+    targets = ["cmake", "--build", str(build), "--target", "opsieve-speed"]
+    subprocess.run(targets, check=True, stdout=sys.stderr)
+    benchmark = Benchmark(build)
+    rows = []
+    for part in options.part:
+        if part != "parts":
+            # Whole runs are of the program as users have it.
+            for name in WARM_ALLOCATOR:
+                os.environ.pop(name, None)
+        runs.pin_to(benchmark.cores[:1])
+        for row in getattr(benchmark, part)():
+            print(*row, sep="  ", file=sys.stderr)
+            rows.append(row)
+    print(markdown(["Work", "opsieve", "Against", "Ratio"], rows))
+
+
+if __name__ == "__main__":
+    main()
