@@ -5,10 +5,6 @@ option(OPSIEVE_SANITIZE "Build under ASan and UBSan, with the libFuzzer targets"
 option(OPSIEVE_EVERY_TARGET "Compile the vector code for each of Highway's x86 targets" OFF)
 option(OPSIEVE_TESTS "Build the tests" ON)
 
-set(CMAKE_CXX_STANDARD 20)
-set(CMAKE_CXX_STANDARD_REQUIRED ON)
-set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -43,6 +43,12 @@ bool has_gaps(const Tensor& tensor) {
   return !tensor.is_dense() || tensor.count() * size_of(tensor.dtype) != tensor.storage_bytes;
 }
 
+// A second view of the storage would find it empty.
+bool can_be_lent(const Tensor& input, const Call& call) {
+  const auto is_a_view = [&](const auto& other) { return other.second.storage == input.storage; };
+  return refill_of(input) != nullptr && std::ranges::count_if(call.inputs, is_a_view) == 1;
+}
+
 void fill_elements(const Tensor& tensor, uint8_t value) {
   const Tensor element = Tensor::empty(tensor.dtype, {});
   fill(storage_of(element), value);
@@ -128,7 +134,7 @@ Staging::Staging(Arena& arena, const Call& call, const DeviceInfo& device,
     if (is_written && has_gaps(input)) {
       fill(storage_of(copy), fence());
       copy.copy_from(input);
-    } else if (!is_written && refill_of(input) != nullptr) {
+    } else if (!is_written && can_be_lent(input, call)) {
       guarded_.back().loan = std::make_unique<Loan>(input, copy.storage.get());
     } else if (input.storage_bytes > 0) {
       std::memcpy(copy.storage.get(), input.storage.get(), input.storage_bytes);

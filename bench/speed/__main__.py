@@ -30,7 +30,7 @@ JUDGED = {
     "mhc_pre, upstream's size, bf16": LARGEST,
 }
 # Freed memory is kept, so that neither side pays for page faults.
-WARM_ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 36)}
+WARM = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 36)}
 TIMES = 5
 SECONDS = 4
 # No case of 1,000 f32 elements is larger.
@@ -52,15 +52,13 @@ class Benchmark:
             *(f"--benchmark_{flag}" for flag in (*flags, "format=json")),
             *map(str, files),
         ]
-        done = subprocess.run(command, capture_output=True, check=True)
+        done = subprocess.run(command, capture_output=True, check=True, env=os.environ | WARM)
         each = [b for b in json.loads(done.stdout)["benchmarks"] if b["run_type"] == "iteration"]
         if any(b.get("error_occurred") for b in each):
             sys.exit(f"{name}: {each[0]['error_message']}")
         return min(each, key=lambda b: b["cpu_time"])
 
     def parts(self) -> Iterator[Row]:
-        from bench.speed import peers
-
         def row(work: str, ours: float, theirs: float, more: str = "") -> Row:
             times = [f"{ours * 1e3:,.0f} ms", f"{theirs * 1e3:,.0f} ms"]
             return [work, *times, f"{theirs / ours:.1f}× faster{more}"]
@@ -70,10 +68,10 @@ class Benchmark:
         for work, file in JUDGED.items():
             ours = self.best_of(f"judge/{file.stem}", file)
             share = f"; {ours['bytes_per_second'] / bandwidth:.0%} of memcpy's bandwidth"
-            yield row(work, ours["cpu_time"] / 1e9, peers.judging_seconds(file, TIMES), share)
+            yield row(work, ours["cpu_time"] / 1e9, peer_seconds(file), share)
         for dtype in ("bf16", "f32"):
             seconds = self.best_of(f"inputs/{dtype}")["cpu_time"] / 1e9
-            yield row(f"Making inputs, {dtype}", seconds, peers.randn_seconds(dtype, TIMES))
+            yield row(f"Making inputs, {dtype}", seconds, peer_seconds(dtype))
 
     def small(self) -> Iterator[Row]:
         from bench.detection import generated
@@ -138,6 +136,12 @@ class Benchmark:
         yield ["Replaying a small case", *cells, f"{theirs / ours:.0f}× sooner"]
 
 
+def peer_seconds(work: object) -> float:
+    """In a process of its own, which gives back what the warm allocator has kept."""
+    command = [sys.executable, "-m", "bench.speed.peers", str(work), str(TIMES)]
+    return float(subprocess.check_output(command, cwd=ROOT, env=os.environ | WARM))
+
+
 def times(a: float, b: float) -> str:
     return f"{a / b:.2f}×"
 
@@ -148,20 +152,13 @@ def main() -> None:
     parser.add_argument("--part", nargs="+", choices=parts, default=parts, help="default: all")
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     options = parser.parse_args()
-    if "MALLOC_MMAP_MAX_" not in os.environ:
-        # glibc reads these as a process starts.
-        environment = {**os.environ, **WARM_ALLOCATOR, "OMP_NUM_THREADS": "1"}
-        os.execve(sys.executable, [sys.executable, "-m", "bench.speed", *sys.argv[1:]], environment)
+    os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
     build = options.build.resolve()
     targets = ["cmake", "--build", str(build), "--target", "opsieve-speed"]
     subprocess.run(targets, check=True, stdout=sys.stderr)
     benchmark = Benchmark(build)
     rows = []
     for part in options.part:
-        if part != "parts":
-            # Whole runs are of the program as users have it.
-            for name in WARM_ALLOCATOR:
-                os.environ.pop(name, None)
         runs.pin_to(benchmark.cores[:1])
         for row in getattr(benchmark, part)():
             print(*row, sep="  ", file=sys.stderr)

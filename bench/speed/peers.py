@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -85,3 +86,9 @@ def judging_seconds(file: Path, times: int) -> float:
 def randn_seconds(dtype: str, times: int) -> float:
     kind = {"bf16": torch.bfloat16, "f32": torch.float32}[dtype]
     return best_seconds(lambda: torch.randn(4096, 4096, dtype=kind), times)
+
+
+if __name__ == "__main__":
+    work, times = sys.argv[1], int(sys.argv[2])
+    is_a_case = work.endswith(".json")
+    print(judging_seconds(Path(work), times) if is_a_case else randn_seconds(work, times))

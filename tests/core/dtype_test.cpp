@@ -9,7 +9,7 @@
 
 #include "core/recipe_lanes.h"
 #include "core/tensor.h"
-#include "tests/support/support.h"
+#include "tests/support/simd.h"
 
 namespace opsieve {
 namespace {

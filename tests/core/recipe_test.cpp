@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "properties/draw.h"
-#include "tests/support/support.h"
+#include "tests/support/simd.h"
 
 namespace opsieve {
 namespace {

@@ -107,5 +107,28 @@ TEST(Judge, WhatAnInPlaceOperatorReturnsIsJudgedToo) {
   EXPECT_EQ(returning({2}, {-4, 3}).failures.at(0).damage, "shape");
 }
 
+// With few rows the reference runs during the call, and with many it is shared among threads.
+TEST(Judge, MoreCoresChangeNoVerdict) {
+  for (const int64_t rows : {5, 4100}) {
+    const Case c = case_of("anti_quant", fmt::format(R"("tensors": {{
+        "x": {{"dtype": "int8", "shape": [{}, 1031],
+              "values": {{"recipe": "uniform", "low": -99, "high": 99, "seed": 1}}}},
+        "scale": {{"dtype": "f32", "shape": [1031],
+                  "values": {{"recipe": "normal", "deviation": 1, "seed": 2}}}}}})",
+                                                     rows));
+    for (const int64_t wrong : {int64_t{-1}, int64_t{0}, int64_t{1500}, rows * 1031 - 1}) {
+      Sabotaged device([&](const Call&, Outcome& outcome) {
+        if (wrong >= 0) encode(DType::f16, 999, outcome.outputs.at("y").address(wrong));
+      });
+      const Verdict alone = Judge(catalog(), device, {}).judge(c, {});
+      const Verdict shared = Judge(catalog(), device, {}, {3, true}).judge(c, {});
+      ASSERT_EQ(shared.result, wrong < 0 ? Result::passed : Result::failed);
+      EXPECT_EQ(shared.sharpness.elements, rows * 1031);
+      EXPECT_EQ(shared.sharpness.sharp, alone.sharpness.sharp);
+      if (wrong >= 0) EXPECT_EQ(shared.failures.at(0).evidence, alone.failures.at(0).evidence);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace opsieve

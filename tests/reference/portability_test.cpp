@@ -1,5 +1,5 @@
 // A case has the same inputs and allows the same values on every processor. With OPSIEVE_DIGESTS
-// set to a number, that many cases' digests are printed, for bench/arm to compare.
+// set to a number, that many cases' digests are printed, for bench/portability to compare.
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 
 #include "properties/generate.h"
 #include "tests/reference/digest.h"
-#include "tests/support/support.h"
+#include "tests/support/simd.h"
 
 namespace opsieve {
 namespace {
@@ -24,7 +24,9 @@ std::string digests_of(const Subject& subject, int64_t index) {
 
 TEST(Portability, EveryTargetGivesTheSameInputsAndAllowsTheSameValues) {
   const char* const to_print = std::getenv("OPSIEVE_DIGESTS");
-  for (const Subject& subject : catalog()) {
+  if (to_print != nullptr)
+    on_each_simd_target([](const std::string& target) { fmt::print("target {}\n", target); });
+  for (const Subject& subject : Catalog::built_in()) {
     for (int64_t index = 0; index < (to_print != nullptr ? std::stoll(to_print) : 60); ++index) {
       const std::string usual = digests_of(subject, index);
       on_each_simd_target([&](const std::string& target) {

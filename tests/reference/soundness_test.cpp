@@ -8,7 +8,7 @@
 #include "reference/bounds/allowed.h"
 #include "reference/bounds/reductions.h"
 #include "tests/reference/formulas.h"
-#include "tests/support/support.h"
+#include "tests/support/simd.h"
 
 namespace opsieve {
 namespace {

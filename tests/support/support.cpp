@@ -1,7 +1,5 @@
 #include "tests/support/support.h"
 
-#include <hwy/targets.h>
-
 #include "adapters/open.h"
 #include "campaign/case_inputs.h"
 
@@ -16,14 +14,6 @@ Case case_of(std::string_view op, std::string_view fields) {
   const std::string text =
       fmt::format(R"({{"opsieve_case": 1, "operator": "{}", {}}})", op, fields);
   return read_case_text(text, "case.json", catalog(), kDefaultMaxBytes).c;
-}
-
-void on_each_simd_target(const std::function<void(const std::string&)>& test) {
-  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
-    test(hwy::TargetName(target));
-  }
-  hwy::SetSupportedTargetsForTest(0);
 }
 
 Outcome Sabotaged::run(const Call& call) {

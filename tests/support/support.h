@@ -14,9 +14,6 @@ const Catalog& catalog();
 // From what follows the operator in a case file.
 Case case_of(std::string_view op, std::string_view fields);
 
-// Runs `test` once on each of Highway's targets that this processor has.
-void on_each_simd_target(const std::function<void(const std::string& target)>& test);
-
 // aten:cpu with a bug: `change` alters each of its outcomes, whose outputs are dense copies.
 class Sabotaged final : public Device {
  public:
@@ -26,6 +23,10 @@ class Sabotaged final : public Device {
 
   const DeviceInfo& info() const override { return info_; }
   Outcome run(const Call& call) override;
+  Outcome run_during(const Call& call, const Chore& chore) override {
+    chore();
+    return run(call);
+  }
 
  private:
   DeviceInfo info_{.spec = "sabotaged"};

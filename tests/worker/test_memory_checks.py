@@ -61,5 +61,16 @@ def test_a_stray_access_fails_its_own_check(replay, case, deed, check, words):
     assert words in run.out
 
 
+def test_an_input_too_large_to_hold_twice_is_still_guarded(replay):
+    normal = {"recipe": "normal", "deviation": 1, "seed": 12}
+    grad, itself = floats([4200, 4096], normal), floats([42, 4096], normal)
+    tensors = {"grad": grad, "self": itself}
+    case = {**REPEAT, "attributes": {"repeats": 100, "dim": 0}, "tensors": tensors}
+    assert replay(case, "", "--jobs", 2).status == 0
+    run = replay(case, "write-input")
+    assert [finding["check"] for finding in run.report["findings"]] == ["input-changed"], run.out
+    assert "(1 of 17,203,200 elements changed)" in run.out
+
+
 def test_a_memory_check_can_be_skipped(replay):
     assert replay(REPEAT, "write-past-output", "--skip", "overrun").status == 0

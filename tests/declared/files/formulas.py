@@ -11,6 +11,9 @@ import torch.nn.functional as F
 
 import opsieve
 
+# With AVX-512, oneDNN's gelu is wrong: inf for 3e38, and NaN for inf. PyTorch's own is right.
+torch.backends.mkldnn.enabled = False
+
 # The golden's process and the kernel's must draw the same.
 WEIGHTS = torch.randn(2) * np.random.rand()
 
