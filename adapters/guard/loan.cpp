@@ -26,6 +26,13 @@ void move_piece(std::byte* from, std::byte* to, int64_t count, int advice) {
 
 }  // namespace
 
+void move_out_of_shared(std::byte* shared, const Tensor& to) {
+  for (int64_t at = 0; at < to.storage_bytes; at += kPieceBytes) {
+    const int64_t count = std::min(kPieceBytes, to.storage_bytes - at);
+    move_piece(shared + at, to.storage.get() + at, count, MADV_REMOVE);
+  }
+}
+
 Loan::Loan(Tensor owner, std::byte* shared) : owner_(std::move(owner)), shared_(shared) {
   for (int64_t at = 0; at < owner_.storage_bytes; at += kPieceBytes) {
     const int64_t count = std::min(kPieceBytes, owner_.storage_bytes - at);
@@ -36,14 +43,11 @@ Loan::Loan(Tensor owner, std::byte* shared) : owner_(std::move(owner)), shared_(
 
 bool Loan::end() {
   if (std::exchange(has_ended_, true)) return was_intact_;
-  const auto count_at = [&](int64_t at) {
-    return std::min(kPieceBytes, owner_.storage_bytes - at);
-  };
-  for (int64_t at = 0; at < owner_.storage_bytes && was_intact_; at += kPieceBytes)
-    was_intact_ = hash_of(shared_ + at, count_at(at)) == hashes_[at / kPieceBytes];
-  if (!was_intact_) (*refill_of(owner_))(owner_.storage.get());
-  for (int64_t at = 0; at < owner_.storage_bytes && was_intact_; at += kPieceBytes)
-    move_piece(shared_ + at, owner_.storage.get() + at, count_at(at), MADV_REMOVE);
+  for (int64_t at = 0; at < owner_.storage_bytes && was_intact_; at += kPieceBytes) {
+    const int64_t count = std::min(kPieceBytes, owner_.storage_bytes - at);
+    was_intact_ = hash_of(shared_ + at, count) == hashes_[at / kPieceBytes];
+  }
+  was_intact_ ? move_out_of_shared(shared_, owner_) : (*refill_of(owner_))(owner_.storage.get());
   return was_intact_;
 }
 

@@ -7,6 +7,9 @@
 
 namespace opsieve {
 
+// Fills a tensor's storage, and gives the shared pages back as it goes.
+void move_out_of_shared(std::byte* shared, const Tensor& to);
+
 // Moves a tensor's storage into shared memory a piece at a time, so that it is never held twice.
 // The tensor must have a refill, and must not be read until the loan has ended.
 class Loan {

@@ -209,12 +209,29 @@ void Staging::inspect(const Guarded& guarded, std::vector<MemoryFault>& faults) 
   }
 }
 
+// Only a call that is large enough for a loan is worth the page faults.
+bool Staging::can_be_moved(const Tensor& output, const Outcome& outcome) const {
+  const auto is_its_buffer = [&](const Guarded& each) {
+    return each.original == nullptr && !has_gaps(each.tensor) && output.is_dense() &&
+           each.tensor.data() == output.data() &&
+           each.tensor.storage_bytes == output.count() * size_of(output.dtype);
+  };
+  const auto is_in_its_slot = [&](const auto& other) {
+    const std::byte* start = other.second.storage.get();
+    return arena_.contains(start) &&
+           arena_.place_of(start).slot == arena_.place_of(output.data()).slot;
+  };
+  return std::ranges::any_of(guarded_, [](const Guarded& each) { return each.loan != nullptr; }) &&
+         std::ranges::any_of(guarded_, is_its_buffer) &&
+         std::ranges::count_if(outcome.outputs, is_in_its_slot) == 1;
+}
+
 Outcome Staging::finish(Outcome outcome) const {
   forbid_input_bands(false);
   for (auto& [name, output] : outcome.outputs) {
     if (!arena_.contains(output.storage.get())) continue;
     const Tensor copy = Tensor::empty(output.dtype, output.shape);
-    copy.copy_from(output);
+    can_be_moved(output, outcome) ? move_out_of_shared(output.data(), copy) : copy.copy_from(output);
     output = copy;
   }
   if (inspects_ && outcome.status == Outcome::Status::answered) {

@@ -47,6 +47,7 @@ class Staging {
     std::unique_ptr<Loan> loan;
   };
 
+  bool can_be_moved(const Tensor& output, const Outcome& outcome) const;
   Tensor place(const std::string& name, Tensor tensor, const Tensor* original, bool at_page);
   void forbid_input_bands(bool forbidden) const;
   void inspect(const Guarded& guarded, std::vector<MemoryFault>& faults) const;

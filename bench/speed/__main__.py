@@ -33,8 +33,8 @@ JUDGED = {
 WARM = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 36)}
 TIMES = 5
 SECONDS = 4
-# No case of 1,000 f32 elements is larger.
-SMALL = ("--max-bytes", 4000)
+# The least that opsieve takes: 1,024 elements of f32.
+SMALL = ("--max-bytes", "4K")
 
 Row = list[str]
 
@@ -91,8 +91,7 @@ class Benchmark:
         t, n, d = json.loads(LARGEST.read_text())["dims"].values()
         k = n * n + 2 * n
         tensors = 2 * t * (n + 1) * d + 4 * ((k + 1) * n * d + t * (2 * k + 1) + k + 3)
-        once = ("--skip", "nondeterministic")
-        peak = runs.run(self.program, "replay", LARGEST, *once, watches_memory=True).peak_bytes
+        peak = runs.run(self.program, "replay", LARGEST, watches_memory=True).peak_bytes
         sizes = [f"{each / 2**20:.0f} MiB" for each in (peak, tensors)]
         yield ["Peak memory, upstream's mhc_pre", *sizes, f"{peak / tensors:.2f}×"]
 
