@@ -1,19 +1,24 @@
 #include "core/tensor.h"
 
 #include <fmt/ranges.h>
+#include <sanitizer/asan_interface.h>
 
 #include <bit>
 #include <cassert>
 #include <cstring>
-#include <new>
+#include <memory>
 
 namespace opsieve {
 namespace {
 
+// Aligned here, since glibc's aligned blocks bypass its caches and seldom fit a freed one.
 std::shared_ptr<std::byte> allocate(int64_t bytes) {
-  static constexpr std::align_val_t kAlignment{64};
-  return {static_cast<std::byte*>(::operator new(bytes, kAlignment)),
-          [](std::byte* memory) { ::operator delete(memory, kAlignment); }};
+  constexpr uintptr_t kAlignment = 64;
+  auto owner = std::make_shared_for_overwrite<std::byte[]>(bytes + kAlignment);
+  const uintptr_t skipped = -reinterpret_cast<uintptr_t>(owner.get()) % kAlignment;
+  std::byte* const start = owner.get() + skipped;
+  ASAN_POISON_MEMORY_REGION(start + bytes, kAlignment - skipped);
+  return {std::move(owner), start};
 }
 
 template <class Decode>
