@@ -1,6 +1,7 @@
 // A case has the same inputs and allows the same values on every processor. With OPSIEVE_DIGESTS
 // set to a number, that many cases' digests are printed, for bench/portability to compare.
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <cstdlib>
