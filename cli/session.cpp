@@ -149,6 +149,7 @@ void Session::open_devices(const std::vector<std::string>& operators) {
   // All at once, since each may take seconds to import its libraries.
   std::vector<std::future<std::unique_ptr<Device>>> opening;
   const size_t workers = arguments_.command == "check" ? arguments_.jobs.value_or(specs.size()) : 1;
+  opening.reserve(workers);
   for (size_t job = 0; job < workers; ++job) {
     opening.push_back(std::async(job == 0 ? std::launch::deferred : std::launch::async, [&, job] {
       return open_device(specs[job % specs.size()], options);

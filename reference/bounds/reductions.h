@@ -13,14 +13,14 @@ template <class TermAt>
 Terms terms_of_each(const Arithmetic& f, int64_t size, int64_t count, TermAt term_at) {
   std::vector<Term> batch;
   batch.reserve(kTermsAtOnce);
-  int64_t taken = 0;
-  const auto next_batch = [&] {
+  const auto batch_from = [&](int64_t next) {
     batch.clear();
-    while (taken < count && batch.size() < kTermsAtOnce) batch.push_back(term_at(taken++));
+    while (next < count && batch.size() < kTermsAtOnce) batch.push_back(term_at(next++));
     return std::span<const Term>(batch);
   };
-  Terms terms = f.terms(size, next_batch());
-  while (taken < count) f.add_all(terms, next_batch());
+  Terms terms = f.terms(size, batch_from(0));
+  for (int64_t next = kTermsAtOnce; next < count; next += kTermsAtOnce)
+    f.add_all(terms, batch_from(next));
   return terms;
 }
 
