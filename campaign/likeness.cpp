@@ -120,6 +120,17 @@ bool share_a_specific_condition(const Conditions& a, const Conditions& b, const 
   return false;
 }
 
+bool both_need_an_empty_group(const Conditions& a, const Conditions& b) {
+  const auto counts_with_a_zero = [](const Conditions& conditions) {
+    for (const Condition& each : conditions) {
+      const bool is_extreme = each.feature.starts_with("min(") || each.feature.starts_with("max(");
+      if (is_extreme && is_on_emptiness(each)) return each.feature.substr(3);
+    }
+    return std::string();
+  };
+  return !counts_with_a_zero(a).empty() && counts_with_a_zero(a) == counts_with_a_zero(b);
+}
+
 bool differ_only_in_scale(const Conditions& a, const Conditions& b, const Schema& schema) {
   const auto rest_of = [&](Conditions conditions) {
     std::erase_if(conditions, [&](const Condition& each) {

@@ -18,6 +18,8 @@ Conditions telling_conditions(Conditions conditions);
 Conditions specific_conditions(Conditions conditions);
 // Whether both have one and the same of those, but for which twin or which dimension is empty.
 bool share_a_specific_condition(const Conditions& a, const Conditions& b, const Schema& schema);
+// Each needs some or all of one tensor's counts to be 0.
+bool both_need_an_empty_group(const Conditions& a, const Conditions& b);
 
 // Whether two sets of conditions read as one cause: the same but for which twin, which tensor's
 // layout or values, which dtype, and sizes within a small factor of each other.

@@ -17,9 +17,20 @@ bool has_gross_values(const Finding& finding) {
   });
 }
 
-// What overflows becomes an infinity, so one bug mostly shows with both.
-bool is_past_the_range(const Condition& on_values) {
-  return is_one_of(format_value(on_values.values.front()), {"large", "non-finite"});
+// What a condition on values points to. What overflows becomes an infinity, so one bug mostly shows
+// with both.
+enum class Hazard : uint8_t { unknown, comparison, overflow, underflow };
+
+Hazard hazard_of(const Condition& on_values) {
+  const std::string kind = format_value(on_values.values.front());
+  if (kind == "boundary") return Hazard::comparison;
+  if (is_one_of(kind, {"large", "non-finite"})) return Hazard::overflow;
+  return is_one_of(kind, {"tiny", "zero"}) ? Hazard::underflow : Hazard::unknown;
+}
+
+// A wrong comparison is no overflow, though each may end in a NaN.
+bool are_at_odds(Hazard a, Hazard b) {
+  return a != b && a != Hazard::unknown && b != Hazard::unknown;
 }
 
 // It reads poison or writes a guard band, which in a larger case may be a crash.
@@ -88,6 +99,7 @@ class Pair {
                           has_cause(other_.conditions, finding_);
     return is_as_bad && !cause_.empty() &&
            (is_wider || are_alike(cause_, other_.conditions, schema_) ||
+            both_need_an_empty_group(cause_, other_.conditions) ||
             share_a_moving_threshold(cause_, other_.conditions, schema_));
   }
 
@@ -118,7 +130,9 @@ class Pair {
     for (const Condition& one : cause_) {
       for (const Condition& other : other_.conditions) {
         if (!one.is_on_values() || !other.is_on_values()) continue;
-        if (is_same_place && is_past_the_range(one) && is_past_the_range(other)) return true;
+        const Hazard hazard = hazard_of(one);
+        if (are_at_odds(hazard, hazard_of(other))) continue;
+        if (is_same_place && hazard == Hazard::overflow && hazard == hazard_of(other)) return true;
         if (is_same_place
                 ? one.values == other.values || contains(finding_.symptoms, other_.failure)
                 : one == other)

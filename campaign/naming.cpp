@@ -37,7 +37,7 @@ class Namer {
         stem = entry->substr(0, entry->size() - 3);
         entry = pattern.rend();
       }
-      extents[axis] = as_sum(pattern, shape[axis], extents);
+      extents[axis] = as_sum(pattern, shape, axis, extents);
       if (extents[axis].empty() && entry != pattern.rend())
         extents[axis] = as_entry(*entry, shape[axis]);
       if (extents[axis].empty()) extents[axis] = as_any(stem, shape[axis]);
@@ -47,7 +47,7 @@ class Namer {
   }
 
   // The one axis that a tensor of counts gives the size of.
-  Expression as_sum(const std::vector<std::string>& pattern, int64_t extent,
+  Expression as_sum(const std::vector<std::string>& pattern, const Shape& shape, size_t axis,
                     const std::vector<Expression>& so_far) {
     const auto has_sum = [](const std::string& text) {
       return text.find("sum(") != std::string::npos;
@@ -57,10 +57,21 @@ class Namer {
     const std::vector<double> counts = counts_of(case_, symbols_of(*entry).front().name);
     const auto sum = static_cast<int64_t>(
         round_to(DType::int64, std::accumulate(counts.begin(), counts.end(), 0.0)));
-    if (sum <= 0 || extent % sum != 0 || (counts.size() != 1 && extent != sum) ||
-        appears_elsewhere(extent))
-      return "";
-    return extent == sum ? *entry : as_any("R", extent / sum) + "*" + *entry;
+    const int64_t extent = shape[axis];
+    if (sum < 0 || appears_elsewhere(extent)) return "";
+    // One count repeats every index. If it is 0, only another tensor tells how many there are.
+    const int64_t indices = counts.size() != 1 ? 1 : sum > 0 ? extent / sum : longest(shape, axis);
+    if (extent != indices * sum) return "";
+    return indices == 1 ? *entry : as_any("R", indices) + "*" + *entry;
+  }
+
+  // Of that axis, among the tensors of this rank.
+  int64_t longest(const Shape& like, size_t axis) const {
+    int64_t most = 1;
+    for (const auto& [name, shape] : shapes_) {
+      if (shape.size() == like.size()) most = std::max(most, shape[axis]);
+    }
+    return most;
   }
 
   bool appears_elsewhere(int64_t extent) const {

@@ -21,6 +21,40 @@ def test_three_faults_give_three_findings_and_two_with_one_known(opsieve):
         assert run.report["known"][0]["failing_cases"] > 0
 
 
+def test_a_wrong_comparison_does_not_take_in_an_overflow(opsieve):
+    op, faults = (
+        "swiglu_group_quant_backward",
+        ["swiglu.clamp_includes_limit", "swiglu.exp_overflow"],
+    )
+    run = opsieve("check", op, *sim(*faults), "--cases", "3000", "--max-bytes", "64K")
+    causes = [
+        [each["conditions"], *each.get("alternatives", [])] for each in run.report["findings"]
+    ]
+    kinds = [{c for cause in each for c in cause if c.startswith("x.values")} for each in causes]
+    assert sorted(kinds, key=sorted) == [{"x.values=boundary"}, {"x.values=large"}], run.out
+
+
+@pytest.mark.parametrize("counts", [[0], [0, 0, 0]])
+def test_a_written_case_whose_counts_are_all_zero_is_explained(opsieve, tmp_path, counts):
+    tensors = {
+        "grad": {"dtype": "f32", "shape": [0], "values": []},
+        "self": {"dtype": "f32", "shape": [3], "values": [0, 0, 0]},
+        "repeats": {"dtype": "int64", "shape": [len(counts)], "values": counts},
+    }
+    case = {"opsieve_case": 1, "operator": "repeat_interleave_backward", "tensors": tensors}
+    (tmp_path / "case.json").write_text(json.dumps(case))
+    run = opsieve("minimize", "case.json", *sim("repeat.skips_empty_group"))
+    [finding] = run.report["findings"]
+    assert "max(repeats)=0" in finding["conditions"], run.out
+
+
+def test_some_empty_groups_and_all_of_them_are_one_finding(opsieve):
+    search = ["--cases", "3000", "--max-bytes", "64K"]
+    run = opsieve("check", "repeat_interleave_backward", *sim("repeat.skips_empty_group"), *search)
+    [finding] = run.report["findings"]
+    assert any("max(repeats)=0" in each for each in finding["alternatives"]), run.out
+
+
 def test_a_known_finding_passes_and_is_reported_once_fixed(opsieve, tmp_path):
     device = sim("quant.one_scale_divides")
     opsieve("check", "anti_quant", *device, "--fail-fast", "--out", "known")
