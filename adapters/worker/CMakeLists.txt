@@ -4,6 +4,7 @@ add_library(opsieve_worker STATIC
   patience.cpp
   process.cpp
   supervisor.cpp
+  vigil.cpp
 )
 target_link_libraries(opsieve_worker PUBLIC opsieve_guard opsieve_module_support)
 

@@ -6,6 +6,7 @@
 #include <new>
 
 #include "adapters/worker/channel.h"
+#include "adapters/worker/vigil.h"
 #include "adapters/worker/wire.h"
 
 namespace opsieve::worker {
@@ -144,10 +145,13 @@ bool send(Heading heading, const std::exception& error) {
 }
 
 // Empty when it is time to end.
-std::string receive(FrameReader& reader) {
-  std::optional<std::string> message;
-  while (!(message = reader.next()) && reader.read_from(kChannelFd)) continue;
-  return message.value_or("");
+std::string receive(FrameReader& reader, Vigil& vigil) {
+  pollfd channel{kChannelFd, POLLIN};
+  while (true) {
+    if (std::optional<std::string> message = reader.next()) return std::move(*message);
+    vigil.wait({&channel, 1}, -1);
+    if (!reader.read_from(kChannelFd)) return "";
+  }
 }
 
 Outcome run_catching(Device& device, const Call& staged) {
@@ -167,7 +171,8 @@ void answer_calls(Device& device) {
   pthread_atfork(nullptr, nullptr, [] { arena.stop_sharing(); });
   const pid_t self = getpid();
   FrameReader reader;
-  for (std::string request; !(request = receive(reader)).empty();) {
+  Vigil vigil;
+  for (std::string request; !(request = receive(reader, vigil)).empty();) {
     const Call staged = read_call(Reader(request), arena);
     const Outcome outcome = run_catching(device, staged);
     // A child that the kernel forked may come back here too.

@@ -193,7 +193,7 @@ Process::Ready Process::wait_a_moment() {
   const auto for_channel = static_cast<int16_t>(unsent_.empty() ? POLLIN : POLLIN | POLLOUT);
   std::array<pollfd, 3> events{
       {{control_.get(), POLLIN}, {channel_.get(), for_channel}, {stderr_.get(), POLLIN}}};
-  poll(events.data(), events.size(), kMomentMilliseconds);
+  vigil_.wait(events, kMomentMilliseconds);
   if ((events[1].revents & POLLOUT) != 0) send_some();
   if (events[2].revents != 0) read_stderr();
   return {.channel = (events[1].revents & POLLIN) != 0, .control = events[0].revents != 0};

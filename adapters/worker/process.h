@@ -10,6 +10,7 @@
 
 #include "adapters/guard/descriptor.h"
 #include "adapters/worker/channel.h"
+#include "adapters/worker/vigil.h"
 #include "core/device.h"
 
 namespace opsieve::worker {
@@ -68,6 +69,7 @@ class Process {
   bool has_worker_ = false;
   std::string unsent_;
   FrameReader reader_;
+  Vigil vigil_;
   std::string stderr_tail_;
 };
 
