@@ -128,7 +128,8 @@ bool both_need_an_empty_group(const Conditions& a, const Conditions& b) {
     }
     return std::string();
   };
-  return !counts_with_a_zero(a).empty() && counts_with_a_zero(a) == counts_with_a_zero(b);
+  const std::string counts = counts_with_a_zero(a);
+  return !counts.empty() && counts == counts_with_a_zero(b);
 }
 
 bool differ_only_in_scale(const Conditions& a, const Conditions& b, const Schema& schema) {

@@ -12,6 +12,10 @@ namespace {
 
 constexpr int64_t kPieceBytes = 2 << 20;
 
+int64_t piece_bytes(const Tensor& tensor, int64_t at) {
+  return std::min(kPieceBytes, tensor.storage_bytes - at);
+}
+
 size_t hash_of(const std::byte* bytes, int64_t count) {
   return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes), size_t(count)});
 }
@@ -27,15 +31,13 @@ void move_piece(std::byte* from, std::byte* to, int64_t count, int advice) {
 }  // namespace
 
 void move_out_of_shared(std::byte* shared, const Tensor& to) {
-  for (int64_t at = 0; at < to.storage_bytes; at += kPieceBytes) {
-    const int64_t count = std::min(kPieceBytes, to.storage_bytes - at);
-    move_piece(shared + at, to.storage.get() + at, count, MADV_REMOVE);
-  }
+  for (int64_t at = 0; at < to.storage_bytes; at += kPieceBytes)
+    move_piece(shared + at, to.storage.get() + at, piece_bytes(to, at), MADV_REMOVE);
 }
 
 Loan::Loan(Tensor owner, std::byte* shared) : owner_(std::move(owner)), shared_(shared) {
   for (int64_t at = 0; at < owner_.storage_bytes; at += kPieceBytes) {
-    const int64_t count = std::min(kPieceBytes, owner_.storage_bytes - at);
+    const int64_t count = piece_bytes(owner_, at);
     hashes_.push_back(hash_of(owner_.storage.get() + at, count));
     move_piece(owner_.storage.get() + at, shared_ + at, count, MADV_DONTNEED);
   }
@@ -43,11 +45,13 @@ Loan::Loan(Tensor owner, std::byte* shared) : owner_(std::move(owner)), shared_(
 
 bool Loan::end() {
   if (std::exchange(has_ended_, true)) return was_intact_;
-  for (int64_t at = 0; at < owner_.storage_bytes && was_intact_; at += kPieceBytes) {
-    const int64_t count = std::min(kPieceBytes, owner_.storage_bytes - at);
-    was_intact_ = hash_of(shared_ + at, count) == hashes_[at / kPieceBytes];
+  for (int64_t at = 0; at < owner_.storage_bytes && was_intact_; at += kPieceBytes)
+    was_intact_ = hash_of(shared_ + at, piece_bytes(owner_, at)) == hashes_[at / kPieceBytes];
+  if (was_intact_) {
+    move_out_of_shared(shared_, owner_);
+  } else {
+    (*refill_of(owner_))(owner_.storage.get());
   }
-  was_intact_ ? move_out_of_shared(shared_, owner_) : (*refill_of(owner_))(owner_.storage.get());
   return was_intact_;
 }
 

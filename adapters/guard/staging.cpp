@@ -231,8 +231,11 @@ Outcome Staging::finish(Outcome outcome) const {
   for (auto& [name, output] : outcome.outputs) {
     if (!arena_.contains(output.storage.get())) continue;
     const Tensor copy = Tensor::empty(output.dtype, output.shape);
-    can_be_moved(output, outcome) ? move_out_of_shared(output.data(), copy)
-                                  : copy.copy_from(output);
+    if (can_be_moved(output, outcome)) {
+      move_out_of_shared(output.data(), copy);
+    } else {
+      copy.copy_from(output);
+    }
     output = copy;
   }
   if (inspects_ && outcome.status == Outcome::Status::answered) {

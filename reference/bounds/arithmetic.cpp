@@ -129,16 +129,22 @@ const std::byte* gather(const Tensor& view, Span span, std::byte* room) {
   return where;
 }
 
+const std::byte* elements_of(const Tensor& view, Span span, std::byte* room) {
+  const int64_t size = size_of(view.dtype);
+  if (view.is_dense()) {
+    const std::byte* block = view.data() + span.begin * size;
+    prefetch(view, block, span.count * size, span.count * size);
+    return block;
+  }
+  if (size == 4) return gather<uint32_t>(view, span, room);
+  return size == 2 ? gather<uint16_t>(view, span, room) : gather<uint8_t>(view, span, room);
+}
+
 // Empty unless every value is known to be finite.
 std::optional<Exactness> read_exact_block(const Tensor& view, Span span, double* values) {
   if (is_one_of(view.dtype, {DType::f32, DType::f16, DType::bf16, DType::int8})) {
-    const int64_t size = size_of(view.dtype);
     alignas(64) std::array<std::byte, kBlockSize * sizeof(float)> room;
-    const std::byte* elements = view.is_dense() ? view.data() + span.begin * size
-                                : size == 4     ? gather<uint32_t>(view, span, room.data())
-                                : size == 2     ? gather<uint16_t>(view, span, room.data())
-                                                : gather<uint8_t>(view, span, room.data());
-    if (view.is_dense()) prefetch(view, elements, span.count * size, span.count * size);
+    const std::byte* elements = elements_of(view, span, room.data());
     if (const auto exactness = lanes::widen(view.dtype, elements, span.count, values))
       return exactness;
   }
