@@ -20,6 +20,7 @@ dependencies:
   - libhwy=1.4
   - cli11=2.7
   - nlohmann_json=3.12
+  - tomlplusplus=3
   - fmt=12
   - dlpack=1
   - mpfr=4.2
