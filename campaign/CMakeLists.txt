@@ -1,4 +1,5 @@
 add_library(opsieve_campaign STATIC
+  account.cpp
   case_inputs.cpp
   edits.cpp
   examine.cpp
@@ -7,6 +8,7 @@ add_library(opsieve_campaign STATIC
   grouping.cpp
   investigate.cpp
   likeness.cpp
+  measurement.cpp
   merging.cpp
   naming.cpp
   pace.cpp
@@ -16,13 +18,20 @@ add_library(opsieve_campaign STATIC
   remarks.cpp
   replay.cpp
   report.cpp
-  report_json.cpp
+  resumption.cpp
+  run_folder.cpp
+  run_merging.cpp
+  run_part.cpp
+  run_reader.cpp
+  run_writer.cpp
+  schema_json.cpp
   search.cpp
   shrink.cpp
   size_conditions.cpp
   survey.cpp
   sweep.cpp
   tally.cpp
+  tolerances.cpp
   triage.cpp
   undoing.cpp
   variations.cpp

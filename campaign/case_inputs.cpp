@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "campaign/report.h"
+#include "campaign/run_record.h"
 #include "core/case_file.h"
 #include "core/files.h"
 #include "core/lists.h"
@@ -41,11 +41,6 @@ std::vector<fs::path> files_in(const fs::path& folder, const Catalog& catalog) {
   if (error) throw InputError("{}: cannot read: {}", folder.string(), error.message());
   std::sort(files.begin(), files.end());
   return files;
-}
-
-// A run's --json may well be kept in the folder of its findings.
-bool is_run_report(std::string_view text) {
-  return text.substr(0, 64).find(fmt::format("\"{}\"", kRunReportKey)) != std::string_view::npos;
 }
 
 // The operator file that a finding needs and the command has not named, or empty. It is never run
@@ -114,7 +109,8 @@ std::vector<CaseInput> read_case_inputs(const std::vector<fs::path>& paths, cons
         if (const Subject* subject = fuzzed_subject(file, catalog);
             subject != nullptr && text.find("opsieve_case") == std::string::npos) {
           inputs.push_back(read_fuzzer_input(text, file, *subject, scope));
-        } else if (!is_folder || !is_run_report(text)) {
+        } else if (!is_run_json(text) || !(is_folder || file.extension() == kRecordExtension)) {
+          // A run's --json may well be kept among its findings, and its record always is.
           inputs.push_back(read_case_text(text, file, catalog, scope.max_bytes));
         }
       } catch (const InputError& error) {

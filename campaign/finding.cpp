@@ -13,16 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The same case gets the same name, so a second run does not add a second file. Another case must
-// never take its place.
-fs::path file_for(const Case& c, const fs::path& folder) {
-  const TensorStore by_contents = [](const std::string&, const Tensor& values) {
-    return std::to_string(stable_hash(to_npy(values)));
-  };
-  const uint64_t hash = stable_hash(case_json(c, by_contents).text());
-  return folder / fmt::format("{}-{:08x}.json", c.op, (hash ^ hash >> 32) & 0xffffffff);
-}
-
 // Long tensors are written first, so that a case file never names one that is missing.
 Json case_json_at(const Case& c, const fs::path& file) {
   return case_json(c, [&](const std::string& name, const Tensor& values) {
@@ -97,21 +87,6 @@ Circumstances read_circumstances(const Field& section, const CaseContext& contex
   return circumstances;
 }
 
-void read_provenance(const Field& section, Finding& finding) {
-  finding.operator_file = text_at(section, "operator_file");
-  finding.device.spec = text_at(section, "device");
-  if (const auto facts = section.find("device_facts")) {
-    for (const auto& [name, fact] : facts->members()) finding.device.facts.set(name, fact.text());
-  }
-  if (const auto chip = section.find("target"))
-    finding.target = Target::of(parsed(*chip, parse_chip));
-  if (const auto profile = section.find("profile")) {
-    finding.target.profile = parsed(*profile, [&](const std::string& name) {
-      return ProfileChoice::parse(name, finding.target.chip);
-    });
-  }
-}
-
 }  // namespace
 
 Finding Finding::of(const Lead& lead, const Judge& judge) {
@@ -122,6 +97,7 @@ Finding Finding::of(const Lead& lead, const Judge& judge) {
                   .operator_file = judge.subject_of(lead.c).schema().file,
                   .device = judge.device().info(),
                   .target = judge.standard().target,
+                  .version = OPSIEVE_VERSION,
                   .failing_cases = 1};
   finding.original_elements = finding.input_elements();
   return finding;
@@ -161,6 +137,18 @@ void set_provenance(Json& json, const DeviceInfo& device, const Target& target) 
   json.set("target", std::string(name_of(target.chip))).set("profile", target.profile.text());
 }
 
+void read_provenance(const Field& field, DeviceInfo& device, Target& target) {
+  device.spec = text_at(field, "device");
+  if (const auto facts = field.find("device_facts")) {
+    for (const auto& [name, fact] : facts->members()) device.facts.set(name, fact.text());
+  }
+  if (const auto chip = field.find("target")) target = Target::of(parsed(*chip, parse_chip));
+  if (const auto profile = field.find("profile")) {
+    target.profile = parsed(
+        *profile, [&](const std::string& name) { return ProfileChoice::parse(name, target.chip); });
+  }
+}
+
 Json finding_json(const Finding& finding) {
   Json json = symptom_json(finding.failure);
   const auto set_list = [&](std::string_view key, const std::vector<std::string>& list) {
@@ -181,11 +169,15 @@ Json finding_json(const Finding& finding) {
     json.set("rate", std::move(counts));
   }
   if (!finding.recurs) json.set("recurs", false);
+  if (finding.is_invalid) json.set("invalid", true);
   set_list("also_breaks", finding.also_breaks);
   set_list("remarks", finding.remarks);
   if (!finding.operator_file.empty()) json.set("operator_file", finding.operator_file);
   set_provenance(json, finding.device, finding.target);
   json.set("original_elements", finding.original_elements);
+  if (!finding.version.empty()) json.set("version", finding.version);
+  if (!finding.measurements.empty())
+    json.set("measurements", list_json(finding.measurements, measurement_json));
   return json;
 }
 
@@ -205,18 +197,32 @@ void read_finding(const Field& section, const CaseContext& context, Finding& fin
   if (const auto list = section.find("remarks")) finding.remarks = list->texts();
   if (const auto count = section.find("original_elements"))
     finding.original_elements = count->integer();
-  read_provenance(section, finding);
+  for (const Field& item : items_at(section, "measurements"))
+    finding.measurements.push_back(read_measurement(item));
+  finding.is_invalid =
+      section.find("invalid").has_value() || finding.failure.check == Check::accepted_invalid;
+  finding.operator_file = text_at(section, "operator_file");
+  finding.version = text_at(section, "version");
+  read_provenance(section, finding.device, finding.target);
+}
+
+std::string file_name_of(const Case& c) {
+  const TensorStore by_contents = [](const std::string&, const Tensor& values) {
+    return std::to_string(stable_hash(to_npy(values)));
+  };
+  const uint64_t hash = stable_hash(case_json(c, by_contents).text());
+  return fmt::format("{}-{:08x}.json", c.op, (hash ^ hash >> 32) & 0xffffffff);
 }
 
 void save(Finding& finding, const fs::path& folder) {
-  if (finding.file.empty()) finding.file = file_for(finding.minimal, folder);
+  if (finding.file.empty()) finding.file = folder / file_name_of(finding.minimal);
   Json json = case_json_at(finding.minimal, finding.file);
   json.set("finding", finding_json(finding));
   write_file(finding.file, json.text());
 }
 
 fs::path save(const Case& c, const fs::path& folder) {
-  fs::path file = file_for(c, folder);
+  fs::path file = folder / file_name_of(c);
   write_file(file, case_json_at(c, file).text());
   return file;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "campaign/measurement.h"
 #include "campaign/probe.h"
 #include "core/case_file.h"
 #include "core/device.h"
@@ -33,10 +34,14 @@ struct Finding {
   // The names of the invariants that the minimal case breaks as well.
   std::vector<std::string> also_breaks;
   std::vector<std::string> remarks;
+  // Of the minimal case, and then of any larger one that shows more.
+  std::vector<Measurement> measurements;
   // As the command named it, if the operator is a user's own.
   std::string operator_file;
   DeviceInfo device;
   Target target;
+  // Of the opsieve that found it. The first release did not say.
+  std::string version;
   // Of the case that it was shrunk from.
   int64_t original_elements = 0;
 
@@ -45,6 +50,8 @@ struct Finding {
   std::optional<double> found_after_seconds;
   int64_t failing_cases = 0;
   bool is_known = false;
+  // The run was told to stop while this was being shrunk or explained.
+  bool was_interrupted = false;
 
   // As it was seen: not shrunk, and not explained.
   static Finding of(const Lead& lead, const Judge& judge);
@@ -66,12 +73,16 @@ struct Finding {
 
 // Says what ran and what it was held to.
 void set_provenance(Json& json, const DeviceInfo& device, const Target& target);
+void read_provenance(const Field& field, DeviceInfo& device, Target& target);
 
 // A finding's file is its minimal case with a "finding" section.
 Json finding_json(const Finding& finding);
 // Fills in what the section stores. Throws InputError, naming the field.
 void read_finding(const Field& section, const CaseContext& context, Finding& finding);
 
+// The same case gets the same name, so a second run does not add a second file. Another case must
+// never take its place.
+std::string file_name_of(const Case& c);
 // Writes the finding to its file. If it has none yet, that is named after its case, in `folder`.
 void save(Finding& finding, const std::filesystem::path& folder);
 // The case alone, likewise. Returns its file.

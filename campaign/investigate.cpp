@@ -49,12 +49,17 @@ class Investigation {
     finding_.circumstances = probe_.circumstances(finding_.minimal);
     shrink_it(recurrence->relation.empty());
     explain_it();
+    std::optional<Case> larger;
     if (finding_.is_plain() && finding_.failure.check != Check::timeout)
-      survey(finding_, probe_, witness(), counts_slight_);
+      larger = survey(finding_, probe_, witness(), counts_slight_);
     drop_idle_axes();
     empty_the_groups();
     settle_circumstances(recurrence->relation);
     add_remarks(finding_, judge_);
+    if (larger && !finding_.measurements.empty() && finding_.failure.check != Check::overrun) {
+      if (std::optional<Measurement> second = measure(judge_, *larger, finding_.failure, {}))
+        finding_.measurements.push_back(std::move(*second));
+    }
     return std::move(finding_);
   }
 

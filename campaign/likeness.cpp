@@ -156,6 +156,14 @@ bool share_a_moving_threshold(const Conditions& a, const Conditions& b, const Sc
          of_a[0].feature == of_b[0].feature && least >= kLeastTile && most <= 2 * least;
 }
 
+bool are_among(const Conditions& some, const Conditions& all, const Schema& schema) {
+  const Conditions telling = telling_conditions(some).empty() ? some : telling_conditions(some);
+  return std::all_of(telling.begin(), telling.end(), [&](const Condition& wanted) {
+    return std::any_of(all.begin(), all.end(),
+                       [&](const Condition& each) { return are_alike(each, wanted, schema); });
+  });
+}
+
 bool are_alike(const Conditions& a, const Conditions& b, const Schema& schema) {
   const bool has_telling = !telling_conditions(a).empty();
   const auto covers = [&](const Conditions& some, const Conditions& all) {

@@ -24,6 +24,8 @@ bool both_need_an_empty_group(const Conditions& a, const Conditions& b);
 // Whether two sets of conditions read as one cause: the same but for which twin, which tensor's
 // layout or values, which dtype, and sizes within a small factor of each other.
 bool are_alike(const Conditions& a, const Conditions& b, const Schema& schema);
+// Whether each of `some` that tells anything has its like in `all`.
+bool are_among(const Conditions& some, const Conditions& all, const Schema& schema);
 // They ask for the same modes, layouts and inputs, and otherwise only for large enough tensors.
 bool differ_only_in_scale(const Conditions& a, const Conditions& b, const Schema& schema);
 // Each has one large threshold, on the same size and within a factor of two. A tile shrinks like

@@ -49,12 +49,10 @@ bool may_be_one_stray_access(const Finding& a, const Finding& b) {
 // One of an earlier finding's sets of conditions, beside a new finding.
 class Pair {
  public:
-  Pair(const Finding& finding, const Conditions& cause, const Finding& other, const Judge& judge)
-      : finding_(finding),
-        cause_(cause),
-        other_(other),
-        judge_(judge),
-        schema_(judge.subject_of(other.minimal).schema()) {}
+  // Without a judge, what the two explanations say stands in for further calls.
+  Pair(const Finding& finding, const Conditions& cause, const Finding& other, const Schema& schema,
+       const Judge* judge)
+      : finding_(finding), cause_(cause), other_(other), judge_(judge), schema_(schema) {}
 
   // The other's case has this cause, and needs nothing more that matters.
   bool is_another_form() const {
@@ -70,11 +68,12 @@ class Pair {
     if (!telling_conditions(cause_).empty())
       return are_alike(cause_, needs, schema_) && has_cause(cause_, other_);
     // With so little to go by, the two must be seen together.
+    if (judge_ == nullptr) return needs == cause_ && finding_.shows(other_.failure);
     const Case ordinary =
         with_ordinary_values(other_.minimal, data_tensors(other_.minimal, schema_), 0);
     return needs == cause_ && other_.failure.has_many_forms() &&
            finding_.failure.has_many_forms() &&
-           Probe(judge_, finding_.lead()).look(ordinary).fails();
+           Probe(*judge_, finding_.lead()).look(ordinary).fails();
   }
 
   bool is_alternative() const {
@@ -105,7 +104,8 @@ class Pair {
 
  private:
   bool has_cause(const Conditions& conditions, const Finding& of) const {
-    return conditions.empty() || is_caused_by(conditions, judge_, of.lead());
+    if (judge_ == nullptr) return are_among(conditions, of.conditions, schema_);
+    return conditions.empty() || is_caused_by(conditions, *judge_, of.lead());
   }
 
   bool adds_nothing_specific() const {
@@ -145,29 +145,30 @@ class Pair {
   // The other's case also fails as this finding does, and stops once its own conditions are undone.
   bool are_cured_together() const {
     if (other_.conditions.empty() || !meets(other_.minimal, schema_, cause_)) return false;
-    const Verdict verdict = Probe(judge_, other_.lead()).look(other_.minimal).verdict;
+    if (judge_ == nullptr) return other_.is_at(finding_.failure) && has_cause(cause_, other_);
+    const Verdict verdict = Probe(*judge_, other_.lead()).look(other_.minimal).verdict;
     const std::vector<Lead> leads = leads_of(other_.minimal, verdict, schema_);
     return std::any_of(leads.begin(), leads.end(), [&](const Lead& lead) {
-      return finding_.shows(lead.failure) && is_caused_by(other_.conditions, judge_, lead) &&
-             (cause_.empty() || is_caused_by(cause_, judge_, lead));
+      return finding_.shows(lead.failure) && is_caused_by(other_.conditions, *judge_, lead) &&
+             (cause_.empty() || is_caused_by(cause_, *judge_, lead));
     });
   }
 
   const Finding& finding_;
   const Conditions& cause_;
   const Finding& other_;
-  const Judge& judge_;
+  const Judge* judge_;
   const Schema& schema_;
 };
 
 }  // namespace
 
-bool absorb(Finding& finding, const Finding& other, const Judge& judge) {
+bool absorb(Finding& finding, const Finding& other, const Schema& schema, const Judge* judge) {
   if (finding.minimal.op != other.minimal.op) return false;
   const std::vector<const Conditions*> causes = finding.causes();
   const auto for_any_cause = [&](bool (Pair::*holds)() const) {
     return std::any_of(causes.begin(), causes.end(), [&](const Conditions* cause) {
-      return (Pair(finding, *cause, other, judge).*holds)();
+      return (Pair(finding, *cause, other, schema, judge).*holds)();
     });
   };
   bool is_form = false;

@@ -34,15 +34,19 @@ Case with_plain_extents(Case c) {
 
 }  // namespace
 
+void make_earlier_calls(const Circumstances& circumstances, const Judge& judge) {
+  if (!circumstances.earlier_calls) return;
+  judge.device().restart();
+  // Only their effect on the device matters. A second poison or guard would be a further call.
+  const Judge unheeding = judge.skipping(Check::value);
+  for (const Case& earlier : *circumstances.earlier_calls) unheeding.judge(earlier, {});
+}
+
 Verdict judge_in(const Circumstances& circumstances, const Judge& judge, const Case& c,
                  Extras extras, int64_t expected_failures) {
-  if (circumstances.earlier_calls) {
-    judge.device().restart();
-    // Only their effect on the device matters. A second poison or guard would be a further call.
-    const Judge unheeding = judge.skipping(Check::value);
-    for (const Case& earlier : *circumstances.earlier_calls) unheeding.judge(earlier, {});
-    if (extras.guard == Extras::Guard::both) extras.guard = Extras::Guard::page;
-  }
+  make_earlier_calls(circumstances, judge);
+  if (circumstances.earlier_calls && extras.guard == Extras::Guard::both)
+    extras.guard = Extras::Guard::page;
   Verdict verdict = judge.judge(c, extras);
   int64_t calls = circumstances.rate ? circumstances.rate->calls_for(expected_failures) : 0;
   for (; calls > 0 && verdict.result == Result::passed && !interrupted; calls -= kRepeatsAtOnce) {

@@ -38,6 +38,9 @@ struct Circumstances {
 // With this many failures expected, a bug with a rate is missed once in a hundred million tries.
 inline constexpr int64_t kFailuresToBeSure = 18;
 
+// Starts the device afresh and makes them, if there are any.
+void make_earlier_calls(const Circumstances& circumstances, const Judge& judge);
+
 // Judges the case in its circumstances. One with a rate is repeated until it fails, or until
 // `expected_failures` should have come.
 Verdict judge_in(const Circumstances& circumstances, const Judge& judge, const Case& c,

@@ -60,6 +60,8 @@ void add_looser_accuracy(Finding& finding, const Judge& judge) {
 
 void add_remarks(Finding& finding, const Judge& judge) {
   add_standing(finding, judge);
+  if (auto numbers = measure(judge, finding.minimal, finding.failure, finding.circumstances))
+    finding.measurements = {std::move(*numbers)};
   if (!finding.failure.depends_on_values() || !finding.is_plain()) return;
   add_broken_invariants(finding, judge);
   add_looser_accuracy(finding, judge);

@@ -1,28 +1,29 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
-#include "campaign/finding.h"
+#include "campaign/account.h"
 #include "campaign/tally.h"
-#include "core/json.h"
-#include "core/schema.h"
 
+// Findings and runs as the terminal shows them.
 namespace opsieve {
-
-// The first key of a run's JSON. Its value is the version of that format.
-inline constexpr std::string_view kRunReportKey = "opsieve_run";
 
 // Each ends in a newline.
 std::string describe(const Finding& finding, const Catalog& catalog);
-std::string describe(const RunSummary& summary);
+std::string describe(const Replayed& replayed);
+std::string describe_device(const RunSummary& summary);
+// If the findings were printed as they came, these add what has been learnt of them since.
+std::string describe(const RunSummary& summary, bool were_printed_as_found = true);
+// A line for each thing that was not judged, is known or fixed, or is missing.
+std::string describe_caveats(const RunSummary& summary, bool were_printed_as_found = false);
 
-// Findings' files are given relative to `out`.
-Json run_json(const RunSummary& summary, const std::filesystem::path& out);
+// As "1,024 cases judged in 0.5 s: no findings".
+std::string describe_outcome(const RunSummary& summary);
 
-// As a POSIX shell reads it back.
-std::string shell_word(std::string_view text);
+std::vector<std::pair<std::string, int64_t>> most_first(const Named<int64_t>& counts);
 // Without the control characters that would drive a terminal. Later lines are indented.
 std::string printable(std::string_view text, std::string_view indent = "");
 

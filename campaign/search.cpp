@@ -15,6 +15,7 @@ namespace opsieve {
 namespace {
 
 constexpr double kProgressSeconds = 0.1;
+constexpr double kCheckpointSeconds = 2;
 // An operator of which the device has answered nothing yet gets this much less of the time.
 constexpr double kUnansweredDiscount = 10;
 // The most that an operator's first call counts for: the rest is loading and compiling.
@@ -29,28 +30,41 @@ bool has_died(const Verdict& verdict) {
 class Search {
  public:
   Search(const SearchPlan& plan, size_t jobs, Triage& triage, RunSummary& summary)
-      : plan_(plan), triage_(triage), summary_(summary) {
+      : plan_(plan), triage_(triage), summary_(summary), searched_before_(summary.seconds) {
     const double share = plan.seconds.value_or(0) * static_cast<double>(jobs) /
                          static_cast<double>(plan.subjects.size());
     for (const Subject* subject : plan.subjects) {
       summary.tally(subject->name());
-      turns_.push_back({plan.shard.index - 1, 0, Pace(share)});
+      if (!summary.progress.contains(subject->name()))
+        summary.progress.set(subject->name(), {plan.shard.index - 1});
     }
+    for (const Subject* subject : plan.subjects) {
+      Progress& progress = summary.progress.at(subject->name());
+      for (const int64_t index : progress.unjudged) left_over_.push_back({turns_.size(), index});
+      for (const int64_t index : progress.unsettled)
+        left_over_.push_back({.subject = turns_.size(), .index = index, .is_counted = true});
+      turns_.push_back({progress, 0, Pace(share)});
+    }
+    stopped_ = plan.fail_fast && triage.new_findings() > 0;
     note_deaths();
   }
 
-  void run(const std::vector<Judge>& judges) {
+  bool run(const std::vector<Judge>& judges) {
     std::vector<std::thread> others;
     for (size_t i = 1; i < judges.size(); ++i)
       others.emplace_back([&, i] { work_until_error(judges[i]); });
     work_until_error(judges.front());
     for (std::thread& thread : others) thread.join();
     if (error_) std::rethrow_exception(error_);
+    return std::all_of(turns_.begin(), turns_.end(), [&](const Turn& turn) {
+      return turn.progress.unjudged.empty() && turn.progress.unsettled.empty() &&
+             (is_out_of_cases(turn) || is_out_of_time(summary_.seconds));
+    });
   }
 
  private:
   struct Turn {
-    int64_t next;
+    Progress& progress;
     double seconds;
     Pace pace;
   };
@@ -71,12 +85,16 @@ class Search {
     std::optional<Case> c;
     std::string_view size_class;
     int64_t elements = 0;
+    // An earlier run has counted it, and left its failure unsettled.
+    bool is_counted = false;
   };
 
   void work_until_error(const Judge& judge) {
     try {
-      Job job{
-          .judge = judge, .examiner = Examiner(judge), .is_warm = std::vector<bool>(turns_.size())};
+      Job job{.judge = judge,
+              .examiner = Examiner(judge),
+              .searched = searched_before_,
+              .is_warm = std::vector<bool>(turns_.size())};
       while (std::optional<Ticket> ticket = take(job.searched)) work_on(*ticket, job);
     } catch (const DeviceError& error) {
       const std::scoped_lock lock(mutex_);
@@ -98,7 +116,7 @@ class Search {
       ticket.size_class = size_class_of(shapes);
       ticket.elements = input_elements(shapes);
     }
-    const bool is_sent = ticket.c && is_worth_its_time(ticket, job);
+    const bool is_sent = ticket.c && (ticket.is_counted || is_worth_its_time(ticket, job));
     const Verdict verdict = is_sent ? job.examiner.examine(*ticket.c, ticket.index)
                                     : Verdict{Verdict::Result::left_out};
     double seconds = watch.seconds();
@@ -106,8 +124,16 @@ class Search {
       seconds = std::min(seconds, kMostSecondsOfAFirstCall);
       job.is_warm[ticket.subject] = true;
     }
-    if (!verdict.has_failed()) return record(ticket, verdict, seconds, job);
+    // The call was given up, and is for a resumed run to make.
+    if (interrupted && verdict.result == Verdict::Result::exhausted) return;
+    if (verdict.has_failed()) return settle(ticket, verdict, seconds, job);
+    if (record(ticket, verdict, seconds, job) && triage_mutex_.try_lock()) {
+      const std::scoped_lock lock(std::adopt_lock, triage_mutex_);
+      checkpoint();
+    }
+  }
 
+  void settle(const Ticket& ticket, const Verdict& verdict, double seconds, Job& job) {
     const std::scoped_lock one_at_a_time(triage_mutex_);
     const Stopwatch sorting_watch;
     const std::vector<Lead> leads = triage_.sort(job.judge, *ticket.c, verdict).leads;
@@ -116,14 +142,29 @@ class Search {
     const double found_after = job.searched + seconds;
     seconds += sorting_watch.seconds();
     if (has_died(verdict)) job.on_deaths += seconds;
-    record(ticket, verdict, seconds, job);
+    const bool is_due = record(ticket, verdict, seconds, job);
     const std::vector<Case> history = leads.empty() ? std::vector<Case>() : job.examiner.history();
+    const int64_t findings_before = triage_.new_findings();
+    bool is_cut_short = false;
     for (const Lead& lead : leads) {
-      if (interrupted && triage_.new_findings() > 0) break;
-      if (!stopped_ || !plan_.fail_fast) triage_.pursue(job.judge, lead, history, found_after);
+      is_cut_short = (interrupted && triage_.new_findings() > 0) || (stopped_ && plan_.fail_fast);
+      if (is_cut_short) break;
+      triage_.pursue(job.judge, lead, history, found_after);
       if (plan_.fail_fast && triage_.new_findings() > 0) stopped_ = true;
     }
+    if (leads.empty() || (!interrupted && !is_cut_short)) {
+      const std::scoped_lock lock(mutex_);
+      std::erase(turns_[ticket.subject].progress.unsettled, ticket.index);
+    }
     if (!leads.empty()) note_deaths();
+    if (is_due || triage_.new_findings() > findings_before) checkpoint();
+  }
+
+  // The caller has the triage.
+  void checkpoint() {
+    const std::scoped_lock lock(mutex_);
+    if (plan_.on_checkpoint) plan_.on_checkpoint();
+    since_checkpoint_ = {};
   }
 
   // With --cases, every case is judged, so that shards add up to one run.
@@ -153,30 +194,43 @@ class Search {
     }
   }
 
+  bool is_out_of_cases(const Turn& turn) const {
+    return plan_.cases && turn.progress.next >= *plan_.cases;
+  }
+
+  bool is_out_of_time(double searched) const { return plan_.seconds && searched >= *plan_.seconds; }
+
   std::optional<Ticket> take(double searched) {
     const std::scoped_lock lock(mutex_);
-    if (stopped_ || interrupted || (plan_.seconds && searched >= *plan_.seconds))
-      return std::nullopt;
+    if (stopped_ || interrupted) return std::nullopt;
+    if (left_over_taken_ < left_over_.size()) return left_over_[left_over_taken_++];
+    if (is_out_of_time(searched)) return std::nullopt;
     std::optional<size_t> chosen;
     for (size_t i = 0; i < turns_.size(); ++i) {
-      if (plan_.cases && turns_[i].next >= *plan_.cases) continue;
+      if (is_out_of_cases(turns_[i])) continue;
       if (!chosen || turns_[i].seconds < turns_[*chosen].seconds) chosen = i;
     }
     if (!chosen) return std::nullopt;
-    Ticket ticket{*chosen, turns_[*chosen].next};
-    turns_[*chosen].next += plan_.shard.count;
-    return ticket;
+    Progress& progress = turns_[*chosen].progress;
+    progress.unjudged.push_back(progress.next);
+    progress.next += plan_.shard.count;
+    return Ticket{*chosen, progress.unjudged.back()};
   }
 
-  void record(const Ticket& ticket, const Verdict& verdict, double seconds, Job& job) {
+  // Returns whether a checkpoint is due.
+  bool record(const Ticket& ticket, const Verdict& verdict, double seconds, Job& job) {
     const std::scoped_lock lock(mutex_);
+    Turn& turn = turns_[ticket.subject];
+    std::erase(turn.progress.unjudged, ticket.index);
+    std::erase(turn.progress.unsettled, ticket.index);
+    if (verdict.has_failed()) turn.progress.unsettled.push_back(ticket.index);
+    if (ticket.is_counted) return false;
     const Subject& subject = *plan_.subjects[ticket.subject];
     Tally& tally = summary_.tally(subject.name());
     tally.add(verdict);
     if (ticket.c) tally.cover(*ticket.c, subject.schema(), verdict);
     const bool is_unanswered =
         tally.passed + tally.failed == 0 && tally.unsupported + tally.declined > 20;
-    Turn& turn = turns_[ticket.subject];
     turn.seconds += seconds * (is_unanswered ? kUnansweredDiscount : 1);
     // A case that was not answered says nothing of what its size costs.
     turn.pace.record(ticket.size_class, verdict.outputs.empty() ? 0 : ticket.elements, seconds);
@@ -186,6 +240,7 @@ class Search {
       last_progress_ = summary_.seconds;
       plan_.on_progress(summary_.judged(), summary_.seconds);
     }
+    return since_checkpoint_.seconds() >= kCheckpointSeconds;
   }
 
   const SearchPlan& plan_;
@@ -195,6 +250,11 @@ class Search {
   std::mutex triage_mutex_;
   std::mutex mutex_;
   std::vector<Turn> turns_;
+  double searched_before_;
+  // The cases that a stopped run had in hand.
+  std::vector<Ticket> left_over_;
+  size_t left_over_taken_ = 0;
+  Stopwatch since_checkpoint_;
   // The operators and conditions of the crashes and hangs found so far.
   std::vector<std::pair<std::string, Conditions>> deaths_;
   std::atomic<bool> stopped_ = false;
@@ -204,9 +264,9 @@ class Search {
 
 }  // namespace
 
-void search(const SearchPlan& plan, const std::vector<Judge>& judges, Triage& triage,
+bool search(const SearchPlan& plan, const std::vector<Judge>& judges, Triage& triage,
             RunSummary& summary) {
-  Search(plan, judges.size(), triage, summary).run(judges);
+  return Search(plan, judges.size(), triage, summary).run(judges);
 }
 
 }  // namespace opsieve

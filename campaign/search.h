@@ -11,12 +11,6 @@
 
 namespace opsieve {
 
-// This run judges the cases whose number is index - 1, modulo count.
-struct Shard {
-  int64_t index = 1;
-  int64_t count = 1;
-};
-
 struct SearchPlan {
   std::vector<const Subject*> subjects;
   // One for each subject.
@@ -30,11 +24,14 @@ struct SearchPlan {
   bool fail_fast = false;
   // Called now and then with the cases judged and the seconds searched so far.
   std::function<void(int64_t, double)> on_progress;
+  // Called now and then, while the summary and the triage stand still and agree with each other.
+  std::function<void()> on_checkpoint;
 };
 
 // Generates and judges cases, with a thread for each judge, until the plan is done. Operators get
-// equal time. Fills in the summary's tallies and seconds, and its error if a device gives up.
-void search(const SearchPlan& plan, const std::vector<Judge>& judges, Triage& triage,
+// equal time. It goes on from the summary's progress, and adds to its tallies and seconds; it sets
+// its error if a device gives up. Returns whether it came to the plan's end.
+bool search(const SearchPlan& plan, const std::vector<Judge>& judges, Triage& triage,
             RunSummary& summary);
 
 }  // namespace opsieve

@@ -45,22 +45,24 @@ class Survey {
     for (const auto& [dim, size] : base_.dims) take_if_fuller(with_size(fuller, dim, size + 1));
   }
 
-  void look_at_a_roomy_case(const Witness& witness) {
+  std::optional<Case> look_at_a_roomy_case(const Witness& witness) {
     Failure& failure = finding_.failure;
-    if (!is_one_of(failure.check, {Check::value, Check::unwritten, Check::overrun})) return;
+    if (!is_one_of(failure.check, {Check::value, Check::unwritten, Check::overrun})) return {};
     const Case larger = roomy();
     const Look look = probe_.look(larger);
     if (!specific_conditions(finding_.conditions).empty()) note_companions(larger, look);
     // It may have run into another bug.
-    if (look.failure.extent.empty() || larger.dims == base_.dims ||
-        witness(larger) != Sight::fails || (counts_slight_ && look.fails_grossly())) {
-      return;
+    if (!look.fails() || larger.dims == base_.dims || witness(larger) != Sight::fails ||
+        (counts_slight_ && look.fails_grossly())) {
+      return {};
     }
     const Named<OutputSpec> outputs = outputs_of(larger);
-    if (const OutputSpec* output = outputs.find(failure.part)) {
+    const OutputSpec* output = outputs.find(failure.part);
+    if (output != nullptr && !look.failure.extent.empty()) {
       failure.extent = fmt::format("{} (in a larger {}, of {})", look.failure.extent, failure.part,
                                    format_shape(output->shape));
     }
+    return larger;
   }
 
  private:
@@ -118,10 +120,11 @@ class Survey {
 
 }  // namespace
 
-void survey(Finding& finding, const Probe& probe, const Witness& witness, bool counts_slight) {
+std::optional<Case> survey(Finding& finding, const Probe& probe, const Witness& witness,
+                           bool counts_slight) {
   Survey looks(finding, probe, counts_slight);
   looks.look_at_every_output();
-  looks.look_at_a_roomy_case(witness);
+  return looks.look_at_a_roomy_case(witness);
 }
 
 }  // namespace opsieve

@@ -16,6 +16,11 @@ T& entry(Named<T>& table, std::string_view name) {
   return found != nullptr ? *found : table.set(name, {});
 }
 
+int64_t& excuse_count(Named<int64_t>& excuses, const std::string& excuse) {
+  return entry(excuses,
+               excuses.size() < kMostExcuses || excuses.contains(excuse) ? excuse : "other");
+}
+
 bool is_vague(const Verdict& verdict) {
   return 2 * verdict.sharpness.vague > verdict.sharpness.elements;
 }
@@ -53,12 +58,36 @@ void Tally::add(const Verdict& verdict) {
     case Result::left_out: ++left_out; break;
   }
   if (verdict.result == Result::unsupported || verdict.result == Result::exhausted) {
-    const std::string excuse = verdict.message.substr(0, verdict.message.find('\n'));
-    ++entry(excuses, excuses.size() < kMostExcuses || excuses.contains(excuse) ? excuse : "other");
+    ++excuse_count(excuses, verdict.message.substr(0, verdict.message.find('\n')));
   }
   sharpness.add(verdict.sharpness);
   if (is_vague(verdict)) ++vague;
   for (const std::string_view name : verdict.invariants) ++entry(invariants, name);
+}
+
+void Tally::add(const Tally& other) {
+  for (const auto count : {&Tally::passed, &Tally::rejected, &Tally::failed, &Tally::declined,
+                           &Tally::unsupported, &Tally::exhausted, &Tally::left_out, &Tally::vague})
+    this->*count += other.*count;
+  sharpness.add(other.sharpness);
+  for (const auto& [name, count] : other.invariants) entry(invariants, name) += count;
+  for (const auto& [excuse, count] : other.excuses) excuse_count(excuses, excuse) += count;
+  for (const auto table : {&Tally::coverage, &Tally::vague_coverage}) {
+    for (const auto& [feature, counts] : other.*table) {
+      for (const auto& [label, count] : counts) entry(entry(this->*table, feature), label) += count;
+    }
+  }
+}
+
+std::string_view name_of(Replayed::Result result) {
+  constexpr std::string_view kNames[] = {"ok", "known", "skipped"};
+  return kNames[static_cast<size_t>(result)];
+}
+
+bool RunSummary::has_judged() const {
+  return std::any_of(operators.begin(), operators.end(), [&](const auto& each) {
+    return each.second.judged() > (parts.empty() ? 0 : each.second.rejected);
+  });
 }
 
 int64_t RunSummary::judged() const {

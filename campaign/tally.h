@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "campaign/finding.h"
+#include "campaign/run_part.h"
 #include "core/named.h"
 #include "properties/judge.h"
 
@@ -31,9 +32,22 @@ struct Tally {
   Named<Named<int64_t>> vague_coverage;
 
   void add(const Verdict& verdict);
+  void add(const Tally& other);
   void cover(const Case& c, const Schema& schema, const Verdict& verdict);
   int64_t judged() const { return passed + rejected + failed; }
 };
+
+// A stored case that was judged and is no new finding.
+struct Replayed {
+  enum class Result : uint8_t { ok, known, skipped };
+
+  std::filesystem::path file;
+  std::string op;
+  Result result = Result::ok;
+  std::string reason;
+};
+
+std::string_view name_of(Replayed::Result result);
 
 struct RunSummary {
   DeviceInfo device;
@@ -50,12 +64,22 @@ struct RunSummary {
   int64_t failures_not_pursued = 0;
   // Why the run ended early.
   std::string device_error;
+  bool was_interrupted = false;
+  std::vector<RunPart> parts;
+  // What a merged run lacks, and what else its reader should know.
+  std::vector<std::string> gaps;
+  std::vector<std::string> notes;
+  // By operator, of a search.
+  Named<Progress> progress;
+  std::vector<Replayed> replayed;
 
   Tally& tally(const std::string& op) {
     return operators.contains(op) ? operators.at(op) : operators.set(op, {});
   }
   int64_t judged() const;
   int64_t new_findings() const;
+  // A device that only ever refuses has shown nothing, unless stored cases asked for just that.
+  bool has_judged() const;
 };
 
 }  // namespace opsieve

@@ -39,6 +39,37 @@ std::vector<Finding> Triage::accept(std::vector<Finding> known, const Judge& jud
   return fixed;
 }
 
+void Triage::resume(const std::vector<Finding>& earlier, int64_t failures_not_pursued) {
+  not_pursued_ = failures_not_pursued;
+  for (const Finding& finding : earlier) {
+    if (finding.was_interrupted) {
+      half_done_.push_back(finding);
+    } else if (!finding.is_known) {
+      findings_.push_back(finding);
+    }
+    for (Finding& own : findings_) {
+      if (own.is_known && finding.is_known && own.file.filename() == finding.file.filename())
+        own.failing_cases = finding.failing_cases;
+    }
+  }
+}
+
+void Triage::retire_half_done(const Finding& successor) {
+  const auto found = std::find_if(half_done_.begin(), half_done_.end(), [&](const Finding& each) {
+    return each.minimal.op == successor.minimal.op && successor.is_at(each.failure);
+  });
+  if (found == half_done_.end()) return;
+  std::error_code already_gone;
+  if (found->file != successor.file) std::filesystem::remove(found->file, already_gone);
+  half_done_.erase(found);
+}
+
+std::vector<Finding> Triage::all_findings() const {
+  std::vector<Finding> all(findings_.begin(), findings_.end());
+  all.insert(all.end(), half_done_.begin(), half_done_.end());
+  return all;
+}
+
 Finding* Triage::join(const Judge& judge, const Lead& lead) {
   const Finding* owner = owner_of(findings_, judge, lead);
   for (Finding& finding : findings_) {
@@ -92,6 +123,7 @@ const Finding* Triage::pursue(const Judge& judge, const Lead& lead,
   const Stopwatch watch;
   Finding found = investigate(judge, lead, history, findings_, options_.seconds_per_finding);
   found.found_after_seconds = found_after;
+  found.was_interrupted = interrupted;
   const auto is_its_first_sighting = [&](const Finding& each) {
     return !each.recurs && !each.is_known && found.recurs && !found.is_plain() &&
            each.minimal.op == found.minimal.op && each.failure.is_at(found.failure);
@@ -103,15 +135,17 @@ const Finding* Triage::pursue(const Judge& judge, const Lead& lead,
     *place = std::move(found);
   } else {
     for (Finding& finding : findings_) {
-      if (!absorb(finding, found, judge)) continue;
+      if (!absorb(finding, found, judge.subject_of(lead.c).schema(), &judge)) continue;
       ++finding.failing_cases;
       seconds_on_repeats_ += watch.seconds();
       keep(finding);
+      retire_half_done(finding);
       return &finding;
     }
     place = findings_.insert(findings_.end(), std::move(found));
   }
   keep(*place);
+  retire_half_done(*place);
   if (options_.on_finding) options_.on_finding(*place);
   return &*place;
 }

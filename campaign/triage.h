@@ -35,6 +35,8 @@ class Triage {
 
   // Replays accepted findings. Returns those that no longer fail: they excuse nothing.
   std::vector<Finding> accept(std::vector<Finding> known, const Judge& judge);
+  // Takes up the findings and the counts of a stopped run.
+  void resume(const std::vector<Finding>& earlier, int64_t failures_not_pursued);
 
   // Counts each failure under the finding that it belongs to, if there is one.
   Sorting sort(const Judge& judge, const Case& c, const Verdict& verdict);
@@ -48,6 +50,8 @@ class Triage {
                          std::optional<double> found_after = {});
 
   const std::deque<Finding>& findings() const { return findings_; }
+  // With those that a stopped run left half done, and that have not come again.
+  std::vector<Finding> all_findings() const;
   int64_t new_findings() const;
   int64_t failures_not_pursued() const { return not_pursued_; }
 
@@ -55,9 +59,12 @@ class Triage {
   Finding* join(const Judge& judge, const Lead& lead);
   bool has_room_for(const Lead& lead, const Schema& schema) const;
   void keep(Finding& finding) const;
+  void retire_half_done(const Finding& successor);
 
   TriageOptions options_;
   std::deque<Finding> findings_;
+  // No failure joins these, so that their cases are pursued again.
+  std::vector<Finding> half_done_;
 
   double seconds_on_repeats_ = 0;
   int64_t not_pursued_ = 0;

@@ -5,10 +5,15 @@ add_library(opsieve_commands STATIC
   fuzz_command.cpp
   operators.cpp
   ops_command.cpp
+  results.cpp
   session.cpp
+  terminal.cpp
 )
-target_link_libraries(opsieve_commands PUBLIC opsieve_campaign opsieve_adapters PRIVATE CLI11::CLI11)
+target_link_libraries(opsieve_commands PUBLIC opsieve_reports opsieve_adapters PRIVATE CLI11::CLI11)
 
-add_executable(opsieve main.cpp)
+add_executable(opsieve
+  main.cpp
+  merge_command.cpp
+)
 target_link_libraries(opsieve PRIVATE opsieve_commands)
 add_dependencies(program opsieve)

@@ -4,8 +4,10 @@
 #include <algorithm>
 
 #include "adapters/open.h"
+#include "campaign/run_part.h"
 #include "cli/operators.h"
 #include "cli/status.h"
+#include "core/error.h"
 
 namespace opsieve {
 namespace {
@@ -35,6 +37,26 @@ CLI::Validator whole_number(int64_t least, int64_t most = int64_t{1} << 62) {
                    std::to_string(most);
           },
           ""};
+}
+
+CLI::Validator shard_validator() {
+  return {[](const std::string& text) -> std::string {
+            try {
+              Shard::parse(text);
+              return "";
+            } catch (const InputError& error) {
+              return error.what();
+            }
+          },
+          ""};
+}
+
+void add_report_options(CLI::App& command, Arguments& a) {
+  command.add_option("--json", a.json, "Write the run's results to FILE, or to stdout for -")
+      ->type_name("FILE");
+  command.add_option("--junit", a.junit, "The same as JUnit XML, for a CI page")->type_name("FILE");
+  command.add_option("--html", a.html, "The same as one self-contained web page")
+      ->type_name("FILE");
 }
 
 void add_judging_options(CLI::App& command, Arguments& a) {
@@ -73,8 +95,7 @@ void add_judging_options(CLI::App& command, Arguments& a) {
       ->check(seconds_validator());
   add_repeatable(command, "--known", a.known, "DIR",
                  "Accepted findings, which do not fail the run");
-  command.add_option("--json", a.json, "Write the run's results to FILE, or to stdout for -")
-      ->type_name("FILE");
+  add_report_options(command, a);
 }
 
 void add_finding_options(CLI::App& command, Arguments& a) {
@@ -127,7 +148,10 @@ void add_commands(CLI::App& app, Arguments& a) {
       ->type_name("N")
       ->check(whole_number(1, 1024));
   check.add_option("--shard", a.shard, "Judge only part I of N of the cases, counting from 1")
-      ->type_name("I/N");
+      ->type_name("I/N")
+      ->check(shard_validator());
+  check.add_flag("--resume", a.resumes,
+                 "Go on from where the run in --out stopped, if there is one");
   check.add_flag("--fail-fast", a.fail_fast, "End at the first finding, shrunk and saved");
   check.footer("Example: opsieve check repeat_interleave_backward --device aten:cpu --time 30");
 
@@ -170,6 +194,24 @@ void add_commands(CLI::App& app, Arguments& a) {
   minimize.footer("Example: opsieve minimize my_case.json --device aten:cpu --out findings");
 }
 
+void add_run_commands(CLI::App& app, Arguments& a) {
+  CLI::App& merge =
+      *app.add_subcommand("merge", "Join runs: group their findings and add up their coverage");
+  CLI::App& report = *app.add_subcommand("report", "Show a stored run, or write its reports");
+  for (CLI::App* command : {&merge, &report}) {
+    command->add_option("DIR", a.paths, "The --out folders of runs, folders of those, or findings")
+        ->required()
+        ->type_name("");
+    command
+        ->add_option("--python", a.python, "The interpreter of operator files (default: python3)")
+        ->type_name("PATH");
+    add_report_options(*command, a);
+  }
+  merge.add_option("--out", a.out, "Where the joined run is saved")->type_name("DIR")->required();
+  merge.footer("Example: opsieve merge shard-1 shard-2 shard-3 shard-4 --out nightly");
+  report.footer("Example: opsieve report findings --html report.html");
+}
+
 }  // namespace
 
 std::variant<Arguments, int> parse_arguments(std::vector<std::string> words) {
@@ -187,6 +229,7 @@ std::variant<Arguments, int> parse_arguments(std::vector<std::string> words) {
   app.set_version_flag("--version", "opsieve " OPSIEVE_VERSION);
   app.require_subcommand(0, 1);
   add_commands(app, a);
+  add_run_commands(app, a);
   app.footer(
       "Exit status: 0 nothing found, 1 findings, 2 bad usage or input file, 3 device unavailable "
       "or nothing judged");
@@ -203,10 +246,14 @@ std::variant<Arguments, int> parse_arguments(std::vector<std::string> words) {
   for (const std::string path : a.paths) {
     if (is_operator_file(path)) a.operators.push_back(path);
   }
+  const bool had_paths = !a.paths.empty();
   std::erase_if(a.paths, [](const auto& path) { return is_operator_file(path.string()); });
-  if (a.command == "minimize" ? a.paths.size() != 1 : a.command == "replay" && a.paths.empty()) {
+  if (a.command == "minimize" ? a.paths.size() != 1 : had_paths && a.paths.empty()) {
     std::cerr << "opsieve: " << a.command << " takes "
-              << (a.command == "replay" ? "cases" : "one case") << ", besides any operator files\n";
+              << (a.command == "minimize" ? "one case"
+                  : a.command == "replay" ? "cases"
+                                          : "runs")
+              << ", besides any operator files\n";
     return kBadInput;
   }
   return a;

@@ -32,10 +32,13 @@ struct Arguments {
   std::optional<double> seconds;
   std::optional<int> jobs;
   std::string shard = "1/1";
+  bool resumes = false;
   bool fail_fast = false;
 
   std::filesystem::path out = "findings";
   std::string json;
+  std::string junit;
+  std::string html;
   std::vector<std::filesystem::path> known;
   double shrink_seconds = 20;
 

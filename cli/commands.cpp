@@ -12,19 +12,6 @@
 namespace opsieve {
 namespace {
 
-Shard parse_shard(const std::string& text) {
-  const std::vector<std::string> parts = split(text, '/');
-  const auto number = [&](size_t i) {
-    const Value value = parts.size() == 2 ? parse_value(parts[i]) : Value();
-    return std::holds_alternative<int64_t>(value) ? std::get<int64_t>(value) : 0;
-  };
-  const Shard shard{number(0), number(1)};
-  if (shard.index < 1 || shard.index > shard.count || shard.count > INT32_MAX) {
-    throw InputError("--shard: {:?} is not I/N with I from 1 to N", text);
-  }
-  return shard;
-}
-
 // Reads the files before the device starts, so that a bad one is reported at once.
 std::vector<CaseInput> start_with_inputs(Session& session) {
   const auto read = [&] {
@@ -41,26 +28,33 @@ std::vector<CaseInput> start_with_inputs(Session& session) {
   return session.scope().chip == assumed ? inputs : read();
 }
 
-std::string replay_line(const CaseInput& input, const Verdict& verdict, const Finding* known) {
+Replayed replayed_as(const CaseInput& input, const Verdict& verdict, const Finding* known) {
   using Result = Verdict::Result;
-  const auto line = [&](std::string_view word, std::string_view why) {
-    return printable(fmt::format("{:<7} {}{}{}", word, input.file.string(), why.empty() ? "" : ": ",
-                                 why.substr(0, why.find('\n')))) +
-           "\n";
+  constexpr auto ok = Replayed::Result::ok;
+  constexpr auto skipped = Replayed::Result::skipped;
+  const auto as = [&](Replayed::Result result, std::string_view why) {
+    return Replayed{input.file, input.c.op, result, std::string(why.substr(0, why.find('\n')))};
   };
   switch (verdict.result) {
-    case Result::passed: return line("ok", "");
-    case Result::rejected: return line("ok", fmt::format("refused, as {}", verdict.ruling.reason));
-    case Result::failed: return line("known", known->file.string());
+    case Result::passed: return as(ok, "");
+    case Result::rejected: return as(ok, fmt::format("refused, as {}", verdict.ruling.reason));
+    case Result::failed: return as(Replayed::Result::known, known->file.string());
     case Result::declined:
-      return line("skipped", fmt::format("refused, which it may be, as {}", verdict.ruling.reason));
+      return as(skipped, fmt::format("refused, which it may be, as {}", verdict.ruling.reason));
     case Result::left_out:
-      if (!verdict.message.empty()) return line("skipped", verdict.message);
-      return line("skipped", verdict.ruling.unchecked
-                                 ? "this chip is known not to check it (--unchecked)"
-                                 : "its check is skipped");
-    default: return line("skipped", verdict.message);
+      if (!verdict.message.empty()) return as(skipped, verdict.message);
+      return as(skipped, verdict.ruling.unchecked
+                             ? "this chip is known not to check it (--unchecked)"
+                             : "its check is skipped");
+    default: return as(skipped, verdict.message);
   }
+}
+
+// For a stored case that is no new finding.
+void report_replayed(Session& session, const CaseInput& input, const Verdict& verdict,
+                     const Finding* known) {
+  session.print(
+      describe(session.summary().replayed.emplace_back(replayed_as(input, verdict, known))));
 }
 
 }  // namespace
@@ -72,9 +66,10 @@ int check_command(Arguments arguments) {
       .seed = static_cast<uint64_t>(arguments.seed),
       .cases = arguments.cases,
       .seconds = arguments.seconds,
-      .shard = parse_shard(arguments.shard),
+      .shard = Shard::parse(arguments.shard),
       .fail_fast = arguments.fail_fast,
-      .on_progress = [&](int64_t cases, double seconds) { session.show_progress(cases, seconds); }};
+      .on_progress = [&](int64_t cases, double seconds) { session.show_progress(cases, seconds); },
+      .on_checkpoint = [&] { session.checkpoint(); }};
   for (const std::string& name : session.named_operators())
     plan.subjects.push_back(&session.catalog().at(name));
   for (const Subject& subject : session.catalog()) {
@@ -88,7 +83,9 @@ int check_command(Arguments arguments) {
   session.summary().seed = plan.seed;
   session.start(names);
   for (const Subject* subject : plan.subjects) plan.scopes.push_back(session.scope_of(*subject));
-  search(plan, session.judges(), session.triage(), session.summary());
+  session.keep_record(names, plan.shard);
+  const bool is_finished = search(plan, session.judges(), session.triage(), session.summary());
+  session.summary().parts.front().is_finished = is_finished;
   return session.finish();
 }
 
@@ -96,9 +93,9 @@ int replay_command(const Arguments& arguments) {
   Session session(arguments);
   const std::vector<CaseInput> inputs = start_with_inputs(session);
   const auto print = [&](const CaseInput& input, const Verdict& verdict, const Finding* finding) {
-    const bool is_new = finding != nullptr && !finding->is_known;
-    session.print(is_new ? describe(*finding, session.catalog())
-                         : replay_line(input, verdict, finding));
+    if (finding != nullptr && !finding->is_known)
+      return session.print(describe(*finding, session.catalog()));
+    report_replayed(session, input, verdict, finding);
   };
   replay(inputs, session.judges().front(), session.triage(), arguments.fail_fast, print,
          session.summary());
@@ -118,7 +115,7 @@ int minimize_command(const Arguments& arguments) {
     if (input.finding) history = input.finding->circumstances.earlier_calls.value_or(history);
     const Finding* owner = session.triage().resolve(judge, input.c, verdict, history);
     if (owner != nullptr ? owner->is_known : !verdict.has_failed()) {
-      session.print(replay_line(input, verdict, owner));
+      report_replayed(session, input, verdict, owner);
     }
   }
   return session.finish();

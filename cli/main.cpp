@@ -10,6 +10,8 @@ int run(std::vector<std::string> words) {
   const auto& arguments = std::get<Arguments>(parsed);
   if (arguments.command == "ops") return ops_command(arguments);
   if (arguments.command == "fuzz") return fuzz_command(arguments);
+  if (arguments.command == "merge") return merge_command(arguments);
+  if (arguments.command == "report") return report_command(arguments);
   stop_on_signals();
   if (arguments.command == "replay") return replay_command(arguments);
   if (arguments.command == "minimize") return minimize_command(arguments);

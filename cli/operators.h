@@ -34,6 +34,7 @@ class Operators {
   Operators& operator=(const Operators&) = delete;
 
   const Catalog& catalog() const { return catalog_; }
+  Catalog& catalog() { return catalog_; }
   // Those that the command names, in order.
   const std::vector<std::string>& named() const { return named_; }
   // Of those among these that come from files.

@@ -1,7 +1,6 @@
 #include "cli/session.h"
 
 #include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -13,7 +12,10 @@
 #include "campaign/case_inputs.h"
 #include "campaign/clock.h"
 #include "campaign/report.h"
+#include "campaign/resumption.h"
+#include "campaign/run_record.h"
 #include "cli/status.h"
+#include "cli/terminal.h"
 #include "core/files.h"
 #include "core/lists.h"
 #include "properties/generate.h"
@@ -48,27 +50,11 @@ Target target_for(const Arguments& arguments, std::string_view device_target) {
   return target;
 }
 
-bool has_progress_line() { return isatty(STDERR_FILENO) == 1; }
-
-void clear_progress() {
-  if (has_progress_line()) std::fputs("\r\033[K", stderr);
-}
-
-std::string heading(const RunSummary& summary) {
-  std::vector<std::string> facts;
-  for (const auto& [name, fact] : summary.device.facts) {
-    // Those of each operator, such as library.mhc_pre, are left to the JSON and the findings.
-    if (name.find('.') == std::string::npos) facts.push_back(fmt::format("{} {}", name, fact));
-  }
-  std::string text =
-      "device " + summary.device.spec + (facts.empty() ? "" : " (" + join(facts, ", ") + ")");
-  text += fmt::format(", target {}", name_of(summary.target.chip));
-  if (summary.target.profile != Target::of(summary.target.chip).profile)
-    text += ", profile " + summary.target.profile.text();
-  if (summary.seed) text += fmt::format(", seed {}", *summary.seed);
-  if (!summary.device.where.empty()) text += ", only " + join(summary.device.where, " and ");
-  const std::string& notice = summary.device.notice;
-  return printable((notice.empty() ? "" : notice + "\n") + text) + "\n";
+std::string limit_of(const Arguments& arguments) {
+  std::vector<std::string> limits;
+  if (arguments.cases) limits.push_back(fmt::format("--cases {}", *arguments.cases));
+  if (arguments.seconds) limits.push_back(fmt::format("--time {:g}", *arguments.seconds));
+  return join(limits, " ");
 }
 
 }  // namespace
@@ -98,7 +84,7 @@ Session::Session(Arguments arguments)
     where_.push_back(from_option("--where", [&] { return Condition::parse(text); }));
   }
   if (arguments_.command != "replay") check_writable_folder(arguments_.out);
-  if (!arguments_.json.empty() && arguments_.json != "-") check_writable_file(arguments_.json);
+  check_reports_writable(arguments_);
   known_ = read_known(arguments_.known, catalog(), arguments_.max_bytes);
 }
 
@@ -190,7 +176,7 @@ void Session::start(const std::vector<std::string>& operators) {
   const auto jobs = static_cast<int>(arguments_.jobs.value_or(std::ssize(devices_)));
   const Cores cores{std::min(jobs, usable_cores()), usable_cores() > std::ssize(devices_)};
   for (const auto& device : devices_) judges_.emplace_back(catalog(), *device, standard_, cores);
-  print(heading(summary_));
+  print(describe_device(summary_));
   std::vector<Finding> to_replay;
   std::erase_if(known_, [&](const Finding& finding) {
     if (!contains(operators, finding.minimal.op)) return true;
@@ -202,39 +188,70 @@ void Session::start(const std::vector<std::string>& operators) {
   summary_.fixed = triage_.accept(std::move(to_replay), judges_.front());
 }
 
-void Session::print(std::string_view text) const {
-  clear_progress();
-  // With the JSON on stdout, nothing else may be.
-  std::FILE* stream = arguments_.json == "-" ? stderr : stdout;
-  std::fwrite(text.data(), 1, text.size(), stream);
-  std::fflush(stream);
+void Session::keep_record(const std::vector<std::string>& operators, Shard shard) {
+  const DeviceInfo& device = summary_.device;
+  std::vector<std::string> where = arguments_.where;
+  where.insert(where.end(), device.where.begin(), device.where.end());
+  summary_.parts = {{.command = arguments_.command,
+                     .device = device.spec,
+                     .terms = {{"opsieve", OPSIEVE_VERSION},
+                               {"operators", join(operators, " ")},
+                               {"--device", without_card(device.spec)},
+                               {"--target", std::string(name_of(standard_.target.chip))},
+                               {"--profile", standard_.target.profile.text()},
+                               {"--seed", std::to_string(arguments_.seed)},
+                               {"--where", join(where, " ")},
+                               {"--skip", join(names_of(standard_.skipped), ",")},
+                               {"--unchecked", arguments_.tries_unchecked ? "yes" : "no"},
+                               {"--max-bytes", std::to_string(arguments_.max_bytes)}},
+                     .limit = limit_of(arguments_),
+                     .shard = shard}};
+  const std::filesystem::path file = record_file(arguments_.out, summary_.parts.front());
+  std::error_code ignored;
+  if (arguments_.resumes && std::filesystem::exists(file, ignored)) {
+    resume_from(file, catalog(), summary_, triage_);
+    print(fmt::format("resuming after {} and {:.1f} s\n", plural(summary_.judged(), "case"),
+                      summary_.seconds));
+    for (const Finding& finding : triage_.findings()) {
+      if (!finding.is_known) print("\n" + describe(finding, catalog()));
+    }
+  }
+  checkpoint();
 }
 
+RunSummary Session::results() const {
+  RunSummary results = summary_;
+  for (Finding& finding : triage_.all_findings()) results.findings.push_back(std::move(finding));
+  results.failures_not_pursued = triage_.failures_not_pursued();
+  results.was_interrupted = interrupted;
+  for (RunPart& part : results.parts) {
+    part.cases = results.judged();
+    part.seconds = results.seconds;
+  }
+  return results;
+}
+
+void Session::checkpoint() const {
+  if (summary_.parts.empty()) return;
+  write_record(record_file(arguments_.out, summary_.parts.front()), results(), catalog());
+}
+
+void Session::print(std::string_view text) const { print_text(arguments_, text); }
+
 void Session::show_progress(int64_t cases, double seconds) const {
-  if (!has_progress_line()) return;
   const std::string limit = arguments_.seconds ? fmt::format(" of {:g}", *arguments_.seconds) : "";
-  fmt::print(stderr, "\r\033[K{} cases, {:.1f}{} s", with_commas(cases), seconds, limit);
+  show_passing(fmt::format("{} cases, {:.1f}{} s", with_commas(cases), seconds, limit));
 }
 
 int Session::finish() {
-  summary_.findings.insert(summary_.findings.end(), triage_.findings().begin(),
-                           triage_.findings().end());
-  summary_.failures_not_pursued = triage_.failures_not_pursued();
-  if (!arguments_.json.empty()) {
-    // A replay saves nothing, so its files are given as they were named.
-    write_json(arguments_.json,
-               run_json(summary_, arguments_.command == "replay" ? "." : arguments_.out));
-  }
-  print("\n" + describe(summary_) + (interrupted ? "interrupted\n" : ""));
-  if (!summary_.device_error.empty()) throw DeviceError("{}", summary_.device_error);
-  if (summary_.new_findings() > 0) return kFindings;
-  // A device that only ever refuses has shown nothing, unless refusing was all that was asked.
-  const bool is_stored = is_one_of(arguments_.command, {"replay", "minimize"});
-  const bool has_judged =
-      std::any_of(summary_.operators.begin(), summary_.operators.end(), [&](const auto& entry) {
-        return entry.second.judged() > (is_stored ? 0 : entry.second.rejected);
-      });
-  if (!has_judged) throw DeviceError("nothing was judged");
+  checkpoint();
+  const RunSummary run = results();
+  // A replay saves nothing, so its files are given as they were named.
+  write_reports(arguments_, run, catalog(), arguments_.command == "replay" ? "." : arguments_.out);
+  print("\n" + describe(run) + (interrupted ? "interrupted\n" : ""));
+  if (!run.device_error.empty()) throw DeviceError("{}", run.device_error);
+  if (run.new_findings() > 0) return kFindings;
+  if (!run.has_judged()) throw DeviceError("nothing was judged");
   return kNothingFound;
 }
 
@@ -246,16 +263,9 @@ void stop_on_signals() {
   sigaction(SIGTERM, &action, nullptr);
 }
 
-void write_json(const std::string& file, const Json& json) {
-  if (file != "-") return write_file(file, json.text());
-  fmt::print("{}", json.text());
-  std::fflush(stdout);
-}
-
 int status_of(const std::function<int()>& command) {
   const auto report = [](int status, std::string_view kind, const std::exception& error) {
-    clear_progress();
-    fmt::print(stderr, "opsieve: {}{}\n", kind, printable(error.what(), "  "));
+    show(stderr, fmt::format("opsieve: {}{}\n", kind, printable(error.what(), "  ")));
     return status;
   };
   try {

@@ -9,6 +9,7 @@
 #include "campaign/triage.h"
 #include "cli/arguments.h"
 #include "cli/operators.h"
+#include "cli/results.h"
 #include "properties/judge.h"
 
 namespace opsieve {
@@ -39,16 +40,22 @@ class Session {
   Triage& triage() { return triage_; }
   RunSummary& summary() { return summary_; }
 
+  // Starts the record of a search in --out, from where the last one stopped if --resume is given.
+  void keep_record(const std::vector<std::string>& operators, Shard shard = {});
+  // Brings the record up to date.
+  void checkpoint() const;
+
   void print(std::string_view text) const;
   // One line on a terminal, which the next text replaces. Nothing elsewhere.
   void show_progress(int64_t cases, double seconds) const;
 
-  // Prints the summary, writes --json, and returns the exit status.
+  // Prints the summary, writes the reports, and returns the exit status.
   int finish();
 
  private:
   void open_devices(const std::vector<std::string>& operators);
   void obey_declarations();
+  RunSummary results() const;
   void find_scopes(const std::vector<const Subject*>& subjects);
 
   Arguments arguments_;
@@ -65,9 +72,6 @@ class Session {
 
 // The first Ctrl-C or SIGTERM ends the run with its summary. A second ends it at once.
 void stop_on_signals();
-
-// To the file, or to stdout for "-".
-void write_json(const std::string& file, const Json& json);
 
 // Prints what a command throws, and returns the exit status for it.
 int status_of(const std::function<int()>& command);

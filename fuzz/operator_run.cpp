@@ -31,6 +31,7 @@ OperatorRun::OperatorRun(const Arguments& arguments)
   session_.summary().seed = arguments.seed;
   session_.start({subject_.name()});
   session_.summary().tally(subject_.name());
+  session_.keep_record({subject_.name()});
   scope_ = session_.scope_of(subject_);
   examiner_.emplace(session_.judges().front());
   mutator_.emplace(subject_, scope_);
@@ -123,6 +124,7 @@ void OperatorRun::watch_for_hangs() {
 }
 
 void OperatorRun::finish() {
+  session_.summary().parts.front().is_finished = !interrupted;
   const int status = status_of([&] { return session_.finish(); });
   std::fflush(nullptr);
   _exit(status);

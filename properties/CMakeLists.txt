@@ -13,6 +13,7 @@ add_library(opsieve_properties STATIC
   features.cpp
   forecast.cpp
   generate.cpp
+  intervals.cpp
   judge.cpp
   schedule.cpp
   sizes.cpp

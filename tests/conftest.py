@@ -38,7 +38,7 @@ def opsieve(tmp_path):
     def run(command, *arguments, env=None, timeout=300):
         report = tmp_path / "report.json"
         report.unlink(missing_ok=True)
-        wants_report = command in ("check", "replay", "minimize", "fuzz")
+        wants_report = command in ("check", "replay", "minimize", "fuzz", "merge", "report")
         extra = ["--json", report] if wants_report and "--json" not in arguments else []
         done = subprocess.run(
             [str(word) for word in (BUILD / "bin" / "opsieve", command, *extra, *arguments)],

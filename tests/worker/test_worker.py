@@ -121,7 +121,7 @@ def test_nothing_outlives_sigkill(build, unruly, tmp_path):
 def test_every_file_is_whole_after_sigkill(build, opsieve, unruly, tmp_path, calls_later):
     device = unruly("write-before-output", every=2, log="log")
     with running(build, tmp_path, "check", "--device", device, "--time", 600, *SMALL):
-        wait_until(lambda: list(tmp_path.glob("findings/*")))
+        wait_until(lambda: list(tmp_path.glob("findings/*.json")))
         goal = len(events(tmp_path, "call")) + calls_later
         wait_until(lambda: len(events(tmp_path, "call")) >= goal)
     files = [path for path in (tmp_path / "findings").rglob("*") if path.is_file()]

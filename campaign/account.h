@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "campaign/finding.h"
+#include "properties/catalog.h"
+
+namespace opsieve {
+
+// A finding in words, for the terminal and for every report. They are not escaped.
+struct Account {
+  // As "anti_quant on sim: value".
+  std::string title;
+  std::vector<std::string> arguments;
+  std::string evidence;
+  // As {"only when", "H > 2048"}.
+  std::vector<std::pair<std::string, std::string>> facts;
+  std::vector<std::string> earlier_calls;
+  std::vector<std::string> remarks;
+  // What the vendor's tolerance rules would have made of it.
+  std::string tolerances;
+  // As "found after 0.02 s; shrunk from 1,874 elements to 5".
+  std::string history;
+  // Empty if the finding has no file.
+  std::string replay_command;
+
+  // All of it but the title.
+  std::vector<std::string> lines() const;
+};
+
+Account account_of(const Finding& finding, const Catalog& catalog);
+
+std::vector<std::string> describe_arguments(const Case& c, const Schema& schema);
+std::string describe_conditions(const Conditions& conditions);
+// As "1,024 cases".
+std::string plural(int64_t count, std::string_view noun);
+// As a POSIX shell reads it back.
+std::string shell_word(std::string_view text);
+
+}  // namespace opsieve

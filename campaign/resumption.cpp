@@ -1,0 +1,53 @@
+#include "campaign/resumption.h"
+
+#include "campaign/run_record.h"
+
+namespace opsieve {
+namespace {
+
+// As `--seed was "1", and is now "2"`. Empty if they agree.
+std::string first_difference(const Named<std::string>& before, const Named<std::string>& now) {
+  const auto shown = [](const std::string* value) {
+    return value == nullptr ? "not there" : fmt::format("{:?}", *value);
+  };
+  for (const Named<std::string>* side : {&before, &now}) {
+    for (const auto& [name, value] : *side) {
+      const std::string old_value = shown(before.find(name));
+      const std::string new_value = shown(now.find(name));
+      if (old_value != new_value)
+        return fmt::format("{} was {}, and is now {}", name, old_value, new_value);
+    }
+  }
+  return "";
+}
+
+// A run may go on with another card of the same kind.
+Named<std::string> lasting_facts(Named<std::string> facts) {
+  facts.erase("card");
+  return facts;
+}
+
+}  // namespace
+
+void resume_from(const std::filesystem::path& record, const Catalog& catalog, RunSummary& summary,
+                 Triage& triage) {
+  Catalog with_outlines = catalog;
+  RunSummary earlier = read_record(record, with_outlines);
+  std::string difference = earlier.parts.size() == 1 ? first_difference(earlier.parts.front().terms,
+                                                                        summary.parts.front().terms)
+                                                     : "it is not the record of one search";
+  if (difference.empty()) {
+    difference =
+        first_difference(lasting_facts(earlier.device.facts), lasting_facts(summary.device.facts));
+  }
+  if (!difference.empty()) {
+    throw InputError("--resume: {}: {}. Give another --out, or leave out --resume to start afresh",
+                     record.string(), difference);
+  }
+  summary.operators = std::move(earlier.operators);
+  summary.progress = std::move(earlier.progress);
+  summary.seconds = earlier.seconds;
+  triage.resume(earlier.findings, earlier.failures_not_pursued);
+}
+
+}  // namespace opsieve

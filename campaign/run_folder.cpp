@@ -1,0 +1,117 @@
+#include "campaign/run_folder.h"
+
+#include <algorithm>
+
+#include "campaign/case_inputs.h"
+#include "campaign/run_record.h"
+#include "core/files.h"
+#include "core/lists.h"
+
+namespace opsieve {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Listing {
+  std::vector<fs::path> records;
+  std::vector<fs::path> json_files;
+  std::vector<fs::path> folders;
+};
+
+Listing list(const fs::path& folder) {
+  std::vector<fs::path> paths;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (!entry->path().filename().string().starts_with('.')) paths.push_back(entry->path());
+  }
+  if (error) throw InputError("{}: cannot read: {}", folder.string(), error.message());
+  std::sort(paths.begin(), paths.end());
+  Listing listing;
+  for (const fs::path& path : paths) {
+    if (fs::is_directory(fs::symlink_status(path, error))) {
+      if (!is_one_of(path.filename().string(), {"corpus", std::string(kRepeatsFolder)}))
+        listing.folders.push_back(path);
+    } else if (path.extension() == kRecordExtension) {
+      listing.records.push_back(path);
+    } else if (path.extension() == ".json") {
+      listing.json_files.push_back(path);
+    }
+  }
+  return listing;
+}
+
+bool is_listed(const fs::path& file, const std::vector<RunSummary>& runs) {
+  return std::any_of(runs.begin(), runs.end(), [&](const RunSummary& run) {
+    return std::any_of(run.findings.begin(), run.findings.end(), [&](const Finding& finding) {
+      return finding.file.filename() == file.filename();
+    });
+  });
+}
+
+// Of a file that may be any JSON. A damaged finding still counts, so that reading it says why.
+bool looks_like_a_finding(std::string_view text) {
+  return !is_run_json(text) && text.find("\"opsieve_case\"") != std::string_view::npos &&
+         text.find("\"finding\"") != std::string_view::npos;
+}
+
+RunSummary run_of_finding(const fs::path& file, const Catalog& catalog) {
+  const Finding finding = read_finding_file(file, catalog);
+  return {.device = finding.device, .target = finding.target, .findings = {finding}};
+}
+
+// As the first release left it: findings, and perhaps the --json of their run.
+void read_without_record(const Listing& listing, Catalog& catalog, std::vector<RunSummary>& runs) {
+  std::vector<fs::path> findings;
+  for (const fs::path& file : listing.json_files) {
+    const std::string text = read_file(file, kMostBytesOfARecord);
+    if (looks_like_a_finding(text)) findings.push_back(file);
+    if (is_run_json(text) && lies_among_its_findings(text, file))
+      runs.push_back(read_record(file, catalog));
+  }
+  for (const fs::path& file : findings) {
+    if (!is_listed(file, runs)) runs.push_back(run_of_finding(file, catalog));
+  }
+}
+
+std::vector<RunSummary> read_folder(const fs::path& folder, Catalog& catalog) {
+  const Listing listing = list(folder);
+  std::vector<RunSummary> runs;
+  runs.reserve(listing.records.size());
+  for (const fs::path& file : listing.records) runs.push_back(read_record(file, catalog));
+  if (runs.empty()) {
+    read_without_record(listing, catalog, runs);
+    for (const fs::path& inner : listing.folders) {
+      for (RunSummary& run : read_folder(inner, catalog)) runs.push_back(std::move(run));
+    }
+    return runs;
+  }
+  // Its bug may have been fixed since.
+  for (const fs::path& file : listing.json_files) {
+    if (is_listed(file, runs) || !looks_like_a_finding(read_file(file, kMostBytesOfARecord)))
+      continue;
+    runs.front().notes.push_back(
+        fmt::format("{} is from an earlier run in that folder, and is left out unless it is named",
+                    file.string()));
+  }
+  return runs;
+}
+
+}  // namespace
+
+std::vector<RunSummary> read_runs(const fs::path& path, Catalog& catalog) {
+  std::error_code ignored;
+  if (!fs::is_directory(path, ignored)) {
+    const bool is_run =
+        path.extension() == kRecordExtension || is_run_json(read_file(path, kMostBytesOfARecord));
+    return {is_run ? read_record(path, catalog) : run_of_finding(path, catalog)};
+  }
+  std::vector<RunSummary> runs = read_folder(path, catalog);
+  if (runs.empty()) {
+    throw InputError("{}: holds no run's record (*{}) and no finding", path.string(),
+                     kRecordExtension);
+  }
+  return runs;
+}
+
+}  // namespace opsieve

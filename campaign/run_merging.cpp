@@ -1,0 +1,183 @@
+#include "campaign/run_merging.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "campaign/merging.h"
+#include "core/lists.h"
+
+namespace opsieve {
+namespace {
+
+// A fuzzer's cases depend on its corpus and on time, so only a copy of its record is the same run.
+bool is_same_work(const RunPart& a, const RunPart& b) {
+  return a.is_sibling_of(b) && a.shard.index == b.shard.index &&
+         (a.command != "fuzz" || (a.cases == b.cases && a.seconds == b.seconds));
+}
+
+bool may_overlap(const RunPart& a, const RunPart& b) {
+  return a.command == "check" && b.command == "check" && a.terms == b.terms &&
+         (a.shard.count != b.shard.count || a.shard.index == b.shard.index);
+}
+
+bool is_counted(const RunSummary& run, const RunSummary& total) {
+  const auto is_there = [&](const RunPart& part) {
+    return std::any_of(total.parts.begin(), total.parts.end(),
+                       [&](const RunPart& other) { return is_same_work(part, other); });
+  };
+  return !run.parts.empty() && std::all_of(run.parts.begin(), run.parts.end(), is_there);
+}
+
+void add_counts(const RunSummary& run, RunSummary& total) {
+  for (const RunPart& part : run.parts) {
+    if (std::any_of(total.parts.begin(), total.parts.end(),
+                    [&](const RunPart& other) { return may_overlap(part, other); })) {
+      add_once(total.notes, "runs of one seed overlap, so some cases are counted twice");
+    }
+  }
+  total.parts.insert(total.parts.end(), run.parts.begin(), run.parts.end());
+  for (const auto& [name, tally] : run.operators) total.tally(name).add(tally);
+  total.seconds += run.seconds;
+  total.failures_not_pursued += run.failures_not_pursued;
+  total.was_interrupted |= run.was_interrupted;
+  if (total.device_error.empty()) total.device_error = run.device_error;
+  if (run.seed != total.seed) total.seed.reset();
+  for (const Check check : run.skipped) add_once(total.skipped, check);
+  for (const std::string& check : run.device.unsupported_checks)
+    add_once(total.device.unsupported_checks, check);
+}
+
+bool is_same_accepted(const Finding& a, const Finding& b) {
+  return a.is_known == b.is_known && a.file.filename() == b.file.filename();
+}
+
+void add_accepted(const std::vector<RunSummary>& runs, RunSummary& total) {
+  const auto find_in = [](std::vector<Finding>& list, const Finding& wanted) {
+    const auto found = std::find_if(list.begin(), list.end(), [&](const Finding& each) {
+      return is_same_accepted(each, wanted);
+    });
+    return found == list.end() ? nullptr : &*found;
+  };
+  for (const RunSummary& run : runs) {
+    for (const Finding& finding : run.findings) {
+      if (!finding.is_known) continue;
+      if (Finding* same = find_in(total.findings, finding)) {
+        same->failing_cases += finding.failing_cases;
+      } else {
+        total.findings.push_back(finding);
+      }
+    }
+  }
+  for (const RunSummary& run : runs) {
+    for (const Finding& finding : run.fixed) {
+      if (find_in(total.findings, finding) == nullptr && find_in(total.fixed, finding) == nullptr)
+        total.fixed.push_back(finding);
+    }
+  }
+}
+
+// Two kernels may each have the bug, and each must be told of it.
+bool are_of_one_kernel(const Finding& a, const Finding& b) {
+  return a.minimal.op == b.minimal.op && a.target.chip == b.target.chip &&
+         without_card(a.device.spec) == without_card(b.device.spec);
+}
+
+bool has_same_case(const Finding& a, const Finding& b) {
+  return file_name_of(a.minimal) == file_name_of(b.minimal);
+}
+
+// `finding` is the smaller, and stays. The larger may be the better explained.
+bool take_in(Finding& finding, const Finding& other, const Schema& schema) {
+  if (absorb(finding, other, schema, nullptr)) return true;
+  Finding reversed = other;
+  if (!has_same_case(finding, other) && !absorb(reversed, finding, schema, nullptr)) return false;
+  if (other.conditions != finding.conditions) add_once(finding.alternatives, other.conditions);
+  for (const Symptom& symptom : other.symptoms) add_once(finding.symptoms, symptom);
+  return true;
+}
+
+void group(std::vector<Finding> findings, const Catalog& catalog, MergedRun& merged) {
+  const auto rank = [](const Finding& f) {
+    return std::tuple(f.minimal.op, f.was_interrupted, !f.is_plain(), f.input_elements(),
+                      f.file.filename());
+  };
+  std::stable_sort(findings.begin(), findings.end(),
+                   [&](const Finding& a, const Finding& b) { return rank(a) < rank(b); });
+  std::vector<Finding>& kept = merged.summary.findings;
+  for (const Finding& other : findings) {
+    const Schema& schema = catalog.at(other.minimal.op).schema();
+    const auto owner = std::find_if(kept.begin(), kept.end(), [&](Finding& finding) {
+      return are_of_one_kernel(finding, other) && take_in(finding, other, schema);
+    });
+    if (owner == kept.end()) {
+      kept.push_back(other);
+      continue;
+    }
+    owner->failing_cases += other.failing_cases;
+    if (other.found_after_seconds) {
+      owner->found_after_seconds =
+          std::min(*other.found_after_seconds,
+                   owner->found_after_seconds.value_or(*other.found_after_seconds));
+    }
+    for (const Conditions& alternative : other.alternatives) {
+      if (alternative != owner->conditions) add_once(owner->alternatives, alternative);
+    }
+    const auto is_its_copy = [&](const Finding& each) {
+      return are_of_one_kernel(each, other) && has_same_case(each, other);
+    };
+    if (!is_its_copy(*owner) &&
+        std::none_of(merged.repeats.begin(), merged.repeats.end(), is_its_copy))
+      merged.repeats.push_back(other);
+  }
+}
+
+void note_other_devices(const std::vector<RunSummary>& runs, RunSummary& total) {
+  const auto label = [](const RunSummary& run) {
+    return fmt::format("{} (target {})", without_card(run.device.spec), name_of(run.target.chip));
+  };
+  std::vector<std::string> labels;
+  for (const RunSummary& run : runs) add_once(labels, label(run));
+  if (labels.size() > 1) total.notes.push_back("these are runs on " + join(labels, ", "));
+}
+
+}  // namespace
+
+MergedRun merge_runs(std::vector<RunSummary> runs, const Catalog& catalog) {
+  // Of two tries at one shard, the one that got further comes first.
+  const auto reach = [](const RunSummary& run) {
+    return std::tuple(run.parts.size(), !run.parts.empty() && run.parts.front().is_finished,
+                      run.judged());
+  };
+  std::stable_sort(runs.begin(), runs.end(),
+                   [&](const RunSummary& a, const RunSummary& b) { return reach(a) > reach(b); });
+  MergedRun merged{
+      {.device = runs.front().device, .target = runs.front().target, .seed = runs.front().seed}};
+  RunSummary& total = merged.summary;
+  std::vector<Finding> findings;
+  for (RunSummary& run : runs) {
+    for (const std::string& note : run.notes) add_once(total.notes, note);
+    if (is_counted(run, total)) {
+      for (Finding& finding : run.findings) finding.failing_cases = 0;
+      add_once(total.notes, "a run that was given twice is counted once");
+    } else if (!run.operators.empty()) {
+      add_counts(run, total);
+    }
+    std::copy_if(run.findings.begin(), run.findings.end(), std::back_inserter(findings),
+                 [](const Finding& finding) { return !finding.is_known; });
+  }
+  // One run has grouped its findings already, and with a device to ask.
+  if (runs.size() == 1) {
+    total.findings = std::move(findings);
+  } else {
+    group(std::move(findings), catalog, merged);
+  }
+  add_accepted(runs, total);
+  note_other_devices(runs, total);
+  std::stable_sort(total.parts.begin(), total.parts.end(), [](const RunPart& a, const RunPart& b) {
+    return std::tie(a.command, a.shard.index) < std::tie(b.command, b.shard.index);
+  });
+  total.gaps = gaps_in(total.parts);
+  return merged;
+}
+
+}  // namespace opsieve

@@ -1,0 +1,138 @@
+#include "campaign/run_record.h"
+#include "campaign/schema_json.h"
+#include "core/files.h"
+
+namespace opsieve {
+namespace {
+
+namespace fs = std::filesystem;
+
+Json counts_json(const Named<int64_t>& counts) {
+  Json json = Json::object();
+  for (const auto& [name, count] : counts) json.set(name, count);
+  return json;
+}
+
+Json coverage_json(const Named<Named<int64_t>>& coverage) {
+  Json json = Json::object();
+  for (const auto& [feature, counts] : coverage) json.set(feature, counts_json(counts));
+  return json;
+}
+
+Json tally_json(const Tally& tally) {
+  Json json = Json::object();
+  json.set("cases", tally.judged())
+      .set("passed", tally.passed)
+      .set("invalid_refused", tally.rejected)
+      .set("failed", tally.failed)
+      .set("declined", tally.declined)
+      .set("unsupported", tally.unsupported)
+      .set("exhausted", tally.exhausted)
+      .set("left_out", tally.left_out)
+      .set("elements", tally.sharpness.elements)
+      .set("sharp_elements", tally.sharpness.sharp)
+      .set("vague_cases", tally.vague)
+      .set("invariants", counts_json(tally.invariants))
+      .set("unsupported_reasons", counts_json(tally.excuses))
+      .set("coverage", coverage_json(tally.coverage));
+  if (tally.vague > 0) json.set("vague_coverage", coverage_json(tally.vague_coverage));
+  return json;
+}
+
+Json part_json(const RunPart& part) {
+  Json terms = Json::object();
+  for (const auto& [option, value] : part.terms) terms.set(option, value);
+  Json json = Json::object();
+  json.set("command", part.command)
+      .set("device", part.device)
+      .set("terms", std::move(terms))
+      .set("limit", part.limit)
+      .set("shard", part.shard.text())
+      .set("cases", part.cases)
+      .set("seconds", part.seconds)
+      .set("finished", part.is_finished);
+  return json;
+}
+
+Json entry_json(const Finding& finding, const fs::path& out, bool is_for_record) {
+  const fs::path file = fs::absolute(finding.file)
+                            .lexically_normal()
+                            .lexically_proximate(fs::absolute(out).lexically_normal());
+  Json json = finding_json(finding);
+  json.set("operator", finding.minimal.op)
+      .set("file", file.string())
+      .set("found_after_seconds", finding.found_after_seconds.value_or(0))
+      .set("input_elements", finding.input_elements())
+      .set("failing_cases", finding.failing_cases);
+  if (finding.was_interrupted) json.set("interrupted", true);
+  if (is_for_record && finding.is_known) {
+    json.set("named_as", finding.file.string());
+    if (!finding.minimal.tensors.empty()) json.set("case", case_json(finding.minimal));
+  }
+  return json;
+}
+
+Json summary_json(const RunSummary& summary, const fs::path& out, bool is_for_record) {
+  Json findings = Json::array();
+  Json known = Json::array();
+  Json fixed = Json::array();
+  for (const Finding& finding : summary.findings)
+    (finding.is_known ? known : findings).add(entry_json(finding, out, is_for_record));
+  for (const Finding& finding : summary.fixed) fixed.add(entry_json(finding, out, is_for_record));
+  Json operators = Json::object();
+  for (const auto& [name, tally] : summary.operators) operators.set(name, tally_json(tally));
+  Json parts = Json::array();
+  for (const RunPart& part : summary.parts) parts.add(part_json(part));
+
+  Json json = Json::object();
+  json.set(kRunReportKey, int64_t{1}).set("version", OPSIEVE_VERSION);
+  set_provenance(json, summary.device, summary.target);
+  if (summary.seed) json.set("seed", static_cast<int64_t>(*summary.seed));
+  json.set("cases", summary.judged())
+      .set("seconds", summary.seconds)
+      .set("interrupted", summary.was_interrupted)
+      .set("device_error", summary.device_error.empty() ? Value() : Value(summary.device_error))
+      .set("findings", std::move(findings))
+      .set("known", std::move(known))
+      .set("fixed", std::move(fixed))
+      .set("failures_not_shrunk", summary.failures_not_pursued)
+      .set("unsupported_checks", Json::array_of(summary.device.unsupported_checks))
+      .set("skipped_checks", Json::array_of(names_of(summary.skipped)))
+      .set("operators", std::move(operators))
+      .set("parts", std::move(parts))
+      .set("gaps", Json::array_of(summary.gaps));
+  return json;
+}
+
+}  // namespace
+
+Json run_json(const RunSummary& summary, const fs::path& out) {
+  return summary_json(summary, out, false);
+}
+
+fs::path record_file(const fs::path& folder, const RunPart& part) {
+  std::string name = part.command;
+  if (part.command == "fuzz") name += "-" + part.terms.at("operators");
+  if (part.shard.count > 1) name += fmt::format("-{}of{}", part.shard.index, part.shard.count);
+  return folder / name.append(kRecordExtension);
+}
+
+void write_record(const fs::path& file, const RunSummary& summary, const Catalog& catalog) {
+  Json progress = Json::object();
+  for (const auto& [name, each] : summary.progress) {
+    Json json = Json::object();
+    json.set("next", each.next)
+        .set("unjudged", Json::array_of(each.unjudged))
+        .set("unsettled", Json::array_of(each.unsettled));
+    progress.set(name, std::move(json));
+  }
+  Json schemas = Json::array();
+  for (const Subject& subject : catalog) {
+    if (subject.schema().is_declared) schemas.add(schema_json(subject.schema()));
+  }
+  Json json = summary_json(summary, file.has_parent_path() ? file.parent_path() : ".", true);
+  json.set("progress", std::move(progress)).set("schemas", std::move(schemas));
+  write_file(file, json.text());
+}
+
+}  // namespace opsieve

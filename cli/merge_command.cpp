@@ -1,0 +1,98 @@
+#include "campaign/report.h"
+#include "campaign/run_folder.h"
+#include "campaign/run_merging.h"
+#include "campaign/run_record.h"
+#include "cli/commands.h"
+#include "cli/operators.h"
+#include "cli/results.h"
+#include "cli/status.h"
+#include "core/files.h"
+#include "core/lists.h"
+
+namespace opsieve {
+namespace {
+
+namespace fs = std::filesystem;
+
+MergedRun read_and_merge(const std::vector<fs::path>& paths, Catalog& catalog) {
+  std::vector<RunSummary> runs;
+  for (const fs::path& path : paths) {
+    for (RunSummary& run : read_runs(path, catalog)) runs.push_back(std::move(run));
+  }
+  return merge_runs(std::move(runs), catalog);
+}
+
+// Or a second merge would read the first one's result in place of the runs.
+void check_apart(const fs::path& out, const std::vector<fs::path>& paths) {
+  for (const fs::path& path : paths) {
+    std::error_code error;
+    const fs::path inside = fs::relative(out, path, error);
+    if (!error && !inside.empty() && *inside.begin() != "..") {
+      throw InputError("--out: {} is or lies in {}, which is being merged", out.string(),
+                       path.string());
+    }
+  }
+}
+
+// Findings on two devices may have one case, and so one name.
+void save_all(std::vector<Finding>& findings, const fs::path& folder) {
+  std::vector<std::string> names;
+  for (Finding& finding : findings) {
+    if (finding.is_known) continue;
+    const fs::path name = file_name_of(finding.minimal);
+    const auto earlier = std::count(names.begin(), names.end(), name);
+    names.push_back(name);
+    finding.file =
+        folder / (earlier == 0 ? name.string()
+                               : fmt::format("{}-{}.json", name.stem().string(), earlier + 1));
+    save(finding, folder);
+  }
+}
+
+void tell(const Arguments& arguments, const RunSummary& summary, const Catalog& catalog,
+          const fs::path& out) {
+  write_reports(arguments, summary, catalog, out);
+  std::string text = describe_device(summary);
+  for (const Finding& finding : summary.findings) {
+    if (!finding.is_known) text += "\n" + describe(finding, catalog);
+  }
+  print_text(arguments, text + "\n" + describe(summary, false));
+}
+
+}  // namespace
+
+int merge_command(const Arguments& arguments) {
+  check_apart(arguments.out, arguments.paths);
+  check_writable_folder(arguments.out);
+  check_reports_writable(arguments);
+  Operators operators(arguments);
+  Catalog& catalog = operators.catalog();
+  auto [summary, repeats] = read_and_merge(arguments.paths, catalog);
+  save_all(summary.findings, arguments.out);
+  save_all(repeats, arguments.out / kRepeatsFolder);
+  write_record(record_file(arguments.out, {"merge"}), summary, catalog);
+  if (!repeats.empty()) {
+    summary.notes.push_back(fmt::format("{} keeps {} of the same bugs",
+                                        (arguments.out / kRepeatsFolder).string(),
+                                        plural(std::ssize(repeats), "other case")));
+  }
+  tell(arguments, summary, catalog, arguments.out);
+  if (summary.new_findings() > 0) return kFindings;
+  if (!summary.gaps.empty()) throw DeviceError("the campaign is incomplete");
+  if (!summary.has_judged()) throw DeviceError("nothing was judged");
+  return kNothingFound;
+}
+
+// Its job is the report, so findings are no failure of its own.
+int report_command(const Arguments& arguments) {
+  check_reports_writable(arguments);
+  Operators operators(arguments);
+  const RunSummary summary = read_and_merge(arguments.paths, operators.catalog()).summary;
+  std::error_code ignored;
+  const bool is_one_folder =
+      arguments.paths.size() == 1 && fs::is_directory(arguments.paths.front(), ignored);
+  tell(arguments, summary, operators.catalog(), is_one_folder ? arguments.paths.front() : ".");
+  return kNothingFound;
+}
+
+}  // namespace opsieve

@@ -1,0 +1,51 @@
+#include "cli/results.h"
+
+#include <cstdio>
+
+#include "campaign/run_record.h"
+#include "cli/terminal.h"
+#include "core/files.h"
+#include "core/lists.h"
+#include "reports/reports.h"
+
+namespace opsieve {
+namespace {
+
+std::vector<std::string> report_files(const Arguments& arguments) {
+  std::vector<std::string> files = {arguments.json, arguments.junit, arguments.html};
+  std::erase(files, "");
+  return files;
+}
+
+}  // namespace
+
+void print_text(const Arguments& arguments, std::string_view text) {
+  show(contains(report_files(arguments), "-") ? stderr : stdout, text);
+}
+
+void write_output(const std::string& file, std::string_view text) {
+  if (file != "-") return write_file(file, text);
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
+}
+
+void write_json(const std::string& file, const Json& json) { write_output(file, json.text()); }
+
+void check_reports_writable(const Arguments& arguments) {
+  std::vector<std::filesystem::path> taken;
+  for (const std::string& file : report_files(arguments)) {
+    const auto place = std::filesystem::absolute(file).lexically_normal();
+    if (contains(taken, place)) throw InputError("{}: is named for two reports", file);
+    taken.push_back(place);
+    if (file != "-") check_writable_file(file);
+  }
+}
+
+void write_reports(const Arguments& arguments, const RunSummary& summary, const Catalog& catalog,
+                   const std::filesystem::path& out) {
+  if (!arguments.json.empty()) write_json(arguments.json, run_json(summary, out));
+  if (!arguments.junit.empty()) write_output(arguments.junit, junit_report(summary, catalog));
+  if (!arguments.html.empty()) write_output(arguments.html, html_report(summary, catalog));
+}
+
+}  // namespace opsieve

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "campaign/tally.h"
+#include "cli/arguments.h"
+#include "core/json.h"
+
+// What a command leaves behind: its text, its reports and its exit status.
+namespace opsieve {
+
+// To stdout, or to stderr if a report is going there.
+void print_text(const Arguments& arguments, std::string_view text);
+
+// To the file, or to stdout for "-".
+void write_output(const std::string& file, std::string_view text);
+void write_json(const std::string& file, const Json& json);
+
+// Throws InputError now if a report could not be written later.
+void check_reports_writable(const Arguments& arguments);
+// Findings' files are given relative to `out`.
+void write_reports(const Arguments& arguments, const RunSummary& summary, const Catalog& catalog,
+                   const std::filesystem::path& out);
+
+}  // namespace opsieve

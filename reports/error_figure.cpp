@@ -1,0 +1,128 @@
+#include "reports/error_figure.h"
+
+#include <algorithm>
+
+#include "campaign/account.h"
+
+namespace opsieve {
+namespace {
+
+constexpr int64_t kWidestMap = 512;
+constexpr int64_t kTallestMap = 256;
+constexpr int64_t kLargestCell = 28;
+
+std::string class_name(size_t error_class) {
+  if (error_class == kErrorClasses - 1) return "NaN or infinite";
+  if (error_class == kErrorClassLimits.size())
+    return fmt::format("over {}", kErrorClassLimits.back());
+  return fmt::format("up to {}", kErrorClassLimits[error_class]);
+}
+
+std::string ulps_text(double ulps) {
+  return ulps >= 1000 && ulps < 1e9 ? with_commas(std::llround(ulps)) : fmt::format("{:.3g}", ulps);
+}
+
+// As "columns 64 to 127", for the cells from `first` to before `end`.
+std::string range_of(std::string_view noun, int64_t first, int64_t end, int64_t per_cell,
+                     int64_t all) {
+  const int64_t last = std::min(end * per_cell, all) - 1;
+  if (first * per_cell == last) return fmt::format("{} {}", noun, with_commas(last));
+  return fmt::format("{}s {} to {}", noun, with_commas(first * per_cell), with_commas(last));
+}
+
+Markup rectangle(std::string_view style, int64_t x, int64_t y, int64_t width, int64_t height,
+                 const Markup& content) {
+  return tag("rect",
+             {{"class", std::string(style)},
+              {"x", std::to_string(x)},
+              {"y", std::to_string(y)},
+              {"width", std::to_string(width)},
+              {"height", std::to_string(height)}},
+             content);
+}
+
+Markup grid_lines(int64_t rows, int64_t columns) {
+  std::string path;
+  for (int64_t y = 1; y < rows; ++y) path += fmt::format("M0 {}h{}", y, columns);
+  for (int64_t x = 1; x < columns; ++x) path += fmt::format("M{} 0v{}", x, rows);
+  return tag("path", {{"d", path}}, {});
+}
+
+Markup drawing(const ErrorMap& map) {
+  const int64_t rows = std::max<int64_t>(std::ssize(map.cells), 1);
+  int64_t columns = 1;
+  for (const std::string& row : map.cells) columns = std::max(columns, std::ssize(row));
+  Markup shapes = rectangle("right", 0, 0, columns, rows, {});
+  for (int64_t y = 0; y < std::ssize(map.cells); ++y) {
+    const std::string& row = map.cells[y];
+    for (size_t x = 0, end = 0; x < row.size(); x = end) {
+      end = std::min(row.find_first_not_of(row[x], x), row.size());
+      if (row[x] == kRightCell) continue;
+      const auto first = static_cast<int64_t>(x);
+      const auto past = static_cast<int64_t>(end);
+      const std::string where =
+          fmt::format("{}, {}: {}", range_of("row", y, y + 1, map.rows_per_cell, map.rows()),
+                      range_of("column", first, past, map.columns_per_cell, map.columns()),
+                      class_name(row[x] - '0'));
+      shapes += rectangle(fmt::format("wrong e{}", row[x]), first, y, past - first, 1,
+                          tag("title", where));
+    }
+  }
+  const int64_t cell =
+      std::clamp<int64_t>(std::min(kWidestMap / columns, kTallestMap / rows), 1, kLargestCell);
+  // A single row is drawn tall enough to see.
+  const int64_t height = std::max(rows * cell, kLargestCell);
+  return tag("svg",
+             {{"role", "img"},
+              {"aria-label", describe_error(map)},
+              {"viewBox", fmt::format("0 0 {} {}", columns, rows)},
+              {"preserveAspectRatio", "none"},
+              {"width", std::to_string(columns * cell)},
+              {"height", std::to_string(height)}},
+             shapes + grid_lines(rows, columns));
+}
+
+Markup histogram(const ErrorMap& map) {
+  std::vector<std::vector<Markup>> rows;
+  for (size_t i = 0; i < kErrorClasses; ++i) {
+    if (map.right[i] + map.wrong[i] == 0) continue;
+    const std::string style = map.wrong[i] > 0 ? fmt::format("swatch e{}", i) : "swatch right";
+    rows.push_back({styled("span", style, {}) + class_name(i), with_commas(map.right[i]),
+                    with_commas(map.wrong[i])});
+  }
+  return table("numbers ulps", {"Error in ULP", "Allowed", "Wrong"}, rows);
+}
+
+}  // namespace
+
+std::string describe_error(const ErrorMap& map) {
+  std::string text = fmt::format("{} of {} wrong", with_commas(map.wrong_elements()),
+                                 plural(element_count(map.shape), "element"));
+  const int64_t not_finite = map.wrong.back();
+  if (not_finite < map.wrong_elements()) {
+    text += fmt::format(", by up to {} ULP ({} outside the interval)", ulps_text(map.most_ulps),
+                        ulps_text(map.most_ulps_outside));
+  }
+  if (not_finite > 0)
+    text +=
+        fmt::format("; in {} a NaN or an infinity is wrong or missing", with_commas(not_finite));
+  return text;
+}
+
+Markup error_figure(const ErrorMap& map, std::string_view of_which_case) {
+  std::string axes =
+      fmt::format("{} by {}", plural(map.rows(), "row"), plural(map.columns(), "column"));
+  if (map.rows_per_cell * map.columns_per_cell > 1) {
+    axes += fmt::format("; a cell is the worst of {} by {}", with_commas(map.rows_per_cell),
+                        with_commas(map.columns_per_cell));
+  }
+  const Markup caption =
+      tag("b", of_which_case) + ": " +
+      tag("code", fmt::format("{} {}{}", map.output, map.dtype, format_shape(map.shape))) + ", " +
+      describe_error(map);
+  const Markup picture = styled("div", "map", drawing(map) + styled("p", "faint", axes));
+  return tag("figure",
+             tag("figcaption", caption) + styled("div", "beside", picture + histogram(map)));
+}
+
+}  // namespace opsieve

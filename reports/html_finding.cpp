@@ -1,0 +1,59 @@
+#include "reports/html_finding.h"
+
+#include "campaign/account.h"
+#include "core/lists.h"
+#include "reports/error_figure.h"
+
+namespace opsieve {
+namespace {
+
+std::string case_label(const Finding& finding, size_t measurement) {
+  if (measurement == 0) return "This case";
+  return fmt::format("A larger case, of {}",
+                     plural(finding.measurements[measurement].input_elements, "input element"));
+}
+
+Markup leniency_cell(const Leniency* answer) {
+  if (answer == nullptr) return {};
+  constexpr std::string_view kWords[] = {"lets it pass", "depends on the benchmark", "catches it"};
+  return styled("span", name_of(*answer), kWords[static_cast<size_t>(*answer)]);
+}
+
+Markup tolerance_table(const Finding& finding) {
+  if (finding.measurements.empty()) return {};
+  std::vector<Markup> headings = {"Vendor's rule"};
+  for (size_t i = 0; i < finding.measurements.size(); ++i)
+    headings.emplace_back(case_label(finding, i));
+  std::vector<std::vector<Markup>> rows;
+  for (const std::string& rule : finding.measurements.front().tolerances.names()) {
+    std::vector<Markup>& row = rows.emplace_back(1, rule);
+    for (const Measurement& each : finding.measurements)
+      row.push_back(leniency_cell(each.tolerances.find(rule)));
+  }
+  return table("tolerances", headings, rows);
+}
+
+}  // namespace
+
+Markup finding_article(const Finding& finding, const Catalog& catalog, const std::string& anchor) {
+  const Account account = account_of(finding, catalog);
+  Markup body = tag("h3", account.title) + "\n" + tag("pre", join(account.arguments, "\n")) +
+                styled("pre", "evidence", account.evidence) + "\n";
+  if (!account.earlier_calls.empty()) body += tag("pre", join(account.earlier_calls, "\n"));
+  std::vector<std::vector<Markup>> facts;
+  facts.reserve(account.facts.size() + account.remarks.size() + 2);
+  for (const auto& [label, text] : account.facts) facts.push_back({label, text});
+  for (const std::string& remark : account.remarks) facts.push_back({"note", remark});
+  facts.push_back({"vendor tolerances", account.tolerances});
+  if (!account.history.empty()) facts.push_back({"search", account.history});
+  body += table("facts", {}, facts);
+  for (size_t i = 0; i < finding.measurements.size(); ++i) {
+    if (const auto& map = finding.measurements[i].errors)
+      body += error_figure(*map, case_label(finding, i)) + "\n";
+  }
+  body += tolerance_table(finding);
+  if (!account.replay_command.empty()) body += styled("pre", "command", account.replay_command);
+  return tag("article", {{"id", anchor}}, body) + "\n";
+}
+
+}  // namespace opsieve

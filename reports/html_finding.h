@@ -1,0 +1,12 @@
+#pragma once
+
+#include "campaign/finding.h"
+#include "properties/catalog.h"
+#include "reports/markup.h"
+
+namespace opsieve {
+
+// One finding's part of the page.
+Markup finding_article(const Finding& finding, const Catalog& catalog, const std::string& anchor);
+
+}  // namespace opsieve

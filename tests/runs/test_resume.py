@@ -1,0 +1,84 @@
+"""However a run is stopped, going on with it judges each case once."""
+
+import json
+import signal
+
+import pytest
+from processes import running, wait_until
+
+FAULTY = "sim,fault=quant.int4_minus_eight+repeat.f16_sums"
+SEARCH = ["anti_quant", "repeat_interleave_backward", "--seed", 2, "--max-bytes", "16K"]
+
+
+def record_in(folder):
+    path = folder / "findings/check.run"
+    return json.loads(path.read_text()) if path.exists() else {"cases": 0, "findings": []}
+
+
+def cases_drawn(record):
+    return max(each["next"] for each in record["progress"].values())
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
+def test_a_stopped_run_goes_on_to_the_same_counts(build, opsieve, tmp_path, stop, jobs):
+    search = ["check", *SEARCH, "--device", FAULTY, "--jobs", jobs]
+    with running(build, tmp_path, *search, "--cases", 10**9) as process:
+        wait_until(lambda: record_in(tmp_path)["findings"])
+        process.send_signal(stop)
+        process.wait()
+    stopped = record_in(tmp_path)
+    assert stopped["cases"] > 0 and not stopped["parts"][0]["finished"]
+    assert opsieve("merge", "findings", "--out", "early").report["gaps"]
+
+    cases = ["--cases", cases_drawn(stopped) + 300]
+    resumed = opsieve(*search, *cases, "--resume")
+    whole = opsieve(*search, *cases, "--out", "whole").report
+    assert resumed.status == 1 and f"resuming after {stopped['cases']:,} case" in resumed.out
+    assert resumed.report["operators"] == whole["operators"]
+    assert sorted(each["operator"] for each in resumed.report["findings"]) == sorted(SEARCH[:2])
+    assert resumed.report["parts"][0]["finished"]
+
+
+def test_a_finished_run_has_nothing_left_and_keeps_its_status(opsieve):
+    search = ["check", *SEARCH, "--device", FAULTY, "--cases", 200, "--shard", "2/3", "--resume"]
+    first, again = opsieve(*search), opsieve(*search)
+    assert first.status == again.status == 1 and "resuming" not in first.out
+    assert again.report == first.report
+
+
+def test_the_time_already_searched_counts(opsieve):
+    search = ["check", *SEARCH, "--device", "sim", "--resume"]
+    first = opsieve(*search, "--time", 0.1).report
+    assert opsieve(*search, "--time", 0.1).report["cases"] == first["cases"]
+    assert opsieve(*search, "--time", first["seconds"] + 0.1).report["cases"] > first["cases"]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (["--device", "sim,chip=a2"], '--device was "sim", and is now "sim,chip=a2"'),
+        (["--device", "sim", "--where", "layout=dense"], "--where"),
+        (["--device", "sim", "--skip", "overrun"], "--skip"),
+        (["--device", "sim", "mhc_pre"], "operators"),
+    ],
+)
+def test_another_search_is_not_mixed_in(opsieve, tmp_path, change, words):
+    opsieve("check", *SEARCH, "--device", "sim", "--cases", 20)
+    before = record_in(tmp_path)
+    run = opsieve("check", *SEARCH, *change, "--cases", 40, "--resume")
+    assert run.status == 2 and words in run.err
+    assert record_in(tmp_path) == before
+
+
+def test_a_rebuilt_kernel_is_another_device(opsieve, tmp_path):
+    search = ["check", *SEARCH, "--device", "sim", "--cases", 20, "--resume"]
+    opsieve(*search)
+    record = record_in(tmp_path)
+    record["device_facts"]["card"] = "7"
+    (tmp_path / "findings/check.run").write_text(json.dumps(record))
+    assert opsieve(*search).status == 0
+    record["device_facts"]["library.anti_quant"] += "0"
+    (tmp_path / "findings/check.run").write_text(json.dumps(record))
+    run = opsieve(*search)
+    assert run.status == 2 and "library.anti_quant was" in run.err
