@@ -58,7 +58,7 @@ def test_some_empty_groups_and_all_of_them_are_one_finding(opsieve):
 def test_a_known_finding_passes_and_is_reported_once_fixed(opsieve, tmp_path):
     device = sim("quant.one_scale_divides")
     opsieve("check", "anti_quant", *device, "--fail-fast", "--out", "known")
-    [file] = (tmp_path / "known").iterdir()
+    [file] = (tmp_path / "known").glob("*.json")
     before = file.read_bytes()
     assert opsieve("check", "anti_quant", *device, *SEARCH, "--known", "known").status == 0
     assert file.read_bytes() == before
