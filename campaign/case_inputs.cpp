@@ -43,6 +43,11 @@ std::vector<fs::path> files_in(const fs::path& folder, const Catalog& catalog) {
   return files;
 }
 
+// A command's --json may well be kept in the folder of its findings or its cases.
+bool is_report(std::string_view text) {
+  return is_run_json(text) || text.substr(0, 64).find(kImportReportKey) != std::string_view::npos;
+}
+
 // The operator file that a finding needs and the command has not named, or empty. It is never run
 // on a case file's word alone.
 std::string missing_file(const Field& document, const Catalog& catalog) {
@@ -109,7 +114,7 @@ std::vector<CaseInput> read_case_inputs(const std::vector<fs::path>& paths, cons
         if (const Subject* subject = fuzzed_subject(file, catalog);
             subject != nullptr && text.find("opsieve_case") == std::string::npos) {
           inputs.push_back(read_fuzzer_input(text, file, *subject, scope));
-        } else if (!is_run_json(text) || !(is_folder || file.extension() == kRecordExtension)) {
+        } else if (!is_report(text) || !(is_folder || file.extension() == kRecordExtension)) {
           // A run's --json may well be kept among its findings, and its record always is.
           inputs.push_back(read_case_text(text, file, catalog, scope.max_bytes));
         }

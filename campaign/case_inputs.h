@@ -10,6 +10,9 @@
 
 namespace opsieve {
 
+// The first key of the JSON of `opsieve import`.
+inline constexpr std::string_view kImportReportKey = "opsieve_import";
+
 // A case that the user named.
 struct CaseInput {
   std::filesystem::path file;

@@ -12,8 +12,9 @@ add_library(opsieve_commands STATIC
 target_link_libraries(opsieve_commands PUBLIC opsieve_reports opsieve_adapters PRIVATE CLI11::CLI11)
 
 add_executable(opsieve
+  import_command.cpp
   main.cpp
   merge_command.cpp
 )
-target_link_libraries(opsieve PRIVATE opsieve_commands)
+target_link_libraries(opsieve PRIVATE opsieve_commands opsieve_importing)
 add_dependencies(program opsieve)

@@ -59,6 +59,15 @@ void add_report_options(CLI::App& command, Arguments& a) {
       ->type_name("FILE");
 }
 
+void add_max_bytes(CLI::App& command, Arguments& a) {
+  command
+      .add_option("--max-bytes", a.max_bytes,
+                  "The most that one case's inputs may take, as 512M or 4G (default: 1G)")
+      ->type_name("SIZE")
+      ->check(whole_number(4096, int64_t{1} << 40))
+      ->transform(CLI::AsSizeValue(false).description(""));
+}
+
 void add_judging_options(CLI::App& command, Arguments& a) {
   add_repeatable(command, "--device", a.devices, "SPEC",
                  "What runs the operators: KIND[:ARG][,key=value...] (default: " +
@@ -78,12 +87,7 @@ void add_judging_options(CLI::App& command, Arguments& a) {
       ->delimiter(',');
   command.add_flag("--unchecked", a.tries_unchecked,
                    "Also send the invalid cases that the target's chip is known not to check");
-  command
-      .add_option("--max-bytes", a.max_bytes,
-                  "The most that one case's inputs may take, as 512M or 4G (default: 1G)")
-      ->type_name("SIZE")
-      ->check(whole_number(4096, int64_t{1} << 40))
-      ->transform(CLI::AsSizeValue(false).description(""));
+  add_max_bytes(command, a);
   command
       .add_option("--python", a.python,
                   "The interpreter of Python devices and operator files (default: python3)")
@@ -122,6 +126,26 @@ void add_search_options(CLI::App& command, Arguments& a) {
       ->check(seconds_validator());
   add_repeatable(command, "--where", a.where, "CONDITION",
                  "Draw only such cases: D=128, 'T<=512', dtype=f16,bf16, 'H%16=0', layout=dense");
+}
+
+void add_import(CLI::App& app, Arguments& a) {
+  CLI::App& command =
+      *app.add_subcommand("import", "Turn TTK tables, ATK files and msprobe dumps into cases");
+  command.add_option("PATH", a.paths, "Such files or folders of them, and any operator files")
+      ->required()
+      ->type_name("");
+  command.add_option("--out", a.cases_out, "Where the cases are saved (default: cases)")
+      ->type_name("DIR");
+  add_repeatable(command, "--as", a.renames, "FUNCTION=OP", "Take a function's calls as OP's");
+  command.add_flag("--no-tensors", a.skips_tensors,
+                   "Draw values like a dump's, and copy none of its tensors");
+  add_max_bytes(command, a);
+  command.add_option("--python", a.python, "The interpreter that reads them (default: python3)")
+      ->type_name("PATH");
+  command
+      .add_option("--json", a.json, "Write what became of each entry to FILE, or to stdout for -")
+      ->type_name("FILE");
+  command.footer("Example: opsieve import tests/st dump/step0 --out cases");
 }
 
 void add_commands(CLI::App& app, Arguments& a) {
@@ -230,6 +254,7 @@ std::variant<Arguments, int> parse_arguments(std::vector<std::string> words) {
   app.require_subcommand(0, 1);
   add_commands(app, a);
   add_run_commands(app, a);
+  add_import(app, a);
   app.footer(
       "Exit status: 0 nothing found, 1 findings, 2 bad usage or input file, 3 device unavailable "
       "or nothing judged");

@@ -42,6 +42,11 @@ struct Arguments {
   std::vector<std::filesystem::path> known;
   double shrink_seconds = 20;
 
+  std::filesystem::path cases_out = "cases";
+  // Each is FUNCTION=OPERATOR.
+  std::vector<std::string> renames;
+  bool skips_tensors = false;
+
   // Ours, as they were given, and those after "--".
   std::vector<std::string> words;
   std::vector<std::string> fuzzer_flags;

@@ -16,5 +16,6 @@ int minimize_command(const Arguments& arguments);
 int fuzz_command(const Arguments& arguments);
 int merge_command(const Arguments& arguments);
 int report_command(const Arguments& arguments);
+int import_command(const Arguments& arguments);
 
 }  // namespace opsieve

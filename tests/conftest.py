@@ -38,7 +38,8 @@ def opsieve(tmp_path):
     def run(command, *arguments, env=None, timeout=300):
         report = tmp_path / "report.json"
         report.unlink(missing_ok=True)
-        wants_report = command in ("check", "replay", "minimize", "fuzz", "merge", "report")
+        judges = command in ("check", "replay", "minimize", "fuzz", "judge")
+        wants_report = judges or command in ("merge", "report", "import")
         extra = ["--json", report] if wants_report and "--json" not in arguments else []
         done = subprocess.run(
             [str(word) for word in (BUILD / "bin" / "opsieve", command, *extra, *arguments)],

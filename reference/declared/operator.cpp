@@ -26,7 +26,8 @@ bool has_its_values(const TensorArgument& argument, const Input& input, const Te
   }
   std::optional<std::pair<double, double>> ends = argument.domain.within;
   if (input.limit) ends = {0, input.limit->formula.number(facts).value_or(0) - 1};
-  if (!ends) return true;
+  // An outline has no values to object to.
+  if (!ends || tensor.storage == nullptr) return true;
   const std::vector<double> values = tensor.values();
   return std::all_of(values.begin(), values.end(),
                      [&](double value) { return value >= ends->first && value <= ends->second; });

@@ -1,0 +1,210 @@
+#include "importing/binding.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/lists.h"
+#include "importing/sources.h"
+
+namespace opsieve::importing {
+namespace {
+
+using Role = TensorArgument::Role;
+using Type = AttributeArgument::Type;
+
+// aclnn's names say how an argument is passed, as queryRef and gammaOptional do.
+bool is_called(const Parameter& parameter, std::string_view word) {
+  const std::string wanted = squeezed(word);
+  return std::any_of(parameter.names.begin(), parameter.names.end(), [&](const std::string& name) {
+    const std::string own = squeezed(name);
+    return wanted == own || wanted == own + "optional" || wanted == own + "ref";
+  });
+}
+
+// Spreadsheets and scripts write 1 for true, 2.0 for 2, and words in any letter case.
+Value as_type_of(const AttributeArgument& attribute, Value value, Style style) {
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    for (const Value& option : attribute.options) {
+      if (lower_case(format_value(option)) == lower_case(*text)) return option;
+    }
+    if (!is_one_of(attribute.type, {Type::text, Type::axis_order}))
+      value = parse_value(lower_case(*text));
+  }
+  if (attribute.type == Type::dtype) {
+    const std::optional<DType> dtype = stated_dtype(value, style);
+    if (!dtype) throw InputError("{} names no dtype that is known here", format_value(value));
+    return std::string(name_of(*dtype));
+  }
+  const double number = number_of(value).value_or(NAN);
+  if (attribute.type == Type::boolean && (number == 0 || number == 1)) return number == 1;
+  if (is_one_of(attribute.type, {Type::integer, Type::axis}) && std::abs(number) < 0x1p53 &&
+      number == std::floor(number)) {
+    return static_cast<int64_t>(number);
+  }
+  return coerce(attribute, value);
+}
+
+bool is_same(const Value& given, const Value& usual, Style style) {
+  const auto* word = std::get_if<std::string>(&usual);
+  if (word != nullptr && parse_dtype(*word))
+    return stated_dtype(given, style) == parse_dtype(*word);
+  if (const auto* truth = std::get_if<bool>(&usual); truth != nullptr && number_of(given))
+    return number_of(given) == (*truth ? 1.0 : 0.0);
+  return lower_case(format_value(given)) == format_value(usual);
+}
+
+class Binder {
+ public:
+  Binder(const Convention& convention, const Subject& subject)
+      : convention_(convention), schema_(subject.schema()), call_{.subject = &subject} {}
+
+  Binding run(const Entry& entry) && {
+    for (const StatedArgument& argument : entry.arguments) {
+      argument.keyword.empty() ? by_position(argument) : by_keyword(argument);
+    }
+    if (!entry.outputs.empty()) next_output_ = 0;
+    for (const StatedArgument& output : entry.outputs) add_output(output);
+    add_defaults();
+    if (convention_.restate != nullptr) convention_.restate(call_);
+    for (auto& [name, value] : call_.attributes) {
+      try {
+        value = as_type_of(*schema_.attribute(name), value, convention_.style);
+      } catch (const InputError& error) {
+        throw InputError("{}: {}", name, error.what());
+      }
+    }
+    for (const TensorArgument& argument : schema_.tensors) {
+      if (!argument.optional && !call_.inputs.contains(argument.name) &&
+          !call_.attributes.contains(argument.name)) {
+        throw InputError("{} is missing", argument.name);
+      }
+    }
+    return std::move(call_);
+  }
+
+ private:
+  bool suits(const Parameter& parameter, const StatedArgument& argument) const {
+    const std::string& name = parameter.names.front();
+    const TensorArgument* tensor = schema_.tensor(name);
+    if (argument.is_tensor) {
+      const bool is_result = argument.tensor && argument.tensor->is_output;
+      if (tensor != nullptr) return !is_result || tensor->role == Role::in_place;
+      return !is_result && parameter.is_tensor;
+    }
+    return tensor == nullptr || tensor->role == Role::counts || argument.is_absent() ||
+           schema_.attribute(name) != nullptr;
+  }
+
+  // Tables list the tensors alone, and files leave out optional ones, so parameters may be skipped.
+  void by_position(const StatedArgument& argument) {
+    const auto end = convention_.parameters.end();
+    const auto from = convention_.parameters.begin() + next_parameter_;
+    auto found = std::find_if(from, end, [&](const Parameter& each) {
+      return is_called(each, argument.label) && suits(each, argument);
+    });
+    if (found == end)
+      found = std::find_if(from, end, [&](const Parameter& each) { return suits(each, argument); });
+    if (found != end) {
+      next_parameter_ = found + 1 - convention_.parameters.begin();
+      return set(*found, argument);
+    }
+    // A C function's outputs follow its inputs.
+    const bool is_result = convention_.style == Style::cann ||
+                           (argument.tensor && argument.tensor->is_output) || argument.is_absent();
+    if (!argument.is_tensor || !is_result)
+      throw InputError("has more arguments than {} takes, which are {}", schema_.name, listing());
+    add_output(argument);
+  }
+
+  void by_keyword(const StatedArgument& argument) {
+    for (const Parameter& parameter : convention_.parameters) {
+      if (is_called(parameter, argument.keyword)) return set(parameter, argument);
+    }
+    throw InputError("{:?} is not an argument of {}, which takes {}", argument.keyword,
+                     schema_.name, listing());
+  }
+
+  void set(const Parameter& parameter, const StatedArgument& argument) {
+    const std::string& name = parameter.names.front();
+    const bool is_input = schema_.tensor(name) != nullptr;
+    if (argument.is_absent()) return;
+    if (parameter.is_ignored) {
+      if (argument.tensor) call_.liberties.push_back(name + " is computed, and not the one given");
+    } else if (is_input && argument.tensor) {
+      if (call_.inputs.contains(name)) throw InputError("{} is given twice", name);
+      call_.inputs.set(name, *argument.tensor);
+    } else if (is_input && (call_.inputs.contains(name) || argument.list ||
+                            schema_.attribute(name) == nullptr)) {
+      set_values(name, argument);
+    } else if (schema_.attribute(name) == nullptr) {
+      if (!is_same(argument.value, parameter.default_value.value_or(Value()), convention_.style) ||
+          is_none(argument.value)) {
+        throw InputError("{} takes no {} but {}", schema_.name, name,
+                         format_value(parameter.default_value.value_or(Value())));
+      }
+    } else if (is_none(argument.value)) {
+      throw InputError("{}: must be a single value", name);
+    } else if (call_.attributes.contains(name) && call_.attributes.at(name) != argument.value) {
+      throw InputError("{} is given twice", name);
+    } else {
+      call_.attributes.set(name, argument.value);
+    }
+  }
+
+  void set_values(const std::string& name, const StatedArgument& argument) {
+    const std::optional<double> number = number_of(argument.value);
+    if (!argument.list && !number)
+      throw InputError("{}: must be a tensor, not {:?}", name, format_value(argument.value));
+    const std::vector<double> values = argument.list ? *argument.list : std::vector{*number};
+    if (!call_.inputs.contains(name)) {
+      const TensorArgument& tensor = *schema_.tensor(name);
+      if (tensor.role != Role::counts) throw InputError("{}: has values, but no shape", name);
+      call_.inputs.set(name, {std::string(name_of(tensor.dtypes.front())), {std::ssize(values)}});
+    }
+    call_.inputs.at(name).listed = values;
+  }
+
+  // Any past the operator's own are the function's, which the operator leaves out.
+  void add_output(const StatedArgument& output) {
+    if (next_output_ < schema_.outputs.size() && output.tensor)
+      call_.outputs.set(schema_.outputs[next_output_].name, *output.tensor);
+    ++next_output_;
+  }
+
+  void add_defaults() {
+    for (const Parameter& parameter : convention_.parameters) {
+      const AttributeArgument* attribute = schema_.attribute(parameter.names.front());
+      if (attribute == nullptr || call_.attributes.contains(attribute->name)) continue;
+      if (parameter.default_value) {
+        call_.attributes.set(attribute->name, *parameter.default_value);
+      } else if (convention_.is_users && attribute->options.size() != 1 &&
+                 !is_none(attribute->default_value)) {
+        call_.liberties.push_back(fmt::format("{} is not given, and is taken to be {}",
+                                              attribute->name,
+                                              format_value(attribute->default_value)));
+      }
+    }
+  }
+
+  std::string listing() const {
+    std::vector<std::string> names;
+    names.reserve(convention_.parameters.size());
+    for (const Parameter& each : convention_.parameters) names.push_back(each.names.front());
+    return join(names, ", ");
+  }
+
+  const Convention& convention_;
+  const Schema& schema_;
+  Binding call_;
+  ptrdiff_t next_parameter_ = 0;
+  size_t next_output_ = 0;
+};
+
+}  // namespace
+
+Binding bind(const Entry& entry, const Convention& convention, const Subject& subject) {
+  if (!entry.problem.empty()) throw InputError("{}", entry.problem);
+  return Binder(convention, subject).run(entry);
+}
+
+}  // namespace opsieve::importing

@@ -1,0 +1,228 @@
+#include "importing/conversion.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/lists.h"
+#include "importing/dimensions.h"
+#include "importing/sources.h"
+#include "importing/values.h"
+#include "importing/views.h"
+
+namespace opsieve::importing {
+namespace {
+
+namespace fs = std::filesystem;
+using Role = TensorArgument::Role;
+
+bool is_literal(const TensorSpec& spec) { return spec.values.kind == Recipe::Kind::literal; }
+
+// CANN counts int4 one by one, and a case in bytes.
+Shape packed_shape(const StatedTensor& stated) {
+  Shape shape = stated.shape;
+  if (!lower_case(stated.dtype).ends_with("int4")) return shape;
+  if (shape.empty() || shape.back() % 2 != 0 || stated.offset != 0 ||
+      layout_of(shape, stated.strides, 0) != Layout()) {
+    throw InputError("int4 must be dense, with an even last axis");
+  }
+  shape.back() /= 2;
+  return shape;
+}
+
+class Converter {
+ public:
+  Converter(Binding& call, const fs::path& folder, Reading reading, TensorFiles& files)
+      : call_(call),
+        op_(call.subject->op),
+        folder_(folder),
+        reading_(reading),
+        files_(files),
+        case_{.op = op_.schema.name} {}
+
+  Case run() && {
+    for (const AttributeArgument& attribute : op_.schema.attributes) {
+      const Value* given = call_.attributes.find(attribute.name);
+      const Value& value = given != nullptr ? *given : attribute.default_value;
+      if (value != attribute.default_value || attribute.is_always_listed)
+        case_.attributes.set(attribute.name, value);
+    }
+    each_input(&Converter::add_outline);
+    // The sizes are known to be within the limit before anything is read or drawn.
+    shapes_ = shapes_of(case_, files_.max_bytes());
+    each_input(&Converter::add_values);
+    if (const std::string problem = objection(); !problem.empty() && !draw_other_counts())
+      throw InputError("{}", problem);
+    // These change no value now, and keep the case in its operator's range as it is varied.
+    for (auto& [name, spec] : case_.tensors)
+      spec.domain.within = op_.schema.tensor(name)->domain.within;
+    return with_schema_dims(std::move(case_), op_.schema);
+  }
+
+ private:
+  void each_input(void (Converter::*step)(const TensorArgument&, const StatedTensor&)) {
+    for (const TensorArgument& argument : op_.schema.tensors) {
+      try {
+        if (const StatedTensor* stated = call_.inputs.find(argument.name))
+          (this->*step)(argument, *stated);
+      } catch (const InputError& error) {
+        throw InputError("{}: {}", argument.name, error.what());
+      }
+    }
+  }
+
+  void add_outline(const TensorArgument& argument, const StatedTensor& stated) {
+    const std::optional<DType> dtype = stated_dtype(stated.dtype, Style::cann);
+    if (!dtype) throw InputError("{:?} is none of the dtypes {}", stated.dtype, dtype_names());
+    TensorSpec spec{.dtype = *dtype,
+                    .layout = layout_of(stated.shape, stated.strides, stated.offset)};
+    for (const int64_t extent : packed_shape(stated)) spec.shape.push_back(std::to_string(extent));
+    spec.domain.is_cumulative = argument.domain.is_cumulative;
+    case_.tensors.set(argument.name, std::move(spec));
+  }
+
+  bool reads(const TensorArgument& argument, const StatedTensor& stated) {
+    if (stated.file.empty() || (reading_ == Reading::counts && argument.role != Role::counts))
+      return false;
+    std::error_code ignored;
+    if (reading_ == Reading::all || fs::exists(file_of(stated, folder_), ignored)) return true;
+    add_once(call_.liberties, "tensor files are missing, so their values are drawn");
+    return false;
+  }
+
+  void add_values(const TensorArgument& argument, const StatedTensor& stated) {
+    TensorSpec& spec = case_.tensors.at(argument.name);
+    const Shape shape = stored_shape(spec.layout, shapes_.at(argument.name));
+    if (stated.listed) {
+      spec.values = recipe_listing(*stated.listed, spec.dtype, shape);
+    } else if (reads(argument, stated)) {
+      spec.values = Recipe::of(files_.read(file_of(stated, folder_), spec.dtype, shape));
+    } else {
+      const auto seed = static_cast<uint32_t>(&argument - op_.schema.tensors.data()) + 1;
+      spec.values = recipe_for(within_declared(argument, stated), spec.dtype, shape, seed);
+      spec.domain.within = argument.domain.within;
+      if (argument.role == Role::counts) drawn_counts_.push_back(argument.name);
+      return;
+    }
+    if (!spec.domain.is_cumulative) return;
+    std::vector<double> counts = fill(spec.values, spec.dtype, shape).values();
+    std::adjacent_difference(counts.begin(), counts.end(), counts.begin());
+    spec.values = recipe_listing(counts, spec.dtype, shape);
+  }
+
+  StatedTensor within_declared(const TensorArgument& argument, StatedTensor stated) {
+    if (!stated.range && argument.role == Role::counts) stated.range = {1, 2};
+    if (!argument.domain.within) return stated;
+    const auto [least, most] = *argument.domain.within;
+    const auto is_inside = [low = least, high = most](double v) { return v >= low && v <= high; };
+    const bool had_extras = std::erase_if(stated.extras, std::not_fn(is_inside)) > 0;
+    const auto [low, high] = stated.range.value_or(std::pair(-2.0, 2.0));
+    if (is_inside(low) && is_inside(high) && !had_extras) return stated;
+    if (stated.range || had_extras)
+      call_.liberties.push_back(argument.name + " is kept within the operator's range");
+    if (low < most && high > least) stated.range = {std::max(low, least), std::min(high, most)};
+    return stated;
+  }
+
+  // Only the values that a contract looks at are made, so that a large case costs no more than a
+  // small one.
+  Call sketch() const {
+    Call call = outline(case_, op_.schema, INT64_MAX);
+    for (auto& [name, tensor] : call.inputs) {
+      const TensorSpec& spec = case_.tensors.at(name);
+      const bool may_index = op_.schema.is_declared && is_integer(spec.dtype);
+      if (op_.schema.tensor(name)->role == Role::counts || may_index || is_literal(spec) ||
+          (op_.schema.is_declared && spec.layout != Layout())) {
+        tensor = lay_out(stored_values(case_, spec, tensor.shape), spec.layout, tensor.shape, 0);
+      } else {
+        tensor.strides = dense_strides(tensor.shape);
+      }
+    }
+    return call;
+  }
+
+  std::string objection() const {
+    const Call call = sketch();
+    if (const std::optional<Flaw> flaw = op_.flaw(call)) {
+      return fmt::format("{}: {}",
+                         flaw->is_out_of_scope ? "the operator file does not declare it"
+                                               : "the call has no meaning",
+                         flaw->rule);
+    }
+    const Named<OutputSpec> outputs = op_.outputs(call);
+    double bytes = 0;
+    for (const auto& [name, spec] : outputs)
+      bytes += storage_size({}, spec.shape) * size_of(spec.dtype);
+    if (bytes > static_cast<double>(files_.max_bytes())) {
+      return fmt::format("the outputs take {:.3g} bytes, past the limit of {} (--max-bytes)", bytes,
+                         with_commas(files_.max_bytes()));
+    }
+    // Files are careless about the lesser outputs. The first shows whether the call was understood.
+    const std::string& name = op_.schema.outputs.front().name;
+    const StatedTensor* stated = call_.outputs.find(name);
+    if (stated == nullptr || !outputs.contains(name) ||
+        storage_size({}, stated->shape) == storage_size({}, outputs.at(name).shape)) {
+      return "";
+    }
+    return fmt::format("{} is stated as {}, but these arguments make it {}", name,
+                       format_shape(stated->shape), format_shape(outputs.at(name).shape));
+  }
+
+  // The sizes that counts may have to add up to: an extent, or for one count a ratio of two.
+  std::vector<int64_t> totals(int64_t length) const {
+    std::vector<int64_t> extents;
+    for (const Named<StatedTensor>* tensors : {&call_.inputs, &call_.outputs}) {
+      for (const auto& [name, tensor] : *tensors) {
+        for (const int64_t extent : tensor.shape) add_once(extents, extent);
+        if (storage_size({}, tensor.shape) < 0x1p53) add_once(extents, element_count(tensor.shape));
+      }
+    }
+    std::vector<int64_t> all = extents;
+    for (const int64_t whole : length == 1 ? extents : std::vector<int64_t>()) {
+      for (const int64_t part : extents) {
+        if (part > 0 && whole % part == 0) add_once(all, whole / part);
+      }
+    }
+    return all;
+  }
+
+  // Counts that are drawn from a range seldom add up, and a dump's statistics do not give them.
+  bool draw_other_counts() {
+    for (const std::string& name : drawn_counts_) {
+      TensorSpec& spec = case_.tensors.at(name);
+      const Shape shape = stored_shape(spec.layout, shapes_.at(name));
+      const int64_t length = element_count(shape);
+      for (const int64_t total : totals(length)) {
+        spec.values = Recipe::of(Tensor::of(spec.dtype, shape, counts_adding_up(total, length)));
+        if (!objection().empty()) continue;
+        call_.liberties.push_back(fmt::format("{} is drawn to add up to {}", name, total));
+        return true;
+      }
+    }
+    return false;
+  }
+
+  Binding& call_;
+  const Operator& op_;
+  const fs::path& folder_;
+  Reading reading_;
+  TensorFiles& files_;
+  Case case_;
+  Named<Shape> shapes_;
+  std::vector<std::string> drawn_counts_;
+};
+
+}  // namespace
+
+Case case_of(Binding& call, const fs::path& folder, Reading reading, TensorFiles& files) {
+  return Converter(call, folder, reading, files).run();
+}
+
+fs::path file_of(const StatedTensor& tensor, const fs::path& folder) {
+  const fs::path name = tensor.file;
+  // A file from someone else must not be able to copy any file of the user's into a case.
+  if (name.is_absolute() || contains(name, "..") || contains(tensor.file, '\0'))
+    throw InputError("{:?} must be in the folder of the file that names it, or below", tensor.file);
+  return folder / name;
+}
+
+}  // namespace opsieve::importing

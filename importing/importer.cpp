@@ -1,0 +1,63 @@
+#include "importing/importer.h"
+
+#include "core/lists.h"
+#include "importing/binding.h"
+#include "importing/conversion.h"
+
+namespace opsieve::importing {
+
+namespace fs = std::filesystem;
+
+const Convention* look_up(const Entry& entry, const Intake& intake, Record& record) {
+  const Convention* convention = intake.conventions.find(entry.api);
+  if (convention != nullptr) {
+    record.op = convention->op;
+  } else if (!entry.api.empty()) {
+    record.reason = "no operator here is " + entry.api;
+  } else {
+    record.reason = entry.problem.empty() ? "names no operator" : entry.problem;
+  }
+  return convention;
+}
+
+std::string note_for(const Entry& entry, const Binding& call) {
+  std::string note =
+      fmt::format("From {} ({}), {}", entry.file.filename().string(), entry.format, entry.place);
+  if (!entry.name.empty() && entry.name != entry.place) note += ": " + entry.name;
+  return call.liberties.empty() ? note : note + "; " + join(call.liberties, "; ");
+}
+
+ImportReport import_cases(const Intake& intake, const fs::path& out, bool skips_tensors) {
+  ImportReport report{out};
+  CaseFolder folder(out);
+  TensorFiles files(intake.python, intake.max_bytes);
+  const auto on_entry = [&](const Entry& entry) {
+    Record& record = report.records.emplace_back(Record::of(entry));
+    const Convention* convention = look_up(entry, intake, record);
+    if (convention == nullptr) return;
+    const Subject& subject = intake.catalog.at(convention->op);
+    const Reading reading = skips_tensors       ? Reading::counts
+                            : entry.is_dumped() ? Reading::present
+                                                : Reading::all;
+    Case c;
+    try {
+      Binding call = bind(entry, *convention, subject);
+      c = case_of(call, entry.file.parent_path(), reading, files);
+      c.note = note_for(entry, call);
+    } catch (const InputError& error) {
+      record.reason = error.what();
+      return;
+    }
+    record.receipt = folder.add(std::move(c), entry.name);
+  };
+  const auto is_out = [&](const fs::path& path) {
+    std::error_code ignored;
+    return !contains(intake.paths, path) && fs::equivalent(path, out, ignored);
+  };
+  visit_sources(
+      intake.paths, intake.python,
+      {on_entry, [&](const FileProblem& problem) { report.problems.push_back(problem); }, is_out});
+  return report;
+}
+
+}  // namespace opsieve::importing

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+#include "importing/reader.h"
+
+namespace opsieve::importing {
+
+// Reads .npy files and those of torch.save. Any other file holds raw elements, little-endian.
+class TensorFiles {
+ public:
+  TensorFiles(Python python, int64_t max_bytes)
+      : reader_(std::move(python)), max_bytes_(max_bytes) {}
+
+  int64_t max_bytes() const { return max_bytes_; }
+  // Dense. The file may hold the dtype's bits as integers, its very values in a wider dtype, and
+  // its elements in one flat list. Throws InputError, naming the file.
+  Tensor read(const std::filesystem::path& file, DType dtype, const Shape& shape);
+  // The one that the file itself gives.
+  Shape shape_in(const std::filesystem::path& file);
+
+ private:
+  Field describe(const std::filesystem::path& file);
+
+  Reader reader_;
+  int64_t max_bytes_;
+};
+
+}  // namespace opsieve::importing

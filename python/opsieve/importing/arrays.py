@@ -1,0 +1,132 @@
+"""Where the elements of a .npy or .pt file lie. importing/tensor_file.cpp reads them."""
+
+from __future__ import annotations
+
+import io
+import re
+import struct
+import zipfile
+from typing import Any, BinaryIO
+
+from .entries import BadFile, Json, Unusable, dense_strides, extents, shown, whole_number
+from .literals import literal
+from .pickles import Global, Persistent, Reduce, read_pickle
+
+_NUMPY_KINDS = {"f": "float", "i": "int", "u": "uint", "V": "void"}
+_STORAGES = {
+    "Float": "float32",
+    "Half": "float16",
+    "BFloat16": "bfloat16",
+    "Double": "float64",
+    "Char": "int8",
+    "Byte": "uint8",
+    "Short": "int16",
+    "Int": "int32",
+    "Long": "int64",
+    "Bool": "bool",
+}
+_LONGEST_HEADER = 1 << 16
+_LEGACY_MAGIC = 0x1950A86A20F9469CFC6C
+
+
+def describe(file: BinaryIO, size: int) -> Json:
+    """Raises BadFile."""
+    start = file.read(8)
+    file.seek(0)
+    try:
+        if start.startswith(b"\x93NUMPY"):
+            return _npy(file, size)
+        if start.startswith(b"PK"):
+            return _zipped_pt(file)
+        if start.startswith(b"\x80"):
+            return _legacy_pt(file, size)
+    except Unusable as error:
+        raise BadFile(str(error)) from None
+    except (zipfile.BadZipFile, struct.error, EOFError, RuntimeError, ValueError):
+        raise BadFile("is cut short or damaged") from None
+    raise BadFile("is neither a .npy file nor a .pt file" if size else "is empty")
+
+
+def _npy(file: BinaryIO, size: int) -> Json:
+    form = "<H" if file.read(8)[6:7] == b"\1" else "<I"
+    (length,) = struct.unpack(form, file.read(struct.calcsize(form)))
+    if length > min(_LONGEST_HEADER, size - file.tell()):
+        raise EOFError
+    header = literal(file.read(length).decode("latin-1").strip(), "its header")
+    if not isinstance(header, dict):
+        raise ValueError
+    code = re.fullmatch(r"([<>|=])([fiuVb])([1248])", str(header.get("descr")))
+    if code is None:
+        raise BadFile(f"holds {shown(header.get('descr'))}, which is no type of a tensor")
+    order, kind, width = code.groups()
+    shape = extents(header.get("shape"), "its shape")
+    is_fortran = header.get("fortran_order") is True
+    return {
+        "type": "bool" if kind == "b" else f"{_NUMPY_KINDS[kind]}{8 * int(width)}",
+        "shape": shape,
+        "strides": dense_strides(shape[::-1])[::-1] if is_fortran else dense_strides(shape),
+        "offset": 0,
+        "start": file.tell(),
+        "bytes": size - file.tell(),
+        "is_big_endian": order == ">",
+    }
+
+
+def _zipped_pt(file: BinaryIO) -> Json:
+    archive = zipfile.ZipFile(file)
+    members = {each.filename.partition("/")[2]: each for each in archive.infolist()}
+    if "data.pkl" not in members:
+        raise BadFile("is a zip file that torch.save did not write, such as a .npz")
+    if any(each.compress_type != zipfile.ZIP_STORED for each in members.values()):
+        raise BadFile("was compressed after torch.save wrote it")
+    with archive.open(members["data.pkl"]) as pickled:
+        view, key = _view(read_pickle(io.BytesIO(pickled.read(_LONGEST_HEADER))))
+    storage = members.get(f"data/{key}")
+    if storage is None:
+        raise EOFError
+    file.seek(storage.header_offset + 26)
+    start = storage.header_offset + 30 + sum(struct.unpack("<HH", file.read(4)))
+    is_big = "byteorder" in members and archive.open(members["byteorder"]).read(3) == b"big"
+    return {**view, "start": start, "bytes": min(storage.file_size, 2**53), "is_big_endian": is_big}
+
+
+def _legacy_pt(file: BinaryIO, size: int) -> Json:
+    """Five pickles, then each storage after its length."""
+    head = io.BytesIO(file.read(_LONGEST_HEADER))
+    if read_pickle(head) != _LEGACY_MAGIC:
+        raise BadFile("is a pickle that torch.save did not write")
+    _, _, tensor, _ = (read_pickle(head) for _ in range(4))
+    start = head.tell() + 8
+    view, _ = _view(tensor)
+    return {**view, "start": start, "bytes": max(size - start, 0), "is_big_endian": False}
+
+
+def _view(saved: Any) -> tuple[Json, str]:
+    """Also gives the key of its storage."""
+    while isinstance(saved, Reduce) and saved.name.endswith("_parameter") and saved.arguments:
+        saved = saved.arguments[0]
+    if not isinstance(saved, Reduce) or "_rebuild_tensor" not in saved.name:
+        raise BadFile("does not hold one plain tensor: save each tensor in a file of its own")
+    storage, offset, shape, strides, *rest = saved.arguments
+    if not isinstance(storage, Persistent):
+        raise ValueError
+    _, kind, key, *_ = storage.identity
+    if saved.name.endswith("_v3"):
+        _, _, kind, *rest = rest
+    else:
+        rest = rest[2:]
+    if not isinstance(kind, Global) or not isinstance(key, str):
+        raise ValueError
+    if any(rest):
+        raise BadFile("holds a negated or conjugate view: save tensor.resolve_neg()")
+    if not all(isinstance(each, tuple) for each in (shape, strides)) or not all(
+        isinstance(each, int) for each in (offset, *shape, *strides)
+    ):
+        raise ValueError
+    name = kind.name.rpartition(".")[2]
+    return {
+        "type": _STORAGES.get(name.removesuffix("Storage"), name),
+        "shape": extents(shape, "its shape"),
+        "strides": extents(strides, "its strides"),
+        "offset": whole_number(offset, "its storage offset"),
+    }, key

@@ -1,0 +1,1 @@
+opsieve_pytest(test_import.py)
