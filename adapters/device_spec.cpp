@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/lists.h"
+#include "core/spelling.h"
 
 namespace opsieve {
 
@@ -24,8 +25,9 @@ DeviceSpec DeviceSpec::parse(std::string_view text) {
 void DeviceSpec::allow_only(std::initializer_list<std::string_view> keys) const {
   for (const auto& [key, value] : options) {
     if (contains(keys, key)) continue;
-    throw InputError("device {:?}: {} has no option {:?}{}{}", text, kind, key,
-                     keys.size() == 0 ? "" : "; its options are ", join(keys, ", "));
+    throw InputError("device {:?}: {} has no option {:?}{}{}{}", text, kind, key,
+                     did_you_mean(key, keys), keys.size() == 0 ? "" : "; its options are ",
+                     join(keys, ", "));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "adapters/worker/supervisor.h"
 #include "core/error.h"
 #include "core/lists.h"
+#include "core/spelling.h"
 
 namespace opsieve {
 
@@ -20,8 +21,10 @@ std::unique_ptr<Device> open_device(std::string_view text, const DeviceOptions& 
   if (spec.kind == "python") return python::open(spec, options);
   const std::string* module = kModules.find(spec.kind);
   if (module == nullptr) {
-    throw InputError("{:?} is not a device; the kinds are {} and python", text,
-                     join(kModules.names(), ", "));
+    std::vector<std::string> kinds = kModules.names();
+    kinds.emplace_back("python");
+    throw InputError("{:?} is not a device{}; the kinds are {} and python", text,
+                     did_you_mean(spec.kind, kinds), join(kModules.names(), ", "));
   }
   if (options.in_process) return guard_in_process(open_from_module(*module, spec));
   return worker::supervise(spec.text, worker::native_protocol(*module, spec.text), options);

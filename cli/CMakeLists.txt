@@ -2,6 +2,7 @@
 add_library(opsieve_commands STATIC
   arguments.cpp
   commands.cpp
+  examples.cpp
   fuzz_command.cpp
   operators.cpp
   ops_command.cpp
@@ -12,9 +13,14 @@ add_library(opsieve_commands STATIC
 target_link_libraries(opsieve_commands PUBLIC opsieve_reports opsieve_adapters PRIVATE CLI11::CLI11)
 
 add_executable(opsieve
+  doctor_command.cpp
   import_command.cpp
   main.cpp
   merge_command.cpp
+  settings.cpp
 )
-target_link_libraries(opsieve PRIVATE opsieve_commands opsieve_importing)
+find_package(tomlplusplus REQUIRED)
+target_link_libraries(opsieve PRIVATE opsieve_commands opsieve_importing tomlplusplus::tomlplusplus)
+target_compile_options(opsieve PRIVATE -O0)
+opsieve_precompile(opsieve)
 add_dependencies(program opsieve)

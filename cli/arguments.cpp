@@ -5,6 +5,8 @@
 
 #include "adapters/open.h"
 #include "campaign/run_part.h"
+#include "cli/configured.h"
+#include "cli/examples.h"
 #include "cli/operators.h"
 #include "cli/status.h"
 #include "core/error.h"
@@ -145,7 +147,6 @@ void add_import(CLI::App& app, Arguments& a) {
   command
       .add_option("--json", a.json, "Write what became of each entry to FILE, or to stdout for -")
       ->type_name("FILE");
-  command.footer("Example: opsieve import tests/st dump/step0 --out cases");
 }
 
 void add_commands(CLI::App& app, Arguments& a) {
@@ -177,7 +178,6 @@ void add_commands(CLI::App& app, Arguments& a) {
   check.add_flag("--resume", a.resumes,
                  "Go on from where the run in --out stopped, if there is one");
   check.add_flag("--fail-fast", a.fail_fast, "End at the first finding, shrunk and saved");
-  check.footer("Example: opsieve check repeat_interleave_backward --device aten:cpu --time 30");
 
   CLI::App& fuzz =
       *app.add_subcommand("fuzz", "Search one operator with libFuzzer, under ASan and UBSan");
@@ -188,9 +188,6 @@ void add_commands(CLI::App& app, Arguments& a) {
   add_judging_options(fuzz, a);
   add_search_options(fuzz, a);
   add_finding_options(fuzz, a);
-  fuzz.footer(
-      "Flags after -- go to libFuzzer.\nExample: opsieve fuzz anti_quant --time 60 -- "
-      "my_cases/");
 
   CLI::App& replay = *app.add_subcommand("replay", "Judge stored cases, with every check");
   replay
@@ -204,7 +201,6 @@ void add_commands(CLI::App& app, Arguments& a) {
       ->type_name("N")
       ->check(whole_number(1, 1024));
   replay.add_flag("--fail-fast", a.fail_fast, "End at the first failing case");
-  replay.footer("Example: opsieve replay corpus --device aten:cpu --known corpus/known/aten-cpu");
 
   CLI::App& minimize = *app.add_subcommand("minimize", "Shrink and explain a failing case");
   minimize
@@ -215,7 +211,6 @@ void add_commands(CLI::App& app, Arguments& a) {
       ->type_name("");
   add_judging_options(minimize, a);
   add_finding_options(minimize, a);
-  minimize.footer("Example: opsieve minimize my_case.json --device aten:cpu --out findings");
 }
 
 void add_run_commands(CLI::App& app, Arguments& a) {
@@ -232,18 +227,89 @@ void add_run_commands(CLI::App& app, Arguments& a) {
     add_report_options(*command, a);
   }
   merge.add_option("--out", a.out, "Where the joined run is saved")->type_name("DIR")->required();
-  merge.footer("Example: opsieve merge shard-1 shard-2 shard-3 shard-4 --out nightly");
-  report.footer("Example: opsieve report findings --html report.html");
+}
+
+void add_doctor(CLI::App& app, Arguments& a) {
+  CLI::App& doctor =
+      *app.add_subcommand("doctor", "Say which devices work here, and what the others lack");
+  doctor.add_option("OP", a.operators, "Try --device with these operators or operator files")
+      ->type_name("");
+  add_repeatable(doctor, "--device", a.devices, "SPEC",
+                 "Try only this; exit with 3 if it is unusable");
+  doctor.add_option("--python", a.python, "The interpreter to try (default: python3)")
+      ->type_name("PATH");
+  doctor.add_option("--json", a.json, "Write the results to FILE, or to stdout for -")
+      ->type_name("FILE");
+}
+
+void add_all_commands(CLI::App& app, Arguments& a) {
+  add_commands(app, a);
+  add_import(app, a);
+  add_run_commands(app, a);
+  add_doctor(app, a);
+  for (CLI::App* command : app.get_subcommands({})) {
+    CLI::Option* file =
+        command
+            ->add_option("--config", a.settings_file,
+                         "The project's settings (default: the nearest opsieve.toml)")
+            ->type_name("FILE");
+    command->add_flag("--no-config", a.ignores_settings, "Read no settings")->excludes(file);
+  }
+}
+
+// CLI11 says only that a word was not expected, and may first miss another that it needs.
+std::string explain(const CLI::ParseError& error, CLI::App& app,
+                    const std::vector<std::string>& words) {
+  const std::vector<std::string> commands = commands_of(app);
+  const std::string& first = words.front();
+  if (!contains(commands, first)) {
+    return fmt::format(
+        "{:?} is not a command{}; the commands are {}", first,
+        did_you_mean(first, first.starts_with('-') ? std::vector<std::string>{"--help", "--version"}
+                                                   : commands),
+        join(commands, ", "));
+  }
+  CLI::App& command = *app.get_subcommand(first);
+  std::vector<std::string> options = long_options_of(command);
+  for (std::string& option : options) option.insert(0, "--");
+  std::string cause = error.what();
+  for (const std::string& word : command.remaining()) {
+    if (!word.starts_with('-') || word == "--") continue;
+    const std::string name = word.substr(0, word.find('='));
+    cause = fmt::format("{} has no option {}{}", first, name, did_you_mean(name, options));
+    break;
+  }
+  return fmt::format("{}\nsee: opsieve {} --help", cause, first);
+}
+
+void set_operator_files_apart(Arguments& a) {
+  if (a.paths.empty()) return;
+  for (const std::string path : a.paths) {
+    if (is_operator_file(path)) a.operators.push_back(path);
+  }
+  std::erase_if(a.paths, [](const auto& path) { return is_operator_file(path.string()); });
+  const bool takes_one = is_one_of(a.command, {"minimize", "export"});
+  if (a.paths.empty() || (takes_one && a.paths.size() > 1)) {
+    throw InputError("{} takes {}, besides any operator files", a.command,
+                     takes_one               ? "one case"
+                     : a.command == "replay" ? "cases"
+                                             : "files or folders");
+  }
 }
 
 }  // namespace
 
-std::variant<Arguments, int> parse_arguments(std::vector<std::string> words) {
+std::variant<Arguments, int> parse_arguments(std::vector<std::string> words,
+                                             decltype(&read_settings) find_settings) {
   Arguments a;
   if (const auto dashes = std::find(words.begin(), words.end(), "--");
       dashes != words.end() && words[0] == "fuzz") {
     a.fuzzer_flags.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
+  }
+  if (!words.empty() && words[0] == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
   }
   a.words = words;
 
@@ -252,34 +318,28 @@ std::variant<Arguments, int> parse_arguments(std::vector<std::string> words) {
       "opsieve");
   app.set_version_flag("--version", "opsieve " OPSIEVE_VERSION);
   app.require_subcommand(0, 1);
-  add_commands(app, a);
-  add_run_commands(app, a);
-  add_import(app, a);
-  app.footer(
-      "Exit status: 0 nothing found, 1 findings, 2 bad usage or input file, 3 device unavailable "
-      "or nothing judged");
+  add_all_commands(app, a);
   try {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? kNothingFound : kBadInput;
+    if (error.get_exit_code() != 0) throw InputError("{}", explain(error, app, words));
+    app.exit(error);
+    const std::vector<CLI::App*> chosen = app.get_subcommands();
+    if (error.get_name() != "CallForVersion")
+      std::cout << examples_of(chosen.empty() ? "" : chosen.front()->get_name());
+    return kNothingFound;
   }
   if (app.get_subcommands().empty()) {
-    std::cerr << app.help();
+    std::cerr << app.help() << examples_of("");
     return kBadInput;
   }
   a.command = app.get_subcommands().front()->get_name();
-  for (const std::string path : a.paths) {
-    if (is_operator_file(path)) a.operators.push_back(path);
-  }
-  const bool had_paths = !a.paths.empty();
-  std::erase_if(a.paths, [](const auto& path) { return is_operator_file(path.string()); });
-  if (a.command == "minimize" ? a.paths.size() != 1 : had_paths && a.paths.empty()) {
-    std::cerr << "opsieve: " << a.command << " takes "
-              << (a.command == "minimize" ? "one case"
-                  : a.command == "replay" ? "cases"
-                                          : "runs")
-              << ", besides any operator files\n";
-    return kBadInput;
+  a.names_devices = !a.devices.empty();
+  set_operator_files_apart(a);
+  if (find_settings == nullptr || a.ignores_settings) return a;
+  if (const std::optional<Settings> settings = find_settings(a.settings_file)) {
+    a.settings_file = settings->file;
+    Configurer(app, a).apply(*settings);
   }
   return a;
 }

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "cli/settings.h"
 #include "core/case.h"
 
 namespace opsieve {
@@ -18,6 +19,8 @@ struct Arguments {
   std::vector<std::filesystem::path> paths;
 
   std::vector<std::string> devices;
+  // On the command line, and not only in the settings.
+  bool names_devices = false;
   std::string target;
   std::string profile;
   std::vector<std::string> skipped;
@@ -47,12 +50,17 @@ struct Arguments {
   std::vector<std::string> renames;
   bool skips_tensors = false;
 
-  // Ours, as they were given, and those after "--".
+  // The project's settings, if any were read.
+  std::filesystem::path settings_file;
+  bool ignores_settings = false;
+
+  // Ours, as they were given and as the settings add to them, and those after "--".
   std::vector<std::string> words;
   std::vector<std::string> fuzzer_flags;
 };
 
-// The exit status instead, if help or a usage error has been printed.
-std::variant<Arguments, int> parse_arguments(std::vector<std::string> words);
+// The exit status instead, if help has been printed. Throws InputError.
+std::variant<Arguments, int> parse_arguments(std::vector<std::string> words,
+                                             decltype(&read_settings) find_settings = nullptr);
 
 }  // namespace opsieve

@@ -14,8 +14,12 @@ int check_command(Arguments arguments);
 int replay_command(const Arguments& arguments);
 int minimize_command(const Arguments& arguments);
 int fuzz_command(const Arguments& arguments);
+int doctor_command(const Arguments& arguments);
 int merge_command(const Arguments& arguments);
 int report_command(const Arguments& arguments);
 int import_command(const Arguments& arguments);
+
+// Throws DeviceError if this copy of opsieve has none.
+std::filesystem::path find_fuzz_target();
 
 }  // namespace opsieve

@@ -25,8 +25,10 @@ std::string checked_operator(const Arguments& arguments) {
   return names.front();
 }
 
+}  // namespace
+
 // Beside the program, or in the sanitizer build of the same checkout.
-fs::path find_target() {
+fs::path find_fuzz_target() {
   const std::string name = "opsieve-fuzz";
   for (const fs::path& folder :
        {program_folder(), program_folder().parent_path() / "sanitize" / "bin"}) {
@@ -35,14 +37,13 @@ fs::path find_target() {
   throw DeviceError("the fuzz target {} is not built: run ./dev build", name);
 }
 
-}  // namespace
-
 // The process becomes the fuzz target, which reports and exits as `check` does.
 int fuzz_command(const Arguments& arguments) {
   const std::string op = checked_operator(arguments);
   const fs::path corpus = arguments.out / "corpus" / op;
   std::vector<std::string> command = {
-      find_target().string(), fmt::format("-artifact_prefix={}.", (arguments.out / op).string()),
+      find_fuzz_target().string(),
+      fmt::format("-artifact_prefix={}.", (arguments.out / op).string()),
       // To libFuzzer a seed of 0 means any.
       fmt::format("-seed={}", arguments.seed % INT32_MAX + 1),
       // An input is a case file.

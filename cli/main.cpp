@@ -5,11 +5,12 @@ namespace opsieve {
 namespace {
 
 int run(std::vector<std::string> words) {
-  const std::variant<Arguments, int> parsed = parse_arguments(std::move(words));
+  const std::variant<Arguments, int> parsed = parse_arguments(std::move(words), read_settings);
   if (const int* status = std::get_if<int>(&parsed)) return *status;
   const auto& arguments = std::get<Arguments>(parsed);
   if (arguments.command == "ops") return ops_command(arguments);
   if (arguments.command == "fuzz") return fuzz_command(arguments);
+  if (arguments.command == "doctor") return doctor_command(arguments);
   if (arguments.command == "merge") return merge_command(arguments);
   if (arguments.command == "report") return report_command(arguments);
   stop_on_signals();

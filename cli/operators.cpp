@@ -77,6 +77,11 @@ Operators::Operators(const Arguments& arguments)
     const std::string name = library_name(wanted);
     if (!name.empty() && !signatures_.contains(name)) load(library_folder() / (name + ".py"), true);
   };
+  catalog_.names_on_request = [] {
+    std::vector<std::string> names;
+    for (const LibraryEntry& entry : library_entries()) names.push_back(entry.name);
+    return names;
+  };
   for (const std::string& word : arguments.operators) add_named(word);
 }
 

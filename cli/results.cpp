@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "campaign/report.h"
 #include "campaign/run_record.h"
 #include "cli/terminal.h"
 #include "core/files.h"
@@ -21,6 +22,11 @@ std::vector<std::string> report_files(const Arguments& arguments) {
 
 void print_text(const Arguments& arguments, std::string_view text) {
   show(contains(report_files(arguments), "-") ? stderr : stdout, text);
+}
+
+std::string describe_settings(const Arguments& arguments) {
+  const std::string file = arguments.settings_file.string();
+  return file.empty() ? "" : printable("settings from " + file) + "\n";
 }
 
 void write_output(const std::string& file, std::string_view text) {

@@ -13,6 +13,9 @@ namespace opsieve {
 // To stdout, or to stderr if a report is going there.
 void print_text(const Arguments& arguments, std::string_view text);
 
+// A line that names the file, if the command took settings from one.
+std::string describe_settings(const Arguments& arguments);
+
 // To the file, or to stdout for "-".
 void write_output(const std::string& file, std::string_view text);
 void write_json(const std::string& file, const Json& json);

@@ -176,7 +176,7 @@ void Session::start(const std::vector<std::string>& operators) {
   const auto jobs = static_cast<int>(arguments_.jobs.value_or(std::ssize(devices_)));
   const Cores cores{std::min(jobs, usable_cores()), usable_cores() > std::ssize(devices_)};
   for (const auto& device : devices_) judges_.emplace_back(catalog(), *device, standard_, cores);
-  print(describe_device(summary_));
+  print(describe_settings(arguments_) + describe_device(summary_));
   std::vector<Finding> to_replay;
   std::erase_if(known_, [&](const Finding& finding) {
     if (!contains(operators, finding.minimal.op)) return true;

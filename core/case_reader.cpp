@@ -7,6 +7,7 @@
 #include "core/files.h"
 #include "core/lists.h"
 #include "core/npy.h"
+#include "core/spelling.h"
 
 namespace opsieve {
 namespace {
@@ -113,7 +114,8 @@ Recipe read_computed_recipe(const Field& field) {
     }
     return recipe;
   }
-  name.fail("is not a recipe; the recipes are " + join(names, ", "));
+  name.fail(fmt::format("is not a recipe{}; the recipes are {}", did_you_mean(name.text(), names),
+                        join(names, ", ")));
 }
 
 Override read_override(const Field& field, DType dtype, const Shape& shape) {

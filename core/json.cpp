@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/lists.h"
+#include "core/spelling.h"
 
 namespace opsieve {
 namespace {
@@ -189,7 +190,9 @@ bool Field::is_text() const { return node_->is_string(); }
 
 void Field::allow_only(const std::vector<std::string_view>& keys) const {
   for (const auto& [key, member] : members()) {
-    if (!contains(keys, key)) member.fail("is not known here; the fields are " + join(keys, ", "));
+    if (!contains(keys, key))
+      member.fail(fmt::format("is not known here{}; the fields are {}", did_you_mean(key, keys),
+                              join(keys, ", ")));
   }
 }
 

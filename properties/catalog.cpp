@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/lists.h"
+#include "core/spelling.h"
 
 namespace opsieve {
 
@@ -46,11 +47,18 @@ const Subject& Catalog::at(std::string_view name) const {
   if (const Subject* subject = fetch(name)) return *subject;
   std::vector<std::string_view> names;
   names.reserve(subjects_.size());
-  for (const Subject& subject : subjects_) names.push_back(subject.name());
+  std::vector<std::string> all_names =
+      names_on_request ? names_on_request() : std::vector<std::string>();
+  for (const Subject& subject : subjects_) {
+    names.push_back(subject.name());
+    all_names.push_back(subject.name());
+    all_names.insert(all_names.end(), subject.schema().aliases.begin(),
+                     subject.schema().aliases.end());
+  }
   throw InputError(
-      "{:?} is not an operator; the operators are {}, those of the library (see `opsieve ops`), "
+      "{:?} is not an operator{}; the operators are {}, those of the library (see `opsieve ops`), "
       "and those of any operator file that the command names",
-      name, join(names, ", "));
+      name, did_you_mean(name, all_names), join(names, ", "));
 }
 
 }  // namespace opsieve

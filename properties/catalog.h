@@ -32,6 +32,8 @@ class Catalog {
   void add(Subject subject);
   // Asked for an operator that is missing, which it may then add.
   std::function<void(std::string_view name)> on_missing;
+  // Those that it could add.
+  std::function<std::vector<std::string>()> names_on_request;
   // By its name or an alias; null if there is none.
   const Subject* find(std::string_view name) const;
   // The same, but asks for one that is missing.

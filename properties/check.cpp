@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/lists.h"
+#include "core/spelling.h"
 
 namespace opsieve {
 namespace {
@@ -29,7 +30,8 @@ std::vector<std::string> names_of(const std::vector<Check>& checks) {
 Check parse_check(std::string_view name) {
   const auto* found = std::find(kNames.begin(), kNames.end(), name);
   if (found == kNames.end()) {
-    throw InputError("{:?} is not a check; the checks are {}", name, join(kNames, ", "));
+    throw InputError("{:?} is not a check{}; the checks are {}", name, did_you_mean(name, kNames),
+                     join(kNames, ", "));
   }
   return static_cast<Check>(found - kNames.begin());
 }

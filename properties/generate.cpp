@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/lists.h"
+#include "core/spelling.h"
 #include "properties/features.h"
 #include "properties/schedule.h"
 
@@ -135,7 +136,8 @@ void check_features_exist(const std::vector<const Subject*>& subjects,
   }
   for (const Condition& condition : where) {
     if (const std::string part = unknown_part(condition, names); !part.empty()) {
-      throw InputError("there is no {} to test; there are {}", part, join(names, ", "));
+      throw InputError("there is no {} to test{}; there are {}", part, did_you_mean(part, names),
+                       join(names, ", "));
     }
   }
 }

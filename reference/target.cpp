@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/lists.h"
+#include "core/spelling.h"
 #include "core/value.h"
 
 namespace opsieve {
@@ -14,7 +15,8 @@ Chip parse_chip(std::string_view name) {
   if (name == "generic") return Chip::generic;
   if (is_one_of(name, {"a2", "A2", "a3", "A3"})) return Chip::a2;
   if (name == "950") return Chip::ascend950;
-  throw InputError("{:?} is not a target; the targets are generic, a2 (also for A3) and 950", name);
+  throw InputError("{:?} is not a target{}; the targets are generic, a2 (also for A3) and 950",
+                   name, did_you_mean(name, {"generic", "a2", "950"}));
 }
 
 ProfileChoice ProfileChoice::parse(std::string_view text, Chip chip) {
@@ -33,9 +35,10 @@ ProfileChoice ProfileChoice::parse(std::string_view text, Chip chip) {
       choice.chip = choice.eager ? Chip::generic : parse_chip(part);
     } else {
       throw InputError(
-          "{:?} is not a profile; the profiles are generic, a2, 950 and eager, and each may be "
+          "{:?} is not a profile{}; the profiles are generic, a2, 950 and eager, and each may be "
           "followed by ,sigmoid=UNITS, ,rsqrt=UNITS and ,exp=UNITS",
-          part);
+          part,
+          did_you_mean(setting[0], {"generic", "a2", "950", "eager", "sigmoid", "rsqrt", "exp"}));
     }
   }
   return choice;
