@@ -11,6 +11,7 @@ add_library(opsieve_campaign STATIC
   measurement.cpp
   merging.cpp
   naming.cpp
+  neighbours.cpp
   pace.cpp
   probe.cpp
   recurrence.cpp

@@ -50,7 +50,7 @@ std::string describe_values(const Case& c, const TensorSpec& spec, const Shape& 
 std::string replay_command(const Finding& finding) {
   std::string command = "opsieve replay " + shell_word(finding.file.string());
   if (!finding.operator_file.empty()) command += " " + shell_word(finding.operator_file);
-  command += " --device " + shell_word(finding.device.spec);
+  if (finding.device.spec != kDumpDevice) command += " --device " + shell_word(finding.device.spec);
   const Chip chip = finding.target.chip;
   if (name_of(chip) != (finding.device.target.empty() ? "generic" : finding.device.target)) {
     command += fmt::format(" --target {}", name_of(chip));

@@ -10,6 +10,9 @@
 
 namespace opsieve {
 
+// What a finding names as its device if its answer was dumped elsewhere.
+inline constexpr std::string_view kDumpDevice = "dump";
+
 // A finding in words, for the terminal and for every report. They are not escaped.
 struct Account {
   // As "anti_quant on sim: value".

@@ -72,6 +72,18 @@ Json entry_json(const Finding& finding, const fs::path& out, bool is_for_record)
   return json;
 }
 
+Json replayed_json(const std::vector<Replayed>& replayed) {
+  Json list = Json::array();
+  for (const Replayed& each : replayed) {
+    Json json = Json::object();
+    json.set("place", each.file.string())
+        .set("operator", each.op.empty() ? Value() : Value(each.op));
+    json.set("result", std::string(name_of(each.result))).set("reason", each.reason);
+    list.add(std::move(json));
+  }
+  return list;
+}
+
 Json summary_json(const RunSummary& summary, const fs::path& out, bool is_for_record) {
   Json findings = Json::array();
   Json known = Json::array();
@@ -101,6 +113,7 @@ Json summary_json(const RunSummary& summary, const fs::path& out, bool is_for_re
       .set("operators", std::move(operators))
       .set("parts", std::move(parts))
       .set("gaps", Json::array_of(summary.gaps));
+  if (!summary.replayed.empty()) json.set("stored_cases", replayed_json(summary.replayed));
   return json;
 }
 

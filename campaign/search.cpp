@@ -7,6 +7,7 @@
 
 #include "campaign/clock.h"
 #include "campaign/examine.h"
+#include "campaign/neighbours.h"
 #include "campaign/pace.h"
 #include "campaign/undoing.h"
 #include "properties/generate.h"
@@ -110,7 +111,10 @@ class Search {
   void work_on(Ticket& ticket, Job& job) {
     const Stopwatch watch;
     const Scope& scope = plan_.scopes[ticket.subject];
-    ticket.c = nth_case(*plan_.subjects[ticket.subject], scope, plan_.seed, ticket.index);
+    const Subject& subject = *plan_.subjects[ticket.subject];
+    const std::vector<Case>* seeds = plan_.around.find(subject.name());
+    ticket.c = seeds != nullptr ? nth_neighbour(*seeds, subject, scope, plan_.seed, ticket.index)
+                                : nth_case(subject, scope, plan_.seed, ticket.index);
     if (ticket.c) {
       const Named<Shape> shapes = shapes_of(*ticket.c, INT64_MAX);
       ticket.size_class = size_class_of(shapes);
@@ -179,7 +183,9 @@ class Search {
         std::any_of(deaths_.begin(), deaths_.end(), is_its_cause)) {
       return false;
     }
-    return turns_[ticket.subject].pace.admits(ticket.size_class, ticket.elements);
+    // The sizes of seeds are what was asked for.
+    return !plan_.around.empty() ||
+           turns_[ticket.subject].pace.admits(ticket.size_class, ticket.elements);
   }
 
   void note_deaths() {

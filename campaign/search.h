@@ -15,6 +15,8 @@ struct SearchPlan {
   std::vector<const Subject*> subjects;
   // One for each subject.
   std::vector<Scope> scopes;
+  // By operator. If it has any, its cases lie around these, and none is drawn afresh.
+  Named<std::vector<Case>> around;
   uint64_t seed = 0;
   // Of each operator, over all shards.
   std::optional<int64_t> cases;

@@ -80,7 +80,7 @@ void Tally::add(const Tally& other) {
 }
 
 std::string_view name_of(Replayed::Result result) {
-  constexpr std::string_view kNames[] = {"ok", "known", "skipped"};
+  constexpr std::string_view kNames[] = {"ok", "known", "skipped", "failed"};
   return kNames[static_cast<size_t>(result)];
 }
 

@@ -37,9 +37,9 @@ struct Tally {
   int64_t judged() const { return passed + rejected + failed; }
 };
 
-// A stored case that was judged and is no new finding.
+// What became of a stored case that is no new finding, or of a dumped call.
 struct Replayed {
-  enum class Result : uint8_t { ok, known, skipped };
+  enum class Result : uint8_t { ok, known, skipped, failed };
 
   std::filesystem::path file;
   std::string op;

@@ -15,6 +15,7 @@ target_link_libraries(opsieve_commands PUBLIC opsieve_reports opsieve_adapters P
 add_executable(opsieve
   doctor_command.cpp
   import_command.cpp
+  judge_command.cpp
   main.cpp
   merge_command.cpp
   settings.cpp

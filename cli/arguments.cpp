@@ -70,10 +70,7 @@ void add_max_bytes(CLI::App& command, Arguments& a) {
       ->transform(CLI::AsSizeValue(false).description(""));
 }
 
-void add_judging_options(CLI::App& command, Arguments& a) {
-  add_repeatable(command, "--device", a.devices, "SPEC",
-                 "What runs the operators: KIND[:ARG][,key=value...] (default: " +
-                     std::string(kDefaultDevice) + ")");
+void add_standard_options(CLI::App& command, Arguments& a) {
   command
       .add_option("--target", a.target,
                   "The contract: generic, a2 or 950 (default: the device's chip, else generic)")
@@ -90,6 +87,13 @@ void add_judging_options(CLI::App& command, Arguments& a) {
   command.add_flag("--unchecked", a.tries_unchecked,
                    "Also send the invalid cases that the target's chip is known not to check");
   add_max_bytes(command, a);
+}
+
+void add_judging_options(CLI::App& command, Arguments& a) {
+  add_repeatable(command, "--device", a.devices, "SPEC",
+                 "What runs the operators: KIND[:ARG][,key=value...] (default: " +
+                     std::string(kDefaultDevice) + ")");
+  add_standard_options(command, a);
   command
       .add_option("--python", a.python,
                   "The interpreter of Python devices and operator files (default: python3)")
@@ -128,6 +132,15 @@ void add_search_options(CLI::App& command, Arguments& a) {
       ->check(seconds_validator());
   add_repeatable(command, "--where", a.where, "CONDITION",
                  "Draw only such cases: D=128, 'T<=512', dtype=f16,bf16, 'H%16=0', layout=dense");
+  add_repeatable(command, "--around", a.around, "PATH",
+                 "Search around these cases, such as those of `opsieve import`");
+}
+
+void add_reading_options(CLI::App& command, Arguments& a) {
+  add_repeatable(command, "--as", a.renames, "FUNCTION=OP", "Take a function's calls as OP's");
+  command
+      .add_option("--python", a.python, "The interpreter that reads the files (default: python3)")
+      ->type_name("PATH");
 }
 
 void add_import(CLI::App& app, Arguments& a) {
@@ -138,15 +151,32 @@ void add_import(CLI::App& app, Arguments& a) {
       ->type_name("");
   command.add_option("--out", a.cases_out, "Where the cases are saved (default: cases)")
       ->type_name("DIR");
-  add_repeatable(command, "--as", a.renames, "FUNCTION=OP", "Take a function's calls as OP's");
   command.add_flag("--no-tensors", a.skips_tensors,
                    "Draw values like a dump's, and copy none of its tensors");
   add_max_bytes(command, a);
-  command.add_option("--python", a.python, "The interpreter that reads them (default: python3)")
-      ->type_name("PATH");
+  add_reading_options(command, a);
   command
       .add_option("--json", a.json, "Write what became of each entry to FILE, or to stdout for -")
       ->type_name("FILE");
+}
+
+void add_judge(CLI::App& app, Arguments& a) {
+  CLI::App& command =
+      *app.add_subcommand("judge", "Judge answers that were dumped elsewhere, with no device");
+  command
+      .add_option("PATH", a.paths,
+                  "Folders with inputs/ and outputs/, msprobe dumps, and any operator files")
+      ->required()
+      ->type_name("");
+  add_standard_options(command, a);
+  add_reading_options(command, a);
+  add_report_options(command, a);
+  command.add_option("--out", a.out, "Where findings are saved (default: findings)")
+      ->type_name("DIR");
+  command.add_option("--jobs", a.jobs, "Judge a large call on this many cores")
+      ->type_name("N")
+      ->check(whole_number(1, 1024));
+  command.add_flag("--fail-fast", a.fail_fast, "End at the first failing call");
 }
 
 void add_commands(CLI::App& app, Arguments& a) {
@@ -245,6 +275,7 @@ void add_doctor(CLI::App& app, Arguments& a) {
 void add_all_commands(CLI::App& app, Arguments& a) {
   add_commands(app, a);
   add_import(app, a);
+  add_judge(app, a);
   add_run_commands(app, a);
   add_doctor(app, a);
   for (CLI::App* command : app.get_subcommands({})) {

@@ -30,6 +30,7 @@ struct Arguments {
   int64_t max_bytes = kDefaultMaxBytes;
 
   std::vector<std::string> where;
+  std::vector<std::filesystem::path> around;
   int64_t seed = 0;
   std::optional<int64_t> cases;
   std::optional<double> seconds;

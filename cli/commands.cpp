@@ -2,6 +2,7 @@
 
 #include "campaign/case_inputs.h"
 #include "campaign/clock.h"
+#include "campaign/neighbours.h"
 #include "campaign/replay.h"
 #include "campaign/report.h"
 #include "campaign/search.h"
@@ -70,7 +71,13 @@ int check_command(Arguments arguments) {
       .fail_fast = arguments.fail_fast,
       .on_progress = [&](int64_t cases, double seconds) { session.show_progress(cases, seconds); },
       .on_checkpoint = [&] { session.checkpoint(); }};
-  for (const std::string& name : session.named_operators())
+  if (!arguments.around.empty()) {
+    plan.around =
+        read_seeds(arguments.around, session.named_operators(), session.catalog(), session.scope());
+    arguments.operators = plan.around.names();
+  }
+  for (const std::string& name :
+       plan.around.empty() ? session.named_operators() : arguments.operators)
     plan.subjects.push_back(&session.catalog().at(name));
   for (const Subject& subject : session.catalog()) {
     if (arguments.operators.empty() && !subject.schema().is_declared)

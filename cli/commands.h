@@ -18,6 +18,7 @@ int doctor_command(const Arguments& arguments);
 int merge_command(const Arguments& arguments);
 int report_command(const Arguments& arguments);
 int import_command(const Arguments& arguments);
+int judge_command(const Arguments& arguments);
 
 // Throws DeviceError if this copy of opsieve has none.
 std::filesystem::path find_fuzz_target();

@@ -55,6 +55,12 @@ Examples:
       {"import", R"(
 Examples:
   opsieve import tests/st dump/step0 --out cases
+  opsieve import table.csv my_op.py --as aclnnMyOpCustom=my_op
+)"},
+      {"judge", R"(
+Examples:
+  opsieve judge dump/step0 --target a2
+  opsieve judge tensors/
 )"},
       {"merge", R"(
 Examples:

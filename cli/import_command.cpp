@@ -9,8 +9,6 @@
 namespace opsieve {
 
 importing::Intake intake_for(const Arguments& arguments, const Operators& operators) {
-  if (arguments.paths.empty())
-    throw InputError("{} takes files to read, besides any operator files", arguments.command);
   importing::Intake intake{
       .paths = arguments.paths,
       .catalog = operators.catalog(),

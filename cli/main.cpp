@@ -15,6 +15,7 @@ int run(std::vector<std::string> words) {
   if (arguments.command == "report") return report_command(arguments);
   stop_on_signals();
   if (arguments.command == "import") return import_command(arguments);
+  if (arguments.command == "judge") return judge_command(arguments);
   if (arguments.command == "replay") return replay_command(arguments);
   if (arguments.command == "minimize") return minimize_command(arguments);
   return check_command(arguments);

@@ -166,8 +166,13 @@ void Session::obey_declarations() {
   summary_.skipped = standard_.skipped;
 }
 
+void Session::start_with(std::unique_ptr<Device> device) {
+  summary_.device = devices_.emplace_back(std::move(device))->info();
+  start({});
+}
+
 void Session::start(const std::vector<std::string>& operators) {
-  open_devices(operators);
+  if (devices_.empty()) open_devices(operators);
   obey_declarations();
   std::vector<const Subject*> subjects;
   subjects.reserve(operators.size());
@@ -206,6 +211,8 @@ void Session::keep_record(const std::vector<std::string>& operators, Shard shard
                                {"--max-bytes", std::to_string(arguments_.max_bytes)}},
                      .limit = limit_of(arguments_),
                      .shard = shard}};
+  if (!arguments_.around.empty())
+    summary_.parts.front().terms.set("--around", join(arguments_.around, " "));
   const std::filesystem::path file = record_file(arguments_.out, summary_.parts.front());
   std::error_code ignored;
   if (arguments_.resumes && std::filesystem::exists(file, ignored)) {

@@ -23,6 +23,7 @@ class Session {
 
   const Arguments& arguments() const { return arguments_; }
   const Catalog& catalog() const { return operators_.catalog(); }
+  const Operators& operators() const { return operators_; }
   // Those that the command names.
   const std::vector<std::string>& named_operators() const { return operators_.named(); }
   // Its chip is the device's only once that has started.
@@ -32,6 +33,8 @@ class Session {
 
   // Starts the devices, says what they are, and replays the accepted findings of these operators.
   void start(const std::vector<std::string>& operators);
+  // With a device of the command's own, in place of --device.
+  void start_with(std::unique_ptr<Device> device);
   const std::vector<Judge>& judges() const { return judges_; }
   // Whether the device cannot support the check.
   bool lacks(Check check) const;

@@ -63,7 +63,7 @@ std::string device_from(const fs::path& folder, const std::string& text) {
 std::string value_from(const fs::path& folder, const std::string& key, const std::string& value) {
   if (key == "device") return device_from(folder, value);
   if (key == "python") return program_from(folder, value);
-  const bool is_path = is_one_of(key, {"out", "known", "json", "junit", "html"}) ||
+  const bool is_path = is_one_of(key, {"out", "known", "around", "json", "junit", "html"}) ||
                        (key == "operators" && is_operator_file(value));
   return is_path ? from_folder(folder, value) : value;
 }

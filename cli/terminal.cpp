@@ -19,10 +19,10 @@ constexpr std::string_view kBold = "1";
 
 using Style = std::pair<std::string_view, std::string_view>;
 constexpr Style kLineStarts[] = {
-    {"FAIL ", kRed},          {"opsieve: ", kRed},   {"ok ", kGreen},
-    {"fixed: ", kGreen},      {"known ", kYellow},   {"known: ", kYellow},
-    {"skipped ", kYellow},    {"missing ", kYellow}, {"incomplete: ", kYellow},
-    {"  only when: ", kBold}, {"  or when: ", kBold}};
+    {"FAIL ", kRed},           {"failed ", kRed},        {"opsieve: ", kRed},
+    {"ok ", kGreen},           {"fixed: ", kGreen},      {"known ", kYellow},
+    {"known: ", kYellow},      {"skipped ", kYellow},    {"missing ", kYellow},
+    {"incomplete: ", kYellow}, {"  only when: ", kBold}, {"  or when: ", kBold}};
 constexpr Style kLineEnds[] = {{" no findings", kGreen},
                                {" no new findings", kGreen},
                                {" finding", kRed},

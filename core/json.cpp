@@ -49,14 +49,25 @@ class Scout final : public Node::json_sax_t {
     return true;
   }
 
-  bool parse_error(size_t, const std::string&, const Node::exception& error) override {
+  bool parse_error(size_t, const std::string& token, const Node::exception& error) override {
     std::string cause = error.what();
     cause.erase(0, cause.find("] ") + 2);
-    if (cause.find("unexpected end of input") != std::string::npos ||
-        cause.find("missing closing quote") != std::string::npos) {
+    const auto says = [&](std::string_view words) {
+      return cause.find(words) != std::string::npos;
+    };
+    if (says("empty input") && token.empty()) fail("is empty");
+    if (says("invalid literal") && (token.ends_with('N') || token.ends_with('I')))
+      fail(
+          R"(is not JSON, which has no NaN, Infinity or None: write "nan", "inf", "-inf" or null)");
+    if (says("invalid number") && token.ends_with("-I"))
+      fail(R"(is not JSON, which has no -Infinity: write "-inf")");
+    if (says("invalid literal") && token.ends_with('`')) fail("is in a code fence: remove the ```");
+    if (says("unexpected '}'; expected string literal") || says("unexpected ']'; expected '['"))
+      fail("is not JSON: a comma has nothing after it: " + cause.substr(0, cause.find(':')));
+    if (says("unexpected end of input") || says("missing closing quote")) {
       fail("the file ends too soon");
     }
-    if (cause.find("ill-formed UTF-8") != std::string::npos) fail("is not UTF-8: save it as that");
+    if (says("ill-formed UTF-8")) fail("is not UTF-8: save it as that");
     fail("is not JSON: " + brief(cause, 200));
   }
 

@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "campaign/edits.h"
-#include "campaign/undoing.h"
+#include "campaign/neighbours.h"
 #include "campaign/variations.h"
 #include "core/error.h"
 #include "properties/generate.h"
@@ -16,18 +16,26 @@ namespace {
 // The sanitizers make large cases slow, so they are rare unless a comparison asks for one.
 constexpr int64_t kUsualElements = 1 << 15;
 constexpr int64_t kMostElements = 1 << 22;
+constexpr int64_t kMostListed = 256;
 constexpr size_t kMostQueued = 4096;
 // What kernels scale a size by: bytes, halves, packing.
 constexpr int64_t kMostMultiple = 64;
 constexpr int64_t kFarthestTarget = int64_t{1} << 32;
 
-int64_t nearby_size(Draw& draw, int64_t size) {
-  const int64_t unit = int64_t{1} << draw.between(0, 12);
-  return draw.one_of<int64_t>({1, size + 1, size - 1, 2 * size, size / 2, size + unit, size - unit,
-                               unit, unit + 1, (size / unit + 1) * unit, draw.between(0, 300)});
-}
-
 }  // namespace
+
+Mutator::Mutator(const Subject& subject, Scope scope, std::vector<Case> seeds)
+    : subject_(subject), scope_(std::move(scope)), seeds_(std::move(seeds)) {
+  // An input is one short file, which cannot hold a model's tensors.
+  for (Case& c : seeds_) {
+    std::vector<std::string> tensors = data_tensors(c, subject.schema());
+    std::erase_if(tensors, [&](const std::string& name) {
+      const Recipe& values = c.tensors.at(name).values;
+      return values.kind != Recipe::Kind::literal || values.literal.count() <= kMostListed;
+    });
+    c = with_ordinary_values(std::move(c), tensors, 1);
+  }
+}
 
 void Mutator::steer(const Case& c, const std::vector<Comparand>& comparisons) {
   for (const std::string& feature : size_features(c, subject_.schema())) {
@@ -65,14 +73,17 @@ std::optional<Case> Mutator::mutate(const std::optional<Case>& parent, uint32_t 
   while (!steered_.empty() && !draw.one_in(4)) {
     Case next = std::move(steered_.front());
     steered_.pop_front();
-    if (is_usable(next, kMostElements, true)) return next;
+    if (is_fit_to_send(next, subject_, scope_, kMostElements, true)) return next;
   }
+  if (!seeds_.empty() && draw.one_in(2))
+    return nth_neighbour(seeds_, subject_, scope_, seed, neighbours_++);
   const int64_t most_elements = draw.one_in(64) ? kMostElements : kUsualElements;
   for (int attempt = 0; attempt < 8 && parent && !draw.one_in(4); ++attempt) {
     try {
-      Case child = edit(*parent, draw);
+      Case child = edited(*parent, subject_.schema(), draw);
       // A chip refuses most of what it does not document.
-      if (is_usable(child, most_elements, scope_.chip == Chip::generic || draw.one_in(8)))
+      if (is_fit_to_send(child, subject_, scope_, most_elements,
+                         scope_.chip == Chip::generic || draw.one_in(8)))
         return child;
     } catch (const InputError&) {
       continue;
@@ -85,46 +96,6 @@ std::optional<Case> Mutator::mutate(const std::optional<Case>& parent, uint32_t 
     fresh = case_from_bytes(subject_, scope_, bytes);
   }
   return fresh;
-}
-
-Case Mutator::edit(Case c, Draw& draw) const {
-  const Schema& schema = subject_.schema();
-  const std::vector<std::string> sizes = size_features(c, schema);
-  const std::vector<std::string> tensors = data_tensors(c, schema);
-  if (tensors.empty()) return c;
-  const size_t way = draw.weighted({sizes.empty() ? 0 : 5, 3, 3, 1});
-  if (way == 0) {
-    const std::string feature = draw.one_of(sizes);
-    return with_size(c, feature, nearby_size(draw, size_in(c, schema, feature)));
-  }
-  if (way == 1) {
-    const std::vector<Case> others =
-        other_choices(c, schema, draw.one_of(choice_features(c, schema)));
-    return others.empty() ? c : draw.one_of(others);
-  }
-  const std::string name = draw.one_of(tensors);
-  TensorSpec& spec = c.tensors.at(name);
-  if (way == 2) {
-    const Mood mood = draw_mood(draw);
-    spec.values = draw_values(draw, mood, spec.dtype, {}, static_cast<int>(spec.shape.size()));
-  } else if (!spec.shape.empty() && schema.tensor(name)->role == TensorArgument::Role::data) {
-    const std::string_view kind = draw.one_of(layout_kinds());
-    spec.values.overrides.clear();
-    spec.layout = draw_layout(draw, kind, shapes_of(c).at(name));
-  }
-  return c;
-}
-
-// Invalid cases are the generator's to make, since it breaks exactly one rule.
-bool Mutator::is_usable(const Case& c, int64_t most_elements, bool may_stray) const {
-  try {
-    if (!is_within(c, most_elements) || !meets(c, subject_.schema(), scope_.where)) return false;
-    const Call call = materialise(c, subject_.schema(), scope_.max_bytes);
-    const Standing standing = rule_on(subject_.op, call, scope_.chip).standing;
-    return standing == Standing::documented || (may_stray && standing == Standing::undocumented);
-  } catch (const InputError&) {
-    return false;
-  }
 }
 
 }  // namespace opsieve

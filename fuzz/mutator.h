@@ -15,7 +15,8 @@ namespace opsieve {
 // values at a time, so that the shapes stay consistent and the rest of the case stays as it was.
 class Mutator {
  public:
-  Mutator(const Subject& subject, Scope scope) : subject_(subject), scope_(std::move(scope)) {}
+  // Half of its cases lie around the seeds, if there are any, however large those are.
+  Mutator(const Subject& subject, Scope scope, std::vector<Case> seeds);
 
   // Where the device compared a multiple of one of the case's sizes with some number, queues the
   // case with that size moved to the number, and to either side of it.
@@ -24,11 +25,11 @@ class Mutator {
 
  private:
   void queue(const Case& c, const std::string& feature, int64_t size);
-  Case edit(Case c, Draw& draw) const;
-  bool is_usable(const Case& c, int64_t most_elements, bool may_stray) const;
 
   const Subject& subject_;
   Scope scope_;
+  std::vector<Case> seeds_;
+  int64_t neighbours_ = 0;
   std::deque<Case> steered_;
   // How often each site, size and multiple has been seen.
   std::map<std::tuple<uintptr_t, std::string, int64_t>, uint64_t> sightings_;

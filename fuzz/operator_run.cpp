@@ -8,6 +8,7 @@
 
 #include "campaign/case_inputs.h"
 #include "campaign/naming.h"
+#include "campaign/neighbours.h"
 #include "campaign/report.h"
 #include "campaign/undoing.h"
 #include "cli/status.h"
@@ -34,7 +35,11 @@ OperatorRun::OperatorRun(const Arguments& arguments)
   session_.keep_record({subject_.name()});
   scope_ = session_.scope_of(subject_);
   examiner_.emplace(session_.judges().front());
-  mutator_.emplace(subject_, scope_);
+  std::vector<Case> seeds;
+  if (!arguments.around.empty())
+    seeds = read_seeds(arguments.around, {subject_.name()}, session_.catalog(), scope_)
+                .at(subject_.name());
+  mutator_.emplace(subject_, scope_, std::move(seeds));
   watch_ = {};
   std::thread([this] { watch_for_hangs(); }).detach();
 }

@@ -4,9 +4,13 @@ add_library(opsieve_importing STATIC
   conventions.cpp
   conversion.cpp
   dimensions.cpp
+  dump_entry.cpp
+  dump_folder.cpp
   entry.cpp
   importer.cpp
+  judging.cpp
   reader.cpp
+  recording.cpp
   report.cpp
   sources.cpp
   tensor_file.cpp

@@ -56,6 +56,12 @@ void restate_rotary_mode(Binding& call) {
   name_the_code(call, "rotary_mode", 0, {"half", "interleave", "quarter"});
 }
 
+// torch_npu leaves these unwritten unless the tables require gradients.
+void restate_rotary_gradient(Binding& call) {
+  call.outputs.erase("dr1");
+  call.outputs.erase("dr2");
+}
+
 // aclnn has no out_flag: the optional outputs are given or not.
 void restate_mhc_pre(Binding& call) {
   if (call.outputs.contains("inv_rms") && !call.attributes.contains("out_flag"))
@@ -149,7 +155,9 @@ const std::vector<Row>& rows() {
       {"rotary_mul", torch, "npu_rotary_mul", "x|self|input r1 r2 rotary_mode=half rotate[]"},
       {"rotary_mul", cann, "RotaryPositionEmbedding RotaryMul",
        "x r1|cos r2|sin rotary_mode|mode=half", restate_rotary_mode},
-      {"rotary_mul_backward", torch, "npu_rotary_mul_backward npu_rotary_mul.backward",
+      {"rotary_mul_backward", torch, "npu_rotary_mul_backward",
+       "grad x|self|input r1 r2 rotary_mode=half", restate_rotary_gradient},
+      {"rotary_mul_backward", torch, "npu_rotary_mul.backward",
        "grad x|self|input r1 r2 rotary_mode=half rotate[]"},
       {"rotary_mul_backward", cann, "RotaryPositionEmbeddingGrad",
        "grad|dy r1|cos r2|sin x rotary_mode|mode=half", restate_rotary_mode},

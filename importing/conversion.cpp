@@ -64,6 +64,8 @@ class Converter {
       try {
         if (const StatedTensor* stated = call_.inputs.find(argument.name))
           (this->*step)(argument, *stated);
+      } catch (const BadTensorFile&) {
+        throw;
       } catch (const InputError& error) {
         throw InputError("{}: {}", argument.name, error.what());
       }

@@ -8,16 +8,24 @@ namespace opsieve::importing {
 
 namespace fs = std::filesystem;
 
-const Convention* look_up(const Entry& entry, const Intake& intake, Record& record) {
-  const Convention* convention = intake.conventions.find(entry.api);
-  if (convention != nullptr) {
-    record.op = convention->op;
-  } else if (!entry.api.empty()) {
-    record.reason = "no operator here is " + entry.api;
-  } else {
-    record.reason = entry.problem.empty() ? "names no operator" : entry.problem;
+const Convention* OperatorFinder::look_up(const Entry& entry, Record& record) {
+  const Convention* convention = intake_.conventions.find(entry.api);
+  if (convention == nullptr) {
+    record.reason = !entry.api.empty()      ? "no operator here is " + entry.api
+                    : entry.problem.empty() ? "names no operator"
+                                            : entry.problem;
+    return nullptr;
   }
-  return convention;
+  record.op = convention->op;
+  try {
+    if (!failures_.contains(record.op)) intake_.catalog.at(record.op);
+  } catch (const DeviceError&) {
+    failures_.set(record.op,
+                  record.op + " is an operator file, and needs a Python with torch (--python)");
+  }
+  if (!failures_.contains(record.op)) return convention;
+  record.reason = failures_.at(record.op);
+  return nullptr;
 }
 
 std::string note_for(const Entry& entry, const Binding& call) {
@@ -30,10 +38,11 @@ std::string note_for(const Entry& entry, const Binding& call) {
 ImportReport import_cases(const Intake& intake, const fs::path& out, bool skips_tensors) {
   ImportReport report{out};
   CaseFolder folder(out);
+  OperatorFinder finder(intake);
   TensorFiles files(intake.python, intake.max_bytes);
   const auto on_entry = [&](const Entry& entry) {
     Record& record = report.records.emplace_back(Record::of(entry));
-    const Convention* convention = look_up(entry, intake, record);
+    const Convention* convention = finder.look_up(entry, record);
     if (convention == nullptr) return;
     const Subject& subject = intake.catalog.at(convention->op);
     const Reading reading = skips_tensors       ? Reading::counts

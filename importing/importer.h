@@ -11,8 +11,20 @@ namespace opsieve::importing {
 ImportReport import_cases(const Intake& intake, const std::filesystem::path& out,
                           bool skips_tensors);
 
-// The convention of the entry's function, with the record's operator set; or null, with its reason.
-const Convention* look_up(const Entry& entry, const Intake& intake, Record& record);
+class OperatorFinder {
+ public:
+  explicit OperatorFinder(const Intake& intake) : intake_(intake) {}
+
+  // The convention of the entry's function, whose operator is then in the catalog. Sets the
+  // record's operator if there is one, and its reason if it returns null.
+  const Convention* look_up(const Entry& entry, Record& record);
+
+ private:
+  const Intake& intake_;
+  // Why each of the library's operators could not be loaded, which is not tried again.
+  Named<std::string> failures_;
+};
+
 // Where a case came from, and how it differs from that.
 std::string note_for(const Entry& entry, const Binding& call);
 

@@ -141,7 +141,8 @@ std::string describe_other_files(const std::vector<FileProblem>& problems) {
 void check_files(const std::vector<FileProblem>& problems) {
   std::vector<std::string> lines;
   for (const FileProblem& problem : problems) {
-    if (!problem.is_other) lines.push_back(problem.file.string() + ": " + problem.reason);
+    if (problem.is_other) continue;
+    lines.push_back((problem.file.empty() ? "" : problem.file.string() + ": ") + problem.reason);
   }
   if (!lines.empty()) throw InputError("{}", join(lines, "\n"));
 }

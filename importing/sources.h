@@ -11,6 +11,7 @@
 namespace opsieve::importing {
 
 struct FileProblem {
+  // Empty if the reason names it.
   std::filesystem::path file;
   std::string reason;
   // It lay in a folder and is in none of the formats, which is no error.

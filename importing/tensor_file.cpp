@@ -120,7 +120,7 @@ Tensor TensorFiles::read(const fs::path& file, DType dtype, const Shape& shape) 
     }
     return read_view(file, found, dtype, max_bytes_).reshape(shape);
   } catch (const InputError& error) {
-    throw InputError("{}: {}", file.string(), error.what());
+    throw BadTensorFile("{}: {}", file.string(), error.what());
   }
 }
 
@@ -129,7 +129,7 @@ Shape TensorFiles::shape_in(const fs::path& file) {
     if (is_raw(file)) throw InputError("is raw, so its shape must be given");
     return describe(file).at("shape").integers();
   } catch (const InputError& error) {
-    throw InputError("{}: {}", file.string(), error.what());
+    throw BadTensorFile("{}: {}", file.string(), error.what());
   }
 }
 

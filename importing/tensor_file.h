@@ -8,6 +8,11 @@
 
 namespace opsieve::importing {
 
+class BadTensorFile : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 // Reads .npy files and those of torch.save. Any other file holds raw elements, little-endian.
 class TensorFiles {
  public:
@@ -16,7 +21,7 @@ class TensorFiles {
 
   int64_t max_bytes() const { return max_bytes_; }
   // Dense. The file may hold the dtype's bits as integers, its very values in a wider dtype, and
-  // its elements in one flat list. Throws InputError, naming the file.
+  // its elements in one flat list. Throws BadTensorFile, naming the file.
   Tensor read(const std::filesystem::path& file, DType dtype, const Shape& shape);
   // The one that the file itself gives.
   Shape shape_in(const std::filesystem::path& file);

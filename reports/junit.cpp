@@ -82,6 +82,7 @@ void add_stored_cases(const RunSummary& summary, const std::string& op, Suite& s
       case Replayed::Result::ok: suite.pass(each.file); break;
       case Replayed::Result::known: suite.skip(each.file, "known: " + each.reason); break;
       case Replayed::Result::skipped: suite.skip(each.file, each.reason); break;
+      case Replayed::Result::failed: break;  // its finding is the test that fails
     }
   }
 }

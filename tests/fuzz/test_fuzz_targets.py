@@ -42,6 +42,19 @@ def test_a_failure_becomes_a_case_file_and_a_known_one_stops_nothing(opsieve, tm
     assert again.report["known"][0]["failing_cases"] > 5
 
 
+def test_it_searches_around_a_seed_larger_than_it_would_draw(opsieve, tmp_path):
+    tensors = {
+        "x": {"dtype": "int8", "shape": [3, 20011], "values": {"recipe": "bits"}},
+        "scale": {"dtype": "f32", "shape": [1], "values": [2]},
+    }
+    seed = {"opsieve_case": 1, "operator": "anti_quant", "tensors": tensors}
+    (tmp_path / "seed.json").write_text(json.dumps(seed))
+    run = opsieve("fuzz", "anti_quant", "--device", "sim", "--cases", "60", "--around", "seed.json")
+    assert run.status == 0, run.out + run.err
+    kept = (tmp_path / "findings/corpus/anti_quant").iterdir()
+    assert sum("20011" in file.read_text() for file in kept) > 2
+
+
 def test_the_case_file_reader(build, source, tmp_path):
     target = build / "bin" / "opsieve-fuzz-case-file"
     flags = ["-runs=5000", "-seed=1", f"-dict={source / 'fuzz' / 'case_file.dict'}"]

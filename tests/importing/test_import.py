@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import sys
 
 import pytest
 
@@ -91,6 +92,15 @@ def test_an_operator_file_takes_calls_by_its_own_name_or_another(imported, sourc
     assert run.cases["own"]["dims"] == {"H": 4, "N": 2, "S": 3, "B": 1}
     assert run.cases["own"]["tensors"]["cos"]["within"] == [-1, 1]
     assert "H <= 256" in run.reasons["wide"]
+
+
+def test_without_torch_only_the_library_is_left_out(imported, samples, tmp_path):
+    bare = tmp_path / "bare"
+    bare.write_text(f'#!/bin/sh\nexec {sys.executable} -S "$@"\n')
+    bare.chmod(0o755)
+    run = imported(samples / "dump.json", "--python", bare)
+    assert (run.status, len(run.cases)) == (0, 2)
+    assert "Python with torch" in run.reasons["Torch.repeat_interleave.0.forward"]
 
 
 def test_each_unusable_row_has_its_place_and_reason(imported, tmp_path):

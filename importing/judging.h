@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "campaign/tally.h"
+#include "importing/intake.h"
+#include "importing/recording.h"
+#include "importing/sources.h"
+
+namespace opsieve::importing {
+
+struct JudgingPlan {
+  // Where findings are saved.
+  std::filesystem::path out;
+  bool fail_fast = false;
+  std::function<void(std::string_view)> print;
+};
+
+// Judges each dumped call, with `recording` as the judge's device, and adds to the summary. Returns
+// the files that could not be read.
+std::vector<FileProblem> judge_dumps(const Intake& intake, const JudgingPlan& plan,
+                                     const Judge& judge, Recording& recording, RunSummary& summary);
+
+}  // namespace opsieve::importing
