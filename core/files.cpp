@@ -51,16 +51,38 @@ fs::path folder_of(const fs::path& path) {
 
 // A file that has no name until it is whole leaves nothing behind when its writer is killed. Not
 // every file system can make one.
-bool write_unnamed_then_link(const fs::path& path, std::string_view contents) {
+bool write_unnamed_then_link(const fs::path& path, std::string_view contents, bool syncs) {
   const Descriptor file(folder_of(path), O_TMPFILE | O_WRONLY);
-  return file.write(contents) && ::fsync(file.get()) == 0 &&
+  return file.write(contents) && (!syncs || ::fsync(file.get()) == 0) &&
          ::linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", file.get()).c_str(), AT_FDCWD,
                   path.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
-bool write_named(const fs::path& path, std::string_view contents) {
+bool write_named(const fs::path& path, std::string_view contents, bool syncs) {
   const Descriptor file(path, O_WRONLY | O_CREAT | O_TRUNC);
-  return file.write(contents) && ::fsync(file.get()) == 0;
+  return file.write(contents) && (!syncs || ::fsync(file.get()) == 0);
+}
+
+void replace(const fs::path& path, std::string_view contents, bool syncs) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    // A pipe or a device, such as /dev/stdout, must not be replaced.
+    if (!Descriptor(path, O_WRONLY).write(contents)) fail(path, "write");
+    return;
+  }
+  // Through a symbolic link, not over it.
+  const fs::path target = fs::exists(status) ? fs::canonical(path) : path;
+  fs::create_directories(folder_of(target), error);
+  if (error) fail(path, "make its folder", error.value());
+  const fs::path draft = folder_of(target) / fmt::format(".opsieve-{}.tmp", ::gettid());
+  if ((write_unnamed_then_link(draft, contents, syncs) || write_named(draft, contents, syncs)) &&
+      ::rename(draft.c_str(), target.c_str()) == 0) {
+    return;
+  }
+  const int code = errno;
+  ::unlink(draft.c_str());
+  fail(path, "write", code);
 }
 
 }  // namespace
@@ -86,26 +108,10 @@ std::string read_file(const fs::path& path, int64_t max_bytes) {
   return contents;
 }
 
-void write_file(const fs::path& path, std::string_view contents) {
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (fs::exists(status) && !fs::is_regular_file(status)) {
-    // A pipe or a device, such as /dev/stdout, must not be replaced.
-    if (!Descriptor(path, O_WRONLY).write(contents)) fail(path, "write");
-    return;
-  }
-  // Through a symbolic link, not over it.
-  const fs::path target = fs::exists(status) ? fs::canonical(path) : path;
-  fs::create_directories(folder_of(target), error);
-  if (error) fail(path, "make its folder", error.value());
-  const fs::path draft = folder_of(target) / fmt::format(".opsieve-{}.tmp", ::gettid());
-  if ((write_unnamed_then_link(draft, contents) || write_named(draft, contents)) &&
-      ::rename(draft.c_str(), target.c_str()) == 0) {
-    return;
-  }
-  const int code = errno;
-  ::unlink(draft.c_str());
-  fail(path, "write", code);
+void write_file(const fs::path& path, std::string_view contents) { replace(path, contents, true); }
+
+void write_file_unsynced(const fs::path& path, std::string_view contents) {
+  replace(path, contents, false);
 }
 
 void check_writable_file(const fs::path& path) {

@@ -40,7 +40,8 @@ CaseFolder::Receipts& CaseFolder::receipts_of(const std::string& op) {
   std::error_code ignored;
   for (const fs::directory_entry& each : fs::directory_iterator(root_ / op, ignored)) {
     const std::string stem = each.path().stem();
-    if (each.path().extension() != ".json") continue;
+    // A loss of power may have left it empty.
+    if (each.path().extension() != ".json" || each.file_size(ignored) == 0) continue;
     receipts[stem.substr(stem.rfind('-') + 1)] = {Fate::already_there, op + "/" + stem + ".json"};
   }
   return receipts;
@@ -65,7 +66,7 @@ CaseFolder::Receipt CaseFolder::add(Case c, std::string_view name) {
     return {std::exchange(found->second.fate, Fate::duplicate), found->second.file};
   c.note = std::move(note);
   const std::string file = fmt::format("{}/{}-{}.json", c.op, stem_for(name), hash);
-  write_file(root_ / file, case_json(c, store).text());
+  write_file_unsynced(root_ / file, case_json(c, store).text());
   receipts[hash] = {Fate::duplicate, file};
   return {Fate::written, file};
 }
