@@ -1,0 +1,54 @@
+"""The functions of the library's operators, each with its arguments in its own order."""
+
+import csv
+
+F, Q = "float16", "(2,3,4,8)"
+R, N, H = "(1,3,1,8)", "((4,8),(8,))", "((3,4,8),(3,4,4),(3,8),(3,4))"
+# The operator and attributes that a function's shapes, dtypes and attributes become.
+CALLS = [
+    ("repeat_interleave", {"dim": 0}, "aclnnRepeatInterleaveInt", "((2,3),)", F, {"repeats": 2}),
+    ("repeat_interleave", {"dim": 1}, "repeat_interleave", "((2,3),(3,))", (F, "int32"), {"axis": 1}),
+    ("swiglu", {"dim": -1}, "swi_glu", "((3,8),)", F, {}),
+    ("swiglu_backward", {"dim": 0}, "aclnnSwiGluGrad", "((2,5),(4,5))", F, {"dim": 0}),
+    ("rotary_mul", {"rotary_mode": "interleave"}, "rotary_position_embedding", f"({Q},{R},{R})", F,
+     {"mode": 1}),
+    ("rotary_mul_backward", {"rotary_mode": "half"}, "aclnnRotaryPositionEmbeddingGrad",
+     f"({Q},{R},{R},{Q})", F, {"mode": 0}),
+    ("rotary_mul_backward", {"rotary_mode": "half"}, "torch_npu.npu_rotary_mul_backward",
+     f"({Q},{Q},{R},{R})", "float32", {}),
+    ("quantize", {"dst": "uint8", "axis": 1, "div_mode": True}, "aclnnQuantize", N, (F, "float32"),
+     {"dtype": 4}),
+    ("quantize", {"dst": "int8", "axis": -1, "div_mode": False}, "torch_npu.npu_quantize", N, F,
+     {"dtype": "torch.qint8", "div_mode": False}),
+    ("quantize", {"dst": "int8", "axis": -1, "div_mode": False}, "ascend_quant_v2", N, "bfloat16",
+     {"sqrt_mode": False, "round_mode": "round"}),
+    ("dynamic_quant", None, "aclnnDynamicQuantV2", "((9,8),(3,8),(3,))", (F, F, "int32"),
+     {"dstType": 2}),
+    ("rms_norm", {"epsilon": 1e-5}, "rms_norm", N, F, {"epsilon": 1e-5}),
+    ("rms_norm_backward", {"epsilon": 1e-6}, "rms_norm_grad", "((4,8),(4,8),(4,1),(8,))",
+     (F, F, "float32", F), {}),
+    ("add_rms_norm", {"epsilon": 1e-6}, "aclnnAddRmsNorm", "((4,8),(4,8),(8,))", F, {}),
+    ("mhc_post", None, "aclnnMhcPost", H, (F, "float32", F, "float32"), {}),
+    ("mhc_sinkhorn", {"eps": 1e-6, "num_iters": 20}, "mhc_sinkhorn", "((3,4,4),)", "float32", {}),
+]  # fmt: skip
+OTHER_MODES = {
+    "takes no dst_type but int8": ("dynamic_quant", "((4,8),)", F, {"dst_type": 29}),
+    "takes no sqrt_mode but false": ("ascend_quant_v2", N, F, {"sqrt_mode": True}),
+    "takes no rotate but none": ("torch_npu.npu_rotary_mul", f"({Q},{R},{R},(8,8))", F, {}),
+}
+
+
+def test_each_becomes_a_case_that_its_kernel_passes(imported, opsieve, tmp_path):
+    with open(tmp_path / "t.csv", "w", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["testcase_name", "op_name", "input_shapes", "input_dtypes", "attributes"])
+        table.writerows([number, *call[2:]] for number, call in enumerate(CALLS))
+        table.writerows([reason, *call] for reason, call in OTHER_MODES.items())
+    run = imported("t.csv")
+    assert {name: name in reason for name, reason in run.reasons.items()} == dict.fromkeys(
+        OTHER_MODES, True
+    ), run.out
+    made = [(case["operator"], case.get("attributes")) for case in run.cases.values()]
+    assert made == [call[:2] for call in CALLS]
+    replayed = opsieve("replay", "cases")
+    assert (replayed.status, replayed.report["cases"]) == (0, len(CALLS)), replayed.out
