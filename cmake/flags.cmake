@@ -4,7 +4,18 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 # Designated initialisers leave fields at their defaults on purpose.
-add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+option(OPSIEVE_WERROR "Make the compiler's warnings errors" ON)
+if(OPSIEVE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # Its optimiser raises these inside std::string, std::vector and std::optional, on dead paths.
+  add_compile_options(-Wno-array-bounds -Wno-maybe-uninitialized -Wno-restrict
+                      -Wno-stringop-overflow -Wno-stringop-overread)
+  # It notes changes of the Arm ABI from before GCC 10.
+  add_compile_options(-Wno-psabi)
+endif()
 
 # Case files give the same bits everywhere and the bounds count every rounding, so the compiler
 # must neither fuse nor reorder floating-point operations.
@@ -13,7 +24,13 @@ add_compile_options(-ffp-contract=off -fno-fast-math)
 # Highway dispatches between SSE2, AVX2 and AVX-512 on x86, and uses NEON on Arm. Each further target
 # costs a compile, and the rules need vectors whose size is known.
 set(unused_targets HWY_ALL_SVE HWY_NEON_BF16)
-if(NOT OPSIEVE_EVERY_TARGET)
+if(hwy_VERSION AND hwy_VERSION VERSION_LESS 1.1)
+  # It has no SSE2 target, and the rules do not work on its scalar one.
+  set(unused_targets HWY_SVE HWY_SVE2 HWY_SVE_256 HWY_SVE2_128 HWY_SSE4 HWY_AVX3_DL)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    add_compile_options(-mssse3)
+  endif()
+elseif(NOT OPSIEVE_EVERY_TARGET)
   list(APPEND unused_targets HWY_SSSE3 HWY_SSE4 HWY_AVX3_DL HWY_AVX3_ZEN4 HWY_AVX3_SPR HWY_AVX10_2)
 endif()
 list(JOIN unused_targets | unused_targets)

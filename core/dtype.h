@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <array>
 #include <bit>
 #include <cmath>
@@ -76,7 +78,11 @@ double round_to(DType dtype, double value);
 // The shortest decimal that reads back as the same value of this dtype.
 std::string format_number(DType dtype, double value);
 
-// Lets fmt print a DType.
-inline std::string_view format_as(DType dtype) { return name_of(dtype); }
-
 }  // namespace opsieve
+
+template <>
+struct fmt::formatter<opsieve::DType> : fmt::formatter<std::string_view> {
+  auto format(opsieve::DType dtype, fmt::format_context& context) const {
+    return fmt::formatter<std::string_view>::format(name_of(dtype), context);
+  }
+};

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -75,7 +76,7 @@ void replace(const fs::path& path, std::string_view contents, bool syncs) {
   const fs::path target = fs::exists(status) ? fs::canonical(path) : path;
   fs::create_directories(folder_of(target), error);
   if (error) fail(path, "make its folder", error.value());
-  const fs::path draft = folder_of(target) / fmt::format(".opsieve-{}.tmp", ::gettid());
+  const fs::path draft = folder_of(target) / fmt::format(".opsieve-{}.tmp", ::syscall(SYS_gettid));
   if ((write_unnamed_then_link(draft, contents, syncs) || write_named(draft, contents, syncs)) &&
       ::rename(draft.c_str(), target.c_str()) == 0) {
     return;

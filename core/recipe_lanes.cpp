@@ -4,12 +4,12 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/recipe_lanes.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "core/simd-inl.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace opsieve::recipe_lanes::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
+namespace hn = simd::HWY_NAMESPACE;
 
 using Floats = hn::ScalableTag<float>;
 using Words = hn::RebindToUnsigned<Floats>;

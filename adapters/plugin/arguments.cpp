@@ -5,8 +5,13 @@
 namespace opsieve::plugin {
 namespace {
 
+// DLPack's codes, which the header in Debian 12 is too old to name.
+constexpr int kBoolCode = 6;
+constexpr int kE4m3fnCode = 10;
+constexpr int kE5m2Code = 12;
+
 DLDataType dlpack_type_of(DType dtype) {
-  const auto scalar = [&](DLDataTypeCode code) {
+  const auto scalar = [&](int code) {
     return DLDataType{static_cast<uint8_t>(code), static_cast<uint8_t>(8 * size_of(dtype)), 1};
   };
   switch (dtype) {
@@ -19,9 +24,9 @@ DLDataType dlpack_type_of(DType dtype) {
     case DType::int32:
     case DType::int64: return scalar(kDLInt);
     case DType::uint8: return scalar(kDLUInt);
-    case DType::boolean: return scalar(kDLBool);
-    case DType::e5m2: return scalar(kDLFloat8_e5m2);
-    case DType::e4m3fn: return scalar(kDLFloat8_e4m3fn);
+    case DType::boolean: return scalar(kBoolCode);
+    case DType::e5m2: return scalar(kE5m2Code);
+    case DType::e4m3fn: return scalar(kE4m3fnCode);
     case DType::int4x2: return {kDLInt, 4, 2};
     case DType::hifloat8: break;
   }

@@ -66,7 +66,9 @@ class Keeper {
  public:
   Keeper(std::function<int()> serve, char** fork_server)
       : serve_(std::move(serve)), fork_server_(fork_server) {
-    checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt a worker's children");
+    // qemu-user 7 does not know this. A worker's process group is still killed there.
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 && errno != EINVAL)
+      checked(-1, "adopt a worker's children");
     // Shrinking a crash repeats it hundreds of times.
     const rlimit no_core{0, 0};
     setrlimit(RLIMIT_CORE, &no_core);

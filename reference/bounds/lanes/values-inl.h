@@ -27,7 +27,7 @@ HWY_INLINE std::optional<Exactness> exactness_of(DType dtype, const Bits* elemen
   // One less, so that zero wraps around and is never the least.
   auto least = hn::Not(hn::Zero(words));
   for (int64_t i = 0; i < count; i += hn::MaxLanes(words)) {
-    const auto size = hn::AndNot(hn::Set(words, hwy::SignMask<hwy::MakeFloat<Bits>>()),
+    const auto size = hn::AndNot(hn::Set(words, Bits{1} << (8 * sizeof(Bits) - 1)),
                                  hn::LoadU(words, elements + i));
     largest = hn::Max(largest, size);
     least = hn::Min(least, size - hn::Set(words, 1));

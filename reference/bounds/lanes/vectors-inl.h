@@ -12,11 +12,12 @@
 
 #include <hwy/contrib/math/math-inl.h>
 
+#include "core/simd-inl.h"
 #include "reference/bounds/lanes.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opsieve::lanes::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
+namespace hn = simd::HWY_NAMESPACE;
 
 // Vectors of a fixed size, so that they can be members and have operators.
 using D = hn::CappedTag<double, 8>;
