@@ -3,21 +3,26 @@ project(opsieve VERSION 0.1.0 LANGUAGES CXX)
 
 option(OPSIEVE_SANITIZE "Build under ASan and UBSan, with the libFuzzer targets" OFF)
 option(OPSIEVE_EVERY_TARGET "Compile the vector code for each of Highway's x86 targets" OFF)
-option(OPSIEVE_TESTS "Build the tests" ON)
+option(OPSIEVE_TESTS "Build the tests, if what they need is here" ON)
+option(OPSIEVE_TORCH "Build the aten and torch devices, if libtorch is here" ON)
+option(OPSIEVE_FUZZ "Also build the fuzz targets, in sanitize/, if the compiler can" ON)
+option(OPSIEVE_STANDALONE "Link every library but glibc and libgcc_s statically" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
 
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/opsieve)
 
+include(cmake/dependencies.cmake)
+include(cmake/optional_parts.cmake)
 include(cmake/flags.cmake)
-
-find_package(fmt REQUIRED)
-find_package(hwy REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(rapidcheck REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(Threads REQUIRED)
+if(OPSIEVE_STANDALONE)
+  include(cmake/standalone.cmake)
+endif()
 
 enable_testing()
 
@@ -46,7 +51,12 @@ if(OPSIEVE_SANITIZE)
   target_compile_options(opsieve_commands PRIVATE -O0 -fno-sanitize=all)
 endif()
 
-if(OPSIEVE_TESTS)
+if(OPSIEVE_HAS_FUZZER AND OPSIEVE_FUZZ AND NOT OPSIEVE_SANITIZE)
+  include(cmake/fuzz_build.cmake)
+endif()
+include(cmake/install.cmake)
+
+if(OPSIEVE_HAS_TESTS)
   add_subdirectory(bench)
   add_subdirectory(examples)
   add_subdirectory(tests)

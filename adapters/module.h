@@ -14,6 +14,8 @@ namespace opsieve {
 // InputError or DeviceError.
 using OpenFromModule = Device*(const DeviceSpec& spec);
 inline constexpr const char* kModuleEntry = "opsieve_open_device";
+// The one module that a build may leave out.
+inline constexpr const char* kTorchModule = "libopsieve_torch.so";
 
 // Throws DeviceError.
 std::unique_ptr<Device> open_from_module(std::string_view file_name, const DeviceSpec& spec);

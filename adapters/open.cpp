@@ -15,8 +15,8 @@ namespace opsieve {
 std::unique_ptr<Device> open_device(std::string_view text, const DeviceOptions& options) {
   static const Named<std::string> kModules = {
       {"aclnn", "libopsieve_aclnn.so"}, {"sim", "libopsieve_aclnn.so"},
-      {"auto", "libopsieve_aclnn.so"},  {"aten", "libopsieve_torch.so"},
-      {"torch", "libopsieve_torch.so"}, {"plugin", "libopsieve_plugin.so"}};
+      {"auto", "libopsieve_aclnn.so"},  {"aten", kTorchModule},
+      {"torch", kTorchModule},          {"plugin", "libopsieve_plugin.so"}};
   const DeviceSpec spec = DeviceSpec::parse(text);
   if (spec.kind == "python") return python::open(spec, options);
   const std::string* module = kModules.find(spec.kind);

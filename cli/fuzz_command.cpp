@@ -27,14 +27,16 @@ std::string checked_operator(const Arguments& arguments) {
 
 }  // namespace
 
-// Beside the program, or in the sanitizer build of the same checkout.
+// In a sanitizer build itself, in the one inside a build tree, or in an installed tree.
 fs::path find_fuzz_target() {
-  const std::string name = "opsieve-fuzz";
-  for (const fs::path& folder :
-       {program_folder(), program_folder().parent_path() / "sanitize" / "bin"}) {
-    if (fs::exists(folder / name)) return folder / name;
+  for (const fs::path& folder : {program_folder(), program_folder().parent_path() / "sanitize/bin",
+                                 module_folder() / "fuzz/bin"}) {
+    if (fs::exists(folder / "opsieve-fuzz")) return folder / "opsieve-fuzz";
   }
-  throw DeviceError("the fuzz target {} is not built: run ./dev build", name);
+  throw DeviceError(
+      "this copy of opsieve was built without its fuzz target, which needs Clang with libFuzzer. "
+      "A wheel from `./dev wheel` has it, and in a checkout `./dev build` adds it. "
+      "`opsieve check` searches without it");
 }
 
 // The process becomes the fuzz target, which reports and exits as `check` does.

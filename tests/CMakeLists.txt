@@ -1,5 +1,3 @@
-find_package(GTest REQUIRED)
-find_program(OPSIEVE_PYTHON python3 REQUIRED)
 include(GoogleTest)
 
 # A GoogleTest program. With EACH, ctest lists and runs its tests one by one.

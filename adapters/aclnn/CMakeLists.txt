@@ -1,5 +1,3 @@
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-
 # CANN is opened at run time, so nothing of it is needed here.
 add_library(opsieve_aclnn MODULE
   cann.cpp
@@ -9,8 +7,9 @@ add_library(opsieve_aclnn MODULE
   open.cpp
   operators.cpp
   runtime.cpp
+  sha256.cpp
 )
-target_link_libraries(opsieve_aclnn PRIVATE opsieve_module_support OpenSSL::Crypto)
+target_link_libraries(opsieve_aclnn PRIVATE opsieve_module_support)
 # Their headers take longer to compile than these files, so they are read once.
 set_target_properties(opsieve_aclnn PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 add_dependencies(program opsieve_aclnn)

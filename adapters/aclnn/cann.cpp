@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <fmt/ranges.h>
-#include <openssl/evp.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -15,6 +14,7 @@
 #include <span>
 
 #include "adapters/aclnn/abi.h"
+#include "adapters/aclnn/sha256.h"
 #include "core/error.h"
 #include "core/lists.h"
 
@@ -71,17 +71,9 @@ fs::path file_of(void* symbol) {
 
 std::string sha256_of(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-  bool is_good = file && hash && EVP_DigestInit_ex(hash.get(), EVP_sha256(), nullptr) == 1;
-  std::vector<char> piece(1 << 16);
-  while (is_good && file.read(piece.data(), std::ssize(piece)).gcount() > 0) {
-    is_good = EVP_DigestUpdate(hash.get(), piece.data(), file.gcount()) == 1;
-  }
-  std::array<unsigned char, 32> digest{};
-  if (!is_good || file.bad() || EVP_DigestFinal_ex(hash.get(), digest.data(), nullptr) != 1) {
-    throw DeviceError("{}: cannot be read for its hash", path.string());
-  }
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+  std::string digest = sha256(file);
+  if (!file.eof()) throw DeviceError("{}: cannot be read for its hash", path.string());
+  return digest;
 }
 
 }  // namespace

@@ -1,5 +1,3 @@
-find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
-
 # All that a plugin needs.
 add_library(opsieve_plugin_header INTERFACE)
 target_include_directories(opsieve_plugin_header INTERFACE ${PROJECT_SOURCE_DIR}/include)

@@ -1,13 +1,6 @@
 # The one module that links libtorch. It holds the torch and the aten devices.
 
-# Only ATen and autograd are used, so the libraries are found directly: TorchConfig.cmake would
-# also pull in Protobuf, Kineto and more.
-find_path(TORCH_INCLUDE_DIR ATen/ATen.h)
-find_library(TORCH_CPU_LIBRARY torch_cpu)
-find_library(TORCH_LIBRARY torch)
-find_library(TORCH_C10_LIBRARY c10)
-if(NOT TORCH_INCLUDE_DIR OR NOT TORCH_LIBRARY)
-  message(STATUS "libtorch was not found: the aten and torch devices are left out")
+if(NOT OPSIEVE_HAS_TORCH)
   return()
 endif()
 

@@ -7,11 +7,13 @@
 #ifndef OPSIEVE_PLUGIN_H
 #define OPSIEVE_PLUGIN_H
 
-#include <dlpack/dlpack.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+
+/* In quotes, to find the copy that is installed beside this file. */
+#include "dlpack/dlpack.h"
 
 #ifdef __cplusplus
 extern "C" {

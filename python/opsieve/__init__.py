@@ -3,6 +3,16 @@
 # Nothing here imports torch: the worker must first decide how it is imported.
 from .declaration import FINITE, FLOATS, Operator
 from .mistakes import Mistake
+from .program import get_include
 from .testing import CheckError, Findings, check
 
-__all__ = ["FINITE", "FLOATS", "CheckError", "Findings", "Mistake", "Operator", "check"]
+__all__ = [
+    "FINITE",
+    "FLOATS",
+    "CheckError",
+    "Findings",
+    "Mistake",
+    "Operator",
+    "check",
+    "get_include",
+]

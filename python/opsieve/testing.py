@@ -5,14 +5,13 @@ from __future__ import annotations
 import inspect
 import json
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import Any
 
 from .declaration import Operator
+from .program import find_program
 
 # Set for the processes that import a test's file to find its operator.
 _IS_CHECKING = "OPSIEVE_IS_CHECKING"
@@ -124,11 +123,7 @@ def _shortest(file: str) -> str:
 
 
 def _program() -> str:
-    here = Path(__file__).resolve()
-    # In a built tree, and in a checkout.
-    nearby = (f"{here.parent}/../../../../bin/opsieve", f"{here.parent}/../../build/bin/opsieve")
-    given = os.environ.get("OPSIEVE_PROGRAM")
-    for candidate in [given] if given else [*nearby, "opsieve"]:
-        if found := shutil.which(candidate):
-            return found
-    raise CheckError("the opsieve program was not found: build it, or set OPSIEVE_PROGRAM")
+    try:
+        return find_program()
+    except FileNotFoundError as error:
+        raise CheckError(str(error)) from None

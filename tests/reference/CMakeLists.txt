@@ -1,6 +1,3 @@
-find_path(MPFR_INCLUDE_DIR mpfr.h REQUIRED)
-find_library(MPFR_LIBRARY mpfr REQUIRED)
-
 # Optimised, unlike the tests: it evaluates millions of operations.
 add_library(opsieve_formulas STATIC digest.cpp formulas.cpp)
 target_include_directories(opsieve_formulas SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})
