@@ -63,7 +63,8 @@ class Configurer {
 
   // Elsewhere --out, --json and --device mean other things.
   bool takes_from_the_top(const std::string& key) const {
-    if (command_.get_option_no_throw("--known") != nullptr) return true;
+    if (command_.get_option_no_throw("--known") != nullptr || command_.get_name() == "judge")
+      return true;
     return is_one_of(key, {"python", "max-bytes", "operators"}) ||
            (key == "device" && command_.get_name() == "doctor");
   }

@@ -42,7 +42,8 @@ CaseFolder::Receipts& CaseFolder::receipts_of(const std::string& op) {
     const std::string stem = each.path().stem();
     // A loss of power may have left it empty.
     if (each.path().extension() != ".json" || each.file_size(ignored) == 0) continue;
-    receipts[stem.substr(stem.rfind('-') + 1)] = {Fate::already_there, op + "/" + stem + ".json"};
+    receipts[stem.substr(stem.rfind('-') + 1)] = {Fate::already_there,
+                                                  fmt::format("{}/{}.json", op, stem)};
   }
   return receipts;
 }

@@ -114,9 +114,9 @@ struct Row {
   void (*restate)(Binding&) = nullptr;
 };
 
-const std::vector<Row>& rows() {
+std::vector<Row> built_in_rows() {
   using enum Style;
-  static const std::vector<Row> kRows = {
+  return {
       {"repeat_interleave_backward", torch,
        "repeat_interleave_backward_int repeat_interleave_backward_tensor "
        "repeat_interleave.backward",
@@ -140,7 +140,12 @@ const std::vector<Row>& rows() {
        restate_torch_anti_quant},
       {"anti_quant", cann, "AscendAntiQuant AscendAntiQuantV2",
        "x scale offset dst_dtype|dst_type sqrt_mode", restate_anti_quant},
+  };
+}
 
+std::vector<Row> library_rows() {
+  using enum Style;
+  return {
       {"repeat_interleave", torch, "repeat_interleave", "x|input|self repeats dim ?output_size",
        restate_repeat},
       {"repeat_interleave", cann, "RepeatInterleave RepeatInterleaveInt",
@@ -184,7 +189,6 @@ const std::vector<Row>& rows() {
       {"mhc_sinkhorn", torch, "npu_mhc_sinkhorn", "x eps=1e-6 num_iters=20 ?out_flag"},
       {"mhc_sinkhorn", cann, "MhcSinkhorn", "x eps=1e-6 num_iters=20 ?out_flag"},
   };
-  return kRows;
 }
 
 Parameter parameter_of(std::string_view text) {
@@ -244,7 +248,9 @@ constexpr int64_t kFirstNpuCode = 256;
 }  // namespace
 
 Conventions::Conventions() {
-  for (const Row& row : rows()) {
+  std::vector<Row> rows = built_in_rows();
+  for (const Row& row : library_rows()) rows.push_back(row);
+  for (const Row& row : rows) {
     Convention convention{std::string(row.op), row.style, {}, row.restate};
     for (const std::string& text : split(row.parameters, ' '))
       convention.parameters.push_back(parameter_of(text));

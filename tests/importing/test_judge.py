@@ -88,6 +88,13 @@ def test_it_says_which_checks_a_dump_cannot_support(opsieve, folder, tmp_path):
     assert "--device" not in run.out and "<failure" in (tmp_path / "junit.xml").read_text()
 
 
+def test_it_takes_the_settings_of_the_project(opsieve, folder, tmp_path):
+    np.save(folder / "outputs/y.npy", bits(Y))
+    (tmp_path / "opsieve.toml").write_text('target = "a2"\ndevice = "aclnn"\ntime = 60\n')
+    run = opsieve("judge", folder)
+    assert (run.status, run.report["target"], run.report["device"]) == (0, "a2", "dump")
+
+
 def test_input_files_come_before_the_values_of_a_case(opsieve, folder):
     (folder / "manifest.json").write_text('{"whatever": "an export says"}')
     np.save(folder / "outputs/y.npy", bits(Y))
