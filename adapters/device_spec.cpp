@@ -31,4 +31,12 @@ void DeviceSpec::allow_only(std::initializer_list<std::string_view> keys) const 
   }
 }
 
+void check_kind(const DeviceSpec& spec) {
+  constexpr std::string_view kKinds[] = {"aclnn", "sim",    "auto",  "aten",
+                                         "torch", "plugin", "python"};
+  if (contains(kKinds, spec.kind)) return;
+  throw InputError("{:?} is not a device{}; the kinds are {}", spec.text,
+                   did_you_mean(spec.kind, kKinds), join(kKinds, ", "));
+}
+
 }  // namespace opsieve

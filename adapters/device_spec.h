@@ -20,4 +20,7 @@ struct DeviceSpec {
   void allow_only(std::initializer_list<std::string_view> keys) const;
 };
 
+// Throws InputError unless there are devices of its kind.
+void check_kind(const DeviceSpec& spec);
+
 }  // namespace opsieve

@@ -6,9 +6,6 @@
 #include "adapters/python/device.h"
 #include "adapters/worker/native.h"
 #include "adapters/worker/supervisor.h"
-#include "core/error.h"
-#include "core/lists.h"
-#include "core/spelling.h"
 
 namespace opsieve {
 
@@ -18,16 +15,11 @@ std::unique_ptr<Device> open_device(std::string_view text, const DeviceOptions& 
       {"auto", "libopsieve_aclnn.so"},  {"aten", kTorchModule},
       {"torch", kTorchModule},          {"plugin", "libopsieve_plugin.so"}};
   const DeviceSpec spec = DeviceSpec::parse(text);
+  check_kind(spec);
   if (spec.kind == "python") return python::open(spec, options);
-  const std::string* module = kModules.find(spec.kind);
-  if (module == nullptr) {
-    std::vector<std::string> kinds = kModules.names();
-    kinds.emplace_back("python");
-    throw InputError("{:?} is not a device{}; the kinds are {} and python", text,
-                     did_you_mean(spec.kind, kinds), join(kModules.names(), ", "));
-  }
-  if (options.in_process) return guard_in_process(open_from_module(*module, spec));
-  return worker::supervise(spec.text, worker::native_protocol(*module, spec.text), options);
+  const std::string& module = kModules.at(spec.kind);
+  if (options.in_process) return guard_in_process(open_from_module(module, spec));
+  return worker::supervise(spec.text, worker::native_protocol(module, spec.text), options);
 }
 
 }  // namespace opsieve

@@ -223,8 +223,12 @@ void save(Finding& finding, const fs::path& folder) {
 
 fs::path save(const Case& c, const fs::path& folder) {
   fs::path file = folder / file_name_of(c);
-  write_file(file, case_json_at(c, file).text());
+  save_as(c, file);
   return file;
+}
+
+void save_as(const Case& c, const fs::path& file) {
+  write_file(file, case_json_at(c, file).text());
 }
 
 }  // namespace opsieve

@@ -87,5 +87,6 @@ std::string file_name_of(const Case& c);
 void save(Finding& finding, const std::filesystem::path& folder);
 // The case alone, likewise. Returns its file.
 std::filesystem::path save(const Case& c, const std::filesystem::path& folder);
+void save_as(const Case& c, const std::filesystem::path& file);
 
 }  // namespace opsieve

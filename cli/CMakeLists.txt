@@ -14,6 +14,7 @@ target_link_libraries(opsieve_commands PUBLIC opsieve_reports opsieve_adapters P
 
 add_executable(opsieve
   doctor_command.cpp
+  export_command.cpp
   import_command.cpp
   judge_command.cpp
   main.cpp
@@ -21,7 +22,8 @@ add_executable(opsieve
   settings.cpp
 )
 find_package(tomlplusplus REQUIRED)
-target_link_libraries(opsieve PRIVATE opsieve_commands opsieve_importing tomlplusplus::tomlplusplus)
+target_link_libraries(opsieve PRIVATE opsieve_commands opsieve_exporting opsieve_importing
+                                      tomlplusplus::tomlplusplus)
 target_compile_options(opsieve PRIVATE -O0)
 opsieve_precompile(opsieve)
 add_dependencies(program opsieve)

@@ -259,6 +259,29 @@ void add_run_commands(CLI::App& app, Arguments& a) {
   merge.add_option("--out", a.out, "Where the joined run is saved")->type_name("DIR")->required();
 }
 
+void add_export(CLI::App& app, Arguments& a) {
+  CLI::App& command =
+      *app.add_subcommand("export", "Write a finding as a test, as tensors or as a bug report");
+  command
+      .add_option("FINDING", a.paths, "A finding or any case, and any operator file that it needs")
+      ->required()
+      ->type_name("");
+  command.add_option("--format", a.format, "python, cpp, npy, bin or markdown")->type_name("F");
+  command
+      .add_option("--out", a.exported,
+                  "A file (default: stdout), or for npy and bin a folder (default: the finding's "
+                  "name)")
+      ->type_name("PATH");
+  add_repeatable(command, "--device", a.devices, "SPEC",
+                 "What the test calls (default: the finding's)");
+  command.add_option("--target", a.target, "The contract (default: the finding's)")->type_name("T");
+  command.add_option("--profile", a.profile, "The arithmetic (default: the finding's)")
+      ->type_name("P");
+  add_max_bytes(command, a);
+  command.add_option("--python", a.python, "The interpreter of operator files (default: python3)")
+      ->type_name("PATH");
+}
+
 void add_doctor(CLI::App& app, Arguments& a) {
   CLI::App& doctor =
       *app.add_subcommand("doctor", "Say which devices work here, and what the others lack");
@@ -274,6 +297,7 @@ void add_doctor(CLI::App& app, Arguments& a) {
 
 void add_all_commands(CLI::App& app, Arguments& a) {
   add_commands(app, a);
+  add_export(app, a);
   add_import(app, a);
   add_judge(app, a);
   add_run_commands(app, a);

@@ -51,6 +51,9 @@ struct Arguments {
   std::vector<std::string> renames;
   bool skips_tensors = false;
 
+  std::string format;
+  std::string exported;
+
   // The project's settings, if any were read.
   std::filesystem::path settings_file;
   bool ignores_settings = false;

@@ -11,6 +11,7 @@ int run(std::vector<std::string> words) {
   if (arguments.command == "ops") return ops_command(arguments);
   if (arguments.command == "fuzz") return fuzz_command(arguments);
   if (arguments.command == "doctor") return doctor_command(arguments);
+  if (arguments.command == "export") return export_command(arguments);
   if (arguments.command == "merge") return merge_command(arguments);
   if (arguments.command == "report") return report_command(arguments);
   stop_on_signals();

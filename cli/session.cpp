@@ -38,16 +38,8 @@ auto from_option(std::string_view option, Parse parse) {
   }
 }
 
-Target target_for(const Arguments& arguments, std::string_view device_target) {
-  const std::string_view name = !arguments.target.empty() ? arguments.target
-                                : !device_target.empty()  ? device_target
-                                                          : "generic";
-  Target target = Target::of(from_option("--target", [&] { return parse_chip(name); }));
-  if (!arguments.profile.empty()) {
-    target.profile = from_option(
-        "--profile", [&] { return ProfileChoice::parse(arguments.profile, target.chip); });
-  }
-  return target;
+Target target_of(std::string_view device_target) {
+  return Target::of(device_target.empty() ? Chip::generic : parse_chip(device_target));
 }
 
 std::string limit_of(const Arguments& arguments) {
@@ -62,7 +54,10 @@ std::string limit_of(const Arguments& arguments) {
 Session::Session(Arguments arguments)
     : arguments_(std::move(arguments)),
       operators_(arguments_),
-      standard_{target_for(arguments_, ""), {}, arguments_.tries_unchecked, arguments_.max_bytes},
+      standard_{target_for(arguments_, target_of("")),
+                {},
+                arguments_.tries_unchecked,
+                arguments_.max_bytes},
       triage_({.out = arguments_.out,
                .seconds_per_finding = arguments_.shrink_seconds,
                .on_finding = [this](const Finding& finding) {
@@ -154,7 +149,7 @@ void Session::open_devices(const std::vector<std::string>& operators) {
 // The command line overrides the device's profile, and adds to its skipped checks.
 void Session::obey_declarations() {
   const DeviceInfo& device = summary_.device;
-  standard_.target = target_for(arguments_, device.target);
+  standard_.target = target_for(arguments_, target_of(device.target));
   from_option(device.spec, [&] {
     for (const std::string& name : device.skipped_checks)
       add_once(standard_.skipped, parse_check(name));
@@ -260,6 +255,16 @@ int Session::finish() {
   if (run.new_findings() > 0) return kFindings;
   if (!run.has_judged()) throw DeviceError("nothing was judged");
   return kNothingFound;
+}
+
+Target target_for(const Arguments& arguments, Target target) {
+  if (!arguments.target.empty())
+    target = Target::of(from_option("--target", [&] { return parse_chip(arguments.target); }));
+  if (!arguments.profile.empty()) {
+    target.profile = from_option(
+        "--profile", [&] { return ProfileChoice::parse(arguments.profile, target.chip); });
+  }
+  return target;
 }
 
 void stop_on_signals() {

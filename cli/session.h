@@ -73,6 +73,9 @@ class Session {
   RunSummary summary_;
 };
 
+// As --target and --profile change it.
+Target target_for(const Arguments& arguments, Target target);
+
 // The first Ctrl-C or SIGTERM ends the run with its summary. A second ends it at once.
 void stop_on_signals();
 

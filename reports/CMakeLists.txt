@@ -3,6 +3,7 @@ add_library(opsieve_reports STATIC
   html.cpp
   html_finding.cpp
   junit.cpp
+  legible.cpp
   markup.cpp
 )
 target_link_libraries(opsieve_reports PUBLIC opsieve_campaign)

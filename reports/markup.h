@@ -7,9 +7,6 @@
 
 namespace opsieve {
 
-// Valid UTF-8 with no control character but newline and tab. Any other byte is spelt as \xNN.
-std::string legible(std::string_view text);
-
 // XML or HTML. Text becomes markup only by being escaped, so none can be forgotten.
 class Markup {
  public:

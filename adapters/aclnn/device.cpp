@@ -56,7 +56,7 @@ class AclnnDevice final : public Device {
                         {"card", physical_card(settings.card)}},
               .takes_output_buffers = true} {
     cann_.check_package_has_kernels(family_.kernel_folder);
-    for (const Convention& convention : conventions()) bind(convention);
+    for (const convention::AclnnOperator& each : convention::aclnn_operators()) bind(each);
     if (cann_.has_package() && bound_.empty()) {
       throw DeviceError("the package has none of the operators that opsieve tests");
     }
@@ -79,23 +79,17 @@ class AclnnDevice final : public Device {
       return Outcome::lack(
           fmt::format("{} has no {}", cann_.has_package() ? "the package" : "this CANN", call.op));
     }
-    return found->second.call(found->second.binding, call);
+    return found->second.call(call);
   }
 
  private:
-  struct Bound {
-    decltype(Convention::call) call;
-    Binding binding;
-  };
-
-  void bind(const Convention& convention) {
-    for (const char* name : convention.names) {
-      const std::optional<Entry> entry = cann_.entry(name);
+  void bind(const convention::AclnnOperator& wanted) {
+    for (const std::string_view name : wanted.functions) {
+      const std::optional<Entry> entry = cann_.entry(std::string(name));
       if (!entry) continue;
-      info_.facts.set(fmt::format("library.{}", convention.op),
+      info_.facts.set(fmt::format("library.{}", wanted.op),
                       fmt::format("{} in {}", name, cann_.describe(entry->library)));
-      bound_.emplace(convention.op,
-                     Bound{convention.call, {launcher_, *entry, name == convention.names.front()}});
+      bound_.emplace(wanted.op, Binding(launcher_, *entry, name == wanted.functions.front()));
       return;
     }
   }
@@ -106,7 +100,7 @@ class AclnnDevice final : public Device {
   Family family_;
   Launcher launcher_;
   DeviceInfo info_;
-  std::map<std::string_view, Bound> bound_;
+  std::map<std::string_view, Binding> bound_;
 };
 
 }  // namespace

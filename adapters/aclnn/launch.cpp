@@ -8,49 +8,14 @@ namespace {
 // A size like this has wrapped around or was never set. It must not pass for a lack of memory.
 constexpr uint64_t kImpossibleBytes = uint64_t{1} << 48;
 
-// Pairs of int4 must lie side by side along the last axis, which ACL counts in single ones.
-bool has_descriptor(const Tensor& tensor) {
-  return tensor.dtype != DType::int4x2 || tensor.rank() == 0 || tensor.count() == 0 ||
-         tensor.size(-1) == 1 || tensor.strides.back() == 1;
-}
-
-acl::Format format_for(size_t rank) {
-  using enum acl::Format;
-  return rank == 3 ? ncl : rank == 4 ? nchw : rank == 5 ? ncdhw : nd;
-}
-
 }  // namespace
 
-acl::Type acl_type_of(DType dtype) {
-  switch (dtype) {
-    case DType::f32: return acl::Type::f32;
-    case DType::f16: return acl::Type::f16;
-    case DType::bf16: return acl::Type::bf16;
-    case DType::f64: return acl::Type::f64;
-    case DType::int8: return acl::Type::int8;
-    case DType::uint8: return acl::Type::uint8;
-    case DType::int16: return acl::Type::int16;
-    case DType::int32: return acl::Type::int32;
-    case DType::int64: return acl::Type::int64;
-    case DType::boolean: return acl::Type::boolean;
-    case DType::int4x2: return acl::Type::int4;
-    case DType::hifloat8: return acl::Type::hifloat8;
-    case DType::e5m2: return acl::Type::e5m2;
-    case DType::e4m3fn: return acl::Type::e4m3fn;
-  }
-  __builtin_unreachable();
-}
-
-Launcher::Slot Launcher::hold(const Operand& operand) {
-  if (!operand.tensor) return std::nullopt;
-  operands_.push_back(&operand);
-  return operands_.size() - 1;
-}
-
-Outcome Launcher::run(const Entry& entry, uint8_t poison, const Planner& plan) {
-  for (const Operand* operand : operands_) {
-    if (has_descriptor(*operand->tensor)) continue;
-    return Outcome::lack("aclnn cannot describe int4 pairs that are strided along the last axis");
+Outcome Launcher::launch(const Entry& entry, FirstPhaseCaller caller, uint8_t poison,
+                         std::vector<convention::AclnnArgument>& arguments) {
+  operands_.clear();
+  for (const convention::AclnnArgument& argument : arguments) {
+    const auto* operand = std::get_if<Operand>(&argument);
+    if (operand != nullptr && operand->tensor) operands_.push_back(operand);
   }
   Outcome outcome;
   try {
@@ -58,7 +23,9 @@ Outcome Launcher::run(const Entry& entry, uint8_t poison, const Planner& plan) {
     place_operands(poison);
     uint64_t workspace_bytes = 0;
     aclOpExecutor* executor = nullptr;
-    const acl::Status status = plan(&workspace_bytes, &executor);
+    pass(arguments);
+    passed_.insert(passed_.end(), {&workspace_bytes, &executor});
+    const acl::Status status = caller(entry.first_phase, passed_);
     outcome = status == acl::kSuccess
                   ? execute(entry, poison, workspace_bytes, executor)
                   : outcome_of(runtime_.failure(entry.name + "GetWorkspaceSize", status), true);
@@ -89,25 +56,27 @@ void Launcher::place_operands(uint8_t poison) {
 }
 
 aclTensor* Launcher::describe(const Tensor& tensor, std::byte* storage) {
-  const auto create = [&](const Shape& shape, const Shape& strides, int64_t offset,
-                          int64_t stored) {
-    const bool is_shaped = storage_shape_ == StorageShape::shaped && tensor.is_dense() &&
-                           stored == element_count(shape);
-    return runtime_.create_tensor(
-        shape.data(), shape.size(), acl_type_of(tensor.dtype), strides.data(), offset,
-        is_shaped ? acl::Format::nd : format_for(shape.size()), is_shaped ? shape.data() : &stored,
-        is_shaped ? shape.size() : 1, storage);
+  const convention::TensorDescription d = convention::describe(tensor, storage_shape_);
+  return runtime_.create_tensor(d.shape.data(), d.shape.size(),
+                                convention::acl_type_of(tensor.dtype), d.strides.data(), d.offset,
+                                d.format, d.storage_shape.data(), d.storage_shape.size(),
+                                storage + d.skipped_bytes);
+}
+
+void Launcher::pass(std::vector<convention::AclnnArgument>& arguments) {
+  passed_.clear();
+  auto descriptor = descriptors_.begin();
+  const auto as_passed = [&]<class Argument>(Argument& argument) -> Passed {
+    if constexpr (std::is_same_v<Argument, Operand>) {
+      return argument.tensor ? *descriptor++ : nullptr;
+    } else if constexpr (std::is_same_v<Argument, std::string>) {
+      return argument.data();
+    } else {
+      return argument;
+    }
   };
-  if (tensor.dtype != DType::int4x2) {
-    return create(tensor.shape, tensor.strides, tensor.offset,
-                  tensor.storage_bytes / size_of(tensor.dtype));
-  }
-  Shape strides = leading(tensor.strides);
-  for (int64_t& stride : strides) stride *= 2;
-  // It is not known whether ACL counts an offset in bytes or in int4, so none is given.
-  storage += tensor.offset;
-  return create(leading(tensor.shape) + Shape{tensor.rank() > 0 ? 2 * tensor.size(-1) : 2},
-                strides + Shape{1}, 0, 2 * (tensor.storage_bytes - tensor.offset));
+  for (convention::AclnnArgument& argument : arguments)
+    passed_.push_back(std::visit(as_passed, argument));
 }
 
 Outcome Launcher::execute(const Entry& entry, uint8_t poison, uint64_t workspace_bytes,

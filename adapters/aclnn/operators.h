@@ -1,32 +1,28 @@
 #pragma once
 
 #include <optional>
-#include <span>
-#include <string_view>
-#include <vector>
 
 #include "adapters/aclnn/launch.h"
 
 namespace opsieve::aclnn {
 
 // One operator of one CANN.
-struct Binding {
-  Launcher& launcher;
-  Entry entry;
-  // The entry is the first of its convention's names.
-  bool is_newest;
+class Binding {
+ public:
+  // `is_newest` if the entry is the first of the operator's functions.
+  Binding(Launcher& launcher, Entry entry, bool is_newest);
+
+  Outcome call(const Call& call);
+
+ private:
+  Outcome call_in(const Call& call, double clamp_off);
+
+  Launcher& launcher_;
+  Entry entry_;
+  FirstPhaseCaller caller_;
+  bool is_newest_;
   // The clamp limit that this CANN takes to mean none, once it is known.
-  std::optional<double> clamp_off;
+  std::optional<double> clamp_off_;
 };
-
-// How an operator's Call becomes aclnn's arguments.
-struct Convention {
-  std::string_view op;
-  // The newest first.
-  std::vector<const char*> names;
-  Outcome (*call)(Binding&, const Call&);
-};
-
-std::span<const Convention> conventions();
 
 }  // namespace opsieve::aclnn

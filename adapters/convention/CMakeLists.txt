@@ -1,2 +1,2 @@
-add_library(opsieve_convention STATIC dialect.cpp errors.cpp torch_npu.cpp)
+add_library(opsieve_convention STATIC aclnn.cpp dialect.cpp errors.cpp torch_npu.cpp)
 target_link_libraries(opsieve_convention PUBLIC opsieve_core)

@@ -1,11 +1,7 @@
 #include "adapters/convention/dialect.h"
 
 namespace opsieve::convention {
-namespace {
 
-constexpr std::string_view kClampedOperator = "swiglu_group_quant_backward";
-
-// One row of a documented width, with the clamp off.
 Call clamp_probe() {
   constexpr int64_t kWidth = 512;
   const auto ones = [](int64_t width) {
@@ -16,8 +12,6 @@ Call clamp_probe() {
           .attributes = {{"clamp_limit", {}}},
           .outputs = {{"grad_x", {DType::f32, {1, 2 * kWidth}}}}};
 }
-
-}  // namespace
 
 Outcome ProbedDialect::run(const Call& call, const Run& run_in) {
   using Status = Outcome::Status;

@@ -162,14 +162,6 @@ std::string python_literal(const Value& value) {
   return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
 }
 
-std::string python_expression(const Argument& argument) {
-  if (const auto* tensor = std::get_if<InputTensor>(&argument.value)) return tensor->name;
-  if (const auto* dtype = std::get_if<TorchDType>(&argument.value)) {
-    return fmt::format("torch.{}", dtype->name);
-  }
-  return python_literal(std::get<Value>(argument.value));
-}
-
 }  // namespace
 
 TorchDType torch_dtype_of(DType dtype) {
@@ -222,6 +214,20 @@ std::variant<TorchCall, Inexpressible> encode(const Call& call, const Dialect& d
   return encoded;
 }
 
+TorchCall encode(const Call& call, const Signature& signature) {
+  TorchCall encoded{call.op};
+  for (const std::string& name : signature.arguments) {
+    Argument& argument = encoded.keywords.emplace_back(Argument{name, Value()});
+    if (call.inputs.contains(name)) argument.value = InputTensor{name};
+    if (call.attributes.contains(name)) argument.value = call.attributes.at(name);
+    const std::optional<DType> dtype =
+        contains(signature.dtype_attributes, name) ? call.dtype_attribute(name) : std::nullopt;
+    if (dtype) argument.value = torch_dtype_of(*dtype);
+  }
+  for (const std::string& name : signature.results) encoded.results.push_back({name});
+  return encoded;
+}
+
 std::vector<std::string> functions_of(std::string_view op) {
   std::vector<std::string> names;
   for (const Function& function : functions()) {
@@ -234,6 +240,14 @@ std::vector<std::string> function_names() {
   std::vector<std::string> names;
   for (const Function& function : functions()) names.emplace_back(function.name);
   return names;
+}
+
+std::string python_expression(const Argument& argument) {
+  if (const auto* tensor = std::get_if<InputTensor>(&argument.value)) return tensor->name;
+  if (const auto* dtype = std::get_if<TorchDType>(&argument.value)) {
+    return fmt::format("torch.{}", dtype->name);
+  }
+  return python_literal(std::get<Value>(argument.value));
 }
 
 std::string format_call(const TorchCall& call) {

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "adapters/open.h"
 #include "core/call.h"
 
 // How torch_npu names and calls the operators. It needs no libtorch.
@@ -64,6 +65,10 @@ struct Dialect {
 
 std::variant<TorchCall, Inexpressible> encode(const Call& call, const Dialect& dialect = {});
 
+// For the operator of an operator file: every argument by name, for whoever calls the function to
+// fit to its parameters.
+TorchCall encode(const Call& call, const Signature& signature);
+
 // The functions that `encode` may name for an operator. Empty if torch_npu has none.
 std::vector<std::string> functions_of(std::string_view op);
 // Those of every operator.
@@ -71,5 +76,6 @@ std::vector<std::string> function_names();
 
 // As "npu_anti_quant(x, scale, dst_dtype=torch.bfloat16)": Python, given variables for the inputs.
 std::string format_call(const TorchCall& call);
+std::string python_expression(const Argument& argument);
 
 }  // namespace opsieve::convention

@@ -80,22 +80,6 @@ Outcome read_answer(const Field& reply, const Call& staged) {
   return outcome;
 }
 
-// Every argument by name. The worker fits them to the function's parameters.
-convention::TorchCall encode(const Call& call, const Signature& signature) {
-  convention::TorchCall encoded{call.op};
-  for (const std::string& name : signature.arguments) {
-    convention::Argument& argument =
-        encoded.keywords.emplace_back(convention::Argument{name, Value()});
-    if (call.inputs.contains(name)) argument.value = convention::InputTensor{name};
-    if (call.attributes.contains(name)) argument.value = call.attributes.at(name);
-    const std::optional<DType> dtype =
-        contains(signature.dtype_attributes, name) ? call.dtype_attribute(name) : std::nullopt;
-    if (dtype) argument.value = convention::torch_dtype_of(*dtype);
-  }
-  for (const std::string& name : signature.results) encoded.results.push_back({name});
-  return encoded;
-}
-
 class PythonProtocol final : public worker::Protocol {
  public:
   PythonProtocol(Settings settings, const convention::Dialect& dialect)
@@ -135,8 +119,8 @@ class PythonProtocol final : public worker::Protocol {
   std::variant<std::string, Outcome> request(const Staging& staging) override {
     const Call& call = staging.call();
     const Signature* signature = signature_for(call.op);
-    const auto encoded =
-        signature != nullptr ? encode(call, *signature) : convention::encode(call, dialect_);
+    const auto encoded = signature != nullptr ? convention::encode(call, *signature)
+                                              : convention::encode(call, dialect_);
     if (const auto* obstacle = std::get_if<convention::Inexpressible>(&encoded))
       return Outcome::lack(obstacle->reason);
     const auto& torch_call = std::get<convention::TorchCall>(encoded);

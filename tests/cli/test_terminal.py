@@ -17,7 +17,7 @@ FAULTY += ["--max-bytes", "16K"]
 def test_every_command_has_examples_that_it_takes(opsieve):
     listing = opsieve("--help").out
     commands = re.findall(r"^  (\w+)  +[A-Z]", listing, re.MULTILINE)
-    assert {"check", "import", "merge", "report", "doctor"} <= set(commands)
+    assert {"check", "export", "import", "merge", "report", "doctor"} <= set(commands)
     for command in commands:
         text = opsieve("help", command).out
         examples = re.findall(rf"^  opsieve ({command}\b.*)", text.partition("Examples:")[2], re.M)
