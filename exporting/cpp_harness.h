@@ -227,4 +227,9 @@ int main(int argc, char** argv) {
 }
 )source";
 
+inline constexpr std::string_view kCppLegend = R"source(// The case.
+//   add(name, use, type, format, shape, strides, offset, storage shape, {{bits, times}, ...})
+//   expect({{low, high, also, times}, ...})
+)source";
+
 }  // namespace opsieve

@@ -108,9 +108,9 @@ class Program {
     test += repetitions > 1
                 ? fmt::format("  for (int i = 0; i < {}; ++i) the_call();\n", repetitions)
                 : "  the_call();\n";
-    return fmt::format("{}{}}}\n\n{}{}\n// The case.\n\n{}\n{}void test() {{\n{}}}\n",
-                       kCppDeclarations, join(prototypes_, ""), settings(), kCppHarness,
-                       join(types_, ""), calls, test);
+    return fmt::format("{}{}}}\n\n{}{}\n{}\n{}\n{}void test() {{\n{}}}\n", kCppDeclarations,
+                       join(prototypes_, ""), settings(), kCppHarness, kCppLegend, join(types_, ""),
+                       calls, test);
   }
 
  private:

@@ -129,8 +129,10 @@ inline constexpr std::string_view kPythonAssertAllowed =
         """Every correct kernel's result is from low to high, whatever its order of operations."""
         result = torch.as_tensor(result).detach().cpu()
         self.assertEqual((result.dtype, list(result.shape)), (dtype, shape))
-        for i, (value, a, b) in enumerate(zip(result.double().flatten().tolist(), low, high or low)):
-{1}            self.assertTrue(a <= value <= b, f"element {{i}} is {{value}}, not from {{a}} to {{b}}")
+        values = result.double().flatten().tolist()
+        for i, (value, a, b) in enumerate(zip(values, low, high or low)):
+{1}            if not a <= value <= b:
+                self.fail(f"element {{i}} is {{value}}, not from {{a}} to {{b}}")
 )py";
 
 inline constexpr std::string_view kPythonAlso =

@@ -86,6 +86,10 @@ class Body {
             output != nullptr && is_integer(output->dtype));
   }
 
+  bool is_alone(const std::vector<convention::Result>& results) const {
+    return results.size() == 1 && !callee_.is_users_own();
+  }
+
   void prepare() {
     if (overruns_own_memory() && !callee_.allocates_in_python()) {
       throw InputError(
@@ -158,7 +162,11 @@ class Body {
     const bool may_refuse = step_.standing == Standing::undocumented;
     if (may_refuse) open("try:");
     if (guards_allocations()) open("with Guarded() as guarded:");
-    line(fmt::format("results = listed({})", invocation.expression));
+    // A user's function may return one result alone or in a tuple.
+    line(fmt::format(fmt::runtime(callee_.is_users_own()         ? "results = listed({})"
+                                  : is_alone(invocation.results) ? "result = {}"
+                                                                 : "results = {}"),
+                     invocation.expression));
     if (guards_allocations()) close();
     if (may_refuse) {
       close();
@@ -191,7 +199,8 @@ class Body {
       if (name.empty() || (has_own && !is_named(results[i]))) continue;
       const std::string result = in_place && failure_.part != returned_name(name)
                                      ? python_variable(name)
-                                     : fmt::format("results[{}]", i);
+                                 : is_alone(results) ? "result"
+                                                     : fmt::format("results[{}]", i);
       const OutputSpec& spec = step_.call.outputs.at(name);
       line(fmt::format("self.assertAllowed({}, {}, {}, {})", result, python_dtype(spec.dtype),
                        format_shape(spec.shape), python_bounds(allowed.at(name), indent_)));

@@ -49,7 +49,8 @@ std::string python_variable(const std::string& tensor) {
   static const std::vector<std::string> kTaken = split(
       "False None True and as assert async await break class continue def del elif else except "
       "finally for from global if import in is lambda nonlocal not or pass raise return try while "
-      "with yield self torch torch_npu inf nan kernel kernels golden results before answers caught "
+      "with yield self torch torch_npu inf nan kernel kernels golden result results before answers "
+      "caught "
       "error guarded placed memory_of call listed repeat_gradient unclamped contextlib "
       "faulthandler float range len set str DEVICE REFUSALS FAULT SECONDS Guarded _",
       ' ');

@@ -96,8 +96,8 @@ Markup histogram(const ErrorMap& map) {
 }  // namespace
 
 std::string describe_error(const ErrorMap& map) {
-  std::string text = fmt::format("{} of {} wrong", with_commas(map.wrong_elements()),
-                                 plural(element_count(map.shape), "element"));
+  std::string text = fmt::format("{} of {} elements wrong", with_commas(map.wrong_elements()),
+                                 with_commas(element_count(map.shape)));
   const int64_t not_finite = map.wrong.back();
   if (not_finite < map.wrong_elements()) {
     text += fmt::format(", by up to {} ULP ({} outside the interval)", ulps_text(map.most_ulps),
