@@ -91,7 +91,7 @@ std::vector<RunSummary> read_folder(const fs::path& folder, Catalog& catalog) {
     if (is_listed(file, runs) || !looks_like_a_finding(read_file(file, kMostBytesOfARecord)))
       continue;
     runs.front().notes.push_back(
-        fmt::format("{} is from an earlier run in that folder, and is left out unless it is named",
+        fmt::format("{} is from another run in that folder, and is left out unless it is named",
                     file.string()));
   }
   return runs;

@@ -227,6 +227,28 @@ int main(int argc, char** argv) {
 }
 )source";
 
+inline constexpr std::string_view kCppReaders = R"source(
+// Long lists are given as text.
+inline std::vector<Bits> bits_in(const char* text) {
+  std::vector<Bits> all;
+  for (char* at = const_cast<char*>(text); *at != 0;) {
+    const uint64_t value = std::strtoull(at, &at, 0);
+    all.push_back({value, std::strtoul(at, &at, 0)});
+  }
+  return all;
+}
+
+inline std::vector<Bounds> bounds_in(const char* text) {
+  std::vector<Bounds> all;
+  for (char* at = const_cast<char*>(text); *at != 0;) {
+    const double low = std::strtod(at, &at), high = std::strtod(at, &at);
+    const int also = int(std::strtol(at, &at, 0));
+    all.push_back({low, high, also, std::strtoul(at, &at, 0)});
+  }
+  return all;
+}
+)source";
+
 inline constexpr std::string_view kCppLegend = R"source(// The case.
 //   add(name, use, type, format, shape, strides, offset, storage shape, {{bits, times}, ...})
 //   expect({{low, high, also, times}, ...})

@@ -19,6 +19,8 @@ using Step = Reproduction::Step;
 constexpr int64_t kHugePageBytes = 2 << 20;
 // Two guard bands, padding and alignment.
 constexpr int64_t kBytesAroundATensor = 4096;
+constexpr size_t kMostItemsInAList = 1000;
+constexpr size_t kItemsOnALine = 8;
 constexpr int kSecondsForAHang = 30;
 constexpr int kSecondsOtherwise = 600;
 
@@ -37,6 +39,26 @@ std::string type_definition(DType dtype) {
                      exponent_bits);
 }
 
+// Each item is the fields of one struct. A compiler is slow on long lists, and quick on text.
+std::string list_of(const std::vector<std::string>& items, std::string_view reader) {
+  if (items.size() > kMostItemsInAList) {
+    std::string lines;
+    for (size_t i = 0; i < items.size(); ++i)
+      lines += (i % kItemsOnALine == 0 ? "\"\n      \" " : " ") + join(split(items[i], ','), "");
+    return fmt::format("{}(\"{}\")", reader, lines);
+  }
+  std::vector<std::string> structs;
+  structs.reserve(items.size());
+  for (const std::string& item : items) {
+    std::string fields = item;
+    // The C library has a function called nan.
+    for (size_t at = 0; (at = fields.find("nan,", at)) != std::string::npos;)
+      fields.insert(at + 3, "_");
+    structs.push_back("{" + fields + "}");
+  }
+  return bracketed("{}", structs, "  ");
+}
+
 std::string storage_of(const Operand& operand) {
   const Tensor& tensor = *operand.tensor;
   const int64_t size = size_of(tensor.dtype);
@@ -52,17 +74,14 @@ std::string storage_of(const Operand& operand) {
   for (const auto& [bits, times] : repeats_of(
            count, [&](int64_t i) { return bits_at(i) == bits_at(i - 1); },
            [&](int64_t i) { return fmt::format("{:#x}", bits_at(i)); })) {
-    items.push_back(fmt::format("{{{}, {}}}", bits, times));
+    items.push_back(fmt::format("{}, {}", bits, times));
   }
-  return bracketed("{}", items, "  ");
+  return list_of(items, "bits_in");
 }
-
-// The C library has a function called nan.
-std::string cpp_number(double value) { return std::isnan(value) ? "nan_" : exact_number(value); }
 
 std::string bounds_of(const AllowedValues& allowed) {
   const auto text_at = [&](int64_t i) {
-    return fmt::format("{}, {}, {}", cpp_number(allowed.low[i]), cpp_number(allowed.high[i]),
+    return fmt::format("{}, {}, {}", exact_number(allowed.low[i]), exact_number(allowed.high[i]),
                        allowed.also[i]);
   };
   const auto repeats_last = [&](int64_t i) {
@@ -73,8 +92,8 @@ std::string bounds_of(const AllowedValues& allowed) {
   };
   std::vector<std::string> items;
   for (const auto& [text, times] : repeats_of(std::ssize(allowed.low), repeats_last, text_at))
-    items.push_back(fmt::format("{{{}, {}}}", text, times));
-  return bracketed("{}", items, "  ");
+    items.push_back(fmt::format("{}, {}", text, times));
+  return list_of(items, "bounds_in");
 }
 
 // Its type, and the expression.
@@ -84,7 +103,8 @@ std::pair<std::string_view, std::string> parameter_of(const AclnnArgument& argum
   if (const auto* text = std::get_if<std::string>(&argument))
     return {"char*", fmt::format("&std::string({})[0]", c_string(*text))};
   if (const auto* truth = std::get_if<bool>(&argument)) return {"bool", *truth ? "true" : "false"};
-  if (const auto* real = std::get_if<double>(&argument)) return {"double", cpp_number(*real)};
+  if (const auto* real = std::get_if<double>(&argument))
+    return {"double", std::isnan(*real) ? "nan_" : exact_number(*real)};
   const int64_t number = std::get<int64_t>(argument);
   return {"int64_t", number == INT64_MIN ? "INT64_MIN" : std::to_string(number)};
 }
@@ -108,9 +128,10 @@ class Program {
     test += repetitions > 1
                 ? fmt::format("  for (int i = 0; i < {}; ++i) the_call();\n", repetitions)
                 : "  the_call();\n";
-    return fmt::format("{}{}}}\n\n{}{}\n{}\n{}\n{}void test() {{\n{}}}\n", kCppDeclarations,
-                       join(prototypes_, ""), settings(), kCppHarness, kCppLegend, join(types_, ""),
-                       calls, test);
+    const bool has_text = calls.find("_in(\"") != std::string::npos;
+    return fmt::format("{}{}}}\n\n{}{}{}\n{}\n{}\n{}void test() {{\n{}}}\n", kCppDeclarations,
+                       join(prototypes_, ""), settings(), kCppHarness, has_text ? kCppReaders : "",
+                       kCppLegend, join(types_, ""), calls, test);
   }
 
  private:

@@ -7,7 +7,7 @@
 namespace opsieve {
 namespace {
 
-constexpr size_t kMostBytesOfSource = size_t{4} << 20;
+constexpr size_t kMostBytesOfSource = size_t{32} << 20;
 constexpr int64_t kMostElementsInSource = int64_t{1} << 23;
 // Two calls may agree by chance, though opsieve's two did not.
 constexpr int64_t kFewestCallsToCompare = 20;

@@ -100,12 +100,12 @@ std::string describe_error(const ErrorMap& map) {
                                  with_commas(element_count(map.shape)));
   const int64_t not_finite = map.wrong.back();
   if (not_finite < map.wrong_elements()) {
-    text += fmt::format(", by up to {} ULP ({} outside the interval)", ulps_text(map.most_ulps),
-                        ulps_text(map.most_ulps_outside));
+    text += fmt::format(", by up to {} ULP", ulps_text(map.most_ulps));
+    if (map.most_ulps_outside < map.most_ulps - 1)
+      text += fmt::format(" ({} past what is allowed)", ulps_text(map.most_ulps_outside));
   }
   if (not_finite > 0)
-    text +=
-        fmt::format("; in {} a NaN or an infinity is wrong or missing", with_commas(not_finite));
+    text += fmt::format("; {} of them by a NaN or an infinity", with_commas(not_finite));
   return text;
 }
 

@@ -62,7 +62,11 @@ Markup findings(const RunSummary& summary, const Catalog& catalog) {
     index.push_back({name, name_of(finding.failure.check), describe_conditions(finding.conditions),
                      finding.failing_cases > 0 ? with_commas(finding.failing_cases) : ""});
   }
-  if (index.size() < 2) return articles;
+  if (index.empty()) return {};
+  articles += styled("p", "faint",
+                     "A ULP is the step between two numbers of the output's dtype at the exact "
+                     "result. At zero it is tiny, so any error there is a great many.");
+  if (index.size() == 1) return articles;
   return cut_table("findings", {"Finding", "Check", "When", "Failing cases"}, index) + articles;
 }
 

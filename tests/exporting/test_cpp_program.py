@@ -66,6 +66,21 @@ def test_each_kind_of_fault_shows(opsieve, built, fault, check, words):
     assert (correct.returncode, correct.stdout) == (0, "ok\n"), correct
 
 
+def test_a_large_case_is_held_as_text(built, tmp_path):
+    x = {
+        "dtype": "int32",
+        "shape": [64, 64],
+        "values": {"recipe": "integers", "low": -9, "high": 9},
+    }
+    scale = {"dtype": "f32", "shape": [512], "values": {"recipe": "bits"}}
+    case = {"opsieve_case": 1, "operator": "anti_quant", "tensors": {"x": x, "scale": scale}}
+    (tmp_path / "case.json").write_text(json.dumps(case))
+    program = built("case.json")
+    assert 'y.expect(bounds_in("' in (tmp_path / "repro.cpp").read_text()
+    assert program().stdout == "ok\n"
+    assert "y: element" in program(OPSIEVE_SIM_FAULTS="quant.int4_minus_eight").stdout
+
+
 def test_names_and_messages_stay_text(built, tmp_path):
     hostile = '*/ "); exit(7); //\n#error injected\r#error again \\\n??/\n\u202e'
     ones = {"dtype": "f32", "shape": [1, 1, 1, 2], "values": [1, 1]}

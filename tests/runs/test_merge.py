@@ -83,7 +83,7 @@ def test_a_finding_of_an_earlier_run_in_the_folder_is_pointed_out(opsieve):
     old = opsieve("check", QUANT, "--device", FAULTY, *SEARCH).report["findings"][0]["file"]
     opsieve("check", QUANT, "--device", "sim", *SEARCH)
     run = opsieve("merge", "findings", "--out", "all")
-    assert run.status == 0 and f"{old} is from an earlier run" in run.out
+    assert run.status == 0 and f"{old} is from another run" in run.out
     assert opsieve("merge", "findings", f"findings/{old}", "--out", "more").status == 1
 
 
