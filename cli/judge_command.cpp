@@ -14,6 +14,7 @@ int judge_command(const Arguments& arguments) {
   importing::Recording& recording = *device;
   session.start_with(std::move(device));
   const importing::JudgingPlan plan{arguments.out, arguments.fail_fast,
+                                    !arguments.target.empty() || !arguments.profile.empty(),
                                     [&](std::string_view text) { session.print(text); }};
   const std::vector<importing::FileProblem> problems =
       judge_dumps(intake, plan, session.judges().front(), recording, session.summary());

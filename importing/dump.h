@@ -1,11 +1,13 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "importing/conventions.h"
 #include "importing/tensor_file.h"
+#include "properties/check.h"
 
 namespace opsieve::importing {
 
@@ -20,6 +22,9 @@ struct Dump {
   std::vector<std::string> gaps;
   // Why a failure would prove nothing; else empty.
   std::string doubt;
+  // Of an export: what its intervals are for, and the check that its finding failed.
+  std::optional<Target> target;
+  std::optional<Check> failed_check;
 };
 
 // Whether it has case.json, or manifest.json beside inputs/ or outputs/.

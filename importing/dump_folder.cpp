@@ -51,9 +51,7 @@ Tensor read_forms(const std::vector<fs::path>& forms, DType dtype, const Shape& 
 }
 
 // The files are what the device was given, where they differ from the case's own values.
-Case read_case_with_inputs(const fs::path& folder, const Catalog& catalog, TensorFiles& files) {
-  const fs::path file = folder / "case.json";
-  Case c = read_case_text(read_file(file, kMaxCaseFileBytes), file, catalog, files.max_bytes()).c;
+Case with_inputs(Case c, const fs::path& folder, const Catalog& catalog, TensorFiles& files) {
   const Call call = materialise(c, catalog.at(c.op).schema(), files.max_bytes());
   Named<Tensor> changed;
   for (const auto& [name, forms] : files_in(folder / "inputs", call.inputs.names())) {
@@ -81,6 +79,20 @@ Case read_case_with_inputs(const fs::path& folder, const Catalog& catalog, Tenso
   }
   if (has_other_counts) c.dims = {};
   return c;
+}
+
+std::optional<Target> exported_target(const fs::path& folder) {
+  if (!has(folder, "manifest.json")) return std::nullopt;
+  const fs::path file = folder / "manifest.json";
+  const std::string text = read_file(file, kMaxCaseFileBytes);
+  try {
+    const Field manifest = Field::parse(text);
+    if (!manifest.find("opsieve_export")) return std::nullopt;
+    const Chip chip = parse_chip(manifest.at("target").text());
+    return Target{chip, ProfileChoice::parse(manifest.at("profile").text(), chip)};
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", file.string(), error.what());
+  }
 }
 
 void read_attributes(const Field& attributes, Binding& call) {
@@ -143,8 +155,16 @@ bool is_dump_folder(const fs::path& folder) {
 }
 
 Dump read_dump_folder(const fs::path& folder, const Catalog& catalog, TensorFiles& files) {
-  Dump dump{folder, has(folder, "case.json") ? read_case_with_inputs(folder, catalog, files)
-                                             : read_manifest(folder, catalog, files)};
+  Dump dump{folder};
+  if (const fs::path file = folder / "case.json"; has(folder, "case.json")) {
+    CaseInput input =
+        read_case_text(read_file(file, kMaxCaseFileBytes), file, catalog, files.max_bytes());
+    if (input.finding) dump.failed_check = input.finding->failure.check;
+    dump.c = with_inputs(std::move(input.c), folder, catalog, files);
+    dump.target = exported_target(folder);
+  } else {
+    dump.c = read_manifest(folder, catalog, files);
+  }
   dump.c.note += (dump.c.note.empty() ? "From " : "; from ") + dump.origin;
   const Operator& op = catalog.at(dump.c.op).op;
   const Call call = make_call(op, dump.c, files.max_bytes());

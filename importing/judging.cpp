@@ -118,9 +118,27 @@ class Judging {
     return verdict;
   }
 
+  std::string caveats_of(const Dump& dump, const Judge& judge) const {
+    std::vector<std::string> caveats = dump.gaps;
+    const Target& target = judge.standard().target;
+    if (target.chip != summary_.target.chip || target.profile != summary_.target.profile) {
+      caveats.push_back(fmt::format("held to its export's target {} and profile {}",
+                                    name_of(target.chip), target.profile.text()));
+    }
+    if (dump.failed_check &&
+        contains(recording_.info().unsupported_checks, name_of(*dump.failed_check))) {
+      caveats.push_back(fmt::format("its finding is of the check {}, which a dump cannot show",
+                                    name_of(*dump.failed_check)));
+    }
+    return join(caveats, "; ");
+  }
+
   void judge(const Dump& dump) {
     const Subject& subject = judge_.subject_of(dump.c);
-    const Judge judge = dump.gaps.empty() ? judge_ : judge_.skipping(Check::invariant);
+    Standard standard = judge_.standard();
+    if (dump.target && !plan_.has_target) standard.target = *dump.target;
+    if (!dump.gaps.empty()) standard.skipped.push_back(Check::invariant);
+    const Judge judge = judge_.held_to(std::move(standard));
     const Call call = make_call(subject.op, dump.c, intake_.max_bytes);
     recording_.load(call, dump.outputs);
     Verdict verdict;
@@ -145,7 +163,7 @@ class Judging {
     summary_.tally(dump.c.op).add(verdict);
     summary_.tally(dump.c.op).cover(dump.c, subject.schema(), verdict);
     if (!verdict.has_failed())
-      return report(dump.origin, dump.c.op, Result::ok, join(dump.gaps, "; "));
+      return report(dump.origin, dump.c.op, Result::ok, caveats_of(dump, judge));
 
     const std::string likeness = likeness_of(call, verdict.failures);
     if (const auto earlier = findings_.find(likeness); earlier != findings_.end()) {

@@ -16,6 +16,8 @@ struct JudgingPlan {
   // Where findings are saved.
   std::filesystem::path out;
   bool fail_fast = false;
+  // Otherwise an export is held to its own.
+  bool has_target = false;
   std::function<void(std::string_view)> print;
 };
 

@@ -104,6 +104,29 @@ def test_input_files_come_before_the_values_of_a_case(opsieve, folder):
     assert opsieve("judge", folder).status == 1
 
 
+@pytest.mark.parametrize("form", ["npy", "bin"])
+def test_an_export_is_held_to_its_own_target(opsieve, folder, tmp_path, form):
+    # 257 lies halfway between two values of bf16, and a chip rounds it to the even one.
+    write_case(folder, x={"values": [1] * 48}, scale={"values": [257] * 16})
+    words = ["export", folder / "case.json", "--format", form, "--target", "950", "--out", "t"]
+    assert opsieve(*words).status == 0
+    (tmp_path / "t/outputs").mkdir(exist_ok=True)
+    save = SAVERS["bits.npy" if form == "npy" else "raw.bin"]
+    for value, own, generic in ((256, 0, 0), (258, 1, 0), (260, 1, 1)):
+        save(tmp_path / f"t/outputs/y.{form}", torch.full((3, 16), value, dtype=torch.bfloat16))
+        assert opsieve("judge", "t").status == own
+        assert opsieve("judge", "t", "--target", "generic").status == generic
+
+
+def test_a_pass_does_not_clear_a_finding_that_a_dump_cannot_show(opsieve, folder):
+    write_case(folder)
+    case = json.loads((folder / "case.json").read_text())
+    case["finding"] = {"check": "overrun", "conditions": []}
+    (folder / "case.json").write_text(json.dumps(case))
+    np.save(folder / "outputs/y.npy", bits(Y))
+    assert "its finding is of the check overrun" in opsieve("judge", folder).out
+
+
 def test_an_answer_to_a_case_with_no_meaning_is_a_finding(opsieve, folder):
     shutil.rmtree(folder / "inputs")
     write_case(folder, scale={"shape": [5], "values": [1] * 5})
