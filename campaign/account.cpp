@@ -52,9 +52,10 @@ std::string replay_command(const Finding& finding) {
   if (!finding.operator_file.empty()) command += " " + shell_word(finding.operator_file);
   if (finding.device.spec != kDumpDevice) command += " --device " + shell_word(finding.device.spec);
   const Chip chip = finding.target.chip;
-  if (name_of(chip) != (finding.device.target.empty() ? "generic" : finding.device.target)) {
+  // A finding's file does not say which target its chip has by default.
+  const std::string_view usual = finding.device.facts.contains("soc") ? "" : "generic";
+  if (name_of(chip) != (finding.device.target.empty() ? usual : finding.device.target))
     command += fmt::format(" --target {}", name_of(chip));
-  }
   if (finding.target.profile != Target::of(chip).profile)
     command += " --profile " + finding.target.profile.text();
   return command;

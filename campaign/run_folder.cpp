@@ -55,23 +55,20 @@ bool looks_like_a_finding(std::string_view text) {
          text.find("\"finding\"") != std::string_view::npos;
 }
 
-RunSummary run_of_finding(const fs::path& file, const Catalog& catalog) {
-  const Finding finding = read_finding_file(file, catalog);
-  return {.device = finding.device, .target = finding.target, .findings = {finding}};
-}
-
-// As the first release left it: findings, and perhaps the --json of their run.
-void read_without_record(const Listing& listing, Catalog& catalog, std::vector<RunSummary>& runs) {
-  std::vector<fs::path> findings;
-  for (const fs::path& file : listing.json_files) {
-    const std::string text = read_file(file, kMostBytesOfARecord);
-    if (looks_like_a_finding(text)) findings.push_back(file);
-    if (is_run_json(text) && lies_among_its_findings(text, file))
-      runs.push_back(read_record(file, catalog));
+// Those of one device are taken for one run, which has grouped them already.
+std::vector<RunSummary> runs_of_findings(const std::vector<fs::path>& files,
+                                         const Catalog& catalog) {
+  std::vector<RunSummary> runs;
+  for (const fs::path& file : files) {
+    const Finding finding = read_finding_file(file, catalog);
+    auto own = std::find_if(runs.begin(), runs.end(), [&](const RunSummary& run) {
+      return run.device.spec == finding.device.spec && run.target.chip == finding.target.chip;
+    });
+    if (own == runs.end())
+      own = runs.insert(own, {.device = finding.device, .target = finding.target});
+    own->findings.push_back(finding);
   }
-  for (const fs::path& file : findings) {
-    if (!is_listed(file, runs)) runs.push_back(run_of_finding(file, catalog));
-  }
+  return runs;
 }
 
 std::vector<RunSummary> read_folder(const fs::path& folder, Catalog& catalog) {
@@ -79,20 +76,25 @@ std::vector<RunSummary> read_folder(const fs::path& folder, Catalog& catalog) {
   std::vector<RunSummary> runs;
   runs.reserve(listing.records.size());
   for (const fs::path& file : listing.records) runs.push_back(read_record(file, catalog));
-  if (runs.empty()) {
-    read_without_record(listing, catalog, runs);
-    for (const fs::path& inner : listing.folders) {
-      for (RunSummary& run : read_folder(inner, catalog)) runs.push_back(std::move(run));
-    }
-    return runs;
-  }
-  // Its bug may have been fixed since.
+  std::vector<fs::path> findings;
   for (const fs::path& file : listing.json_files) {
-    if (is_listed(file, runs) || !looks_like_a_finding(read_file(file, kMostBytesOfARecord)))
-      continue;
+    const std::string text = read_file(file, kMostBytesOfARecord);
+    if (looks_like_a_finding(text)) findings.push_back(file);
+    // The first release kept no record, but its --json may be here.
+    if (listing.records.empty() && is_run_json(text) && lies_among_its_findings(text, file))
+      runs.push_back(read_record(file, catalog));
+  }
+  // A later run in the same folder has replaced their record. They may have been fixed since, but
+  // leaving them out could hide a bug.
+  std::erase_if(findings, [&](const fs::path& file) { return is_listed(file, runs); });
+  for (const fs::path& file : runs.empty() ? std::vector<fs::path>() : findings) {
     runs.front().notes.push_back(
-        fmt::format("{} is from another run in that folder, and is left out unless it is named",
-                    file.string()));
+        file.string() + " is from another run in that folder: delete it if it no longer fails");
+  }
+  for (RunSummary& run : runs_of_findings(findings, catalog)) runs.push_back(std::move(run));
+  for (const fs::path& inner :
+       listing.records.empty() ? listing.folders : std::vector<fs::path>()) {
+    for (RunSummary& run : read_folder(inner, catalog)) runs.push_back(std::move(run));
   }
   return runs;
 }
@@ -104,7 +106,7 @@ std::vector<RunSummary> read_runs(const fs::path& path, Catalog& catalog) {
   if (!fs::is_directory(path, ignored)) {
     const bool is_run =
         path.extension() == kRecordExtension || is_run_json(read_file(path, kMostBytesOfARecord));
-    return {is_run ? read_record(path, catalog) : run_of_finding(path, catalog)};
+    return is_run ? std::vector{read_record(path, catalog)} : runs_of_findings({path}, catalog);
   }
   std::vector<RunSummary> runs = read_folder(path, catalog);
   if (runs.empty()) {

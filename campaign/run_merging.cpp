@@ -96,39 +96,56 @@ bool take_in(Finding& finding, const Finding& other, const Schema& schema) {
   return true;
 }
 
-void group(std::vector<Finding> findings, const Catalog& catalog, MergedRun& merged) {
+void add_numbers(Finding& owner, const Finding& other) {
+  owner.failing_cases += other.failing_cases;
+  if (const std::optional<double> seconds = other.found_after_seconds)
+    owner.found_after_seconds = std::min(*seconds, owner.found_after_seconds.value_or(*seconds));
+  for (const Conditions& alternative : other.alternatives) {
+    if (alternative != owner.conditions) add_once(owner.alternatives, alternative);
+  }
+}
+
+struct Group {
+  Finding finding;
+  std::vector<const RunSummary*> runs;
+};
+
+void group(const std::vector<RunSummary>& runs, const Catalog& catalog, MergedRun& merged) {
+  std::vector<std::pair<const Finding*, const RunSummary*>> findings;
+  for (const RunSummary& run : runs) {
+    for (const Finding& finding : run.findings) {
+      if (!finding.is_known) findings.emplace_back(&finding, &run);
+    }
+  }
   const auto rank = [](const Finding& f) {
     return std::tuple(f.minimal.op, f.was_interrupted, !f.is_plain(), f.input_elements(),
                       f.file.filename());
   };
   std::stable_sort(findings.begin(), findings.end(),
-                   [&](const Finding& a, const Finding& b) { return rank(a) < rank(b); });
-  std::vector<Finding>& kept = merged.summary.findings;
-  for (const Finding& other : findings) {
-    const Schema& schema = catalog.at(other.minimal.op).schema();
-    const auto owner = std::find_if(kept.begin(), kept.end(), [&](Finding& finding) {
-      return are_of_one_kernel(finding, other) && take_in(finding, other, schema);
-    });
-    if (owner == kept.end()) {
-      kept.push_back(other);
-      continue;
-    }
-    owner->failing_cases += other.failing_cases;
-    if (other.found_after_seconds) {
-      owner->found_after_seconds =
-          std::min(*other.found_after_seconds,
-                   owner->found_after_seconds.value_or(*other.found_after_seconds));
-    }
-    for (const Conditions& alternative : other.alternatives) {
-      if (alternative != owner->conditions) add_once(owner->alternatives, alternative);
-    }
+                   [&](const auto& a, const auto& b) { return rank(*a.first) < rank(*b.first); });
+  std::vector<Group> groups;
+  for (const auto& entry : findings) {
+    const Finding& other = *entry.first;
     const auto is_its_copy = [&](const Finding& each) {
       return are_of_one_kernel(each, other) && has_same_case(each, other);
     };
-    if (!is_its_copy(*owner) &&
+    const auto owner = std::find_if(groups.begin(), groups.end(), [&](Group& each) {
+      // What one run has kept apart, it kept apart with a device to ask.
+      if (contains(each.runs, entry.second) && !is_its_copy(each.finding)) return false;
+      return are_of_one_kernel(each.finding, other) &&
+             take_in(each.finding, other, catalog.at(other.minimal.op).schema());
+    });
+    if (owner == groups.end()) {
+      groups.push_back({other, {entry.second}});
+      continue;
+    }
+    owner->runs.push_back(entry.second);
+    add_numbers(owner->finding, other);
+    if (!is_its_copy(owner->finding) &&
         std::none_of(merged.repeats.begin(), merged.repeats.end(), is_its_copy))
       merged.repeats.push_back(other);
   }
+  for (Group& each : groups) merged.summary.findings.push_back(std::move(each.finding));
 }
 
 void note_other_devices(const std::vector<RunSummary>& runs, RunSummary& total) {
@@ -153,7 +170,6 @@ MergedRun merge_runs(std::vector<RunSummary> runs, const Catalog& catalog) {
   MergedRun merged{
       {.device = runs.front().device, .target = runs.front().target, .seed = runs.front().seed}};
   RunSummary& total = merged.summary;
-  std::vector<Finding> findings;
   for (RunSummary& run : runs) {
     for (const std::string& note : run.notes) add_once(total.notes, note);
     if (is_counted(run, total)) {
@@ -162,15 +178,8 @@ MergedRun merge_runs(std::vector<RunSummary> runs, const Catalog& catalog) {
     } else if (!run.operators.empty()) {
       add_counts(run, total);
     }
-    std::copy_if(run.findings.begin(), run.findings.end(), std::back_inserter(findings),
-                 [](const Finding& finding) { return !finding.is_known; });
   }
-  // One run has grouped its findings already, and with a device to ask.
-  if (runs.size() == 1) {
-    total.findings = std::move(findings);
-  } else {
-    group(std::move(findings), catalog, merged);
-  }
+  group(runs, catalog, merged);
   add_accepted(runs, total);
   note_other_devices(runs, total);
   std::stable_sort(total.parts.begin(), total.parts.end(), [](const RunPart& a, const RunPart& b) {

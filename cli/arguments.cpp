@@ -393,6 +393,7 @@ std::variant<Arguments, int> parse_arguments(std::vector<std::string> words,
   set_operator_files_apart(a);
   if (find_settings == nullptr || a.ignores_settings) return a;
   if (const std::optional<Settings> settings = find_settings(a.settings_file)) {
+    if (a.settings_file.empty()) a.words.push_back("--config=" + settings->file.string());
     a.settings_file = settings->file;
     Configurer(app, a).apply(*settings);
   }

@@ -40,7 +40,7 @@ Reproduction reproduction_of(const Arguments& arguments, const Operators& operat
   Named<Signature> signatures = operators.signatures_of({input.c.op});
   std::string device = input.finding ? input.finding->device.spec : "";
   if (!arguments.devices.empty()) device = arguments.devices.front();
-  if (device.empty()) device = signatures.empty() ? "aclnn" : "python";
+  if (device.empty() || device == kDumpDevice) device = signatures.empty() ? "aclnn" : "python";
   check_kind(DeviceSpec::parse(device));
   const Target target =
       target_for(arguments, input.finding ? input.finding->target : Target::of(Chip::generic));

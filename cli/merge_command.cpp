@@ -87,7 +87,10 @@ int merge_command(const Arguments& arguments) {
 int report_command(const Arguments& arguments) {
   check_reports_writable(arguments);
   Operators operators(arguments);
-  const RunSummary summary = read_and_merge(arguments.paths, operators.catalog()).summary;
+  auto [summary, repeats] = read_and_merge(arguments.paths, operators.catalog());
+  for (const Finding& repeat : repeats)
+    summary.notes.push_back(repeat.file.string() +
+                            " seems to be another case of one of these bugs");
   std::error_code ignored;
   const bool is_one_folder =
       arguments.paths.size() == 1 && fs::is_directory(arguments.paths.front(), ignored);

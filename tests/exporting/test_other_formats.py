@@ -51,6 +51,18 @@ def test_tensors_and_intervals_are_plain_arrays(opsieve, tmp_path, case, kind):
     assert opsieve("replay", "out/case.json", "--device", "sim").status == 0
 
 
+def test_a_colleagues_answers_are_judged_and_exported_again(opsieve, tmp_path, case):
+    opsieve("export", case, "--format", "npy", "--out", "out")
+    (tmp_path / "out/outputs").mkdir()
+    answer = np.array([[0.5, np.inf], [1.5, np.nan]], np.float16)
+    np.save(tmp_path / "out/outputs/y.npy", answer)
+    assert opsieve("judge", "out").status == 0
+    np.save(tmp_path / "out/outputs/y.npy", -answer)
+    assert opsieve("judge", "out").status == 1
+    (file,) = tmp_path.glob("findings/*.json")
+    assert "torch_npu.npu_anti_quant" in opsieve("export", file, "--format", "python").out
+
+
 def test_a_folder_takes_its_own_case_again_and_no_other(opsieve, case, finding):
     for kind in ("npy", "bin"):
         assert opsieve("export", finding, "--format", kind, "--out", "out").status == 0

@@ -79,12 +79,12 @@ def test_one_case_that_fails_on_two_devices_stays_two_findings(opsieve, tmp_path
     assert len(list((tmp_path / "all").glob("*.json"))) == 2
 
 
-def test_a_finding_of_an_earlier_run_in_the_folder_is_pointed_out(opsieve):
+def test_a_later_run_in_the_folder_hides_no_finding(opsieve):
     old = opsieve("check", QUANT, "--device", FAULTY, *SEARCH).report["findings"][0]["file"]
-    opsieve("check", QUANT, "--device", "sim", *SEARCH)
+    assert opsieve("check", "apply_rotary_pos_emb", "--device", FAULTY, *SEARCH).status == 0
     run = opsieve("merge", "findings", "--out", "all")
-    assert run.status == 0 and f"{old} is from another run" in run.out
-    assert opsieve("merge", "findings", f"findings/{old}", "--out", "more").status == 1
+    assert run.status == 1 and f"{old} is from another run" in run.out
+    assert [each["file"] for each in run.report["findings"]] == [old]
 
 
 def test_accepted_findings_are_added_up_without_their_files(opsieve, tmp_path):
