@@ -1,0 +1,1 @@
+"""Runs `opsieve check` on a Ray cluster, with one shard on each card."""
