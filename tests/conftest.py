@@ -11,6 +11,21 @@ import pytest
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("OPSIEVE_BUILD", SOURCE / "build"))
 
+# Only such a build skips a test for want of PyTorch, so that a full one cannot hide a failure.
+LACKS_TORCH = "no libtorch" in (BUILD / "left-out.txt").read_text()
+
+
+def needs_torch(text):
+    signs = ("built without libtorch", "No module named 'torch'", "No module named 'numpy'")
+    return LACKS_TORCH and any(sign in text for sign in signs)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector):
+    report = (yield).get_result()
+    if report.failed and needs_torch(str(report.longrepr)):
+        report.outcome, report.longrepr = "skipped", (str(collector.path), 0, "needs PyTorch")
+
 
 @dataclass
 class Run:
@@ -50,6 +65,8 @@ def opsieve(tmp_path):
             errors="replace",
             timeout=timeout,
         )
+        if needs_torch(done.stderr):
+            pytest.skip("needs PyTorch")
         parsed = json.loads(report.read_text()) if report.exists() else None
         return Run(done.returncode, done.stdout, done.stderr, parsed)
 

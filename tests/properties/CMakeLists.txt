@@ -1,6 +1,7 @@
 opsieve_gtest(generator_test
   SOURCES generator_test.cpp invariant_test.cpp judge_test.cpp
-  LIBRARIES opsieve_test_support)
+  LIBRARIES opsieve_test_support
+  NEED_TORCH Invariant Judge)
 
 # ctest lists each property on the software NPU, or on the device in OPSIEVE_DEVICE.
 opsieve_gtest(opsieve-properties EACH SOURCES properties.cpp LIBRARIES opsieve_commands)
