@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 // The fixed parts of an exported C++ program. They need only C++11, for an Ascend host's old GCC.
@@ -41,6 +42,9 @@ aclTensor* aclCreateTensor(const int64_t* shape, uint64_t rank, int32_t type, co
                            uint64_t storage_rank, void* storage);
 int aclDestroyTensor(const aclTensor* tensor);
 )source";
+
+// What Buffer::upload below takes for this many bytes.
+constexpr int64_t guarded_bytes(int64_t size) { return (size + 127) / 64 * 64 + 2048; }
 
 inline constexpr std::string_view kCppHarness = R"source(
 using Sizes = std::vector<int64_t>;
@@ -152,9 +156,12 @@ struct Buffer {
 // The memory and the two phases of one call.
 struct Call {
   std::deque<Buffer> buffers;
-  size_t used = 0;
+  size_t used;
   uint64_t workspace_bytes = 0;
   aclOpExecutor* executor = nullptr;
+
+  // Its buffers end where the allocation does, so that an access far past them faults.
+  explicit Call(size_t bytes) : used(kArenaBytes - bytes) {}
 
   // `storage` is its whole memory, element by element. All bits set is NaN, and marks what a
   // kernel must not read.

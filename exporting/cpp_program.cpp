@@ -17,8 +17,6 @@ using convention::Operand;
 using Step = Reproduction::Step;
 
 constexpr int64_t kHugePageBytes = 2 << 20;
-// Two guard bands, padding and alignment.
-constexpr int64_t kBytesAroundATensor = 4096;
 constexpr size_t kMostItemsInAList = 1000;
 constexpr size_t kItemsOnALine = 8;
 constexpr int kSecondsForAHang = 30;
@@ -210,15 +208,16 @@ class Program {
     const auto& encoded = older.index() == 0 ? older : newer;
     if (const auto* obstacle = std::get_if<convention::Inexpressible>(&encoded))
       throw InputError("{}: try --format python", obstacle->reason);
-    std::string text = "  Call call;\n";
+    std::string text;
     int64_t bytes = 0;
     for (const AclnnArgument& argument : std::get<0>(encoded)) {
       const auto* operand = std::get_if<Operand>(&argument);
       if (operand == nullptr || !operand->tensor) continue;
       text += buffer_of(*operand);
-      bytes += operand->tensor->storage_bytes + kBytesAroundATensor;
+      bytes += guarded_bytes(operand->tensor->storage_bytes);
     }
     most_bytes_ = std::max(most_bytes_, bytes);
+    text.insert(0, fmt::format("  Call call({});\n", bytes));
     text += fmt::format("  int status = {};\n", first_phase(function, std::get<0>(encoded)));
     if (call.op == convention::kClampedOperator && is_none(call.attributes.at("clamp_limit"))) {
       text += fmt::format(

@@ -47,6 +47,7 @@ def built(opsieve, build, tmp_path):
         ("repeat.refuses_first_axis", "refused-valid", "the first phase: status"),
         ("swiglu.accepts_wide_x", "accepted-invalid", "has no meaning"),
         ("quant.empty_x_crash", "crash", ""),
+        ("mhc.token_stride_crash", "crash", "status 507035"),
         ("swiglu.few_rows_hang", "timeout", "no answer in time"),
     ],
 )
@@ -55,7 +56,7 @@ def test_each_kind_of_fault_shows(opsieve, built, fault, check, words):
     shrinking = (
         ["--shrink-time", 0, "--timeout", 0.5] if check == "timeout" else ["--shrink-time", 1]
     )
-    search = ["--cases", 20000, "--max-bytes", "32K", "--fail-fast"]
+    search = ["--cases", 20000, "--max-bytes", "1M" if check == "crash" else "32K", "--fail-fast"]
     operator = OPERATORS[fault.partition(".")[0]]
     (finding,) = opsieve("check", operator, *device, *shrinking, *search).report["findings"]
     assert finding["check"] == check
