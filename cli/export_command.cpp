@@ -1,3 +1,5 @@
+#include <set>
+
 #include "campaign/report.h"
 #include "cli/commands.h"
 #include "cli/operators.h"
@@ -27,16 +29,8 @@ std::string format_of(const Arguments& arguments) {
                    did_you_mean(format, formats), join(formats, ", "));
 }
 
-Reproduction reproduction_of(const Arguments& arguments, const Operators& operators) {
-  const fs::path& file = arguments.paths.front();
-  if (arguments.devices.size() > 1) throw InputError("--device: export takes one device");
-  std::vector<CaseInput> inputs =
-      read_case_inputs({file}, operators.catalog(), {.max_bytes = arguments.max_bytes});
-  if (inputs.size() != 1) {
-    throw InputError("{}: holds {}, and export takes one", file.string(),
-                     plural(std::ssize(inputs), "case"));
-  }
-  CaseInput& input = inputs.front();
+Reproduction reproduction_of(CaseInput input, const Arguments& arguments,
+                             const Operators& operators) {
   Named<Signature> signatures = operators.signatures_of({input.c.op});
   std::string device = input.finding ? input.finding->device.spec : "";
   if (!arguments.devices.empty()) device = arguments.devices.front();
@@ -48,32 +42,52 @@ Reproduction reproduction_of(const Arguments& arguments, const Operators& operat
           target,           std::move(signatures), arguments.max_bytes};
 }
 
-void write_source(const Arguments& arguments, const std::string& format,
-                  const Reproduction& reproduction) {
-  const fs::path& file = reproduction.input().file;
-  std::string out = arguments.exported.empty() ? "-" : arguments.exported;
+bool is_of_tensors(const std::string& format) { return is_one_of(format, {"npy", "bin"}); }
+
+// What the export of a file is called within a folder.
+std::string name_for(const fs::path& file, const std::string& format) {
+  if (is_of_tensors(format)) return file.stem();
+  // As Python can import it, and pytest finds it.
+  const std::string stem = join(split(join(split(file.stem().string(), '-'), "_"), '.'), "_");
+  return format == "python" ? "test_" + stem + ".py" : stem + (format == "cpp" ? ".cpp" : ".md");
+}
+
+// One for each input. "-" is stdout.
+std::vector<std::string> places_for(const std::vector<CaseInput>& inputs, const std::string& out,
+                                    const std::string& format) {
   std::error_code ignored;
-  if (out.ends_with('/') || fs::is_directory(out, ignored)) {
-    // As Python can import it, and pytest finds it.
-    const std::string stem = join(split(file.stem().string(), '-'), "_");
-    out = fs::path(out) /
-          (format == "python" ? "test_" + stem + ".py" : stem + (format == "cpp" ? ".cpp" : ".md"));
+  const bool is_folder = out.ends_with('/') || fs::is_directory(out, ignored);
+  if (is_of_tensors(format) && out == "-") throw InputError("--out: {} needs a folder", format);
+  if (inputs.size() == 1 && is_of_tensors(format) && !out.empty()) return {out};
+  if (!is_of_tensors(format) && !is_folder) {
+    if (inputs.size() == 1) return {out.empty() ? "-" : out};
+    throw InputError("--out: for {}, name a folder, as in tests/",
+                     plural(std::ssize(inputs), "case"));
   }
+  std::vector<std::string> places;
+  std::set<std::string> taken;
+  for (const CaseInput& input : inputs) {
+    if (!taken.insert(places.emplace_back(fs::path(out) / name_for(input.file, format))).second)
+      throw InputError("{}: another case would also be {}", input.file.string(), places.back());
+  }
+  return places;
+}
+
+void write_export(const Arguments& arguments, const std::string& format,
+                  const Reproduction& reproduction, const std::string& out) {
   std::vector<fs::path> sources(arguments.operators.begin(), arguments.operators.end());
-  sources.insert(sources.end(), {file, reproduction.device().argument});
+  sources.insert(sources.end(), {reproduction.input().file, reproduction.device().argument});
   for (const fs::path& source : sources) {
-    if (fs::equivalent(out, source, ignored))
+    if (std::error_code ignored; fs::equivalent(out, source, ignored))
       throw InputError("--out: {} is what is being exported", out);
   }
-  std::string text;
-  try {
-    text = format == "python" ? python_test(reproduction)
-           : format == "cpp"  ? cpp_program(reproduction)
-                              : markdown_report(reproduction);
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", file.string(), error.what());
+  if (is_of_tensors(format)) {
+    write_tensor_folder(reproduction, format == "npy" ? ArrayFormat::npy : ArrayFormat::bin, out);
+  } else {
+    write_output(out, format == "python" ? python_test(reproduction)
+                      : format == "cpp"  ? cpp_program(reproduction)
+                                         : markdown_report(reproduction));
   }
-  write_output(out, text);
   if (out != "-") show(stdout, printable(out) + "\n");
 }
 
@@ -81,16 +95,22 @@ void write_source(const Arguments& arguments, const std::string& format,
 
 int export_command(const Arguments& arguments) {
   const std::string format = format_of(arguments);
+  if (arguments.devices.size() > 1) throw InputError("--device: export takes one device");
   const Operators operators(arguments);
-  const Reproduction reproduction = reproduction_of(arguments, operators);
-  if (!is_one_of(format, {"npy", "bin"})) {
-    write_source(arguments, format, reproduction);
-    return kNothingFound;
+  const std::vector<CaseInput> inputs =
+      read_case_inputs(arguments.paths, operators.catalog(), {.max_bytes = arguments.max_bytes});
+  if (inputs.empty()) throw InputError("{}: holds no case", arguments.paths.front().string());
+  const std::vector<std::string> places = places_for(inputs, arguments.exported, format);
+  // One that cannot be exported does not stop the others.
+  std::vector<std::string> errors;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    try {
+      write_export(arguments, format, reproduction_of(inputs[i], arguments, operators), places[i]);
+    } catch (const InputError& error) {
+      errors.push_back(fmt::format("{}: {}", inputs[i].file.string(), error.what()));
+    }
   }
-  const fs::path folder =
-      arguments.exported.empty() ? reproduction.input().file.stem() : fs::path(arguments.exported);
-  write_tensor_folder(reproduction, format == "npy" ? ArrayFormat::npy : ArrayFormat::bin, folder);
-  show(stdout, printable(folder.string()) + "\n");
+  if (!errors.empty()) throw InputError("{}", join(errors, "\n"));
   return kNothingFound;
 }
 

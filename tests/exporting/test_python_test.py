@@ -4,6 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
+import torch  # noqa: F401 (a build without it skips this file)
+
 # For each function of habits.py, its check and what the exported test says of it.
 HABITS = {
     "ignores_strides": ("value", "element 1 is"),
@@ -128,7 +130,7 @@ def test_so_do_hangs_chance_memory_of_calls_and_missing_checks(opsieve, run_test
 
 
 def test_generated_cases_pass_on_correct_kernels(opsieve, run_tests, source, tmp_path):
-    """The minimal cases of sim's faults have views, packed and 8-bit types, and non-finite values."""
+    """Those of sim's faults have views, packed and 8-bit types, and non-finite values."""
     faults = {
         "anti_quant": "quant.strided_int4+quant.f16_saturates+quant.accepts_long_scale",
         "apply_rotary_pos_emb": "rope.packed_key+rope.bf16_truncates",
@@ -140,10 +142,10 @@ def test_generated_cases_pass_on_correct_kernels(opsieve, run_tests, source, tmp
     for operator, names in faults.items():
         opsieve("check", operator, "--device", f"sim,fault={names}", *search)
     device = f"python:{source / 'examples/python/kernels.py'}"
-    files = sorted(tmp_path.glob("findings/*.json"))
-    runs = [opsieve("export", file, "--device", device, "--out", f"{file}.py") for file in files]
-    assert all(run.status == 0 or "try --format cpp" in run.err for run in runs)
-    tests = [run.out.strip() for run in runs if run.status == 0]
+    run = opsieve("export", "findings", "--device", device, "--format", "python", "--out", "tests/")
+    tests, refusals = run.out.splitlines(), run.err.splitlines()
+    assert len(tests) + len(refusals) == len(list(tmp_path.glob("findings/*.json")))
+    assert all("try --format cpp" in line for line in refusals)
     assert len(tests) >= 8
     for test, (status, text) in zip(tests, run_tests([(test, {}) for test in tests])):
         assert status == 0, (test, text)
