@@ -7,7 +7,8 @@ R, N, H = "(1,3,1,8)", "((4,8),(8,))", "((3,4,8),(3,4,4),(3,8),(3,4))"
 # The operator and attributes that a function's shapes, dtypes and attributes become.
 CALLS = [
     ("repeat_interleave", {"dim": 0}, "aclnnRepeatInterleaveInt", "((2,3),)", F, {"repeats": 2}),
-    ("repeat_interleave", {"dim": 1}, "repeat_interleave", "((2,3),(3,))", (F, "int32"), {"axis": 1}),
+    ("repeat_interleave", {"dim": 1}, "repeat_interleave", "((2,3),(3,))", (F, "int32"),
+     {"axis": 1}),
     ("swiglu", {"dim": -1}, "swi_glu", "((3,8),)", F, {}),
     ("swiglu_backward", {"dim": 0}, "aclnnSwiGluGrad", "((2,5),(4,5))", F, {"dim": 0}),
     ("rotary_mul", {"rotary_mode": "interleave"}, "rotary_position_embedding", f"({Q},{R},{R})", F,
