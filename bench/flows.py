@@ -74,7 +74,7 @@ def exports(subjects: list[Subject], folder: Path) -> bool:
 
 def shards(subjects: list[Subject], folder: Path, cases: int) -> bool:
     counts: Counter[str] = Counter()
-    search = ("--cases", cases, "--max-bytes", "256K")
+    search = ("--cases", cases, "--max-bytes", "4M")
     for fault in subjects:
         out = folder / "shards" / fault.name
         whole = check(fault, out / "whole", *search)

@@ -113,7 +113,7 @@ std::string describe_tolerances(const Finding& finding) {
   if (finding.is_invalid) return "do not apply, as the case has no right answer";
   if (finding.failure.damage == "shape") return "would fail them all";
   if (measured.empty()) return finding.version.empty() ? "a replay will tell" : "not measured";
-  const std::string minimal = describe_leniency(measured.front());
+  std::string minimal = describe_leniency(measured.front());
   const std::vector<std::string> larger = rules_that(Leniency::passes, measured.back());
   if (larger == rules_that(Leniency::passes, measured.front())) return minimal;
   return fmt::format("{} (a larger case would pass {} of {})", minimal, larger.size(),

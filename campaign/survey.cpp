@@ -48,7 +48,7 @@ class Survey {
   std::optional<Case> look_at_a_roomy_case(const Witness& witness) {
     Failure& failure = finding_.failure;
     if (!is_one_of(failure.check, {Check::value, Check::unwritten, Check::overrun})) return {};
-    const Case larger = roomy();
+    Case larger = roomy();
     const Look look = probe_.look(larger);
     if (!specific_conditions(finding_.conditions).empty()) note_companions(larger, look);
     // It may have run into another bug.

@@ -1,13 +1,13 @@
 #include "cli/examples.h"
 
-#include "core/named.h"
+#include <utility>
 
 namespace opsieve {
+namespace {
 
 // They are kept from CLI11, which would break their lines.
-std::string_view examples_of(std::string_view command) {
-  static const Named<std::string_view> kExamples = {
-      {"", R"(
+constexpr std::pair<std::string_view, std::string_view> kExamples[] = {
+    {"", R"(
 Examples:
   opsieve doctor                                        which devices work here
   opsieve check --device sim,fault=rope.padded_width    find a planted bug, with no NPU
@@ -17,68 +17,74 @@ Examples:
 Exit status: 0 nothing found, 1 findings, 2 bad usage or input file,
 3 device unavailable or nothing judged
 )"},
-      {"ops", R"(
+    {"ops", R"(
 Examples:
   opsieve ops
   opsieve ops apply_rotary_pos_emb
 )"},
-      {"check", R"(
+    {"check", R"(
 Examples:
   opsieve check repeat_interleave_backward --device aten:cpu --time 30
   opsieve check apply_rotary_pos_emb --device python:rope.py --where D=128
   opsieve check my_op.py --html report.html
   opsieve check --cases 100000 --shard 2/8 --resume --out shard-2
 )"},
-      {"fuzz", R"(
+    {"fuzz", R"(
 Flags after -- go to libFuzzer.
 
 Examples:
   opsieve fuzz anti_quant --device plugin:libmine.so --time 60
   opsieve fuzz anti_quant -- my_cases/
 )"},
-      {"replay", R"(
+    {"replay", R"(
 Examples:
   opsieve replay findings --device aclnn
   opsieve replay regressions my_op.py --known accepted --junit results.xml
 )"},
-      {"minimize", R"(
+    {"minimize", R"(
 Examples:
   opsieve minimize my_case.json --device aten:cpu --out findings
 )"},
-      {"export", R"(
+    {"export", R"(
 Examples:
   opsieve export finding.json --format python --out test_finding.py
   opsieve export finding.json --format cpp --out repro.cpp
   opsieve export finding.json --format npy --out tensors
   opsieve export finding.json --format markdown
 )"},
-      {"import", R"(
+    {"import", R"(
 Examples:
   opsieve import tests/st dump/step0 --out cases
   opsieve import table.csv my_op.py --as aclnnMyOpCustom=my_op
 )"},
-      {"judge", R"(
+    {"judge", R"(
 Examples:
   opsieve judge dump/step0 --target a2
   opsieve judge tensors/
 )"},
-      {"merge", R"(
+    {"merge", R"(
 Examples:
   opsieve merge shard-1 shard-2 shard-3 shard-4 --out nightly --html nightly.html
 )"},
-      {"report", R"(
+    {"report", R"(
 Examples:
   opsieve report findings
   opsieve report findings --html report.html --junit results.xml
 )"},
-      {"doctor", R"(
+    {"doctor", R"(
 Examples:
   opsieve doctor
   opsieve doctor --device python:my_kernel.py --python venv/bin/python
 )"},
-  };
-  const std::string_view* examples = kExamples.find(command);
-  return examples != nullptr ? *examples : "";
+};
+
+}  // namespace
+
+std::string_view examples_of(std::string_view command) {
+  for (const auto& [name, examples] : kExamples) {
+    if (name == command) return examples;
+  }
+  return "";
 }
 
 }  // namespace opsieve

@@ -193,7 +193,7 @@ class Program {
                        without_last_comma(bracketed("()", expressions, "  ")));
   }
 
-  static std::string without_last_comma(std::string list) {
+  static std::string without_last_comma(const std::string& list) {
     const size_t comma = list.rfind(",\n");
     return comma == std::string::npos ? list : list.substr(0, comma) + ")";
   }

@@ -182,6 +182,6 @@ std::string PythonCallee::definitions() const {
   return text;
 }
 
-void PythonCallee::define(std::string source) { add_once(definitions_, source); }
+void PythonCallee::define(const std::string& source) { add_once(definitions_, source); }
 
 }  // namespace opsieve

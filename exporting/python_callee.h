@@ -38,7 +38,7 @@ class PythonCallee {
  private:
   void find_declared_kernel(const Signature& signature);
   Invocation invoke_declared(const Call& call) const;
-  void define(std::string source);
+  void define(const std::string& source);
 
   const Reproduction& reproduction_;
   bool is_aten_;
