@@ -1,7 +1,7 @@
 #include "adapters/aclnn/operators.h"
 
-#include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include "adapters/convention/dialect.h"
 
@@ -22,10 +22,10 @@ struct Exactly;
 template <class... Parameters>
 struct Exactly<acl::Status(Parameters...)> {
   static acl::Status call(void* function, const std::vector<Passed>& arguments) {
-    size_t next = 0;
-    // Braces keep the order.
-    const std::tuple<Parameters...> typed{as<Parameters>(arguments.at(next++))...};
-    return std::apply(reinterpret_cast<acl::Status (*)(Parameters...)>(function), typed);
+    return [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
+      return reinterpret_cast<acl::Status (*)(Parameters...)>(function)(
+          as<Parameters>(arguments.at(kIndex))...);
+    }(std::index_sequence_for<Parameters...>());
   }
 };
 
