@@ -55,7 +55,10 @@ class Scout final : public Node::json_sax_t {
     const auto says = [&](std::string_view words) {
       return cause.find(words) != std::string::npos;
     };
-    if (says("empty input") && token.empty()) fail("is empty");
+    // The second is how nlohmann/json in Debian 12 puts it.
+    const bool has_nothing =
+        says("empty input") || (says("line 1, column 1:") && says("unexpected end of input"));
+    if (has_nothing && token.empty()) fail("is empty");
     if (says("invalid literal") && (token.ends_with('N') || token.ends_with('I')))
       fail(
           R"(is not JSON, which has no NaN, Infinity or None: write "nan", "inf", "-inf" or null)");

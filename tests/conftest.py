@@ -27,6 +27,15 @@ def pytest_make_collect_report(collector):
         report.outcome, report.longrepr = "skipped", (str(collector.path), 0, "needs PyTorch")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "torch: needs PyTorch, other than through `opsieve`")
+
+
+def pytest_runtest_setup(item):
+    if LACKS_TORCH and item.get_closest_marker("torch"):
+        pytest.skip("needs PyTorch")
+
+
 @dataclass
 class Run:
     status: int

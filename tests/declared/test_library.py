@@ -41,6 +41,7 @@ def test_a_planted_fault_is_explained_and_replays(opsieve, source, name, fault, 
     assert opsieve("replay", "findings", *device, env=planted).status == 1
 
 
+@pytest.mark.torch
 def test_on_an_npu_each_calls_torch_npu_by_its_schema(files, monkeypatch):
     monkeypatch.syspath_prepend(files)
     import schemas

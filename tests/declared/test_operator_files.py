@@ -7,6 +7,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 SMALL = ("--max-bytes", "256K")
 
 
@@ -74,6 +76,7 @@ def test_ops_describes_a_file(opsieve, files):
     assert list(described["invariants"]) == ["shares add up to one"]
 
 
+@pytest.mark.torch
 def test_pytest_shows_the_minimal_case(source, build, tmp_path):
     (tmp_path / "test_mine.py").write_text("""import opsieve
 op = opsieve.Operator("twice")

@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
 import torch  # noqa: F401 (a build without it skips this file)
 
 # For each function of habits.py, its check and what the exported test says of it.
@@ -129,6 +130,7 @@ def test_so_do_hangs_chance_memory_of_calls_and_missing_checks(opsieve, run_test
     assert [status for status, _ in faulty[len(tests) :]] == [0] * len(tests)
 
 
+@pytest.mark.torch
 def test_generated_cases_pass_on_correct_kernels(opsieve, run_tests, source, tmp_path):
     """Those of sim's faults have views, packed and 8-bit types, and non-finite values."""
     faults = {
@@ -151,6 +153,7 @@ def test_generated_cases_pass_on_correct_kernels(opsieve, run_tests, source, tmp
         assert status == 0, (test, text)
 
 
+@pytest.mark.torch
 def test_torch_npu_is_called_as_its_own_tests_call_it(opsieve, run_tests, source, tmp_path):
     swiglu = {"grad_y": tensor("f32", 1, 512), "x": tensor("f32", 1, 1024)}
     cases = {

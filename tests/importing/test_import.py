@@ -59,6 +59,7 @@ def test_an_atk_file(imported, samples):
     assert (quant["dims"], list(quant["tensors"])) == ({"L": 16, "M": 5}, ["x", "scale"])
 
 
+@pytest.mark.torch
 def test_a_dump_of_statistics(imported, samples):
     run = imported(samples / "dump.json")
     backward = run.cases["Torch.repeat_interleave.0.backward"]

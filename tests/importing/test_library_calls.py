@@ -2,6 +2,8 @@
 
 import csv
 
+import pytest
+
 F, Q = "float16", "(2,3,4,8)"
 R, N, H = "(1,3,1,8)", "((4,8),(8,))", "((3,4,8),(3,4,4),(3,8),(3,4))"
 # The operator and attributes that a function's shapes, dtypes and attributes become.
@@ -39,6 +41,7 @@ OTHER_MODES = {
 }
 
 
+@pytest.mark.torch
 def test_each_becomes_a_case_that_its_kernel_passes(imported, opsieve, tmp_path):
     with open(tmp_path / "t.csv", "w", newline="") as file:
         table = csv.writer(file)

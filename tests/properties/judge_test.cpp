@@ -125,7 +125,9 @@ TEST(Judge, MoreCoresChangeNoVerdict) {
       ASSERT_EQ(shared.result, wrong < 0 ? Result::passed : Result::failed);
       EXPECT_EQ(shared.sharpness.elements, rows * 1031);
       EXPECT_EQ(shared.sharpness.sharp, alone.sharpness.sharp);
-      if (wrong >= 0) EXPECT_EQ(shared.failures.at(0).evidence, alone.failures.at(0).evidence);
+      if (wrong >= 0) {
+        EXPECT_EQ(shared.failures.at(0).evidence, alone.failures.at(0).evidence);
+      }
     }
   }
 }

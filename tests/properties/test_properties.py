@@ -25,6 +25,7 @@ def properties(build, tmp_path):
     ("name", "check"),
     [("agrees_with_the_reference", "value"), ("gradient_sum_conservation", "invariant")],
 )
+@pytest.mark.torch
 def test_a_failure_prints_a_minimal_case_file(properties, opsieve, tmp_path, name, check):
     done = properties(f"*repeat_interleave_backward.{name}", OPSIEVE_DEVICE="aten:cpu")
     assert done.returncode == 1

@@ -3,7 +3,10 @@
 import os
 import signal
 
+import pytest
 from processes import living_in, running, wait_until
+
+pytestmark = pytest.mark.torch
 
 ROPE = "apply_rotary_pos_emb"
 UNRULY = ["--device", "python:unruly", "--max-bytes", "16K"]
