@@ -7,6 +7,7 @@ import shutil
 import sys
 import zipfile
 from pathlib import Path
+from typing import Any
 
 from .steps import ROOT, SEARCH, must, only_wheel, report_of, run
 
@@ -17,7 +18,7 @@ FAULTS = (
     "swiglu.exp_overflow",
     "swiglu.accepts_wide_x",
     "repeat.f16_sums",
-    "repeat.empty_grad_crash",
+    "repeat.empty_grad_crash,chip=a2",
     "repeat.stores_whole_blocks",
     "rope.packed_key",
 )
@@ -45,9 +46,13 @@ def _unpack(folder: Path) -> Path:
     return programs / "opsieve"
 
 
-def _verdict(report: dict[str, list[dict[str, object]]]) -> list[dict[str, object]]:
+def _verdict(report: Any) -> list[dict[str, Any]]:
     varying = ("found_after_seconds", "device_facts", "file")
-    return [{k: v for k, v in each.items() if k not in varying} for each in report["findings"]]
+    return [
+        # A crash's evidence ends with the worker's stderr, where qemu adds a line.
+        {**each, **dict.fromkeys(varying), "evidence": each["evidence"].partition("\nqemu:")[0]}
+        for each in report["findings"]
+    ]
 
 
 def check_aarch64(folder: Path) -> None:
