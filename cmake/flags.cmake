@@ -15,6 +15,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
                       -Wno-stringop-overflow -Wno-stringop-overread)
   # It notes changes of the Arm ABI from before GCC 10.
   add_compile_options(-Wno-psabi)
+elseif(CMAKE_CXX_COMPILER_VERSION VERSION_LESS 22)
+  # Clang 19 takes a lambda's capture of a structured binding for shadowing, and warns inside
+  # libstdc++ 12's stable_sort.
+  add_compile_options(-Wno-shadow -Wno-deprecated-declarations)
 endif()
 
 # Case files give the same bits everywhere and the bounds count every rounding, so the compiler

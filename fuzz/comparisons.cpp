@@ -12,8 +12,9 @@ namespace {
 // Plain memory: a kernel's threads may race on it, which at worst garbles a hint.
 std::array<Comparand, 4096> by_site;
 
-[[gnu::no_sanitize("address", "undefined")]] inline void note(void* caller, int64_t seen,
-                                                              int64_t wanted, bool is_constant) {
+__attribute__((no_sanitize("address", "undefined"))) inline void note(void* caller, int64_t seen,
+                                                                      int64_t wanted,
+                                                                      bool is_constant) {
   const auto site = reinterpret_cast<uintptr_t>(caller);
   Comparand& slot = by_site[site % by_site.size()];
   if (slot.site == 0) slot = {site, seen, wanted, is_constant};
