@@ -89,13 +89,15 @@ def shards(subjects: list[Subject], folder: Path, cases: int) -> bool:
         counts[f"{kind}, with the same counts and coverage"] += is_same
         counts["found by one run"] += one > 0
         counts["found by the shards"] += four > 0
-        counts["found by only one of the two"] += (one > 0) != (four > 0)
+        counts[f"{kind}, found by only one of the two"] += (one > 0) != (four > 0)
         counts["findings of one run"] += one
         counts["findings of the shards, merged"] += four
         counts["findings of the shards, before"] += len(list(out.glob("parts/*/*.json")))
     for label, count in counts.items():
         print(f"{count:5} {label}")
-    return counts["found by only one of the two"] == 0
+    # What fails by chance, or after certain calls, differs between any two runs.
+    is_alike = counts["steady, with the same counts and coverage"] == counts["steady"]
+    return is_alike and counts["steady, found by only one of the two"] == 0
 
 
 def main() -> int:
