@@ -6,3 +6,5 @@ set_target_properties(unruly_plugin PROPERTIES
   OUTPUT_NAME unruly LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 opsieve_pytest(test_memory_checks.py test_worker.py)
+# Started last, it would leave the other cores idle.
+set_tests_properties(test_worker PROPERTIES COST 40)
