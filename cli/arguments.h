@@ -57,6 +57,8 @@ struct Arguments {
   // The project's settings, if any were read.
   std::filesystem::path settings_file;
   bool ignores_settings = false;
+  // Its operator files, if the command names operators of its own. A name is looked up in them.
+  std::vector<std::string> project_files;
 
   // Ours, as they were given and as the settings add to them, and those after "--".
   std::vector<std::string> words;

@@ -8,6 +8,8 @@ namespace opsieve {
 inline constexpr double kDefaultSearchSeconds = 10;
 // The fuzz target gets `opsieve fuzz`'s own arguments through this variable, as a JSON list.
 inline constexpr const char* kFuzzArgumentsVariable = "OPSIEVE_FUZZ_ARGUMENTS";
+// And the project's operator files through this one, since it does not read opsieve.toml.
+inline constexpr const char* kFuzzProjectFilesVariable = "OPSIEVE_FUZZ_PROJECT_FILES";
 
 int ops_command(const Arguments& arguments);
 int check_command(Arguments arguments);

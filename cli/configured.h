@@ -94,10 +94,14 @@ class Configurer {
   // They are what `check` checks, and commands that read cases need the files among them.
   void take_operators(const std::vector<std::string>& operators) {
     const std::string& name = command_.get_name();
-    if (!arguments_.operators.empty() || is_one_of(name, {"ops", "merge", "report"})) return;
+    if (is_one_of(name, {"merge", "report"})) return;
+    const bool has_its_own = !arguments_.operators.empty() || name == "ops";
     for (const std::string& word : operators) {
-      if (is_one_of(name, {"check", "doctor"}) || is_operator_file(word))
+      if (has_its_own) {
+        if (is_operator_file(word)) add_once(arguments_.project_files, file_of(word));
+      } else if (is_one_of(name, {"check", "doctor"}) || is_operator_file(word)) {
         arguments_.operators.push_back(word);
+      }
     }
   }
 

@@ -76,6 +76,7 @@ int fuzz_command(const Arguments& arguments) {
   fs::create_directories(corpus, error);
   if (error) throw InputError("{}: cannot make the folder: {}", corpus.string(), error.message());
   setenv(kFuzzArgumentsVariable, Json::array_of(arguments.words).text().c_str(), 1);
+  setenv(kFuzzProjectFilesVariable, Json::array_of(arguments.project_files).text().c_str(), 1);
   std::vector<char*> words;
   words.reserve(command.size() + 1);
   for (std::string& word : command) words.push_back(word.data());

@@ -54,6 +54,10 @@ bool is_operator_file(std::string_view word) {
   return word.substr(0, word.rfind("::")).ends_with(".py");
 }
 
+std::string file_of(const std::string& word) {
+  return word.ends_with(".py") ? word : word.substr(0, word.rfind("::"));
+}
+
 std::vector<LibraryEntry> library_entries() {
   std::vector<LibraryEntry> entries;
   std::error_code ignored;
@@ -72,11 +76,9 @@ std::vector<LibraryEntry> library_entries() {
 }
 
 Operators::Operators(const Arguments& arguments)
-    : goldens_(std::make_shared<python::Goldens>(interpreter_for(arguments), &interrupted)) {
-  catalog_.on_missing = [this](std::string_view wanted) {
-    const std::string name = library_name(wanted);
-    if (!name.empty() && !signatures_.contains(name)) load(library_folder() / (name + ".py"), true);
-  };
+    : goldens_(std::make_shared<python::Goldens>(interpreter_for(arguments), &interrupted)),
+      unread_project_files_(arguments.project_files) {
+  catalog_.on_missing = [this](std::string_view wanted) { look_for(wanted); };
   catalog_.names_on_request = [] {
     std::vector<std::string> names;
     for (const LibraryEntry& entry : library_entries()) names.push_back(entry.name);
@@ -87,16 +89,26 @@ Operators::Operators(const Arguments& arguments)
 
 void Operators::add_named(const std::string& word) {
   if (!is_operator_file(word)) return add_once(named_, catalog_.at(word).name());
-  const size_t colons = word.ends_with(".py") ? word.size() : word.rfind("::");
-  std::vector<std::string> names = load(word.substr(0, colons), false);
-  if (colons < word.size()) {
-    const std::string wanted = word.substr(colons + 2);
+  const std::string file = file_of(word);
+  std::vector<std::string> names = load(file, false);
+  if (file != word) {
+    const std::string wanted = word.substr(file.size() + 2);
     if (!contains(names, wanted))
-      throw InputError("{}: declares no {}, only {}", word.substr(0, colons), wanted,
-                       join(names, ", "));
+      throw InputError("{}: declares no {}, only {}", file, wanted, join(names, ", "));
     names = {wanted};
   }
   for (const std::string& name : names) add_once(named_, name);
+}
+
+void Operators::look_for(std::string_view wanted) {
+  while (!unread_project_files_.empty()) {
+    const std::string file = unread_project_files_.front();
+    unread_project_files_.erase(unread_project_files_.begin());
+    load(file, false);
+    if (catalog_.find(wanted) != nullptr) return;
+  }
+  const std::string name = library_name(wanted);
+  if (!name.empty() && !signatures_.contains(name)) load(library_folder() / (name + ".py"), true);
 }
 
 std::vector<std::string> Operators::load(const std::string& file, bool is_shipped) {

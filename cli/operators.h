@@ -14,6 +14,8 @@ namespace opsieve {
 
 // As "my_op.py", or "my_ops.py::rope" for one of the file's operators.
 bool is_operator_file(std::string_view word);
+// Of such a word.
+std::string file_of(const std::string& word);
 
 // An operator file that opsieve ships.
 struct LibraryEntry {
@@ -25,7 +27,7 @@ struct LibraryEntry {
 std::vector<LibraryEntry> library_entries();
 
 // The operators of one command: the built-in ones, those of the files that it names, and any of
-// the library's that it comes to need.
+// the project's or the library's that it comes to need.
 class Operators {
  public:
   // Throws InputError for a mistake in a file, and DeviceError if Python cannot start.
@@ -46,8 +48,11 @@ class Operators {
   // Returns the names of its operators.
   std::vector<std::string> load(const std::string& file, bool is_shipped);
   void add_named(const std::string& word);
+  // The project's files come before the library.
+  void look_for(std::string_view wanted);
 
   std::shared_ptr<python::Goldens> goldens_;
+  std::vector<std::string> unread_project_files_;
   Catalog catalog_ = Catalog::built_in();
   std::vector<std::string> named_;
   Named<Signature> signatures_;

@@ -32,7 +32,10 @@ Arguments arguments_for(const std::filesystem::path& program) {
   }
   const std::variant<Arguments, int> parsed = parse_arguments(words);
   if (!std::holds_alternative<Arguments>(parsed)) throw InputError("run this as `opsieve fuzz OP`");
-  return std::get<Arguments>(parsed);
+  Arguments arguments = std::get<Arguments>(parsed);
+  if (const char* files = std::getenv(kFuzzProjectFilesVariable))
+    arguments.project_files = Field::parse(files).texts();
+  return arguments;
 }
 
 void exit_on_error(const std::function<void()>& work) {

@@ -90,3 +90,19 @@ def test_a_mistake_is_named_with_its_line(opsieve, tmp_path, text, words):
     (tmp_path / "opsieve.toml").write_text(text)
     run = opsieve("check")
     assert run.status == 2 and words in run.err
+
+
+@pytest.mark.parametrize("name", ["half_rope", "rms_norm"])
+def test_a_name_is_found_in_the_projects_files_before_the_library(opsieve, source, tmp_path, name):
+    text = (source / "examples/operators/half_rope.py").read_text()
+    (tmp_path / "mine.py").write_text(text.replace('"half_rope"', f'"{name}"'))
+    (tmp_path / "opsieve.toml").write_text('operators = ["mine.py", "not_needed.py"]')
+    run = opsieve("ops", name, "--json", "-")
+    assert run.status == 0, run.err
+    assert list(json.loads(run.out)["operators"][0]["inputs"]) == ["x", "cos", "sin"]
+
+
+def test_a_built_in_operator_needs_none_of_the_projects_files(opsieve, tmp_path):
+    (tmp_path / "opsieve.toml").write_text('operators = ["missing.py"]')
+    assert opsieve("check", "anti_quant", "--device", "sim", "--cases", 5).status == 0
+    assert "missing.py" in opsieve("check", "half_rope").err
