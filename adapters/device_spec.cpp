@@ -22,6 +22,11 @@ DeviceSpec DeviceSpec::parse(std::string_view text) {
   return spec;
 }
 
+bool DeviceSpec::names_a_file() const {
+  if (kind == "python") return argument.ends_with(".py") || argument.find('/') != std::string::npos;
+  return kind == "plugin";
+}
+
 void DeviceSpec::allow_only(std::initializer_list<std::string_view> keys) const {
   for (const auto& [key, value] : options) {
     if (contains(keys, key)) continue;

@@ -18,6 +18,9 @@ struct DeviceSpec {
   // These throw InputError.
   static DeviceSpec parse(std::string_view text);
   void allow_only(std::initializer_list<std::string_view> keys) const;
+
+  // Whether its argument is a plugin or a Python file, and not a module or a card.
+  bool names_a_file() const;
 };
 
 // Throws InputError unless there are devices of its kind.

@@ -27,19 +27,27 @@ Named<std::string> lasting_facts(Named<std::string> facts) {
   return facts;
 }
 
+// Empty if nothing has that matters.
+std::string what_has_changed(const RunSummary& earlier, const RunSummary& now) {
+  if (earlier.parts.size() != 1) return "it is not the record of one search";
+  const RunPart& before = earlier.parts.front();
+  const RunPart& part = now.parts.front();
+  if (std::string term = first_difference(before.terms, part.terms); !term.empty()) return term;
+  for (const auto& [file, hash] : part.sources) {
+    const std::string* old_hash = before.sources.find(file);
+    if (old_hash == nullptr || *old_hash != hash)
+      return fmt::format("{} is not the file that the run began with", file);
+  }
+  return first_difference(lasting_facts(earlier.device.facts), lasting_facts(now.device.facts));
+}
+
 }  // namespace
 
 void resume_from(const std::filesystem::path& record, const Catalog& catalog, RunSummary& summary,
                  Triage& triage) {
   Catalog with_outlines = catalog;
   RunSummary earlier = read_record(record, with_outlines);
-  std::string difference = earlier.parts.size() == 1 ? first_difference(earlier.parts.front().terms,
-                                                                        summary.parts.front().terms)
-                                                     : "it is not the record of one search";
-  if (difference.empty()) {
-    difference =
-        first_difference(lasting_facts(earlier.device.facts), lasting_facts(summary.device.facts));
-  }
+  const std::string difference = what_has_changed(earlier, summary);
   if (!difference.empty()) {
     throw InputError("--resume: {}: {}. Give another --out, or leave out --resume to start afresh",
                      record.string(), difference);

@@ -33,6 +33,9 @@ struct RunPart {
   std::string device;
   // By option, all that decides which case has which number, and how it is judged.
   Named<std::string> terms;
+  // The SHA-256 of each kernel, plugin and operator file. These are no terms, since each machine of
+  // a campaign may have built its own.
+  Named<std::string> sources;
   // As "--cases 1000".
   std::string limit;
   Shard shard;

@@ -72,6 +72,9 @@ RunPart read_part(const Field& field) {
                .is_finished = field.at("finished").scalar() == Value(true)};
   for (const auto& [option, value] : field.at("terms").members())
     part.terms.set(option, value.text());
+  if (const std::optional<Field> sources = field.find("sources")) {
+    for (const auto& [file, hash] : sources->members()) part.sources.set(file, hash.text());
+  }
   return part;
 }
 

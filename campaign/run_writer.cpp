@@ -42,10 +42,13 @@ Json tally_json(const Tally& tally) {
 Json part_json(const RunPart& part) {
   Json terms = Json::object();
   for (const auto& [option, value] : part.terms) terms.set(option, value);
+  Json sources = Json::object();
+  for (const auto& [file, hash] : part.sources) sources.set(file, hash);
   Json json = Json::object();
   json.set("command", part.command)
       .set("device", part.device)
       .set("terms", std::move(terms))
+      .set("sources", std::move(sources))
       .set("limit", part.limit)
       .set("shard", part.shard.text())
       .set("cases", part.cases)

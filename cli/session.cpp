@@ -18,6 +18,7 @@
 #include "cli/terminal.h"
 #include "core/files.h"
 #include "core/lists.h"
+#include "core/sha256.h"
 #include "properties/generate.h"
 
 namespace opsieve {
@@ -47,6 +48,18 @@ std::string limit_of(const Arguments& arguments) {
   if (arguments.cases) limits.push_back(fmt::format("--cases {}", *arguments.cases));
   if (arguments.seconds) limits.push_back(fmt::format("--time {:g}", *arguments.seconds));
   return join(limits, " ");
+}
+
+Named<std::string> sources_of(const std::string& device, const std::vector<std::string>& operators,
+                              const Catalog& catalog) {
+  Named<std::string> hashes;
+  if (const DeviceSpec spec = DeviceSpec::parse(device); spec.names_a_file())
+    hashes.set(spec.argument, sha256_of(spec.argument));
+  for (const std::string& name : operators) {
+    if (const std::string& file = catalog.at(name).schema().file; !file.empty())
+      hashes.set(file, sha256_of(file));
+  }
+  return hashes;
 }
 
 }  // namespace
@@ -206,6 +219,8 @@ void Session::keep_record(const std::vector<std::string>& operators, Shard shard
                                {"--max-bytes", std::to_string(arguments_.max_bytes)}},
                      .limit = limit_of(arguments_),
                      .shard = shard}};
+  if (arguments_.command == "check")
+    summary_.parts.front().sources = sources_of(device.spec, operators, catalog());
   if (!arguments_.around.empty())
     summary_.parts.front().terms.set("--around", join(arguments_.around, " "));
   const std::filesystem::path file = record_file(arguments_.out, summary_.parts.front());

@@ -45,12 +45,9 @@ std::string program_from(const fs::path& folder, const std::string& name) {
 
 std::string device_from(const fs::path& folder, const std::string& text) {
   const DeviceSpec spec = DeviceSpec::parse(text);
-  const bool names_file =
-      spec.kind == "plugin" ||
-      (spec.kind == "python" && (spec.argument.ends_with(".py") || contains(spec.argument, '/')));
   std::string moved = spec.kind;
   if (!spec.argument.empty())
-    moved += ":" + (names_file ? from_folder(folder, spec.argument) : spec.argument);
+    moved += ":" + (spec.names_a_file() ? from_folder(folder, spec.argument) : spec.argument);
   for (const auto& [key, value] : spec.options) {
     moved += fmt::format(",{}={}", key,
                          key == "package"                        ? from_folder(folder, value)

@@ -14,6 +14,7 @@ add_library(opsieve_core STATIC
   recipe_lanes.cpp
   refill.cpp
   schema.cpp
+  sha256.cpp
   spelling.cpp
   tensor.cpp
   value.cpp

@@ -7,7 +7,6 @@ add_library(opsieve_aclnn MODULE
   open.cpp
   operators.cpp
   runtime.cpp
-  sha256.cpp
 )
 target_link_libraries(opsieve_aclnn PRIVATE opsieve_convention opsieve_module_support)
 # Their headers take longer to compile than these files, so they are read once.

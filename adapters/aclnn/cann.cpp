@@ -14,9 +14,9 @@
 #include <span>
 
 #include "adapters/aclnn/abi.h"
-#include "adapters/aclnn/sha256.h"
 #include "core/error.h"
 #include "core/lists.h"
+#include "core/sha256.h"
 
 namespace opsieve::aclnn {
 namespace {
@@ -67,13 +67,6 @@ fs::path file_of(void* symbol) {
   Dl_info where{};
   std::error_code gone;
   return dladdr(symbol, &where) != 0 ? fs::canonical(where.dli_fname, gone) : fs::path();
-}
-
-std::string sha256_of(const fs::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string digest = sha256(file);
-  if (!file.eof()) throw DeviceError("{}: cannot be read for its hash", path.string());
-  return digest;
 }
 
 }  // namespace

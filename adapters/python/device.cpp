@@ -86,7 +86,7 @@ Settings settings_of(const DeviceSpec& spec, const DeviceOptions& options) {
   if (name.empty() && options.signatures.empty()) {
     throw InputError("device {:?}: name a file or a module, as in python:my_kernel.py", spec.text);
   }
-  const bool is_file = name.ends_with(".py") || name.find('/') != std::string::npos;
+  const bool is_file = spec.names_a_file();
   if (std::error_code error; is_file && !std::filesystem::is_regular_file(name, error)) {
     throw InputError("device {:?}: {}: {}", spec.text, name,
                      error ? error.message() : "is not a regular file");

@@ -7,7 +7,7 @@
 
 #include <sstream>
 
-#include "adapters/aclnn/sha256.h"
+#include "core/sha256.h"
 #include "packaging/standalone/random_stream.h"
 
 namespace opsieve {
@@ -32,7 +32,7 @@ TEST(Sha256, AgreesWithOpenSslAtTheEdgesOfABlockAndOfARead) {
       std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
       SHA256(bytes.data(), bytes.size(), digest.data());
       std::istringstream in(std::string(bytes.begin(), bytes.end()));
-      ASSERT_EQ(aclnn::sha256(in), fmt::format("{:02x}", fmt::join(digest, ""))) << bytes.size();
+      ASSERT_EQ(sha256(in), fmt::format("{:02x}", fmt::join(digest, ""))) << bytes.size();
     }
   }
 }

@@ -82,3 +82,25 @@ def test_a_rebuilt_kernel_is_another_device(opsieve, tmp_path):
     (tmp_path / "findings/check.run").write_text(json.dumps(record))
     run = opsieve(*search)
     assert run.status == 2 and "library.anti_quant was" in run.err
+
+
+@pytest.mark.parametrize(
+    ("example", "words"),
+    [
+        ("libkernels.so", ["anti_quant", "--device", "plugin:libkernels.so"]),
+        ("python/kernels.py", ["anti_quant", "--device", "python:kernels.py"]),
+        ("operators/half_rope.py", ["half_rope.py", "--where", "H<=64"]),
+    ],
+)
+def test_an_edited_file_does_not_get_the_old_verdict(
+    opsieve, build, source, tmp_path, example, words
+):
+    original = (build if example.endswith(".so") else source) / "examples" / example
+    file = tmp_path / original.name
+    file.write_bytes(original.read_bytes())
+    search = ["check", *words, "--cases", 3, "--max-bytes", "16K", "--resume"]
+    assert opsieve(*search).status == 0
+    assert "resuming after" in opsieve(*search).out
+    file.write_bytes(original.read_bytes() + b"\n")
+    run = opsieve(*search)
+    assert run.status == 2 and f"{file.name} is not the file that the run began with" in run.err

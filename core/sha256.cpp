@@ -1,4 +1,4 @@
-#include "adapters/aclnn/sha256.h"
+#include "core/sha256.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,9 +7,12 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <fstream>
 #include <vector>
 
-namespace opsieve::aclnn {
+#include "core/error.h"
+
+namespace opsieve {
 namespace {
 
 // The names are those of FIPS 180-4.
@@ -71,4 +74,11 @@ std::string sha256(std::istream& in) {
   return fmt::format("{:08x}", fmt::join(state, ""));
 }
 
-}  // namespace opsieve::aclnn
+std::string sha256_of(const std::filesystem::path& file) {
+  std::ifstream in(file, std::ios::binary);
+  std::string digest = sha256(in);
+  if (!in.eof()) throw DeviceError("{}: cannot be read for its hash", file.string());
+  return digest;
+}
+
+}  // namespace opsieve
