@@ -55,6 +55,14 @@ def test_it_searches_around_a_seed_larger_than_it_would_draw(opsieve, tmp_path):
     assert sum("20011" in file.read_text() for file in kept) > 2
 
 
+def test_it_finds_an_operator_in_the_projects_files(opsieve, source, tmp_path):
+    file = source / "examples/operators/half_rope.py"
+    (tmp_path / "opsieve.toml").write_text(f"operators = [{json.dumps(str(file))}]")
+    run = opsieve("fuzz", "half_rope", "--where", "H<=64", "--cases", 30, "--max-bytes", "16K")
+    assert run.status == 0, run.out + run.err
+    assert list(run.report["operators"]) == ["half_rope"]
+
+
 def test_the_case_file_reader(build, source, tmp_path):
     target = build / "bin" / "opsieve-fuzz-case-file"
     flags = ["-runs=5000", "-seed=1", f"-dict={source / 'fuzz' / 'case_file.dict'}"]
