@@ -1,5 +1,8 @@
 #include "campaign/resumption.h"
 
+#include <algorithm>
+
+#include "adapters/device_spec.h"
 #include "campaign/run_record.h"
 
 namespace opsieve {
@@ -21,24 +24,30 @@ std::string first_difference(const Named<std::string>& before, const Named<std::
   return "";
 }
 
-// A run may go on with another card of the same kind.
-Named<std::string> lasting_facts(Named<std::string> facts) {
+// A run may go on with another card of the same kind, and with the same library in another folder.
+Named<std::string> lasting_facts(const RunSummary& run) {
+  Named<std::string> facts = run.device.facts;
   facts.erase("card");
+  // A plugin's hash is among the sources.
+  if (DeviceSpec::parse(run.device.spec).names_a_file()) facts.erase("library");
+  for (const auto& [name, fact] : run.device.facts) {
+    if (const size_t hash = fact.rfind("sha256:"); hash != std::string::npos)
+      facts.set(name, fact.substr(hash));
+  }
   return facts;
 }
 
-// Empty if nothing has that matters.
+// Empty if the run may go on.
 std::string what_has_changed(const RunSummary& earlier, const RunSummary& now) {
   if (earlier.parts.size() != 1) return "it is not the record of one search";
   const RunPart& before = earlier.parts.front();
   const RunPart& part = now.parts.front();
   if (std::string term = first_difference(before.terms, part.terms); !term.empty()) return term;
   for (const auto& [file, hash] : part.sources) {
-    const std::string* old_hash = before.sources.find(file);
-    if (old_hash == nullptr || *old_hash != hash)
+    if (std::ranges::count(before.sources, hash, &Named<std::string>::Entry::second) == 0)
       return fmt::format("{} is not the file that the run began with", file);
   }
-  return first_difference(lasting_facts(earlier.device.facts), lasting_facts(now.device.facts));
+  return first_difference(lasting_facts(earlier), lasting_facts(now));
 }
 
 }  // namespace

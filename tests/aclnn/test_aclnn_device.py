@@ -175,6 +175,15 @@ def test_a_named_package_is_all_that_runs(opsieve, cann, put, tmp_path):
     assert opsieve("check", "mhc_pre", "--device", "aclnn,package=mine", *SMALL).status == 3
 
 
+def test_a_run_resumes_with_the_same_library_from_another_folder(opsieve, cann, put, tmp_path):
+    for package in ("first", "second"):
+        library = put("operator", f"{package}/{CUSTOM}")
+        env = {"LOG": str(tmp_path / "log"), "ASCEND_CUSTOM_OPP_PATH": str(tmp_path / package)}
+        run = opsieve("check", "anti_quant", "--device", "aclnn", *SMALL, "--resume", env=env)
+        assert (run.status, served_by(run)) == (0, library)
+    assert "resuming after" in run.out
+
+
 def test_a_named_package_never_falls_back(opsieve, cann, put, case, tmp_path):
     def complaint(package):
         run = opsieve("replay", case, "--device", f"aclnn,package={package}")

@@ -1,7 +1,9 @@
 """However a run is stopped, going on with it judges each case once."""
 
 import json
+import shutil
 import signal
+import subprocess
 
 import pytest
 from processes import running, wait_until
@@ -104,3 +106,14 @@ def test_an_edited_file_does_not_get_the_old_verdict(
     file.write_bytes(original.read_bytes() + b"\n")
     run = opsieve(*search)
     assert run.status == 2 and f"{file.name} is not the file that the run began with" in run.err
+
+
+def test_the_same_plugin_goes_on_in_another_folder(build, tmp_path):
+    search = [build / "bin/opsieve", "check", "anti_quant", "--device=plugin:libkernels.so"]
+    search += ["--cases=3", "--max-bytes=16K", "--resume", "--out=../findings"]
+    for node in (tmp_path / "first", tmp_path / "second"):
+        node.mkdir()
+        shutil.copy(build / "examples/libkernels.so", node)
+        run = subprocess.run(search, cwd=node, capture_output=True, text=True)
+        assert run.returncode == 0, run.stderr
+    assert "resuming after" in run.stdout
