@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <future>
 
+#include "adapters/device_spec.h"
 #include "adapters/guard/heap.h"
 #include "adapters/open.h"
 #include "campaign/case_inputs.h"

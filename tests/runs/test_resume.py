@@ -89,7 +89,7 @@ def test_a_rebuilt_kernel_is_another_device(opsieve, tmp_path):
 @pytest.mark.parametrize(
     ("example", "words"),
     [
-        ("libkernels.so", ["anti_quant", "--device", "plugin:libkernels.so"]),
+        ("libkernels.so", ["apply_rotary_pos_emb", "--device", "plugin:libkernels.so"]),
         ("python/kernels.py", ["anti_quant", "--device", "python:kernels.py"]),
         ("operators/half_rope.py", ["half_rope.py", "--where", "H<=64"]),
     ],
@@ -109,7 +109,7 @@ def test_an_edited_file_does_not_get_the_old_verdict(
 
 
 def test_the_same_plugin_goes_on_in_another_folder(build, tmp_path):
-    search = [build / "bin/opsieve", "check", "anti_quant", "--device=plugin:libkernels.so"]
+    search = [build / "bin/opsieve", "check", "--device=plugin:libkernels.so"]
     search += ["--cases=3", "--max-bytes=16K", "--resume", "--out=../findings"]
     for node in (tmp_path / "first", tmp_path / "second"):
         node.mkdir()
