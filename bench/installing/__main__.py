@@ -15,7 +15,18 @@ from pathlib import Path
 
 from .elf_files import check_elf_files
 from .emulation import check_aarch64
-from .steps import BARE, ROOT, SEARCH, must, only_wheel, run, use_on_sim, use_operator_files
+from .steps import (
+    BARE,
+    ROOT,
+    SEARCH,
+    WHEEL_TOOLCHAIN,
+    check_as_the_checkout,
+    must,
+    only_wheel,
+    run,
+    use_on_sim,
+    use_operator_files,
+)
 
 
 def _with_pip(folder: Path, requirement: object, env: dict[str, str]) -> None:
@@ -69,8 +80,22 @@ def debian(folder: Path) -> None:
     use_on_sim(folder, folder / "tree/bin/opsieve")
 
 
+def gcc(folder: Path) -> None:
+    """pip with no conda on PATH, on the packages that `debian` installs."""
+    # scikit-build-core comes from this interpreter, so that PyPI is not needed.
+    run(folder, WHEEL_TOOLCHAIN / "bin/python", "-m", "venv", "--system-site-packages", "venv")
+    offline = ("--no-index", "--no-build-isolation", "--no-cache-dir")
+    run(folder, folder / "venv/bin/pip", "install", *offline, f"git+{_clone(folder).as_uri()}")
+    shutil.rmtree(folder / "clone")
+    program = folder / "venv/bin/opsieve"
+    check_as_the_checkout(folder, program)
+    use_operator_files(folder, program, Path(sys.executable))
+    said = run(folder, program, "fuzz", "anti_quant", "--device=sim", status=3)
+    must("built without its fuzz target" in said, "it says why it cannot fuzz")
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (elf, wheel, git, tree, debian)}
+    parts = {part.__name__: part for part in (elf, wheel, git, tree, debian, gcc)}
     parts["aarch64"] = check_aarch64
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))

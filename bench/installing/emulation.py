@@ -9,9 +9,9 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from .steps import ROOT, SEARCH, must, only_wheel, report_of, run
+from .steps import ROOT, SEARCH, WHEEL_TOOLCHAIN, must, only_wheel, report_of, run
 
-SYSROOT = ROOT / "build/wheel/toolchain/aarch64-conda-linux-gnu/sysroot"
+SYSROOT = WHEEL_TOOLCHAIN / "aarch64-conda-linux-gnu/sysroot"
 # One for each of several checks.
 FAULTS = (
     "quant.int4_minus_eight",

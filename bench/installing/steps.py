@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
+WHEEL_TOOLCHAIN = ROOT / "build/wheel/toolchain"
 FAULTY = "--device=sim,fault=quant.int4_minus_eight"
 SEARCH = ("--cases=300", "--max-bytes=256K")
 # As on a host with no conda.
@@ -49,13 +50,17 @@ def only_wheel(arch: str) -> Path:
     return wheels[-1]
 
 
-def use_on_sim(folder: Path, program: Path) -> None:
+def check_as_the_checkout(folder: Path, program: Path) -> None:
     report = report_of(folder, program, "check", "--device=sim", *SEARCH)
     checkout = report_of(folder, ROOT / "build/bin/opsieve", "check", "--device=sim", *SEARCH)
     must(
         report["operators"] == checkout["operators"],
         f"its {report['cases']:,} cases have the counts and the coverage of the checkout's build",
     )
+
+
+def use_on_sim(folder: Path, program: Path) -> None:
+    check_as_the_checkout(folder, program)
     run(folder, program, "fuzz", "anti_quant", "--device=sim", *SEARCH)
     found = report_of(folder, program, "fuzz", "anti_quant", FAULTY, "--cases=3000", status=1)
     finding = folder / "findings" / found["findings"][0]["file"]
