@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "adapters/device_spec.h"
 #include "campaign/run_record.h"
 
 namespace opsieve {
@@ -25,11 +24,11 @@ std::string first_difference(const Named<std::string>& before, const Named<std::
 }
 
 // A run may go on with another card of the same kind, and with the same library in another folder.
-Named<std::string> lasting_facts(const RunSummary& run) {
+Named<std::string> lasting_facts(const RunSummary& run, bool device_is_a_file) {
   Named<std::string> facts = run.device.facts;
   facts.erase("card");
   // A plugin's hash is among the sources.
-  if (DeviceSpec::parse(run.device.spec).names_a_file()) facts.erase("library");
+  if (device_is_a_file) facts.erase("library");
   for (const auto& [name, fact] : run.device.facts) {
     if (const size_t hash = fact.rfind("sha256:"); hash != std::string::npos)
       facts.set(name, fact.substr(hash));
@@ -38,7 +37,8 @@ Named<std::string> lasting_facts(const RunSummary& run) {
 }
 
 // Empty if the run may go on.
-std::string what_has_changed(const RunSummary& earlier, const RunSummary& now) {
+std::string what_has_changed(const RunSummary& earlier, const RunSummary& now,
+                             bool device_is_a_file) {
   if (earlier.parts.size() != 1) return "it is not the record of one search";
   const RunPart& before = earlier.parts.front();
   const RunPart& part = now.parts.front();
@@ -47,16 +47,17 @@ std::string what_has_changed(const RunSummary& earlier, const RunSummary& now) {
     if (std::ranges::count(before.sources, hash, &Named<std::string>::Entry::second) == 0)
       return fmt::format("{} is not the file that the run began with", file);
   }
-  return first_difference(lasting_facts(earlier), lasting_facts(now));
+  return first_difference(lasting_facts(earlier, device_is_a_file),
+                          lasting_facts(now, device_is_a_file));
 }
 
 }  // namespace
 
-void resume_from(const std::filesystem::path& record, const Catalog& catalog, RunSummary& summary,
-                 Triage& triage) {
+void resume_from(const std::filesystem::path& record, const Catalog& catalog, bool device_is_a_file,
+                 RunSummary& summary, Triage& triage) {
   Catalog with_outlines = catalog;
   RunSummary earlier = read_record(record, with_outlines);
-  const std::string difference = what_has_changed(earlier, summary);
+  const std::string difference = what_has_changed(earlier, summary, device_is_a_file);
   if (!difference.empty()) {
     throw InputError("--resume: {}: {}. Give another --out, or leave out --resume to start afresh",
                      record.string(), difference);

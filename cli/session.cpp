@@ -227,7 +227,7 @@ void Session::keep_record(const std::vector<std::string>& operators, Shard shard
   const std::filesystem::path file = record_file(arguments_.out, summary_.parts.front());
   std::error_code ignored;
   if (arguments_.resumes && std::filesystem::exists(file, ignored)) {
-    resume_from(file, catalog(), summary_, triage_);
+    resume_from(file, catalog(), DeviceSpec::parse(device.spec).names_a_file(), summary_, triage_);
     print(fmt::format("resuming after {} and {:.1f} s\n", plural(summary_.judged(), "case"),
                       summary_.seconds));
     for (const Finding& finding : triage_.findings()) {

@@ -5,4 +5,4 @@ opsieve_gtest(stand_ins_test
 add_library(opsieve_stand_ins STATIC ${PROJECT_SOURCE_DIR}/packaging/standalone/random_stream.cpp)
 target_link_libraries(opsieve_stand_ins PUBLIC opsieve_core)
 
-opsieve_pytest(test_ci_script.py test_dev.py test_installed_tree.py)
+opsieve_pytest(test_ci_script.py test_dev.py test_installed_tree.py test_layers.py)

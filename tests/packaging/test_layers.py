@@ -1,0 +1,30 @@
+"""Includes point one way, as docs/architecture.md says."""
+
+import re
+
+import pytest
+
+UP_TO_CAMPAIGN = {"core", "reference", "properties", "campaign"}
+MAY_INCLUDE = {
+    "core": set(),
+    "reference": {"core"},
+    "properties": {"core", "reference"},
+    "campaign": UP_TO_CAMPAIGN,
+    "adapters": {"core"},
+    "reports": UP_TO_CAMPAIGN,
+    "importing": UP_TO_CAMPAIGN,
+    "exporting": UP_TO_CAMPAIGN | {"reports", "adapters"},
+}
+
+
+@pytest.mark.parametrize("layer", MAY_INCLUDE)
+def test_a_layer_includes_only_those_below_it(source, layer):
+    includes = {
+        (str(file.relative_to(source)), folder)
+        for file in (source / layer).rglob("*")
+        if file.suffix in (".cpp", ".h")
+        for folder in re.findall(r'^#include "(\w+)/', file.read_text(), re.MULTILINE)
+    }
+    assert includes
+    allowed = MAY_INCLUDE[layer] | {layer}
+    assert {(file, folder) for file, folder in includes if folder not in allowed} == set()
