@@ -9,8 +9,6 @@
 namespace opsieve {
 namespace {
 
-bool is_literal(const TensorSpec& spec) { return spec.values.kind == Recipe::Kind::literal; }
-
 // "repeats" for "max(repeats)"; empty for a dimension.
 std::string counts_in(const std::string& size) {
   return size.ends_with(')') ? size.substr(4, size.size() - 5) : "";

@@ -12,6 +12,8 @@
 // result may still have no meaning: the contract says. Each may throw InputError.
 namespace opsieve {
 
+inline bool is_literal(const TensorSpec& spec) { return spec.values.kind == Recipe::Kind::literal; }
+
 // `size` is a dimension, a stem such as T for T1 and T2, or the max, min or sum of COUNTS.
 Case with_size(Case c, const std::string& size, int64_t value);
 // Also reorders the tensors' axes for an attribute that orders them.

@@ -56,10 +56,6 @@ std::string text_at(const Field& section, std::string_view key) {
   return section.find(key) ? section.at(key).text() : "";
 }
 
-std::vector<Field> items_at(const Field& section, std::string_view key) {
-  return section.find(key) ? section.at(key).items() : std::vector<Field>();
-}
-
 Symptom read_symptom(const Field& field) {
   return {parsed(field.at("check"), parse_check), text_at(field, "part"), text_at(field, "damage")};
 }
@@ -186,10 +182,10 @@ void read_finding(const Field& section, const CaseContext& context, Finding& fin
   finding.failure = {read_symptom(section), text_at(section, "evidence"),
                      text_at(section, "extent")};
   finding.symptoms = {finding.failure};
-  for (const Field& item : items_at(section, "symptoms"))
+  for (const Field& item : section.items_at("symptoms"))
     add_once(finding.symptoms, read_symptom(item));
   finding.conditions = read_conditions(section.at("conditions"));
-  for (const Field& item : items_at(section, "alternatives"))
+  for (const Field& item : section.items_at("alternatives"))
     finding.alternatives.push_back(read_conditions(item));
   finding.circumstances = read_circumstances(section, context);
   if (const auto recurs = section.find("recurs")) finding.recurs = recurs->scalar() != Value(false);
@@ -197,7 +193,7 @@ void read_finding(const Field& section, const CaseContext& context, Finding& fin
   if (const auto list = section.find("remarks")) finding.remarks = list->texts();
   if (const auto count = section.find("original_elements"))
     finding.original_elements = count->integer();
-  for (const Field& item : items_at(section, "measurements"))
+  for (const Field& item : section.items_at("measurements"))
     finding.measurements.push_back(read_measurement(item));
   finding.is_invalid =
       section.find("invalid").has_value() || finding.failure.check == Check::accepted_invalid;

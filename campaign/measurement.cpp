@@ -16,15 +16,15 @@ constexpr int64_t kMostElements = int64_t{1} << 24;
 constexpr int64_t kMostRows = 32;
 constexpr int64_t kMostColumns = 64;
 
-int64_t parts_of(int64_t whole, int64_t part) { return (whole + part - 1) / part; }
+int64_t ceil_div(int64_t whole, int64_t part) { return (whole + part - 1) / part; }
 
 ErrorMap blank_map(const std::string& name, const Tensor& output) {
   ErrorMap map{name, output.dtype, output.shape};
-  map.rows_per_cell = std::max<int64_t>(parts_of(map.rows(), kMostRows), 1);
+  map.rows_per_cell = std::max<int64_t>(ceil_div(map.rows(), kMostRows), 1);
   // A power of two, so that the edge of a tile falls between two cells.
-  map.columns_per_cell = std::bit_ceil<uint64_t>(parts_of(map.columns(), kMostColumns));
-  map.cells.assign(parts_of(map.rows(), map.rows_per_cell),
-                   std::string(parts_of(map.columns(), map.columns_per_cell), kRightCell));
+  map.columns_per_cell = std::bit_ceil<uint64_t>(ceil_div(map.columns(), kMostColumns));
+  map.cells.assign(ceil_div(map.rows(), map.rows_per_cell),
+                   std::string(ceil_div(map.columns(), map.columns_per_cell), kRightCell));
   return map;
 }
 

@@ -33,10 +33,6 @@ Named<int64_t> read_counts(const Field& field) {
 }
 
 // The report of the first release lacks what only a record needs.
-std::vector<Field> items_at(const Field& field, std::string_view key) {
-  return field.find(key) ? field.at(key).items() : std::vector<Field>();
-}
-
 Named<Field> members_at(const Field& field, std::string_view key) {
   return field.find(key) ? field.at(key).members() : Named<Field>();
 }
@@ -128,7 +124,7 @@ RunSummary read_run(const Field& record, const fs::path& folder, Catalog& catalo
   if (!version) record.fail(fmt::format("{}: is missing, so this is not a run", kRunReportKey));
   if (version->integer() != 1)
     version->fail(fmt::format("version {} is newer than this opsieve", version->integer()));
-  for (const Field& field : items_at(record, "schemas")) {
+  for (const Field& field : record.items_at("schemas")) {
     Schema schema = read_schema(field);
     const Subject* other = catalog.find(schema.name);
     // An operator file may have taken a built-in operator's place.
@@ -149,7 +145,7 @@ RunSummary read_run(const Field& record, const fs::path& folder, Catalog& catalo
   if (record.at("device_error").is_text()) summary.device_error = record.at("device_error").text();
   for (const auto& [name, tally] : record.at("operators").members())
     summary.operators.set(name, read_tally(tally));
-  for (const Field& part : items_at(record, "parts")) summary.parts.push_back(read_part(part));
+  for (const Field& part : record.items_at("parts")) summary.parts.push_back(read_part(part));
   for (const auto& [name, field] : members_at(record, "progress")) {
     summary.progress.set(name, {count_of(field.at("next")), counts_of(field.at("unjudged")),
                                 counts_of(field.at("unsettled"))});

@@ -19,8 +19,6 @@ constexpr int64_t kMostLiteralElements = 16384;
 // Each pass cuts a list into at most this many pieces.
 constexpr int64_t kMostPieces = 64;
 
-bool is_literal(const TensorSpec& spec) { return spec.values.kind == Recipe::Kind::literal; }
-
 // Failing sizes are not monotonic: small ones and small residues are tried before any bisection.
 std::vector<int64_t> small_sizes(int64_t size) {
   std::vector<int64_t> sizes = {1, 2, 3, 4, 5, 6, 8};

@@ -14,8 +14,6 @@ namespace {
 
 using Test = Condition::Test;
 
-// Variations of up to this many elements are tried, however small the minimal case is.
-constexpr int64_t kAlwaysAffordable = 1 << 17;
 // A lower threshold than this is no sign of a product or of bytes.
 constexpr int64_t kLeastForACompound = 8;
 

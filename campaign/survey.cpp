@@ -13,8 +13,6 @@
 namespace opsieve {
 namespace {
 
-constexpr int64_t kAlwaysAffordable = 1 << 17;
-
 class Survey {
  public:
   Survey(Finding& finding, const Probe& probe, bool counts_slight)

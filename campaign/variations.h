@@ -10,6 +10,9 @@
 // Cases that differ from one case in one thing: what explaining and grouping are made of.
 namespace opsieve {
 
+// Variations of up to this many elements are tried, however small the minimal case is.
+inline constexpr int64_t kAlwaysAffordable = 1 << 17;
+
 // The features that are choices: dtypes, attributes, optional inputs and layouts.
 std::vector<std::string> choice_features(const Case& c, const Schema& schema);
 // Those that with_size can change, leaving out T1 and T2 for their product T.

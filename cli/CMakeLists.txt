@@ -25,5 +25,5 @@ find_package(tomlplusplus REQUIRED)
 target_link_libraries(opsieve PRIVATE opsieve_commands opsieve_exporting opsieve_importing
                                       tomlplusplus::tomlplusplus)
 target_compile_options(opsieve PRIVATE -O0)
-opsieve_precompile(opsieve)
+opsieve_batch(opsieve)
 add_dependencies(program opsieve)

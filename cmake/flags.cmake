@@ -71,6 +71,21 @@ function(opsieve_precompile target)
   target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endfunction()
 
+# The target's files are compiled in batches, which parse and instantiate what they share once. So
+# their private names must differ.
+option(OPSIEVE_UNITY "Compile the files of some targets in batches, which is faster from cold" ON)
+function(opsieve_batch target)
+  if(OPSIEVE_UNITY)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
+    return()
+  endif()
+  get_target_property(sources ${target} SOURCES)
+  list(LENGTH sources count)
+  if(count GREATER 4)
+    opsieve_precompile(${target})
+  endif()
+endfunction()
+
 # Adds each folder here that has a CMakeLists.txt.
 function(opsieve_add_subfolders)
   file(GLOB lists CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*/CMakeLists.txt)

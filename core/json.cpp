@@ -244,6 +244,11 @@ std::vector<Field> Field::items() const {
   return result;
 }
 
+std::vector<Field> Field::items_at(std::string_view key) const {
+  const std::optional<Field> list = find(key);
+  return list ? list->items() : std::vector<Field>();
+}
+
 std::string Field::text() const {
   require(is_text(), "text");
   return node_->get<std::string>();

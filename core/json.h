@@ -33,6 +33,8 @@ class Field {
   size_t size() const;
   Field operator[](size_t index) const;
   std::vector<Field> items() const;
+  // None if the key is missing.
+  std::vector<Field> items_at(std::string_view key) const;
 
   std::string text() const;
   int64_t integer() const;

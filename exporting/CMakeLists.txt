@@ -11,4 +11,4 @@ add_library(opsieve_exporting STATIC
 target_link_libraries(opsieve_exporting PUBLIC opsieve_reports opsieve_convention
                                                opsieve_module_support)
 target_compile_options(opsieve_exporting PRIVATE -O0)
-opsieve_precompile(opsieve_exporting)
+opsieve_batch(opsieve_exporting)

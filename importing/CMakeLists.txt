@@ -19,4 +19,4 @@ add_library(opsieve_importing STATIC
 )
 target_link_libraries(opsieve_importing PUBLIC opsieve_campaign)
 target_compile_options(opsieve_importing PRIVATE ${OPSIEVE_LIGHT_OPTIMISATION})
-opsieve_precompile(opsieve_importing)
+opsieve_batch(opsieve_importing)

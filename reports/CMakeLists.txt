@@ -9,4 +9,4 @@ add_library(opsieve_reports STATIC
 target_link_libraries(opsieve_reports PUBLIC opsieve_campaign)
 # They are written once, and optimising them would take longer than that.
 target_compile_options(opsieve_reports PRIVATE -O0)
-opsieve_precompile(opsieve_reports)
+opsieve_batch(opsieve_reports)
