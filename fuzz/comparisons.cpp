@@ -4,6 +4,7 @@
 
 #include "fuzz/comparisons.h"
 
+#include <algorithm>
 #include <array>
 
 namespace opsieve {
@@ -11,13 +12,14 @@ namespace {
 
 // Plain memory: a kernel's threads may race on it, which at worst garbles a hint.
 std::array<Comparand, 4096> by_site;
+uint64_t noted = 0;
 
 __attribute__((no_sanitize("address", "undefined"))) inline void note(void* caller, int64_t seen,
                                                                       int64_t wanted,
                                                                       bool is_constant) {
   const auto site = reinterpret_cast<uintptr_t>(caller);
   Comparand& slot = by_site[site % by_site.size()];
-  if (slot.site == 0) slot = {site, seen, wanted, is_constant};
+  if (slot.site == 0) slot = {site, seen, wanted, is_constant, noted++};
 }
 
 }  // namespace
@@ -28,6 +30,8 @@ std::vector<Comparand> take_comparisons() {
     if (slot.site != 0) taken.push_back(slot);
     slot.site = 0;
   }
+  // Addresses shift with as little as the name of the build folder, and must not steer the search.
+  std::ranges::sort(taken, {}, &Comparand::turn);
   return taken;
 }
 

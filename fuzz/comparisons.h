@@ -13,9 +13,12 @@ struct Comparand {
   int64_t wanted = 0;
   // `wanted` is written in the code.
   bool is_constant = false;
+  // Larger for one that ran later.
+  uint64_t turn = 0;
 };
 
-// The first comparison at each site since the last call. Only a device's code reports any.
+// The first comparison at each site since the last call, in the order they ran. Only a device's
+// code reports any.
 std::vector<Comparand> take_comparisons();
 
 }  // namespace opsieve
