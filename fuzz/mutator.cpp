@@ -70,13 +70,14 @@ void Mutator::queue(const Case& c, const std::string& feature, int64_t size) {
 
 std::optional<Case> Mutator::mutate(const std::optional<Case>& parent, uint32_t seed) {
   RandomDraw draw(seed, subject_.name(), "", 0);
+  // Before the queue, which an instrumented device can keep full.
+  if (!seeds_.empty() && draw.one_in(2))
+    return nth_neighbour(seeds_, subject_, scope_, seed, neighbours_++);
   while (!steered_.empty() && !draw.one_in(4)) {
     Case next = std::move(steered_.front());
     steered_.pop_front();
     if (is_fit_to_send(next, subject_, scope_, kMostElements, true)) return next;
   }
-  if (!seeds_.empty() && draw.one_in(2))
-    return nth_neighbour(seeds_, subject_, scope_, seed, neighbours_++);
   const int64_t most_elements = draw.one_in(64) ? kMostElements : kUsualElements;
   for (int attempt = 0; attempt < 8 && parent && !draw.one_in(4); ++attempt) {
     try {
