@@ -49,6 +49,10 @@ std::optional<Case> OperatorRun::case_of(std::span<const uint8_t> bytes) const {
   if (!text.empty() && text == mutant_.first) return mutant_.second;
   if (text.find("opsieve_case") == std::string_view::npos)
     return case_from_bytes(subject_, scope_, bytes);
+  return case_in(text);
+}
+
+std::optional<Case> OperatorRun::case_in(std::string_view text) const {
   try {
     const Case c = read_case_text(text, "input", session_.catalog(), scope_.max_bytes).c;
     const bool is_wanted = c.op == subject_.name();
@@ -59,11 +63,15 @@ std::optional<Case> OperatorRun::case_of(std::span<const uint8_t> bytes) const {
 }
 
 std::string OperatorRun::mutate(std::span<const uint8_t> bytes, size_t most_bytes, uint32_t seed) {
-  std::optional<Case> next = mutator_->mutate(case_of(bytes), seed);
+  const std::optional<Case> next = mutator_->mutate(case_of(bytes), seed);
   if (!next) return "";
   std::string text = case_json(*next).text();
   if (text.size() > most_bytes) return "";
-  mutant_ = {text, std::move(*next)};
+  // An edited case holds more than its file does, such as the period of its repeated counts. It is
+  // judged as it reads, so that a kept input makes the same calls in the next run.
+  std::optional<Case> as_read = case_in(text);
+  if (!as_read) return "";
+  mutant_ = {text, std::move(*as_read)};
   return text;
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "campaign/clock.h"
 #include "campaign/examine.h"
@@ -31,6 +32,7 @@ class OperatorRun {
 
  private:
   std::optional<Case> case_of(std::span<const uint8_t> bytes) const;
+  std::optional<Case> case_in(std::string_view text) const;
   void watch_for_hangs();
 
   Session session_;
@@ -38,7 +40,7 @@ class OperatorRun {
   Scope scope_;
   std::optional<Examiner> examiner_;
   std::optional<Mutator> mutator_;
-  // The last mutant, which need not be read from its text again.
+  // The last mutant, read beforehand so that the reader's branches do not count as its coverage.
   std::pair<std::string, Case> mutant_;
   Stopwatch watch_;
   std::optional<Case> running_;
