@@ -31,6 +31,12 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "torch: needs PyTorch, other than through `opsieve`")
 
 
+def pytest_generate_tests(metafunc):
+    # Another compiler takes libFuzzer down another course, as another seed does.
+    if "fuzz_seed" in metafunc.fixturenames:
+        metafunc.parametrize("fuzz_seed", range(int(os.environ.get("OPSIEVE_FUZZ_SEEDS", "1"))))
+
+
 def pytest_runtest_setup(item):
     if LACKS_TORCH and item.get_closest_marker("torch"):
         pytest.skip("needs PyTorch")
@@ -80,3 +86,9 @@ def opsieve(tmp_path):
         return Run(done.returncode, done.stdout, done.stderr, parsed)
 
     return run
+
+
+@pytest.fixture
+def fuzz(opsieve, fuzz_seed):
+    """Runs `opsieve fuzz`. What a test asserts of it must hold for any seed."""
+    return lambda *arguments: opsieve("fuzz", *arguments, "--seed", fuzz_seed)

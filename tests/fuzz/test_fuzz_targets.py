@@ -15,8 +15,8 @@ OPERATORS = [
 
 
 @pytest.mark.parametrize("op", OPERATORS)
-def test_a_correct_device_gives_no_finding(opsieve, tmp_path, op):
-    run = opsieve("fuzz", op, "--device", "sim", "--cases", "300", "--max-bytes", "1M")
+def test_a_correct_device_gives_no_finding(opsieve, fuzz, tmp_path, op):
+    run = fuzz(op, "--device", "sim", "--cases", "300", "--max-bytes", "1M")
     assert run.status == 0, run.out + run.err
     assert run.report["cases"] > 50
     # What the fuzzer keeps are cases that replay takes.
@@ -27,9 +27,9 @@ def test_a_correct_device_gives_no_finding(opsieve, tmp_path, op):
     assert kept.report["cases"] > 10
 
 
-def test_a_failure_becomes_a_case_file_and_a_known_one_stops_nothing(opsieve, tmp_path):
+def test_a_failure_becomes_a_case_file_and_a_known_one_stops_nothing(opsieve, fuzz, tmp_path):
     device = ["--device", "sim,fault=quant.int4_minus_eight", "--max-bytes", "1M"]
-    found = opsieve("fuzz", "anti_quant", *device, "--cases", "2000", "--out", "known")
+    found = fuzz("anti_quant", *device, "--cases", "2000", "--out", "known")
     assert found.status == 1
     [finding] = found.report["findings"]
     file = tmp_path / "known" / finding["file"]
@@ -37,35 +37,43 @@ def test_a_failure_becomes_a_case_file_and_a_known_one_stops_nothing(opsieve, tm
     assert opsieve("replay", file, *device).status == 1
     assert opsieve("minimize", file, *device).status == 1
 
-    again = opsieve("fuzz", "anti_quant", *device, "--cases", "300", "--known", file)
+    again = fuzz("anti_quant", *device, "--cases", "1000", "--known", file)
     assert again.status == 0, again.out
     assert again.report["known"][0]["failing_cases"] > 5
 
 
-def test_it_searches_around_a_seed_larger_than_it_would_draw(opsieve, tmp_path):
+def test_it_searches_around_a_seed_larger_than_it_would_draw(fuzz, tmp_path):
     tensors = {
-        "x": {"dtype": "int8", "shape": [3, 20011], "values": {"recipe": "bits"}},
+        "x": {"dtype": "int8", "shape": [3, 40009], "values": {"recipe": "bits"}},
         "scale": {"dtype": "f32", "shape": [1], "values": [2]},
     }
     seed = {"opsieve_case": 1, "operator": "anti_quant", "tensors": tensors}
     (tmp_path / "seed.json").write_text(json.dumps(seed))
-    run = opsieve("fuzz", "anti_quant", "--device", "sim", "--cases", "60", "--around", "seed.json")
-    assert run.status == 0, run.out + run.err
+    search = ["anti_quant", "--device", "sim", "--cases", 200, "--max-bytes", "4M"]
+
+    def of_the_seeds_size(run):
+        assert run.status == 0, run.out + run.err
+        return run.report["operators"]["anti_quant"]["coverage"]["size"].get("broad", 0)
+
+    assert of_the_seeds_size(fuzz(*search, "--out", "unseeded")) < 20
+    # Half of the cases lie around it, and most edits leave the size as it is.
+    assert of_the_seeds_size(fuzz(*search, "--around", "seed.json")) > 50
     kept = (tmp_path / "findings/corpus/anti_quant").iterdir()
-    assert sum("20011" in file.read_text() for file in kept) > 2
+    assert sum("40009" in file.read_text() for file in kept) > 2
 
 
-def test_it_finds_an_operator_in_the_projects_files(opsieve, source, tmp_path):
+def test_it_finds_an_operator_in_the_projects_files(fuzz, source, tmp_path):
     file = source / "examples/operators/half_rope.py"
     (tmp_path / "opsieve.toml").write_text(f"operators = [{json.dumps(str(file))}]")
-    run = opsieve("fuzz", "half_rope", "--where", "H<=64", "--cases", 30, "--max-bytes", "16K")
+    run = fuzz("half_rope", "--where", "H<=64", "--cases", 30, "--max-bytes", "16K")
     assert run.status == 0, run.out + run.err
     assert list(run.report["operators"]) == ["half_rope"]
 
 
-def test_the_case_file_reader(build, source, tmp_path):
+def test_the_case_file_reader(build, source, tmp_path, fuzz_seed):
     target = build / "bin" / "opsieve-fuzz-case-file"
-    flags = ["-runs=5000", "-seed=1", f"-dict={source / 'fuzz' / 'case_file.dict'}"]
+    dictionary = source / "fuzz" / "case_file.dict"
+    flags = ["-runs=5000", f"-seed={fuzz_seed + 1}", f"-dict={dictionary}"]
     done = subprocess.run(
         [target, *flags, tmp_path, source / "corpus"],
         cwd=tmp_path,

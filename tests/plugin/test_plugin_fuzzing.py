@@ -3,15 +3,15 @@
 import pytest
 
 INSTRUMENTED = "-fsanitize=fuzzer-no-link,address"
-FUZZ = ["fuzz", "repeat_interleave_backward", "--max-bytes", "16K", "--skip", "invariant"]
+SMALL = ["repeat_interleave_backward", "--max-bytes", "16K", "--skip", "invariant"]
 
 
 @pytest.mark.parametrize("is_instrumented", [True, False])
-def test_a_plugins_coverage_guides_the_fuzzer(opsieve, compile_plugin, tmp_path, is_instrumented):
+def test_a_plugins_coverage_guides_the_fuzzer(fuzz, compile_plugin, tmp_path, is_instrumented):
     library = compile_plugin("branching.c", *[INSTRUMENTED] * is_instrumented)
 
     def branches(cases):
-        run = opsieve(*FUZZ, "--device", f"plugin:{library}", "--cases", cases)
+        run = fuzz(*SMALL, "--device", f"plugin:{library}", "--cases", cases)
         assert run.status == 0, run.out + run.err
         return set((tmp_path / "branches.txt").read_text().split())
 
@@ -22,17 +22,33 @@ def test_a_plugins_coverage_guides_the_fuzzer(opsieve, compile_plugin, tmp_path,
     assert (kept >= reached) == is_instrumented
 
 
-def test_a_read_past_an_input_is_reported_with_its_place(opsieve, compile_plugin):
+def test_kept_inputs_make_the_same_calls_in_the_next_run(opsieve, compile_plugin, tmp_path):
+    device = f"plugin:{compile_plugin('branching.c', INSTRUMENTED)}"
+
+    def branches(cases):
+        # At this seed one mutant has repeated counts, and is followed by a larger relative.
+        run = opsieve("fuzz", *SMALL, "--device", device, "--seed", 6, "--cases", cases)
+        assert run.status == 0, run.out + run.err
+        return set((tmp_path / "branches.txt").read_text().split())
+
+    reached = branches(100)
+    assert len(reached) > 20
+    assert branches(0) == reached
+
+
+def test_a_read_past_an_input_is_reported_with_its_place(fuzz, compile_plugin):
     library = compile_plugin("branching.c", INSTRUMENTED, "-g")
-    run = opsieve(*FUZZ, "--device", f"plugin:{library},overread=1", "--cases", 100)
+    run = fuzz(*SMALL, "--device", f"plugin:{library},overread=1", "--cases", 100)
     assert [finding["check"] for finding in run.report["findings"]] == ["crash"]
     assert "AddressSanitizer" in run.out and "branching.c" in run.out
 
 
-def test_comparisons_lead_the_fuzzer_to_a_magic_size_that_check_misses(opsieve, compile_plugin):
+def test_comparisons_lead_the_fuzzer_to_a_magic_size_that_check_misses(
+    opsieve, fuzz, compile_plugin
+):
     search = ["repeat_interleave_backward", "--max-bytes", "1M", "--cases", 3000]
     checked = opsieve("check", *search, "--device", f"plugin:{compile_plugin('magic.c')}")
     assert checked.status == 0
     guiding = f"plugin:{compile_plugin('magic.c', INSTRUMENTED)}"
-    fuzzed = opsieve("fuzz", *search, "--device", guiding, "--shrink-time", 1)
+    fuzzed = fuzz(*search, "--device", guiding, "--shrink-time", 1)
     assert [finding["check"] for finding in fuzzed.report["findings"]] == ["value"]
