@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 
@@ -52,6 +53,9 @@ void exit_on_error(const std::function<void()>& work) {
 #pragma GCC visibility push(default)
 // NOLINTBEGIN(bugprone-reserved-identifier): these are the sanitizers' own hooks.
 
+// Instrumented code lowers this, and libFuzzer takes a new depth for new coverage.
+extern "C" thread_local uintptr_t __sancov_lowest_stack;
+
 // Every deadly signal gets a sanitizer's report, and so passes through the hook below.
 extern "C" const char* __asan_default_options() {
   return "handle_abort=1:handle_sigill=1:handle_sigtrap=1:allocator_may_return_null=1";
@@ -78,7 +82,10 @@ extern "C" int LLVMFuzzerInitialize(int*, char*** argv) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace opsieve;
+  // The depth varies with where the stack starts, so it would give one seed several courses.
+  const uintptr_t top = __sancov_lowest_stack;
   exit_on_error([&] { run->judge_input({data, size}); });
+  __sancov_lowest_stack = top;
   return 0;
 }
 

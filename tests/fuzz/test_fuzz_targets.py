@@ -1,6 +1,7 @@
 """The libFuzzer targets, each for a fixed number of inputs, under ASan and UBSan."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -60,6 +61,17 @@ def test_it_searches_around_a_seed_larger_than_it_would_draw(fuzz, tmp_path):
     assert of_the_seeds_size(fuzz(*search, "--around", "seed.json")) > 50
     kept = (tmp_path / "findings/corpus/anti_quant").iterdir()
     assert sum("40009" in file.read_text() for file in kept) > 2
+
+
+def test_a_seed_takes_one_course_wherever_the_stack_starts(opsieve):
+    def course(shift):
+        search = ["anti_quant", "--device=sim", "--cases=100", "--max-bytes=16K", f"--out={shift}"]
+        run = opsieve("fuzz", *search, "--", "-verbosity=1", env={"PADDING": "x" * 16 * shift})
+        return re.findall(r"#\d+\s+NEW +cov: \d+ ft: \d+", run.err)
+
+    first, *others = map(course, range(6))
+    assert len(first) > 10
+    assert others == [first] * 5
 
 
 def test_it_finds_an_operator_in_the_projects_files(fuzz, source, tmp_path):
