@@ -91,4 +91,4 @@ def opsieve(tmp_path):
 @pytest.fixture
 def fuzz(opsieve, fuzz_seed):
     """Runs `opsieve fuzz`. What a test asserts of it must hold for any seed."""
-    return lambda *arguments: opsieve("fuzz", *arguments, "--seed", fuzz_seed)
+    return lambda *arguments: opsieve("fuzz", "--seed", fuzz_seed, *arguments)

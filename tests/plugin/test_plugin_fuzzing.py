@@ -11,7 +11,8 @@ def test_a_plugins_coverage_guides_the_fuzzer(fuzz, compile_plugin, tmp_path, is
     library = compile_plugin("branching.c", *[INSTRUMENTED] * is_instrumented)
 
     def branches(cases):
-        run = fuzz(*SMALL, "--device", f"plugin:{library}", "--cases", cases)
+        # In replacing an input with a shorter one, libFuzzer may delete a file that it kept twice.
+        run = fuzz(*SMALL, f"--device=plugin:{library}", "--cases", cases, "--", "-reduce_inputs=0")
         assert run.status == 0, run.out + run.err
         return set((tmp_path / "branches.txt").read_text().split())
 
@@ -46,9 +47,11 @@ def test_a_read_past_an_input_is_reported_with_its_place(fuzz, compile_plugin):
 def test_comparisons_lead_the_fuzzer_to_a_magic_size_that_check_misses(
     opsieve, fuzz, compile_plugin
 ):
-    search = ["repeat_interleave_backward", "--max-bytes", "1M", "--cases", 3000]
-    checked = opsieve("check", *search, "--device", f"plugin:{compile_plugin('magic.c')}")
-    assert checked.status == 0
+    search = ["repeat_interleave_backward", "--max-bytes", "1M"]
+    plain = f"plugin:{compile_plugin('magic.c')}"
+    assert opsieve("check", *search, "--device", plain, "--cases", 3000).status == 0
     guiding = f"plugin:{compile_plugin('magic.c', INSTRUMENTED)}"
-    fuzzed = fuzz(*search, "--device", guiding, "--shrink-time", 1)
+    # It ends at the finding. Most seeds need a hundred cases, and a few need thousands.
+    fuzzed = fuzz(*search, "--device", guiding, "--cases", 30000, "--shrink-time", 1)
+    print(f"found within {fuzzed.report['cases']} cases")
     assert [finding["check"] for finding in fuzzed.report["findings"]] == ["value"]
