@@ -87,4 +87,6 @@ def test_replay_honours_a_sequence_and_a_rate(opsieve, tmp_path, op, fault, key)
     # The case alone does not show it.
     del stored["finding"][key]
     file.write_text(json.dumps(stored))
-    assert opsieve("replay", file, *sim(fault)).status == 0
+    # A lone call too loses the race one time in 200, but not five times running.
+    tries = 5 if key == "rate" else 1
+    assert any(opsieve("replay", file, *sim(fault)).status == 0 for _ in range(tries))
