@@ -6,6 +6,12 @@ INSTRUMENTED = "-fsanitize=fuzzer-no-link,address"
 SMALL = ["repeat_interleave_backward", "--max-bytes", "16K", "--skip", "invariant"]
 
 
+def branches_taken(run, folder):
+    """As branching.c logs them."""
+    assert run.status == 0, run.out + run.err
+    return set((folder / "branches.txt").read_text().split())
+
+
 @pytest.mark.parametrize("is_instrumented", [True, False])
 def test_a_plugins_coverage_guides_the_fuzzer(fuzz, compile_plugin, tmp_path, is_instrumented):
     library = compile_plugin("branching.c", *[INSTRUMENTED] * is_instrumented)
@@ -13,8 +19,7 @@ def test_a_plugins_coverage_guides_the_fuzzer(fuzz, compile_plugin, tmp_path, is
     def branches(cases):
         # In replacing an input with a shorter one, libFuzzer may delete a file that it kept twice.
         run = fuzz(*SMALL, f"--device=plugin:{library}", "--cases", cases, "--", "-reduce_inputs=0")
-        assert run.status == 0, run.out + run.err
-        return set((tmp_path / "branches.txt").read_text().split())
+        return branches_taken(run, tmp_path)
 
     reached = branches(1000)
     # With no new cases, it only runs the inputs that it kept.
@@ -29,8 +34,7 @@ def test_kept_inputs_make_the_same_calls_in_the_next_run(opsieve, compile_plugin
     def branches(cases):
         # At this seed one mutant has repeated counts, and is followed by a larger relative.
         run = opsieve("fuzz", *SMALL, "--device", device, "--seed", 6, "--cases", cases)
-        assert run.status == 0, run.out + run.err
-        return set((tmp_path / "branches.txt").read_text().split())
+        return branches_taken(run, tmp_path)
 
     reached = branches(100)
     assert len(reached) > 20
