@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -33,6 +34,8 @@ struct DeviceOptions {
   std::optional<double> timeout_seconds;
   // Once this is set, a call that is slow to answer is given up as exhausted.
   const std::atomic<bool>* cancelled = nullptr;
+  // Tells the user why nothing is happening, as during the wait for a hang. One line, no newline.
+  std::function<void(std::string_view)> say_while_waiting;
   // By operator.
   Named<Signature> signatures;
 };

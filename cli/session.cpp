@@ -40,6 +40,8 @@ auto from_option(std::string_view option, Parse parse) {
   }
 }
 
+void say_while_waiting(std::string_view line) { show(stderr, printable(line) + "\n"); }
+
 Target target_of(std::string_view device_target) {
   return Target::of(device_target.empty() ? Chip::generic : parse_chip(device_target));
 }
@@ -140,6 +142,7 @@ void Session::open_devices(const std::vector<std::string>& operators) {
                               .in_process = arguments_.command == "fuzz",
                               .timeout_seconds = arguments_.timeout_seconds,
                               .cancelled = &interrupted,
+                              .say_while_waiting = say_while_waiting,
                               .signatures = operators_.signatures_of(operators)};
   // All at once, since each may take seconds to import its libraries.
   std::vector<std::future<std::unique_ptr<Device>>> opening;

@@ -11,6 +11,7 @@ void Sharpness::add(const Sharpness& more) {
   elements += more.elements;
   sharp += more.sharp;
   vague += more.vague;
+  estimated += more.estimated;
 }
 
 Comparison::Comparison(const Named<Tensor>& outputs, Ties ties) : ties_(ties) {
@@ -100,14 +101,7 @@ std::vector<Failure> Comparison::failures() const {
       throw std::logic_error(fmt::format("a formula gave {} intervals for the {} elements of {}",
                                          judged, tensor.count(), name));
     }
-    if (damage.count() == 0) continue;
-    const std::string evidence = fmt::format(
-        "{}{} = {}, allowed {} ({} of {} elements wrong)", name,
-        format_shape(coordinates_of(damage.shown(), tensor.shape)),
-        format_number(tensor.dtype, tensor.at(damage.shown())), damage.allowed().describe(),
-        with_commas(damage.count()), with_commas(tensor.count()));
-    failures.push_back(
-        {{Check::value, name, std::string(damage.kind())}, evidence, damage.describe()});
+    if (damage.count() > 0) failures.push_back(damage.failure(name, tensor));
   }
   return failures;
 }

@@ -18,6 +18,8 @@ struct Sharpness {
   int64_t sharp = 0;
   // Those whose interval was too wide to tell anything.
   int64_t vague = 0;
+  // Those that were held to an estimated bound, because the derived interval was too wide.
+  int64_t estimated = 0;
 
   void add(const Sharpness& more);
 };

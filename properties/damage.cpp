@@ -6,7 +6,6 @@
 
 #include "core/lists.h"
 #include "core/value.h"
-#include "properties/check.h"
 
 namespace opsieve {
 namespace {
@@ -138,6 +137,14 @@ std::string Damage::describe() const {
   std::vector<std::string> parts = {place(), manner()};
   std::erase(parts, "");
   return join(parts, "; ");
+}
+
+Failure Damage::failure(const std::string& name, const Tensor& output) const {
+  const std::string evidence = fmt::format(
+      "{}{} = {}, allowed {} ({} of {} elements wrong)", name,
+      format_shape(coordinates_of(shown_, shape_)), format_number(output.dtype, output.at(shown_)),
+      shown_allowed_.describe(), with_commas(count_), with_commas(output.count()));
+  return {{Check::value, name, std::string(shown_kind_)}, evidence, describe()};
 }
 
 }  // namespace opsieve

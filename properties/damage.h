@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/tensor.h"
+#include "properties/check.h"
 #include "reference/bounds/allowed.h"
 
 namespace opsieve {
@@ -26,6 +27,8 @@ class Damage {
   std::string_view kind() const { return shown_kind_; }
   // As "the last 8 columns of every row; every value 0". Empty if there is no pattern.
   std::string describe() const;
+  // The failure of the value check on this output. At least one element must be wrong.
+  Failure failure(const std::string& name, const Tensor& output) const;
 
  private:
   void note_pattern(double value, const Allowed& allowed);

@@ -169,7 +169,7 @@ Process::Event Process::await(double limit_seconds) {
     if (ready.channel) reader_.read_from(channel_.get());
     while (std::optional<std::string> message = reader_.next()) {
       if (!message->empty()) return {Kind::message, std::move(*message), now - compiled_at};
-      compiled_at = now;
+      seconds_compiling_ += now - std::exchange(compiled_at, now);
     }
     if (reader_.is_corrupt()) return give_up(Kind::ended, "wrote to opsieve's own socket");
     // What a worker sent before it ended comes first.

@@ -44,6 +44,8 @@ class Process {
   void kill();
   // The end of what the worker has written to stderr since it was last started or asked.
   const std::string& last_words() const { return stderr_tail_; }
+  // Over all its workers.
+  double seconds_compiling() const { return seconds_compiling_; }
 
  private:
   struct Ready {
@@ -71,6 +73,7 @@ class Process {
   FrameReader reader_;
   Vigil vigil_;
   std::string stderr_tail_;
+  double seconds_compiling_ = 0;
 };
 
 }  // namespace opsieve::worker

@@ -43,6 +43,8 @@ class Supervisor final : public Device {
   }
 
   const DeviceInfo& info() const override { return info_; }
+  double seconds_compiling() const override { return process_.seconds_compiling(); }
+  std::vector<std::string> loaded_files() const override { return protocol_->loaded_files(); }
 
   Outcome run(const Call& call) override { return run_during(call, {}); }
 
