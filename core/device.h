@@ -37,10 +37,15 @@ struct Outcome {
   std::vector<MemoryFault> memory_faults;
   // With a crash or a timeout that the device itself reported: its process must not be used again.
   bool device_faulted = false;
+  // With `unsupported`: the interface has no way to make this call, so no kernel is left untested.
+  bool is_inexpressible = false;
 
   static Outcome answer(Named<Tensor> outputs) { return {.outputs = std::move(outputs)}; }
   static Outcome refusal(std::string why) { return {Status::refused, std::move(why)}; }
   static Outcome lack(std::string why) { return {Status::unsupported, std::move(why)}; }
+  static Outcome inexpressible(std::string why) {
+    return {.status = Status::unsupported, .message = std::move(why), .is_inexpressible = true};
+  }
 };
 
 // An in-place output is the argument after the call. If the device returned something else for it,

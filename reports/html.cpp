@@ -73,7 +73,8 @@ Markup findings(const RunSummary& summary, const Catalog& catalog) {
 Markup counts(const RunSummary& summary) {
   Rows rows;
   for (const auto& [name, tally] : summary.operators) {
-    const auto& [elements, sharp, vague] = tally.sharpness;
+    const int64_t elements = tally.sharpness.elements;
+    const int64_t sharp = tally.sharpness.sharp;
     rows.push_back({name, with_commas(tally.judged()), with_commas(tally.rejected),
                     with_commas(tally.failed), with_commas(tally.declined),
                     with_commas(tally.unsupported),

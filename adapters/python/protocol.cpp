@@ -122,7 +122,7 @@ class PythonProtocol final : public worker::Protocol {
     const auto encoded = signature != nullptr ? convention::encode(call, *signature)
                                               : convention::encode(call, dialect_);
     if (const auto* obstacle = std::get_if<convention::Inexpressible>(&encoded))
-      return Outcome::lack(obstacle->reason);
+      return Outcome::inexpressible(obstacle->reason);
     const auto& torch_call = std::get<convention::TorchCall>(encoded);
 
     const Arena& arena = staging.arena();

@@ -97,7 +97,7 @@ Tensor read_output(Reader& in, const std::string& name, const Call& staged) {
 std::string write_outcome(const Outcome& outcome, const Call& staged) {
   Writer out;
   out(Heading::fine, outcome.status, outcome.message, outcome.memory_faults, outcome.device_faulted,
-      outcome.outputs.size());
+      outcome.is_inexpressible, outcome.outputs.size());
   for (const auto& [name, output] : outcome.outputs) write_output(out(name), name, output, staged);
   return out.bytes();
 }
@@ -125,7 +125,8 @@ class NativeProtocol final : public Protocol {
     Reader in(message);
     if (in.get<Heading>() != Heading::fine) throw DeviceError("{}", in.get<std::string>());
     Outcome outcome;
-    in(outcome.status, outcome.message, outcome.memory_faults, outcome.device_faulted);
+    in(outcome.status, outcome.message, outcome.memory_faults, outcome.device_faulted,
+       outcome.is_inexpressible);
     for (auto left = in.get<size_t>(); left > 0; --left) {
       const auto name = in.get<std::string>();
       outcome.outputs.set(name, read_output(in, name, staging.call()));
