@@ -215,7 +215,7 @@ std::string Cann::version() {
   auto* ask =
       reinterpret_cast<decltype(&acl::aclsysGetVersionStr)>(function("aclsysGetVersionStr"));
   if (ask != nullptr && ask(package.data(), text.data()) == acl::kSuccess) return text.data();
-  // Before 9.0 only the installer's record has it.
+  // Before 8.5 only the installer's record has it.
   utsname host{};
   uname(&host);
   const std::string recorded = setting_in(

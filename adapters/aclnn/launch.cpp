@@ -25,6 +25,7 @@ Outcome Launcher::launch(const Entry& entry, FirstPhaseCaller caller, uint8_t po
     aclOpExecutor* executor = nullptr;
     pass(arguments);
     passed_.insert(passed_.end(), {&workspace_bytes, &executor});
+    runtime_.forget_messages();
     const acl::Status status = caller(entry.first_phase, passed_);
     outcome = status == acl::kSuccess
                   ? execute(entry, poison, workspace_bytes, executor)
@@ -108,17 +109,14 @@ Outcome Launcher::execute(const Entry& entry, uint8_t poison, uint64_t workspace
 
 Outcome Launcher::outcome_of(const Failed& failure, bool is_first_phase) {
   using Status = Outcome::Status;
-  const acl::Meaning meaning = acl::decode_status(failure.status).meaning;
+  const acl::Meaning meaning = acl::meaning_of(failure.status, failure.message);
   if (is_one_of(meaning, {acl::Meaning::misuse, acl::Meaning::broken})) {
     runtime_.abandon();
     throw DeviceError("{}", failure.what());
   }
   if (meaning == acl::Meaning::out_of_memory) return {Status::exhausted, failure.what()};
   if (meaning == acl::Meaning::unsupported) return Outcome::lack(failure.what());
-  if (meaning == acl::Meaning::other && is_first_phase) {
-    const bool is_lacking = acl::says_chip_lacks_operator(failure.message);
-    return {is_lacking ? Status::unsupported : Status::refused, failure.what()};
-  }
+  if (meaning == acl::Meaning::other && is_first_phase) return Outcome::refusal(failure.what());
   runtime_.abandon();
   // A fault's message has addresses and core numbers, which must not tell one finding from another.
   return {.status = meaning == acl::Meaning::timeout ? Status::timed_out : Status::crashed,

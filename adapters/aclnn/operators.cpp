@@ -54,7 +54,8 @@ Binding::Binding(Launcher& launcher, Entry entry, bool is_newest)
       is_newest_(is_newest) {}
 
 Outcome Binding::call(const Call& call) {
-  // Before 9.1, 0 turns the clamp off and -1 is a limit. Since then -1 does, and 0 is refused.
+  // CANN 9.1, the first release with this operator, turns the clamp off with -1 and refuses 0. A
+  // package built from earlier sources turns it off with 0, and takes -1 for a limit.
   if (!clamp_off_ && call.op == convention::kClampedOperator) {
     Outcome probe = call_in(convention::clamp_probe(), 0);
     const Tensor* gradients = probe.outputs.find("grad_x");
@@ -67,7 +68,7 @@ Outcome Binding::call(const Call& call) {
 Outcome Binding::call_in(const Call& call, double clamp_off) {
   auto encoded = convention::encode(call, convention::AclnnDialect{is_newest_, clamp_off});
   if (const auto* obstacle = std::get_if<convention::Inexpressible>(&encoded))
-    return Outcome::lack(obstacle->reason);
+    return Outcome::inexpressible(obstacle->reason);
   Outcome outcome = launcher_.launch(entry_, caller_, call.poison, std::get<0>(encoded));
   // The repeat gradient's may have been passed flat.
   for (auto& [name, given] : outcome.outputs) {

@@ -60,7 +60,7 @@ void Runtime::start() {
   if (aclrtCtxSetSysParamOpt != nullptr) aclrtCtxSetSysParamOpt(acl::kDeterministicOption, 1);
   if (aclrtSetDeviceSatMode != nullptr) aclrtSetDeviceSatMode(acl::kOverflowToInfinity);
   if (aclrtSetOpExecuteTimeOut != nullptr) aclrtSetOpExecuteTimeOut(kKernelSeconds);
-  recent_message();
+  forget_messages();
   check("aclrtCreateStream", aclrtCreateStream(&stream_));
 }
 
@@ -107,15 +107,19 @@ void Runtime::release(std::byte* address) noexcept {
   }
 }
 
+// Before CANN 9.1, a copy or a fill of no bytes is an error.
 void Runtime::upload(std::byte* to, const std::byte* from, int64_t bytes) {
+  if (bytes == 0) return;
   check("aclrtMemcpy", aclrtMemcpy(to, bytes, from, bytes, acl::Copy::host_to_device));
 }
 
 void Runtime::download(std::byte* to, const std::byte* from, int64_t bytes) {
+  if (bytes == 0) return;
   check("aclrtMemcpy", aclrtMemcpy(to, bytes, from, bytes, acl::Copy::device_to_host));
 }
 
 void Runtime::fill(std::byte* to, uint8_t value, int64_t bytes) {
+  if (bytes == 0) return;
   check("aclrtMemset", aclrtMemset(to, bytes, value, bytes));
 }
 

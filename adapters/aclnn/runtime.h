@@ -61,6 +61,8 @@ class Runtime {
 
   // With the recent error message, which it uses up.
   Failed failure(std::string_view function, acl::Status status);
+  // A call that succeeds may leave messages too, and they would be read as the next failure's.
+  void forget_messages() { aclGetRecentErrMsg(); }
 
  private:
   void check(std::string_view function, acl::Status status);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -80,11 +82,50 @@ inline Code decode_status(int32_t status) {
   }
 }
 
-// An operator that has no kernel for this chip is refused with the codes of a bad argument. Only
-// the message tells the two apart.
+inline bool mentions(std::string_view text, std::initializer_list<std::string_view> phrases) {
+  return std::any_of(phrases.begin(), phrases.end(),
+                     [&](std::string_view phrase) { return text.find(phrase) != text.npos; });
+}
+
+// Since 9.1, an operator that is not in the chip's list of kernels gets one message with three
+// possible causes: another chip's operator, a damaged list, or a missing package. So the install is
+// at fault only where the chip is known to have the operator.
+inline bool is_absent_by_design(std::string_view message) {
+  if (mentions(message, {"ascend950"})) return false;
+  if (mentions(message, {"ascend910b", "ascend910_93"})) {
+    return mentions(message, {"SwigluGroupQuantGrad"});
+  }
+  return mentions(message, {"SoC version"});
+}
+
+inline bool says_install_is_damaged(std::string_view message) {
+  // EZ1002 to EZ1005 are the codes, since 9.1, of files that cannot be found, opened or parsed.
+  return mentions(message, {"EZ1002", "EZ1003", "EZ1004", "EZ1005", "operator package is damaged",
+                            "Failed to parse kernel in", "cannot open config json file",
+                            "Cannot parse json for config file", "does not contains any bin list",
+                            "read binary_info_config.json failed", "May not set ASCEND_OPP_PATH",
+                            "opp kernel real path can not be found"}) ||
+         (mentions(message, {"binary_info_config.json"}) && mentions(message, {"is damaged"}) &&
+          !is_absent_by_design(message));
+}
+
+// The words differ between releases, and between generated and hand-written aclnn functions.
 inline bool says_chip_lacks_operator(std::string_view message) {
-  const auto says = [&](std::string_view phrase) { return message.find(phrase) != message.npos; };
-  return says("does not support opType") || (says("SoC version") && says("verification failed"));
+  return mentions(message, {"EZ1013", "JSON configuration file of operator",
+                            "Parse dynamic kernel config fail", "does not has any binary",
+                            "does not support opType", "not support soc version"}) ||
+         (mentions(message, {"SoC version"}) && mentions(message, {"verification failed"}));
+}
+
+// aclnn gives the same few statuses for a bad argument, an operator that the chip lacks and a
+// damaged install. Only the message tells them apart. `status` is 0 if it is not known.
+inline Meaning meaning_of(int32_t status, std::string_view message) {
+  const Meaning by_status = decode_status(status).meaning;
+  const bool is_inner_error = status / 1000 == 561;
+  if (by_status != Meaning::other && !is_inner_error) return by_status;
+  // A file that cannot be read is then reported as missing too, so damage comes first.
+  if (says_install_is_damaged(message)) return Meaning::broken;
+  return says_chip_lacks_operator(message) ? Meaning::unsupported : by_status;
 }
 
 // Without empty lines, and without stamps such as "[PID: 465] 2026-02-09-17:11:34.368.749 ", so

@@ -1,21 +1,17 @@
 #include "adapters/convention/errors.h"
 
-#include <algorithm>
 #include <charconv>
 
+#include "adapters/aclnn/status.h"
 #include "core/error.h"
 #include "core/lists.h"
 
 namespace opsieve::convention {
 namespace {
 
+using acl::Meaning;
+using acl::mentions;
 using Status = Outcome::Status;
-
-bool mentions(std::string_view text, std::initializer_list<std::string_view> phrases) {
-  return std::any_of(phrases.begin(), phrases.end(), [&](std::string_view phrase) {
-    return text.find(phrase) != std::string_view::npos;
-  });
-}
 
 // What follows the first `marker`, or else `otherwise`.
 std::string_view after(std::string_view text, std::string_view marker, std::string_view otherwise) {
@@ -31,51 +27,46 @@ int code_in(std::string_view text) {
   return code;
 }
 
-// From a line such as "[PID: 465] 2026-02-09-17:11:34.368.749 AclNN_Parameter_Error(EZ1001): ...".
-std::string without_stamp(std::string_view line) {
-  const size_t at = line.find("[PID: ");
-  if (at == std::string_view::npos) return std::string(line);
-  return std::string(line.substr(0, at)).append(after(after(line.substr(at), "] ", ""), " ", ""));
-}
-
 std::string plain(std::string_view text) {
-  std::vector<std::string> lines;
-  for (const std::string& line : split(after(text, " NPU function error: ", text), '\n')) {
-    const bool is_stamp = line.starts_with("[ERROR] ") && mentions(line, {"(PID:"});
-    if (!is_stamp && !line.empty()) lines.push_back(without_stamp(line));
-  }
-  return join(lines, "\n");
+  std::vector<std::string> lines = split(after(text, " NPU function error: ", text), '\n');
+  std::erase_if(lines, [](const std::string& line) {
+    return line.starts_with("[ERROR] ") && mentions(line, {"(PID:"});
+  });
+  return acl::without_stamps(join(lines, "\n"));
 }
 
-Status status_of(std::string_view text) {
-  const int code = code_in(text);
-  if (is_one_of(code, {507046, 507047, 107019, 107020, 507014, 507034, 507017, 507048})) {
-    return Status::timed_out;
-  }
+// What CANN says, and then what PyTorch, torch_npu and CUDA say in their own words.
+Meaning meaning_of_text(std::string_view text) {
+  const Meaning meaning = acl::meaning_of(code_in(text), text);
+  if (is_one_of(meaning, {Meaning::broken, Meaning::timeout, Meaning::fault})) return meaning;
   // After an error in its task queue, torch_npu drops every later call.
-  if (code / 1000 == 507 || mentions(text, {"The Inner error is reported as above"})) {
-    return Status::crashed;
+  if (mentions(text, {"The Inner error is reported as above", "illegal memory access"})) {
+    return Meaning::fault;
   }
-  if (is_one_of(code, {207001, 207018, 200000}) ||
-      mentions(text, {"out of memory", "can't allocate memory"})) {
-    return Status::exhausted;
+  if (mentions(text, {"out of memory", "can't allocate memory", "Failed to allocate memory"})) {
+    return Meaning::out_of_memory;
   }
-  if (mentions(text, {"GetWorkspaceSize not in ", "requires CANN"})) return Status::unsupported;
-  return Status::refused;
+  if (mentions(text, {"GetWorkspaceSize not in ", "requires CANN"})) return Meaning::unsupported;
+  return meaning;
 }
 
 }  // namespace
 
 Outcome outcome_of_error(std::string_view text) {
-  std::string message = plain(text);
-  const int code = code_in(text);
-  if (is_one_of(code, {507008, 507010, 507033, 507053, 507054, 507055, 507899})) {
-    throw DeviceError("{}", message);
+  const std::string message = plain(text);
+  switch (meaning_of_text(text)) {
+    case Meaning::broken: throw DeviceError("{}", message);
+    case Meaning::unsupported: return Outcome::lack(message);
+    case Meaning::out_of_memory: return {Status::exhausted, message};
+    case Meaning::fault:
+      return {.status = Status::crashed, .message = message, .device_faulted = true};
+    case Meaning::timeout:
+      return {.status = Status::timed_out, .message = message, .device_faulted = true};
+    // The caller of ACL is then the code under test, and not opsieve.
+    case Meaning::misuse:
+    case Meaning::other: break;
   }
-  const Status status = status_of(text);
-  return {.status = status,
-          .message = std::move(message),
-          .device_faulted = is_one_of(status, {Status::crashed, Status::timed_out})};
+  return Outcome::refusal(message);
 }
 
 }  // namespace opsieve::convention

@@ -112,6 +112,17 @@ void throw_if_set(const Failure& failure) {
   if (failure.status != acl::kSuccess) throw Failure{failure.status, failure.message};
 }
 
+void require_given(const void* pointer) {
+  require(pointer != nullptr, "a pointer is null", acl::kInvalidParameter);
+}
+
+// The rules of CANN 8.5 and 9.0. Later releases let a count of 0 pass, whatever the pointers are.
+void require_destination(const void* to, size_t room, size_t bytes) {
+  require_given(to);
+  require(bytes > 0, "the count of bytes is zero", acl::kInvalidRuntimeParameter);
+  if (bytes > room) misuse("the count of bytes is larger than the destination");
+}
+
 // Copies do not wait for kernels.
 void require_idle() {
   for (const auto& [handle, stream] : state.streams.live) {
@@ -253,8 +264,11 @@ Status aclsysGetVersionStr(char*, char* version) {
 }
 
 Status aclrtGetDeviceCount(uint32_t* count) {
-  *count = visible_cards();
-  return guarded([&] { require(*count > 0, "no card is visible", kNoDevice); });
+  return guarded([&] {
+    require_given(count);
+    *count = visible_cards();
+    require(*count > 0, "no card is visible", kNoDevice);
+  });
 }
 
 Status aclrtSetDevice(int32_t device) {
@@ -291,7 +305,10 @@ Status aclrtSetOpExecuteTimeOut(uint32_t seconds) {
 }
 
 Status aclrtCreateStream(void** stream) {
-  return on_device([&] { *stream = state.streams.add({}); });
+  return on_device([&] {
+    require_given(stream);
+    *stream = state.streams.add({});
+  });
 }
 
 Status aclrtDestroyStream(void* stream) {
@@ -310,6 +327,7 @@ Status aclrtSynchronizeStream(void* stream) {
 
 Status aclrtMalloc(void** address, size_t bytes, int32_t) {
   return on_device([&] {
+    require_given(address);
     require(bytes > 0, "the size is zero", kInvalidParameter);
     *address = reinterpret_cast<void*>(allocate(bytes));  // NOLINT(performance-no-int-to-ptr)
     require(*address != nullptr, "the card has not that much memory", kOutOfDeviceMemory);
@@ -318,17 +336,17 @@ Status aclrtMalloc(void** address, size_t bytes, int32_t) {
 
 Status aclrtFree(void* address) {
   return on_device([&] {
-    require(address != nullptr, "the address is null", kInvalidParameter);
+    require_given(address);
     require_idle();
     if (!release(address_of(address))) misuse("no allocation starts at this address");
   });
 }
 
 Status aclrtMemcpy(void* to, size_t room, const void* from, size_t bytes, Copy kind) {
-  if (bytes == 0) return kSuccess;
   return on_device([&] {
+    require_given(from);
+    require_destination(to, room, bytes);
     const bool uploads = kind == Copy::host_to_device;
-    if (bytes > room) misuse("the copy is larger than its destination");
     if (is_device_address(address_of(uploads ? from : to))) misuse("the copy's kind is wrong");
     std::memcpy(uploads ? device_bytes(to, bytes) : to, uploads ? from : device_bytes(from, bytes),
                 bytes);
@@ -336,9 +354,8 @@ Status aclrtMemcpy(void* to, size_t room, const void* from, size_t bytes, Copy k
 }
 
 Status aclrtMemset(void* address, size_t room, int32_t value, size_t bytes) {
-  if (bytes == 0) return kSuccess;
   return on_device([&] {
-    if (bytes > room) misuse("the fill is larger than its destination");
+    require_destination(address, room, bytes);
     std::memset(device_bytes(address, bytes), value, bytes);
   });
 }

@@ -1,5 +1,6 @@
 #include "adapters/torch/backend.h"
 
+#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/ops/full.h>
 #include <c10/core/DeviceGuard.h>
@@ -36,6 +37,17 @@ std::optional<Outcome> failure_of(const std::function<void()>& work) {
     return Outcome{Status::exhausted, "the host ran out of memory"};
   } catch (const std::exception& error) {
     return convention::outcome_of_error(text_of(error));
+  }
+}
+
+// A chip's target demands equal bits from equal calls, which some kernels give only on request.
+// This is a template because PyTorch 2.1 lacks the second setting.
+template <class Context>
+void ask_for_deterministic_kernels(Context& context) {
+  context.setDeterministicAlgorithms(true, /*warn_only=*/true);
+  // Or new tensors would be filled, which hides an output that a kernel does not write.
+  if constexpr (requires { context.setDeterministicFillUninitializedMemory(false); }) {
+    context.setDeterministicFillUninitializedMemory(false);
   }
 }
 
@@ -100,6 +112,7 @@ void Backend::start(const DeviceSpec& spec, const std::string& name) {
           library->path(), spec.kind);
     }
     library->start_npu(card);
+    ask_for_deterministic_kernels(at::globalContext());
     if (const std::string soc = library->soc(); !soc.empty()) info_.facts.set("soc", soc);
   }
   device_ = at::Device(name);
@@ -164,7 +177,7 @@ Outcome Backend::run(const Call& call, const Kernel& kernel) const {
   if (!failure) return outcome;
   // A copy that fails, as of a dtype that the chip lacks, is not the operator's refusal.
   if (!is_in_kernel && failure->status == Status::refused) {
-    failure = Outcome::lack("a tensor cannot be moved: " + failure->message);
+    failure = Outcome::inexpressible("a tensor cannot be moved: " + failure->message);
   }
   return diagnose(*std::move(failure));
 }

@@ -34,9 +34,11 @@ c10::IValue boxed(const convention::Argument& argument, const Tensors& inputs) {
       std::get<Value>(argument.value));
 }
 
-// The installed schema orders the arguments and supplies the defaults. An older one may lack some.
-torch::jit::Stack stack_for(const c10::FunctionSchema& schema, const convention::TorchCall& call,
-                            const Tensors& inputs) {
+// The installed schema orders the arguments and supplies the defaults. Empty if it is an older one
+// that lacks some of them.
+std::optional<torch::jit::Stack> stack_for(const c10::FunctionSchema& schema,
+                                           const convention::TorchCall& call,
+                                           const Tensors& inputs) {
   torch::jit::Stack stack;
   std::unordered_map<std::string, c10::IValue> keywords;
   for (const auto& argument : call.positional) stack.push_back(boxed(argument, inputs));
@@ -44,15 +46,13 @@ torch::jit::Stack stack_for(const c10::FunctionSchema& schema, const convention:
   try {
     schema.checkAndNormalizeInputs(stack, keywords);
   } catch (const std::exception&) {
-    TORCH_CHECK_NOT_IMPLEMENTED(false, "the call does not fit the installed ", schema, "\n",
-                                convention::format_call(call));
+    return std::nullopt;
   }
   return stack;
 }
 
 Tensors dispatch(const c10::OperatorHandle& op, const convention::TorchCall& call,
-                 const Tensors& inputs) {
-  torch::jit::Stack stack = stack_for(op.schema(), call, inputs);
+                 const Tensors& inputs, torch::jit::Stack stack) {
   op.callBoxed(stack);
   Tensors outputs;
   for (size_t i = 0; i < call.results.size(); ++i) {
@@ -100,12 +100,20 @@ class DispatcherDevice final : public Device {
     const auto encoded = convention::encode(call, dialect);
     const auto* torch_call = std::get_if<convention::TorchCall>(&encoded);
     if (torch_call == nullptr) {
-      return Outcome::lack(std::get<convention::Inexpressible>(encoded).reason);
+      return Outcome::inexpressible(std::get<convention::Inexpressible>(encoded).reason);
     }
     const std::optional<c10::OperatorHandle> op = find_operator(torch_call->function);
     if (!op) return Outcome::lack(fmt::format("npu::{} is not registered", torch_call->function));
-    return backend_.run(call,
-                        [&](const Tensors& inputs) { return dispatch(*op, *torch_call, inputs); });
+    bool fits = true;
+    Outcome outcome = backend_.run(call, [&](const Tensors& inputs) {
+      std::optional<torch::jit::Stack> stack = stack_for(op->schema(), *torch_call, inputs);
+      fits = stack.has_value();
+      return fits ? dispatch(*op, *torch_call, inputs, *std::move(stack)) : Tensors();
+    });
+    if (fits) return outcome;
+    return Outcome::inexpressible(fmt::format("the call does not fit the installed {}\n{}",
+                                              c10::toString(op->schema()),
+                                              convention::format_call(*torch_call)));
   }
 
   Backend backend_;

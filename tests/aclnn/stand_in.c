@@ -21,6 +21,10 @@ int aclrtSynchronizeStream(void* stream) {
   return scar && access(scar, F_OK) == 0 ? 507035 : status;
 }
 
+const char* aclGetRecentErrMsg(void) {
+  return getenv("MESSAGE") ? getenv("MESSAGE") : PASS_ON(aclGetRecentErrMsg)();
+}
+
 int aclDestroyTensor(void* tensor) {
   return getenv("LEAK") ? 0 : PASS_ON(aclDestroyTensor)(tensor);
 }

@@ -221,6 +221,27 @@ def test_a_status_code_decides_the_outcome(opsieve, cann, put, case, code, statu
     assert str(code) in run.out + run.err
 
 
+def test_the_message_tells_a_missing_operator_from_a_damaged_package(opsieve, cann, put):
+    put("operator", "cann/lib64/libopapi_math.so")
+    check = ["check", "--device", "aclnn", *SMALL]
+    missing = "Parse dynamic kernel config fail."
+    run = opsieve(*check, env={"STATUS": "561103", "MESSAGE": missing})
+    assert run.status == 0, run.out + run.err
+    tally = run.report["operators"]["anti_quant"]
+    assert tally["cases"] == 0 and tally["unsupported"] > 0
+    damaged = f"Failed to parse kernel in quant.json.\n{missing}"
+    run = opsieve(*check, env={"STATUS": "561103", "MESSAGE": damaged})
+    assert run.status == 3 and "quant.json" in run.report["device_error"]
+
+
+def test_a_call_without_a_workspace_or_elements_copies_nothing(opsieve, cann, case, tmp_path):
+    document = json.loads((tmp_path / case).read_text())
+    document["tensors"]["x"] = {"dtype": "int8", "shape": [0, 2], "values": []}
+    (tmp_path / "empty.json").write_text(json.dumps(document))
+    run = opsieve("replay", case, "empty.json", "--device", "aclnn")
+    assert (run.status, run.report["operators"]["anti_quant"]["passed"]) == (0, 2), run.err
+
+
 def test_a_negative_workspace_is_no_lack_of_memory(opsieve, cann, put, case):
     put("operator", f"mine/{CUSTOM}")
     replay = ["replay", case, "--device", "aclnn,package=mine"]

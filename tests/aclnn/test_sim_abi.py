@@ -8,7 +8,7 @@ import pytest
 
 F32, F16, INT8, ND = 0, 1, 2, 2
 UPLOAD, DOWNLOAD = 1, 2
-MISUSE = 107000
+BAD_POINTER, MISUSE = 100000, 107000
 
 
 class Caller:
@@ -95,6 +95,19 @@ def test_a_leak_fails_finalising(caller, leak, message):
     leak(caller)
     assert caller.finish() == MISUSE
     assert message in caller.message()
+
+
+def test_no_bytes_and_null_pointers_are_refused_as_by_cann_8_5(caller):
+    acl, device, none, one = caller.acl, caller.memory[0], c_size_t(0), c_size_t(1)
+    assert acl.aclrtMemcpy(device, one, b"1", none, UPLOAD) == MISUSE
+    assert acl.aclrtMemcpy(ctypes.create_string_buffer(1), one, device, none, DOWNLOAD) == MISUSE
+    assert acl.aclrtMemset(device, one, 0, none) == MISUSE
+    assert acl.aclrtMemcpy(None, none, b"1", none, UPLOAD) == BAD_POINTER
+    assert acl.aclrtMemcpy(device, one, None, one, UPLOAD) == BAD_POINTER
+    assert acl.aclrtMemset(None, none, 0, none) == BAD_POINTER
+    assert acl.aclrtMalloc(byref(c_void_p()), none, 0) == BAD_POINTER
+    assert acl.aclrtMalloc(None, one, 0) == acl.aclrtFree(None) == BAD_POINTER
+    assert acl.aclrtCreateStream(None) == acl.aclrtGetDeviceCount(None) == BAD_POINTER
 
 
 def test_an_executor_runs_once(caller):

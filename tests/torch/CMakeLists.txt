@@ -1,4 +1,5 @@
-opsieve_gtest(convention_test SOURCES convention_test.cpp LIBRARIES opsieve_convention)
+opsieve_gtest(convention_test SOURCES convention_test.cpp errors_test.cpp
+  LIBRARIES opsieve_convention)
 
 if(NOT TARGET opsieve_torch)
   return()

@@ -1,6 +1,7 @@
 // torch_npu's schemas, served by the aten device. Arguments are read by the schemas' own names, so
 // nothing here shares the calling convention that is under test.
 
+#include <ATen/Context.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/ops/empty.h>
 #include <c10/core/impl/LocalDispatchKeySet.h>
@@ -172,6 +173,11 @@ void serve(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   if (fault == "out_of_place") first = first.clone();
   const Outcome outcome = compute(call);
   TORCH_CHECK(outcome.status == Outcome::Status::answered, outcome.message);
+  // As a kernel that adds atomically unless it is asked not to, it then differs from call to call.
+  if (fault == "atomic" && !at::globalContext().deterministicAlgorithms()) {
+    static bool is_odd_call = false;
+    if ((is_odd_call = !is_odd_call)) *outcome.outputs.begin()->second.data() ^= std::byte{1};
+  }
   if (fault == "writes_input" && first.count() > 0) *first.data() = ~*first.data();
   if (fault == "writes_gap" && first.offset > 0) *first.storage = ~*first.storage;
 

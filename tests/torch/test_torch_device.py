@@ -87,6 +87,11 @@ def test_the_chip_picks_the_target(replay):
     assert run.report["target"] == "950"
 
 
+def test_a_chip_is_asked_for_deterministic_kernels(replay):
+    run = replay(soc="Ascend910B3", fault="atomic")
+    assert (run.status, run.report["target"]) == (0, "a2"), run.out
+
+
 def test_strides_and_the_offset_arrive_intact(replay, tmp_path):
     layout = {"order": [1, 0], "step": [2, 1], "padding": [1, 0], "offset": 5}
     run = replay(layout, trace="trace.txt")
@@ -158,6 +163,7 @@ def test_a_run_goes_on_after_a_sticky_fault(replay):
     [
         ({"error": "NPU out of memory. Tried to allocate 2.00 GiB"}, "exhausted"),
         ({"error": "aclnnX or aclnnXGetWorkspaceSize not in libopapi.so"}, "unsupported"),
+        ({"error": NPU_ERROR + "561103\nParse dynamic kernel config fail."}, "unsupported"),
         ({"unmovable": "Char"}, "unsupported"),
     ],
 )
