@@ -112,7 +112,8 @@ Leniency VendorTolerances::double_benchmark() const {
   };
   const Errors& own = own_.on_large;
   const Errors& best = best_.on_large;
-  if (mismatches_ > 0) return Leniency::fails;
+  // A NaN or an infinity that the golden lacks passes if the benchmark gives the same.
+  if (mismatches_ > 0) return is_integer(dtype_) ? Leniency::fails : Leniency::depends;
   const bool passes = is_within(5, own.most_relative, best.most_relative) &&
                       is_within(1.5, own.mean_relative(), best.mean_relative()) &&
                       is_within(1.5, own.root_mean_square(), best.root_mean_square()) &&

@@ -41,7 +41,7 @@ void restate_repeat_gradient(Binding& call) {
   call.inputs.set("self", std::move(self));
 }
 
-// Before CANN 9.1, 0 turns the clamp off. Since then -1 does.
+// CANN turns the clamp off with -1, and torch_npu's default for that is 0.
 void restate_clamp(Binding& call) {
   const Value* limit = call.attributes.find("clamp_limit");
   if (limit != nullptr && is_one_of(number_of(*limit), {0.0, -1.0}))
@@ -50,6 +50,12 @@ void restate_clamp(Binding& call) {
 
 void restate_rope(Binding& call) {
   name_the_code(call, "layout", 1, {"BSND", "SBND", "BNSD", "TND"});
+}
+
+// BSH is torch_npu's older name for BSND. Every device knows the newer one.
+void restate_torch_rope(Binding& call) {
+  Value* layout = call.attributes.find("layout");
+  if (layout != nullptr && *layout == Value("BSH")) *layout = "BSND";
 }
 
 void restate_rotary_mode(Binding& call) {
@@ -128,7 +134,7 @@ std::vector<Row> built_in_rows() {
       {"swiglu_group_quant_backward", cann, "SwigluGroupQuantGrad",
        "grad_y x weight y_origin group_index clamp_limit", restate_clamp},
       {"apply_rotary_pos_emb", torch, "npu_apply_rotary_pos_emb",
-       "query key cos sin layout rotary_mode"},
+       "query key cos sin layout rotary_mode", restate_torch_rope},
       {"apply_rotary_pos_emb", cann, "ApplyRotaryPosEmb ApplyRotaryPosEmbV2",
        "query key cos sin layout rotary_mode", restate_rope},
       {"mhc_pre", torch, "npu_mhc_pre",

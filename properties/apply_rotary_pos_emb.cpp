@@ -7,11 +7,14 @@
 namespace opsieve {
 namespace {
 
+// BSH is torch_npu's older name for BSND.
+std::string_view axes_of(std::string_view layout) { return layout == "BSH" ? "BSND" : layout; }
+
 // Orders the extents as the layout's letters do.
 std::vector<Expression> arranged(std::string_view layout, const Expression& batch,
                                  const Expression& heads, const Expression& width) {
   std::vector<Expression> shape;
-  for (const char letter : layout) {
+  for (const char letter : axes_of(layout)) {
     shape.push_back(letter == 'B'   ? batch
                     : letter == 'N' ? heads
                     : letter == 'D' ? width
@@ -77,7 +80,7 @@ void generate(Sketch& s) {
   s.tensor("cos", dtype, table, {.scale = 0.7, .edges = {0, 1, -1}});
   s.tensor("sin", dtype, table, {.scale = 0.7, .edges = {0, 1, -1}});
 
-  s.can_break_attribute("layout", {"BSH", "NTD", ""});
+  s.can_break_attribute("layout", {"BHSD", "NTD", ""});
   s.can_break_attribute("rotary_mode", {"full", ""});
   s.can_break([&draw, parts](Case& c) {
     // Both tables alike, so that only the width is wrong: wider than a head, or odd.
@@ -216,7 +219,8 @@ void no_angle_is_identity(Trial& trial) {
 void only_relative_position_matters(Trial& trial) {
   const Tensor& query = trial.call.input("query");
   const Tensor& key = trial.call.input("key");
-  const auto axis = static_cast<int>(trial.call.attribute<std::string>("layout").find('N'));
+  const auto axis =
+      static_cast<int>(axes_of(trial.call.attribute<std::string>("layout")).find('N'));
   if (query.count() == 0 || key.count() == 0 ||
       query.select(axis, 0).shape != key.select(axis, 0).shape)
     return;
@@ -258,7 +262,7 @@ void layouts_agree(Trial& trial) {
   const auto floor =
       trial.underflow_within(table * std::max(trial.reach_of("query"), trial.reach_of("key")));
   if (!r || !floor) return;
-  const auto& layout = trial.call.attribute<std::string>("layout");
+  const std::string_view layout = axes_of(trial.call.attribute<std::string>("layout"));
   const auto convert = [&](const Tensor& t) {
     if (layout == "TND") return t.unflatten(0, {1, t.size(0)}).dense();
     return (layout == "SBND" ? t.move_axis(0, 1) : t.move_axis(1, 2)).dense();

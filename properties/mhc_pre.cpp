@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -180,7 +182,36 @@ void gates_are_in_range(Trial& trial) {
       trial.expect_near(gate, i, low + size / 2, size * (0.5 + e->of_sigmoid()));
   };
   expect_range("h_pre", e->hc_eps, 1);
-  expect_range("h_post", trial.call.outputs.contains("h_res") ? 0 : e->hc_eps, 2);
+  expect_range("h_post", 0, trial.call.outputs.contains("h_res") ? 2 : 2 + e->hc_eps);
+}
+
+void h_post_has_one_form(Trial& trial) {
+  constexpr double kStep = 0.5;
+  const std::optional<Errors> e =
+      trial.call.outputs.contains("h_res") ? std::nullopt : Errors::of(trial);
+  if (!e) return;
+  Call twin = trial.call;
+  twin.attributes.set("hc_eps", e->hc_eps + kStep);
+  const std::optional<Answer> answer = trial.rerun(twin);
+  if (!answer) return;
+  const Observed before = trial.answer["h_post"];
+  const Observed after = (*answer)["h_post"];
+  // The first element that has not moved by `step`, or the count if all have.
+  const auto first_unlike = [&](double step) {
+    int64_t i = 0;
+    while (i < after.count() && std::abs(after[i] - before[i] - step) <=
+                                    2 * e->at("h_post", i) + trial.growth(2) * (3 + e->hc_eps)) {
+      ++i;
+    }
+    return i;
+  };
+  const int64_t unlike = std::max(first_unlike(0), first_unlike(kStep));
+  trial.expect(unlike == after.count(), [&] {
+    return fmt::format(
+        "{} becomes {:.6g} when hc_eps grows by {}, so h_post as a whole neither "
+        "stays nor grows by that much",
+        before.describe(unlike), after[unlike], kStep);
+  });
 }
 
 void h_in_is_weighted_sum(Trial& trial) {
@@ -281,8 +312,10 @@ void decode_equals_prefill(Trial& trial) {
 Subject mhc_pre_subject() {
   return {mhc_pre(),
           generate,
-          {{"gates in range", "h_pre is in [hc_eps, 1 + hc_eps] and h_post within 2 of its least",
+          {{"gates in range", "h_pre is in [hc_eps, 1 + hc_eps] and h_post in [0, 2 + hc_eps]",
             gates_are_in_range, false},
+           {"h_post has one form", "with 2 alphas, hc_eps is added to all of h_post or to none",
+            h_post_has_one_form},
            {"h_in is the weighted sum", "h_in is x weighted by the device's own h_pre",
             h_in_is_weighted_sum, false},
            {"gates ignore scale", "2 * x gives the same gates, up to norm_eps", gates_ignore_scale},

@@ -16,7 +16,7 @@ Schema schema() {
                   "half:       rot([v1, v2]) = [-v2, v1]",
                   "quarter:    rot([v1, v2, v3, v4]) = [-v2, v1, -v4, v3]",
                   "interleave: rot(v)[2i] = -v[2i+1];  rot(v)[2i+1] = v[2i]",
-                  "layout orders the axes B, S, N and D; TND has T for B and S"},
+                  "layout orders the axes B, S, N and D; TND has T for B and S; BSH is BSND"},
       .tensors = {{"query", "[B, S, Nq, D]", "dtype", kernel_floats(), Role::in_place},
                   {"key", "[B, S, Nk, D]", "dtype", kernel_floats(), Role::in_place},
                   {"cos", "[B, S, 1, Dc]", "dtype", kernel_floats()},
@@ -28,6 +28,12 @@ Schema schema() {
       .twins = {{"query", "key"}, {"Nq", "Nk"}},
       .broadcasts = {{"cos", "B"}},
   };
+}
+
+// A letter for each axis. BSH is torch_npu's older name for BSND, and has four axes too.
+std::string_view axes_of(const Call& call) {
+  const std::string_view layout = call.attribute<std::string>("layout");
+  return layout == "BSH" ? "BSND" : layout;
 }
 
 // The head size must be a multiple of this.
@@ -43,7 +49,7 @@ bool broadcasts(const Shape& from, const Shape& to) {
 }
 
 std::optional<Flaw> flaw(const Call& call) {
-  const auto& layout = call.attribute<std::string>("layout");
+  const std::string_view layout = axes_of(call);
   const Tensor& cos = call.input("cos");
   if (!is_one_of(layout, {"BSND", "SBND", "BNSD", "TND"})) return Flaw{"the layout is unknown"};
   if (!is_one_of(call.attribute<std::string>("rotary_mode"), {"half", "quarter", "interleave"})) {
@@ -72,7 +78,7 @@ std::optional<Flaw> flaw(const Call& call) {
 // A tensor's extents by the letters of the layout. T counts as S, with a batch of one.
 struct Extents {
   Extents(const Call& call, std::string_view name) {
-    const auto& layout = call.attribute<std::string>("layout");
+    const std::string_view layout = axes_of(call);
     for (size_t axis = 0; axis < layout.size(); ++axis) {
       const char letter = layout[axis];
       (letter == 'B'   ? b
@@ -90,9 +96,7 @@ struct Extents {
 
 Omission a2_omission(const Call& call, const Extents& query, const Extents& key,
                      const Extents& cos) {
-  if (!is_one_of(call.attribute<std::string>("layout"), {"BSND", "TND"})) {
-    return "the layout is not BSND or TND";
-  }
+  if (!is_one_of(axes_of(call), {"BSND", "TND"})) return "the layout is not BSND or TND";
   if (call.attribute<std::string>("rotary_mode") != "half") return "the mode is not half";
   if (cos.d != query.d || !is_one_of(query.d, {64, 128})) return "D and Dc are not both 64 or 128";
   if (cos.b != query.b) return "cos is shared by the batch";

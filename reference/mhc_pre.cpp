@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "core/lists.h"
+#include "reference/bounds/exact.h"
 #include "reference/bounds/reductions.h"
 #include "reference/operator.h"
 
@@ -22,7 +23,8 @@ Schema schema() {
                   "inv_rms = 1 / sqrt(mean(v^2) + norm_eps)",
                   "h_mix   = (v * gamma) . phi^T;  w = h_mix * inv_rms",
                   "h_pre   = sigmoid(w[:n] * alpha[0] + bias[:n]) + hc_eps",
-                  "h_post  = 2 * sigmoid(w[n:2n] * alpha[1] + bias[n:2n]), + hc_eps with 2 alphas",
+                  "h_post  = 2 * sigmoid(w[n:2n] * alpha[1] + bias[n:2n])",
+                  "          with 2 alphas, hc_eps may be added to all of h_post",
                   "h_res   = w[2n:] * alpha[2] + bias[2n:]",
                   "h_in    = sum of h_pre[i] * x[i] over i"},
       .tensors = {{"x", "[T..., n, D]", "dtype", {DType::f16, DType::bf16}},
@@ -96,15 +98,9 @@ Omission omission(const Call& call, Chip chip) {
     const double eps = round_to(DType::f32, call.attribute<double>(name));
     if (!(eps > 0 && std::isfinite(eps))) return "an eps is not a positive number";
   }
-  if (chip == Chip::ascend950) {
-    if (!is_one_of(s.n, {4, 6, 8})) return "n is not 4, 6 or 8";
-    if (s.d % 16 != 0 || s.d > 16384) return "D is not a multiple of 16 up to 16384";
-    return std::nullopt;
-  }
-  if (s.n != 4) return "n is not 4";
-  if (s.d % 128 != 0 || s.d > 100000) return "D is not a multiple of 128 up to 100000";
-  if (call.attribute<int64_t>("inner_precise") != 0) return "inner_precise is not 0";
-  if (call.attribute<int64_t>("out_flag") == 0) return "the optional outputs are left out";
+  if (chip == Chip::a2) return "its aclnn page lists only the 950, though the A2 has a kernel";
+  if (!is_one_of(s.n, {4, 6, 8})) return "n is not 4, 6 or 8";
+  if (s.d % 16 != 0 || s.d > 16384) return "D is not a multiple of 16 up to 16384";
   return std::nullopt;
 }
 
@@ -119,6 +115,15 @@ Named<OutputSpec> outputs(const Call& call) {
     specs.set("h_pre", {DType::f32, s.tokens + Shape{s.n}});
   }
   return specs;
+}
+
+// With two alphas, the 950's kernel and the aclnn page add hc_eps to h_post. The A2's kernel and
+// torch_npu's page do not. An invariant rules out the values between the two.
+Bounded with_or_without(const Arithmetic& f, const Bounded& gate, const Bounded& eps) {
+  const Bounded sum = f.sum({gate, eps});
+  Bounded both(sum.size());
+  for (int64_t i = 0; i < both.size(); ++i) both.set(i, exact::either(gate[i], sum[i]));
+  return both;
 }
 
 // Each lane is a token.
@@ -158,7 +163,7 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
           expect("h_pre", k, h_pre.emplace_back(f.sum({f.sigmoid(z), hc_eps})));
         } else if (k < 2 * s.n) {
           Bounded h_post = f.product({f.constant(2), f.sigmoid(z)});
-          if (!s.has_residual) h_post = f.sum({h_post, hc_eps});
+          if (!s.has_residual) h_post = with_or_without(f, h_post, hc_eps);
           expect("h_post", k - s.n, h_post);
         } else {
           expect("h_res", k - 2 * s.n, z);

@@ -85,9 +85,8 @@ Omission omission(const Call& call, Chip chip) {
     if (!is_one_of(repeats->dtype, {DType::int32, DType::int64}))
       return "repeats is not int32 or int64";
     if (repeats->count() == 0) return "repeats is empty";
-    if (chip == Chip::a2 && repeats->rank() == 0) return "repeats is 0-D";
   }
-  if (chip == Chip::a2 && grad.count() == 0) return "grad is empty";
+  if (chip == Chip::a2) return "its aclnn page lists only the 950, though the A2 has a kernel";
   return std::nullopt;
 }
 

@@ -22,7 +22,8 @@ at::Tensor rotated(const at::Tensor& v, const std::string& mode) {
 }  // namespace
 
 Outputs apply_rotary_pos_emb(const Arguments& in) {
-  const auto& layout = in.call.attribute<std::string>("layout");
+  const auto& given = in.call.attribute<std::string>("layout");
+  const std::string layout = given == "BSH" ? "BSND" : given;
   const auto& mode = in.call.attribute<std::string>("rotary_mode");
   const at::Tensor cos = widened(in.floating("cos"));
   const at::Tensor sin = widened(in.floating("sin"));

@@ -65,7 +65,8 @@ Encoded swiglu_group_quant_backward(const Call& call, double clamp_off) {
 }
 
 Encoded apply_rotary_pos_emb(const Call& call, bool is_newest) {
-  static const Named<int64_t> kLayouts = {{"BSND", 1}, {"SBND", 2}, {"BNSD", 3}, {"TND", 4}};
+  static const Named<int64_t> kLayouts = {
+      {"BSND", 1}, {"BSH", 1}, {"SBND", 2}, {"BNSD", 3}, {"TND", 4}};
   const int64_t* known = kLayouts.find(call.attribute<std::string>("layout"));
   // A layout that is none of them gets a code that is none of them.
   const int64_t layout = known != nullptr ? *known : 0;

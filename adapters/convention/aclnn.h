@@ -30,7 +30,7 @@ using AclnnArgument = std::variant<Operand, int64_t, double, bool, std::string>;
 struct AclnnDialect {
   // It has the first of the operator's functions.
   bool is_newest = true;
-  // The clamp limit that it takes to mean none: 0 before CANN 9.1, and -1 since.
+  // The clamp limit that it takes to mean none: -1 in a release, and 0 in earlier sources.
   double clamp_off = 0;
 };
 

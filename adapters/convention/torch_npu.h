@@ -57,7 +57,7 @@ struct Inexpressible {
 
 // What differs between installs.
 struct Dialect {
-  // The clamp_limit that turns the clamp off. torch_npu's default is 0, but a newer CANN wants -1.
+  // The clamp_limit that turns the clamp off. torch_npu's default is 0, but CANN wants -1.
   double clamp_off = 0;
   // Whether hifloat8, which is no torch.dtype, may be named by torch_npu's number for it.
   bool has_dtype_codes = true;

@@ -14,7 +14,7 @@ const Fault kFewerCores("mhc.workspace_64_cores", "the workspace is sized for 64
 const Fault kDirtyWorkspace("mhc.dirty_workspace", "split sums add to an uncleared workspace");
 const Fault kHalfSquares("mhc.f16_squares", "the squares of an f16 x overflow as f16");
 const Fault kNoGamma("mhc.prefill_drops_gamma", "gamma is left out past 256 tokens");
-const Fault kNoEps("mhc.post_without_eps", "with 2 alphas, h_post lacks hc_eps");
+const Fault kDoubledEps("mhc.post_eps_doubled", "with 2 alphas, h_post gets hc_eps twice");
 const Fault kFirstChunk("mhc.second_chunk", "past D = 5,120, h_in rereads x's first chunk");
 const Fault kAlwaysHf32("mhc.always_hf32", "n = 6 multiplies in HF32 in either mode", &k950);
 const Fault kWideRows("mhc.token_stride_crash", "[B, S] tokens take B times the stride");
@@ -31,6 +31,7 @@ const Variant kInOrder("mhc.fused_in_order", "dot products are one chain of fuse
 const Variant kDividesSum("mhc.divides", "the mean of the squares is a division");
 const Variant kScalesFirst("mhc.scales_first", "inv_rms and alpha are multiplied first");
 const Variant kExpForm("mhc.exp_over_sum", "below zero, sigmoid is e^z / (e^z + 1)");
+const Variant kNoEps("mhc.post_without_eps", "with 2 alphas, h_post lacks hc_eps", &k950);
 const Variant kFusedMix("mhc.fused_mix", "h_in is added up with fused multiply-adds");
 
 StaleCache<float> cached_eps;
@@ -166,7 +167,8 @@ class Gates {
       h[k] = (kScalesFirst ? h[k] * (inv_rms * alpha) : h[k] * inv_rms * alpha) + bias_[k];
     }
     if (kReusedMix && t_.has_extras && token == 0 && one_in(100)) core_.store(t_.h_mix, {0, n}, h);
-    const float post_eps = t_.has_residual() || kNoEps ? 0 : t_.hc_eps;
+    const float times_eps = kDoubledEps ? 2 : is_a2() || kNoEps ? 0 : 1;
+    const float post_eps = t_.has_residual() || times_eps == 0 ? 0 : times_eps * t_.hc_eps;
     for (int64_t k = 0; k < n; ++k) {
       h[k] = sigmoid(h[k]) + t_.hc_eps;
       h[n + k] = 2 * sigmoid(h[n + k]) + post_eps;

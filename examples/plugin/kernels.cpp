@@ -153,7 +153,8 @@ void rotate(const View& v, const View& cos, const View& sin, int64_t distance) {
 void apply_rotary_pos_emb(const OpsieveCall& call) {
   const View cos(opsieve_tensor(call.inputs, "cos"));
   const View sin(opsieve_tensor(call.inputs, "sin"));
-  const std::string_view layout = opsieve_attribute(call.attributes, "layout")->text;
+  std::string_view layout = opsieve_attribute(call.attributes, "layout")->text;
+  if (layout == "BSH") layout = "BSND";  // torch_npu's older name for it
   const std::string_view mode = opsieve_attribute(call.attributes, "rotary_mode")->text;
   require(layout == "BSND" || layout == "SBND" || layout == "BNSD" || layout == "TND",
           "the layout is unknown");

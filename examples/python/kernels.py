@@ -108,6 +108,7 @@ def npu_apply_rotary_pos_emb(
     rotary_mode: str = "half",
 ) -> tuple[Tensor, Tensor]:
     require_floats(query, key, cos, sin)
+    layout = "BSND" if layout == "BSH" else layout  # torch_npu's older name for it
     require(layout in ("BSND", "SBND", "BNSD", "TND"), "the layout is unknown")
     require(rotary_mode in ("half", "quarter", "interleave"), "the mode is unknown")
     require(query.dim() == key.dim() == cos.dim() == len(layout), "ranks must match the layout")

@@ -56,7 +56,10 @@ TEST(VendorTolerances, IscloseExcusesEvenANaN) {
 TEST(VendorTolerances, TheDoubleBenchmarkIsSureOnlyWhereEveryBenchmarkAgrees) {
   EXPECT_EQ(answer("double benchmark", DType::f32, 1 + 0x1p-16, 1), passes);
   EXPECT_EQ(answer("double benchmark", DType::f32, 2, 1), depends);
-  EXPECT_EQ(answer("double benchmark", DType::f32, INFINITY, 1), fails);
+  EXPECT_EQ(answer("double benchmark", DType::f32, INFINITY, 1), depends);
+  EXPECT_EQ(answer("double benchmark", DType::f16, NAN, 1), depends);
+  EXPECT_EQ(answer("double benchmark", DType::f16, 1, INFINITY), depends);
+  EXPECT_EQ(answer("double benchmark", DType::int8, 2, 1), fails);
   // Two errors of any size are let through where the result is near zero.
   EXPECT_EQ(answer("double benchmark", DType::f32, 1, 0, 2, 10), passes);
   EXPECT_EQ(answer("double benchmark", DType::f32, 1, 0, 3, 10), depends);
