@@ -57,6 +57,15 @@ HABITS = {
     "raises_index_error": ("refused-valid", "IndexError"),
     "asserts": ("refused-valid", "assert x.is_contiguous()"),
     "raises_key_error": ("crash", "uncaught KeyError in raises_key_error"),
+    "raises_a_bare_exception": ("refused-valid", "Exception: too wide"),
+    "raises_a_librarys_class": ("refused-valid", "InvalidArgument: too wide"),
+    "raises_its_own_class": ("refused-valid", "UnknownDtype"),
+    "raises_a_librarys_internal_error": ("crash", "uncaught InternalError"),
+    "raises_a_librarys_base_exception": ("crash", "uncaught Unwinding"),
+    "raises_a_librarys_device_fault": ("crash", "illegal memory access"),
+    "raises_a_standard_modules_class": ("crash", "uncaught CalledProcessError"),
+    "raises_a_librarys_not_implemented": ("skipped", "no kernel"),
+    "calls_a_missing_binding": ("skipped", "npu_absent"),
     "is_not_implemented": ("skipped", "not yet"),
     "runs_out_of_memory": ("skipped", "allocate memory"),
     "raises_memory_error": ("skipped", "MemoryError"),
@@ -184,11 +193,19 @@ def test_torch_npu_is_probed_and_its_errors_are_read(replay):
         "clamp_off": case(SWIGLU, grad_y=tensor("f32", 1, 512), x=tensor("f32", 1, 1024)),
         "autograd": case(REPEAT, {"repeats": 2}, grad=tensor("f32", 4), self=tensor("f32", 2)),
         "missing": rope(1),
+        "lacking": case(
+            "mhc_pre",
+            x=tensor("bf16", 1, 4, 16),
+            phi=tensor("f32", 8, 64),
+            alpha=tensor("f32", 2),
+            bias=tensor("f32", 8),
+        ),
         "fault": case("anti_quant", x=tensor("int8", 8), scale=scale),
         "recovered": case("anti_quant", x=tensor("int8", 4), scale=scale),
     }
     verdicts, run = replay("python:torch_npu,to=cpu", cases)
-    assert [verdicts[name][0] for name in cases] == ["ok", "ok", "skipped", "crash", "ok"]
+    expected = ["ok", "ok", "skipped", "skipped", "crash", "ok"]
+    assert [verdicts[name][0] for name in cases] == expected
     assert "no function npu_apply_rotary_pos_emb" in verdicts["missing"][1]
     assert run.report["device_facts"]["torch_npu"] == "2.9.0.stand-in"
     assert run.report["target"] == "950"

@@ -23,6 +23,11 @@ def import_torch_npu() -> None:
     if config is not None:
         # Strides and offsets mean nothing in the NPU's own formats.
         config.allow_internal_format = False
+    # A chip's target demands equal bits from equal calls, which some kernels give only on request.
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    if (settings := getattr(torch.utils, "deterministic", None)) is not None:
+        # Or new tensors would be filled, which hides an output that a kernel does not write.
+        settings.fill_uninitialized_memory = False
 
 
 def _repeat_gradient(

@@ -7,6 +7,7 @@ import copy
 import ctypes
 import json
 import os
+import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -230,6 +231,51 @@ def asserts(y, x):
 
 def raises_key_error(y, x):
     return {}[x.dtype]
+
+
+def of_a_library(name, base=Exception):
+    """An exception class as onnxruntime's are."""
+    return type(name, (base,), {"__module__": "engine.capi"})
+
+
+class UnknownDtype(KeyError):
+    pass
+
+
+def raises_a_bare_exception(y, x):
+    raise Exception("too wide")
+
+
+def raises_a_librarys_class(y, x):
+    raise of_a_library("InvalidArgument")("too wide")
+
+
+def raises_its_own_class(y, x):
+    raise UnknownDtype(x.dtype)
+
+
+def raises_a_librarys_internal_error(y, x):
+    raise of_a_library("InternalError")("unreachable")
+
+
+def raises_a_librarys_base_exception(y, x):
+    raise of_a_library("Unwinding", BaseException)()
+
+
+def raises_a_librarys_device_fault(y, x):
+    raise of_a_library("Fail")("an illegal memory access was encountered")
+
+
+def raises_a_standard_modules_class(y, x):
+    raise subprocess.CalledProcessError(-11, "kernel")
+
+
+def raises_a_librarys_not_implemented(y, x):
+    raise of_a_library("NotImplemented")("no kernel")
+
+
+def calls_a_missing_binding(y, x):
+    return torch.ops.npu.npu_absent(x)
 
 
 def is_not_implemented(y, x):

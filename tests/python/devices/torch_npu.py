@@ -17,7 +17,12 @@ def npu_swiglu_group_quant_backward(grad_y, x, *, clamp_limit=0.0, **tensors):
     return kernels.npu_swiglu_group_quant_backward(grad_y, x, clamp_limit=limit, **tensors)
 
 
+def npu_mhc_pre(*tensors, **options):
+    raise RuntimeError("call aclnnMhcPre failed, error code is 561103\nConfig_Error(EZ1013)")
+
+
 def npu_anti_quant(x, scale, **options):
+    assert torch.are_deterministic_algorithms_enabled()
     if x.numel() > 4:
         raise RuntimeError("call aclnnAscendAntiQuant failed, error code is 507035")
     return kernels.npu_anti_quant(x, scale, **options)
