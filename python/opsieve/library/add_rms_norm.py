@@ -22,11 +22,11 @@ op.may_be_empty("T")
 
 @op.golden
 def golden(x1: Tensor, x2: Tensor, gamma: Tensor, epsilon: float) -> tuple[Tensor, ...]:
-    # A kernel may leave out a cast, so this allows both the rounded sum and the unrounded one.
+    # The A2 rounds the sum, and x * rstd, to x's dtype. A kernel may leave out either cast.
     x = (x1.float() + x2).to(x1.dtype)
     axes = tuple(range(-gamma.dim(), 0))
     rstd = torch.rsqrt(x.float().square().mean(axes, keepdim=True) + epsilon)
-    return x * rstd * gamma, rstd, x
+    return (x * rstd).to(x.dtype) * gamma, rstd, x
 
 
 @op.kernel

@@ -15,7 +15,7 @@ op.input("smooth_scales", smooth, like="x", optional=True, values=(-100, 100))
 op.counts("group_index", "[G]", "int32", cumulative=True, optional=True)
 op.output("y", dtype="int8", like="x")
 op.output("scale", {"group_index": "[sum(group_index)]", "not group_index": "[T...]"}, "f32")
-op.require("x.ndim >= 2", "smooth_scales or not group_index")
+op.require("x.ndim >= 2", "G <= 1024", "smooth_scales or not group_index")
 
 
 @op.golden

@@ -23,8 +23,6 @@ def swiglu(x: Tensor, dim: int) -> Tensor:
 @op.kernel
 def kernel(grad: Tensor, x: Tensor, dim: int) -> Any:
     if x.device.type == "npu":
-        if grad.shape[-1] * grad.element_size() % 64:
-            raise NotImplementedError("torch_npu documents only rows aligned to 64 bytes")
         return torch.ops.npu.npu_swiglu_backward(grad, x, dim)
     g, (a, b) = grad.float(), x.float().chunk(2, dim)
     da, db = torch.ops.aten.silu_backward(g * b, a), g * torch.ops.aten.silu(a)
