@@ -7,12 +7,15 @@ It needs a C++ compiler. Each new kind of call takes seconds to compile, once.
 
 from __future__ import annotations
 
+import ctypes
 import math
+import os
 from collections.abc import Callable
 from typing import Any
 
 import kernels
 import torch
+import torch._inductor.config
 from kernels import *  # noqa: F403
 
 OPSIEVE = {"recompiled_for": ["dtype", "scale_dtype", "dst_dtype", "rotary_mode"]}
@@ -21,6 +24,21 @@ OPSIEVE = {"recompiled_for": ["dtype", "scale_dtype", "dst_dtype", "rotary_mode"
 for limit in ("cache_size_limit", "accumulated_cache_size_limit"):
     if hasattr(torch._dynamo.config, limit):
         setattr(torch._dynamo.config, limit, 1 << 20)
+
+
+def allow_vector_kernels() -> None:
+    """Inductor's vector kernels call SLEEF, which conda's PyTorch keeps in a library of its own.
+
+    Inductor's probe does not find it there, and then generates scalar code without a word.
+    """
+    try:
+        ctypes.CDLL("libsleef.so.3", os.RTLD_NOLOAD | os.RTLD_GLOBAL)
+    except OSError:
+        return  # it is inside libtorch, as in PyTorch's own wheels
+    torch._inductor.config.cpp.vec_isa_ok = True
+
+
+allow_vector_kernels()
 
 
 def prepared(argument: Any) -> Any:

@@ -14,4 +14,5 @@ def test_it_is_compiled_and_gives_no_finding(opsieve, source, tmp_path):
     assert run.status == 0, run.out + run.err
     tally = run.report["operators"]["apply_rotary_pos_emb"]
     assert tally["passed"] > 150 and tally["exhausted"] == 0
-    assert any("BFloat16" in kernel.read_text() for kernel in cache.rglob("*.cpp"))
+    kernels = [kernel.read_text() for kernel in cache.rglob("*.cpp")]
+    assert any("BFloat16" in kernel and "at::vec::" in kernel for kernel in kernels)
