@@ -1,7 +1,6 @@
 #include "reference/declared/operator.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/lists.h"
 #include "reference/declared/matching.h"
@@ -82,29 +81,12 @@ Named<OutputSpec> outputs(const Declaration& d, const Call& call) {
   return specs;
 }
 
-// Whether a result that is wrong by a quarter would pass, on the scale of the output's values.
-bool is_vague(const Number& number, DType dtype, double typical) {
-  const double least = is_float(dtype) ? 1024 * format_of(DType::f32).smallest_normal() : 1;
-  return number.can_be_finite() &&
-         number.radius > std::max(std::max(std::abs(number.mid), typical) / 4, least);
-}
-
-int64_t count_vague(const std::vector<Number>& numbers, DType dtype) {
-  // A few results that cancel to nothing are still told from ordinary ones.
-  double sum = 0;
-  for (const Number& number : numbers) sum += std::max(std::abs(number.mid) - number.radius, 0.0);
-  const double typical = sum / static_cast<double>(std::max<size_t>(numbers.size(), 1));
-  return std::count_if(numbers.begin(), numbers.end(),
-                       [&](const Number& number) { return is_vague(number, dtype, typical); });
-}
-
 void formula(const traced::Tracer& tracer, const Call& call, const Arithmetic& f,
              Results& results) {
   for (const auto& [name, numbers] : tracer.golden(call, f)) {
     const Tensor& output = results.output(name);
     for (const Span span : blocks(output.count()))
       results.expect(output, span, traced::block_of(numbers, span));
-    results.note_vague(count_vague(numbers, output.dtype));
   }
 }
 

@@ -10,7 +10,6 @@ import opsieve
 op = opsieve.Operator("mhc_sinkhorn")
 op.input("x", "[T..., n, n]", "f32", values=opsieve.FINITE)
 op.attribute("eps", 1e-6, 1e-3)
-# Each division doubles the intervals' width, so that those of 20 iterations tell nothing.
 op.attribute("num_iters", 1, 2, 3, 5, 20)
 op.output("y", like="x")
 op.require("x.ndim in (3, 4)", "n in (4, 6, 8)")
