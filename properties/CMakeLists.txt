@@ -4,7 +4,9 @@ add_library(opsieve_properties STATIC
   check.cpp
   comparison.cpp
   condition.cpp
+  counts.cpp
   damage.cpp
+  declared/counts.cpp
   declared/generator.cpp
   declared/outline.cpp
   declared/sizes.cpp

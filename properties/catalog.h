@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,9 @@ struct Subject {
   Operator op;
   std::function<void(Sketch&)> generate;
   std::vector<Invariant> invariants;
+  // The sizes that a call's shapes give the dimensions; empty if they give none. Only an operator
+  // whose schema does not have all its shapes needs it.
+  std::function<std::optional<Named<int64_t>>(const Call&)> dimensions;
 
   const Schema& schema() const { return op.schema; }
   const std::string& name() const { return op.schema.name; }

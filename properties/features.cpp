@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/error.h"
 #include "core/lists.h"
 
 namespace opsieve {
@@ -16,6 +17,18 @@ constexpr std::string_view kEitherForm = "either";
 char sign_in(std::string_view feature) {
   const size_t at = feature.find_first_of("*+-");
   return at != std::string_view::npos ? feature[at] : '+';
+}
+
+// Empty if the case's shapes cannot be worked out.
+std::optional<int64_t> most_elements(const Case& c) {
+  try {
+    int64_t most = 0;
+    for (const auto& [name, shape] : shapes_of(c, INT64_MAX))
+      most = std::max(most, element_count(shape));
+    return most;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace
@@ -63,11 +76,15 @@ Named<Value> choices_of(const Case& c, const Schema& schema) {
 }
 
 Named<Value> features_of(const Case& c, const Schema& schema) {
+  return features_of(c, schema, c.dims);
+}
+
+Named<Value> features_of(const Case& c, const Schema& schema, const Named<int64_t>& dims) {
   Named<Value> features = choices_of(c, schema);
-  for (const auto& [name, size] : c.dims) {
+  for (const auto& [name, size] : dims) {
     features.set(name, size);
     const std::string stem = stem_of(name);
-    if (c.dims.contains(stem)) continue;
+    if (dims.contains(stem)) continue;
     const auto* so_far = std::get_if<int64_t>(features.find(stem));
     int64_t product = size;
     if (so_far != nullptr && __builtin_mul_overflow(*so_far, size, &product)) product = INT64_MAX;
@@ -89,10 +106,13 @@ Named<Value> features_of(const Case& c, const Schema& schema) {
     features.set(kItemSize, size_of(first->dtype));
   }
   for (const auto& [name, dim] : schema.broadcasts) {
-    const int64_t* size = c.dims.find(dim);
+    const int64_t* size = dims.find(dim);
     if (c.tensors.contains(name) && size != nullptr && *size == 1)
       features.set(name + ".form", std::string(kEitherForm));
   }
+  // An operator file may have its own use for the name.
+  if (const auto most = most_elements(c); most && !features.contains(kElements))
+    features.set(kElements, *most);
   for (const auto& [name, spec] : c.tensors) features.set(name + ".offset", spec.layout.offset);
   for (const auto& [name, stand_in] : schema.implied_dims) {
     if (features.contains(name)) continue;
@@ -138,6 +158,7 @@ bool satisfies(const Named<Value>& features, const Condition& condition) {
   if (const std::optional<Value> value = value_of(features, condition.feature)) {
     return *value == Value(std::string(kEitherForm)) || condition.holds(*value);
   }
+  if (condition.feature.ends_with(".offset")) return condition.holds(int64_t{0});
   return condition.feature.ends_with(".layout") && condition.holds("dense");
 }
 

@@ -176,6 +176,7 @@ Judge::Hearing Judge::hear(const Operator& op, const Call& call, bool will_compa
   Outcome outcome =
       will_compare && !is_invalid ? run_forecasting(op, call, hearing) : device_->run(call);
   verdict.message = outcome.message;
+  verdict.is_inexpressible = outcome.is_inexpressible;
   switch (outcome.status) {
     case Status::unsupported: verdict.result = Result::unsupported; return hearing;
     case Status::exhausted: verdict.result = Result::exhausted; return hearing;

@@ -73,6 +73,9 @@ struct Verdict {
   Sharpness sharpness;
   // The names of the invariants that applied.
   std::vector<std::string_view> invariants;
+  // With `unsupported`: the device's interface cannot express the call, so the kernel is not at
+  // fault.
+  bool is_inexpressible = false;
 
   bool has_failed() const { return result == Result::failed; }
   // The failure of the same check on the same part, or null.
@@ -113,7 +116,7 @@ class Judge {
   void check_invariant(const Invariant& invariant, const Case& c, const Call& call,
                        Hearing& hearing) const;
   void fail(Verdict& verdict, Failure failure) const;
-  // The first of the run's conditions that the case is seen to break, or null.
+  // The first of the run's conditions that the case's real shapes and choices break, or null.
   const Condition* broken_condition(const Case& c) const;
   // A call that an invariant made, fit to be sent. Empty if it may break the run's conditions.
   std::optional<Call> within_conditions(Call derived, const Case& base,

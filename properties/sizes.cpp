@@ -5,6 +5,8 @@
 #include <bit>
 #include <numeric>
 
+#include "properties/features.h"
+
 namespace opsieve {
 namespace {
 
@@ -42,6 +44,8 @@ constexpr std::array<int64_t, 14> kUnitCounts = {8,  16, 20, 24,  32,    40,    
                                                  56, 64, 72, 256, 32768, 65536, 1 << 20};
 constexpr std::array<int64_t, 5> kCoreCounts = {40, 48, 56, 64, 72};
 constexpr int64_t kSweepEnd = 300;
+// No condition names a larger number.
+constexpr int64_t kLargestSize = int64_t{1} << 54;
 
 int64_t least_of(const Dim& dim) { return dim.choices.empty() ? dim.multiple_of : dim.choices[0]; }
 
@@ -240,6 +244,26 @@ class Sharing {
   bool has_grown_ = false;
 };
 
+// The least and the most that the conditions allow `elements` to be.
+std::pair<int64_t, int64_t> range_of_elements(const Conditions& where) {
+  int64_t least = 0;
+  int64_t most = INT64_MAX;
+  for (const Condition& condition : where) {
+    if (condition.feature != kElements) continue;
+    const bool is_list = condition.test == Condition::Test::one_of;
+    int64_t low = INT64_MAX;
+    int64_t high = 0;
+    for (const Value& value : condition.values) {
+      const auto* whole = std::get_if<int64_t>(&value);
+      low = std::min(low, whole != nullptr ? *whole : 0);
+      high = std::max(high, whole != nullptr ? *whole : INT64_MAX);
+    }
+    if (is_list || condition.test == Condition::Test::at_least) least = std::max(least, low);
+    if (is_list || condition.test == Condition::Test::at_most) most = std::min(most, high);
+  }
+  return {least, most};
+}
+
 }  // namespace
 
 int64_t meet_conditions(Draw& draw, const Dim& dim, int64_t size, std::vector<Condition> where) {
@@ -250,7 +274,7 @@ int64_t meet_conditions(Draw& draw, const Dim& dim, int64_t size, std::vector<Co
   };
   if (meets(size)) return size;
   int64_t low = 1;
-  int64_t high = INT32_MAX;
+  int64_t high = kLargestSize;
   int64_t step = dim.multiple_of;
   int64_t remainder = 0;
   for (const Condition& condition : where) {
@@ -285,17 +309,31 @@ int64_t meet_conditions(Draw& draw, const Dim& dim, int64_t size, std::vector<Co
 
 int64_t SizePlan::room(int64_t cost, int64_t factor) const {
   const bool minds_cost = size_class->reach != Reach::full;
-  return std::max<int64_t>(size_class->elements / (minds_cost ? cost : 1) / factor, 1);
+  const int64_t elements = std::min(size_class->elements / (minds_cost ? cost : 1), most_elements);
+  return std::max<int64_t>(elements / factor, 1);
 }
 
-SizePlan draw_size_plan(Draw& draw, int64_t max_bytes) {
+std::span<const SizeClass> size_classes() { return kClasses; }
+
+SizePlan draw_size_plan(Draw& draw, int64_t max_bytes, const Conditions& where) {
+  const auto [least, most] = range_of_elements(where);
+  // One for each class up to the largest that is wanted.
   std::vector<int64_t> weights;
+  // The most elements that a general class has had room for so far.
+  int64_t covered = 0;
   for (const SizeClass& each : kClasses) {
-    const bool fits = weights.empty() || each.elements * kBytesPerElement <= max_bytes ||
+    const bool fits = std::min(each.elements, most) * kBytesPerElement <= max_bytes ||
                       max_bytes >= kLeastBytesForGiants;
-    if (fits) weights.push_back((each.share << 26) / (kCallOverhead + each.cost));
+    const bool is_needed = each.cost <= most || (each.reach == Reach::any && covered < most);
+    if (!weights.empty() && !(fits && is_needed)) continue;
+    if (!weights.empty() && kClasses[weights.size() - 1].elements < least) weights.back() = 0;
+    weights.resize(&each - kClasses.data());
+    weights.push_back((each.share << 26) / (kCallOverhead + each.cost));
+    if (each.reach == Reach::any) covered = each.elements;
   }
-  SizePlan plan{&kClasses[draw.stratum(weights)]};
+  size_t index = std::min(draw.stratum(weights), weights.size() - 1);
+  while (index + 1 < weights.size() && weights[index] == 0) ++index;
+  SizePlan plan{.size_class = &kClasses[index], .most_elements = most};
   if (plan.size_class->reach == Reach::sweep) {
     plan.steps = static_cast<int64_t>(draw.in_turn(kSweepEnd + 1));
     plan.is_in_blocks = draw.in_turn(4) == 3;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,8 @@ struct SizePlan {
   // For a sweep: how far it has come, in elements or in 32-byte blocks.
   int64_t steps = 0;
   bool is_in_blocks = false;
+  // What the run's conditions allow a tensor.
+  int64_t most_elements = INT64_MAX;
 
   // There is time for only a few such cases, so none should be wasted.
   bool is_dear() const { return size_class->elements > 1 << 16; }
@@ -44,8 +47,10 @@ struct SizePlan {
   int64_t room(int64_t cost, int64_t factor) const;
 };
 
-// Of the classes that fit.
-SizePlan draw_size_plan(Draw& draw, int64_t max_bytes);
+// The smallest first. A case's stratum (Draw::stratum) is its class's index here.
+std::span<const SizeClass> size_classes();
+// Of the classes that fit `max_bytes` and the conditions on `elements`.
+SizePlan draw_size_plan(Draw& draw, int64_t max_bytes, const Conditions& where);
 // The name of the class that a case with such inputs is counted under.
 std::string_view size_class_of(const Named<Shape>& inputs);
 

@@ -17,13 +17,32 @@ namespace {
 using Role = TensorArgument::Role;
 
 // A real chip refuses most of what it does not document; other devices take far smaller cases.
-Chip draw_aim(Draw& draw, Chip chip, SizeClass::Reach reach) {
-  // Documented rows are too wide to have very many of.
-  if (reach == SizeClass::Reach::tall) return Chip::generic;
+Chip draw_aim(Draw& draw, const Schema& schema, Chip chip, SizeClass::Reach reach) {
+  // The built-in operators' documented rows are too wide to have very many of.
+  if (reach == SizeClass::Reach::tall && !schema.is_declared) return Chip::generic;
   if (chip != Chip::generic) return draw.weighted_in_turn({1, 3}) == 1 ? chip : Chip::generic;
   const int64_t strays = reach == SizeClass::Reach::sweep ? 12 : 4;
   return std::array{Chip::generic, Chip::ascend950,
                     Chip::a2}[draw.weighted_in_turn({strays, 2, 1})];
+}
+
+// Any order of two or more axes but the dense one. The orders that frameworks make come most often.
+Shape draw_order(Draw& draw, int64_t rank) {
+  Shape order(rank);
+  std::iota(order.begin(), order.end(), 0);
+  const bool has_channels = rank == 4 || rank == 5;
+  const size_t kind = draw.weighted({2, has_channels ? 4 : 0, 4});
+  if (kind == 1) {
+    // Channels-last: NCHW lies as NHWC, and NCDHW as NDHWC.
+    std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  } else if (kind == 2) {
+    for (int64_t i = 0; i + 1 < rank; ++i) std::swap(order[i], order[draw.between(i, rank - 1)]);
+  }
+  if (std::is_sorted(order.begin(), order.end())) {
+    const int64_t first = draw.between(0, rank - 2);
+    std::swap(order[first], order[draw.between(first + 1, rank - 1)]);
+  }
+  return order;
 }
 
 }  // namespace
@@ -36,12 +55,7 @@ Layout draw_layout(Draw& draw, std::string_view kind, const Shape& shape) {
     layout.offset = draw.one_of<int64_t>({1, 3, 8, 16, 33, 256});
   if (kind == "offset") return layout;
   if (kind == "permuted") {
-    layout.order.resize(rank);
-    std::iota(layout.order.begin(), layout.order.end(), 0);
-    while (rank > 1 && std::is_sorted(layout.order.begin(), layout.order.end())) {
-      const int64_t first = draw.between(0, rank - 2);
-      std::swap(layout.order[first], layout.order[draw.between(first + 1, rank - 1)]);
-    }
+    if (rank > 1) layout.order = draw_order(draw, rank);
     return layout;
   }
   // The last axes matter most to a kernel.
@@ -64,8 +78,8 @@ Sketch::Sketch(Draw& draw, const Schema& schema, const Scope& scope)
     : draw_(draw),
       schema_(schema),
       scope_(scope),
-      size_plan_(draw_size_plan(draw, scope.max_bytes)),
-      aim_(draw_aim(draw, scope.chip, size_plan_.size_class->reach)),
+      size_plan_(draw_size_plan(draw, scope.max_bytes, scope.where)),
+      aim_(draw_aim(draw, schema, scope.chip, size_plan_.size_class->reach)),
       mood_(draw_mood(draw, is_dear())),
       case_{.op = schema.name} {}
 
@@ -88,6 +102,13 @@ Value Sketch::choose(std::string_view feature, std::vector<Value> options) {
     }
   }
   std::erase_if(options, [&](const Value& option) { return !allows(feature, option); });
+  // A limit may lie beyond every option, and is then tried itself.
+  for (const Condition& condition : scope_.where) {
+    if (options.empty() && condition.feature == feature && condition.is_limit() &&
+        allows(feature, condition.values.front())) {
+      options = {condition.values.front()};
+    }
+  }
   // With no option left the case will not meet the conditions, and is drawn again.
   return options.empty() ? first : options[draw_.in_turn(options.size())];
 }
@@ -113,11 +134,15 @@ bool Sketch::has(std::string_view optional_tensor) {
 void Sketch::sizes(const std::vector<Dim>& dims, int64_t cost, int64_t factor) {
   const std::vector<int64_t> drawn =
       draw_sizes(draw_, dims, size_plan_, size_plan_.room(cost, factor), scope_.where);
-  for (size_t i = 0; i < dims.size(); ++i) case_.dims.set(dims[i].name, drawn[i]);
+  for (size_t i = 0; i < dims.size(); ++i) {
+    case_.dims.set(dims[i].name, drawn[i]);
+    dims_.set(dims[i].name, dims[i]);
+  }
 }
 
 void Sketch::derive(std::string dim, int64_t size, int64_t multiple_of) {
   const Dim derived{.name = std::move(dim), .multiple_of = multiple_of};
+  if (!dims_.contains(derived.name)) dims_.set(derived.name, derived);
   case_.dims.set(derived.name, meet_conditions(draw_, derived, size, scope_.where));
 }
 
@@ -180,9 +205,23 @@ void Sketch::lay_out(const TensorArgument& argument, const Shape& shape, bool wa
   if (!shape.empty() && argument.role == Role::data) kinds.emplace_back("broadcast");
   if (contains(contiguous_, argument.name)) kinds = {"offset"};
   std::erase_if(kinds, [&](const Value& kind) { return !allows(feature, kind); });
-  if (kinds.empty() || (!wants_view && allows(feature, "dense"))) return;
-  case_.tensors.at(argument.name).layout =
-      draw_layout(draw_, format_value(draw_.one_of(kinds)), shape);
+  Layout& layout = case_.tensors.at(argument.name).layout;
+  if (!kinds.empty() && (wants_view || !allows(feature, "dense")))
+    layout = draw_layout(draw_, format_value(draw_.one_of(kinds)), shape);
+  if (const std::string offset = argument.name + ".offset"; is_limited(offset))
+    layout.offset = meet_conditions(draw_, {offset}, layout.offset, scope_.where);
+}
+
+// A kernel's path for channels-last tensors, say, is taken only if all its inputs lie that way.
+void Sketch::share_order(const std::string& tensor) {
+  const Shape order = case_.tensors.at(tensor).layout.order;
+  if (order.empty() || !draw_.percent(30)) return;
+  for (auto& [name, spec] : case_.tensors) {
+    if (spec.shape.size() == order.size() && !contains(contiguous_, name) &&
+        allows(name + ".layout", "permuted")) {
+      spec.layout = {.order = order, .offset = spec.layout.offset};
+    }
+  }
 }
 
 Case Sketch::finish() && {
@@ -196,6 +235,7 @@ Case Sketch::finish() && {
   for (const auto& [name, shape] : shapes) {
     lay_out(*schema_.tensor(name), shape, name == chosen || (has_many && draw_.percent(60)));
   }
+  if (has_views) share_order(chosen);
   return std::move(case_);
 }
 

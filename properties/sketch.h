@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -32,6 +33,7 @@ class Sketch {
   Sketch(Draw& draw, const Schema& schema, const Scope& scope);
 
   Draw& draw() const { return draw_; }
+  const Scope& scope() const { return scope_; }
   // The chip whose documentation this case should stay inside; generic if it may stray.
   Chip aim() const { return aim_; }
   bool strays() const { return aim_ == Chip::generic; }
@@ -45,7 +47,9 @@ class Sketch {
   // Whether this is one of the few large cases.
   bool is_dear() const { return size_plan_.is_dear(); }
   // About the most elements that the main tensor will have.
-  int64_t budget() const { return size_plan_.size_class->elements; }
+  int64_t budget() const {
+    return std::min(size_plan_.size_class->elements, size_plan_.most_elements);
+  }
   // Draws the dimensions together. The main tensor has `factor` elements for each one of their
   // product, and each of its elements costs as much as `cost` do.
   void sizes(const std::vector<Dim>& dims, int64_t cost = 1, int64_t factor = 1);
@@ -53,6 +57,8 @@ class Sketch {
   // Sets a dimension that follows from the others, moved if a condition asks.
   void derive(std::string dim, int64_t size, int64_t multiple_of = 1);
   bool is_limited(std::string_view feature) const;
+  // What the generator has said of each dimension.
+  const Named<Dim>& dims() const { return dims_; }
   // Removes a dimension that only served to share out the size, and returns it.
   int64_t take(std::string_view dim);
   int64_t product(const std::vector<Expression>& dims) const;
@@ -76,6 +82,7 @@ class Sketch {
   bool allows(std::string_view feature, const Value& value) const;
   void break_one_thing();
   void lay_out(const TensorArgument& argument, const Shape& shape, bool wants_view);
+  void share_order(const std::string& tensor);
 
   Draw& draw_;
   const Schema& schema_;
@@ -84,6 +91,7 @@ class Sketch {
   Chip aim_;
   Mood mood_;
   Case case_;
+  Named<Dim> dims_;
   std::vector<std::function<void(Case&)>> breaks_;
   bool dense_only_ = false;
   std::vector<std::string> contiguous_;

@@ -3,34 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.h"
-#include "core/lists.h"
+#include "properties/declared/counts.h"
 #include "properties/declared/outline.h"
-#include "reference/declared/matching.h"
 
 namespace opsieve::declared {
 namespace {
 
 using Role = TensorArgument::Role;
 
-constexpr int kMostDrawsOfCounts = 20;
 // A range that is wider than this only keeps out extremes, so ordinary values suit it.
 constexpr double kWidestRange = 1e6;
-
-std::string mean_of(const std::string& counts) { return "mean of " + counts; }
-
-bool sizes_a_tensor(const Declaration& d, const Outline& outline, const std::string& counts) {
-  const auto mentions_it = [&](const Form& form) {
-    return std::any_of(form.extents.begin(), form.extents.end(), [&](const Extent& extent) {
-      return contains(extent.formula.names(), "sum(" + counts + ")");
-    });
-  };
-  return std::any_of(outline.forms.begin(), outline.forms.end(),
-                     [&](const auto& entry) { return mentions_it(*entry.second); }) ||
-         std::any_of(d.outputs.begin(), d.outputs.end(), [&](const Output& output) {
-           return std::any_of(output.forms.begin(), output.forms.end(), mentions_it);
-         });
-}
 
 class Generator {
  public:
@@ -39,24 +21,12 @@ class Generator {
   void run() {
     for (const AttributeArgument& attribute : d_.schema.attributes)
       s_.so_far().attributes.set(attribute.name, outline_.facts.at(attribute.name));
-    std::vector<Dim> means;
-    for (const auto& [name, form] : outline_.forms) {
-      if (sizes_a_tensor(d_, outline_, name)) means.push_back({mean_of(name)});
-    }
+    const std::vector<Dim> means = means_to_draw(d_, outline_);
     draw_sizes(d_, outline_, means, s_);
-    for (const Dim& mean : means) means_.set(mean.name, s_.take(mean.name));
     facts_ = outline_.facts_with(s_.so_far().dims);
     // Counts first, since their sums are the sizes of others.
-    for (const bool of_counts : {true, false}) {
-      for (const auto& [name, form] : outline_.forms) {
-        const TensorArgument& argument = *d_.schema.tensor(name);
-        if ((argument.role == Role::counts) == of_counts) add_tensor(argument, *form);
-      }
-    }
-    Named<TensorSpec> in_order;
-    for (const auto& [name, form] : outline_.forms)
-      in_order.set(name, s_.so_far().tensors.at(name));
-    s_.so_far().tensors = std::move(in_order);
+    counts_ = draw_all_counts(d_, outline_, facts_, s_);
+    for (const auto& [name, form] : outline_.forms) add_tensor(*d_.schema.tensor(name), *form);
     if (!d_.refuses_wrong_shapes) s_.never_breaks();
   }
 
@@ -69,7 +39,7 @@ class Generator {
     spec.domain = argument.domain;
     if (input.is_contiguous) s_.keeps_contiguous(argument.name);
     if (argument.role == Role::counts) {
-      spec.values = counts_for(argument, dtype, size_of(form.extents.front()));
+      spec.values = counts_.at(argument.name);
     } else if (input.limit) {
       spec.domain.below = outline_.spell(*input.limit);
       spec.values = indices_below(size_of(*input.limit), std::ssize(spec.shape));
@@ -131,26 +101,10 @@ class Generator {
     return any;
   }
 
-  Recipe counts_for(const TensorArgument& argument, DType dtype, int64_t length) {
-    const std::optional<Extent>& total = d_.inputs.at(argument.name).limit;
-    const int64_t* drawn = means_.find(mean_of(argument.name));
-    int64_t mean = drawn != nullptr ? *drawn
-                   : total          ? size_of(*total) / std::max<int64_t>(length, 1)
-                                    : s_.draw().between(1, 8);
-    for (int draws = 1;; ++draws, mean -= mean / 4) {
-      Recipe counts =
-          draw_counts(s_.draw(), std::max<int64_t>(length, 1), std::max<int64_t>(mean, 1));
-      add_counts(facts_, argument.name, fill(counts, dtype, {length}).values());
-      const Rule* broken = first_broken(d_, facts_);
-      if (broken == nullptr) return counts;
-      if (draws == kMostDrawsOfCounts) throw InputError("{}", broken->text);
-    }
-  }
-
   const Declaration& d_;
   Sketch& s_;
   Outline outline_;
-  Named<int64_t> means_;
+  Named<Recipe> counts_;
   Facts facts_;
 };
 

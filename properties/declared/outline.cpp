@@ -24,9 +24,20 @@ Facts draw_modes(const Declaration& d, Sketch& s) {
   return modes;
 }
 
+Rules rules_for(const Declaration& d, Chip aim) {
+  Rules rules;
+  rules.reserve(d.rules.size() + d.chip_limits.size());
+  for (const Rule& rule : d.rules) rules.push_back(&rule);
+  for (const ChipLimit& limit : d.chip_limits) {
+    if (limit.chip == aim) rules.push_back(&limit.rule);
+  }
+  return rules;
+}
+
 class Outliner {
  public:
-  Outliner(const Declaration& d, Sketch& s, const Facts& modes) : d_(d), s_(s), outline_{modes} {}
+  Outliner(const Declaration& d, Sketch& s, const Rules& rules, const Facts& modes)
+      : d_(d), s_(s), outline_{rules, modes} {}
 
   // Says what is wrong with the outline, or nothing.
   std::string draw() {
@@ -43,7 +54,7 @@ class Outliner {
       outline_.facts.set(name + ".ndim", rank);
     }
     if (!draw_axes()) return "no such axis is drawn";
-    const Rule* broken = first_broken(d_, outline_.facts);
+    const Rule* broken = first_broken(outline_.rules, outline_.facts);
     return broken != nullptr ? broken->text : "";
   }
 
@@ -136,23 +147,24 @@ Facts Outline::facts_with(const Named<int64_t>& sizes) const {
   return all;
 }
 
-const Rule* first_broken(const Declaration& d, const Facts& facts) {
-  const auto found = std::find_if(d.rules.begin(), d.rules.end(),
-                                  [&](const Rule& rule) { return rule.is_broken(facts); });
-  return found != d.rules.end() ? &*found : nullptr;
+const Rule* first_broken(const Rules& rules, const Facts& facts) {
+  const auto found = std::find_if(rules.begin(), rules.end(),
+                                  [&](const Rule* rule) { return rule->is_broken(facts); });
+  return found != rules.end() ? *found : nullptr;
 }
 
 Outline draw_outline(const Declaration& d, Sketch& s) {
+  const Rules rules = rules_for(d, s.aim());
   std::string objection;
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
     const Facts modes = draw_modes(d, s);
-    if (const Rule* broken = first_broken(d, modes)) {
+    if (const Rule* broken = first_broken(rules, modes)) {
       objection = broken->text;
       continue;
     }
     // The modes are kept, or one that allows few dtypes and ranks would be rare.
     for (int tries = 0; tries < kMostAttempts; ++tries) {
-      Outliner outliner(d, s, modes);
+      Outliner outliner(d, s, rules, modes);
       objection = outliner.draw();
       if (objection.empty()) return outliner.take();
     }

@@ -5,8 +5,12 @@
 
 namespace opsieve::declared {
 
+using Rules = std::vector<const Rule*>;
+
 // A case's choices, before it has sizes or values.
 struct Outline {
+  // The declaration's, and the limits of the chip that the case aims at.
+  Rules rules;
   // Attributes, dtypes, ranks, and which inputs are given.
   Facts facts;
   // Of the inputs that are given.
@@ -29,6 +33,6 @@ Outline draw_outline(const Declaration& d, Sketch& s);
 void draw_sizes(const Declaration& d, const Outline& outline, std::vector<Dim> extras, Sketch& s);
 
 // Null if none is.
-const Rule* first_broken(const Declaration& d, const Facts& facts);
+const Rule* first_broken(const Rules& rules, const Facts& facts);
 
 }  // namespace opsieve::declared

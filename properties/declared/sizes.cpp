@@ -73,8 +73,8 @@ std::vector<Limited> limited_dims(const Declaration& d, const Outline& outline, 
     Limited limited{{.element_bytes = size_of(parse_dtype(first_dtype).value()),
                      .thresholds = dimension.thresholds,
                      .may_be_empty = dimension.may_be_empty}};
-    for (const Rule& rule : d.rules) {
-      if (rule.when.holds(outline.facts)) obey(rule.test, name, outline.facts, limited);
+    for (const Rule* rule : outline.rules) {
+      if (rule->when.holds(outline.facts)) obey(rule->test, name, outline.facts, limited);
     }
     Dim& dim = limited.dim;
     if (dim.most != INT64_MAX) dim.thresholds.push_back(dim.most);
@@ -114,15 +114,22 @@ std::vector<int64_t> replacements(const Dim& dim, const Named<int64_t>& sizes) {
 }
 
 // Moves one dimension so that the constraint holds, and if it can, so that all do.
-void repair(const Declaration& d, const Outline& outline, const Rule& rule, const Dim& dim,
-            Named<int64_t>& sizes) {
+void repair(const Outline& outline, const Rule& rule, const Dim& dim, Named<int64_t>& sizes) {
   int64_t best = sizes.at(dim.name);
+  std::vector<int64_t> options = replacements(dim, sizes);
+  Facts facts;
+  const auto facts_at = [&](int64_t size) -> const Facts& {
+    sizes.at(dim.name) = size;
+    return facts = outline.facts_with(sizes);
+  };
+  // Only solving finds the size that an equation such as D + H == 5000 asks for.
+  for (const int64_t point : rule.test.turning_points(best, facts_at)) {
+    if (point > 0 && dim.choices.empty()) options.push_back(point);
+  }
   bool is_met = false;
-  for (const int64_t option : replacements(dim, sizes)) {
-    sizes.at(dim.name) = option;
-    const Facts facts = outline.facts_with(sizes);
-    if (rule.is_broken(facts)) continue;
-    if (first_broken(d, facts) == nullptr) return;
+  for (const int64_t option : options) {
+    if (rule.is_broken(facts_at(option))) continue;
+    if (first_broken(outline.rules, facts) == nullptr) return;
     if (!std::exchange(is_met, true)) best = option;
   }
   sizes.at(dim.name) = best;
@@ -161,11 +168,11 @@ void draw_sizes(const Declaration& d, const Outline& outline, std::vector<Dim> e
     s.derive(dim.name, meet_conditions(s.draw(), dim, size, range), dim.multiple_of);
   }
   for (int repairs = 0;; ++repairs) {
-    const Rule* rule = first_broken(d, outline.facts_with(sizes));
+    const Rule* rule = first_broken(outline.rules, outline.facts_with(sizes));
     if (rule == nullptr) return;
     const std::vector<Dim> mentioned = dims_in(*rule, outline, dims);
     if (mentioned.empty() || repairs == kMostRepairs) throw InputError("{}", rule->text);
-    repair(d, outline, *rule, s.draw().one_of(mentioned), sizes);
+    repair(outline, *rule, s.draw().one_of(mentioned), sizes);
   }
 }
 

@@ -27,6 +27,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Form = tuple[Formula, list[Extent]]
 
 _MOST_OPTIONS = 300
+_CHIPS = ("a2", "950")
 # Conditions give these a meaning of their own.
 _RESERVED = ("dtype", "rank", "itemsize")
 
@@ -75,6 +76,8 @@ class Rule:
     place: Place
     test: Formula
     when: Formula
+    # If given, the rule is only a limit of this chip's kernel.
+    chip: str = ""
 
 
 @dataclass
@@ -156,6 +159,9 @@ class Operator:
             if len(ends) != 2 or not ends[0] <= ends[1]:
                 raise Mistake(declared.place, f"values must be (least, greatest), not {values!r}")
             declared.values = (ends[0], ends[1])
+            for edge in declared.edges:
+                if not ends[0] <= edge <= ends[1]:
+                    raise Mistake(declared.place, f"the edge {edge} is outside values={values!r}")
 
     def indices(
         self,
@@ -184,7 +190,7 @@ class Operator:
     ) -> None:
         """A list of sizes, some of them 0. A shape may use their sum, as in "[sum(repeats), D]".
 
-        If none does, they add up to about `total`. With `cumulative`, the tensor holds their
+        They add up to about `total`, if that is given. With `cumulative`, the tensor holds their
         running sums.
         """
         declared = self._integers("counts", name, shape, dtype, optional, contiguous)
@@ -234,6 +240,8 @@ class Operator:
             raise Mistake(place, f"the output {name} is declared twice")
         if (name in self.arguments) != bool(in_place):
             raise Mistake(place, "an output has an input's name if, and only if, it is in_place")
+        if in_place:
+            self._check_in_place(self._input(name, place), shape, dtype, place)
         like = name if in_place else like or gradient_of
         model = self._input(like, place) if like else None
         if model is None and (shape is None or dtype is None):
@@ -253,11 +261,20 @@ class Operator:
         source = self._input(gradient_of, place).name if gradient_of else ""
         self.outputs[name] = Output(name, place, forms, given, condition, bool(in_place), source)
 
-    def require(self, *constraints: str, when: str | None = None) -> None:
-        """What every case meets, as "D % 16 == 0", "N <= 8" or "B in (1, 2)"."""
+    def require(
+        self, *constraints: str, when: str | None = None, chip: str | Sequence[str] | None = None
+    ) -> None:
+        """What every case meets, as "D % 16 == 0", "N <= 8" or "B in (1, 2)".
+
+        With `chip` ("a2", "950" or both), they are only limits of that chip's kernel. Cases outside
+        them are still sent: the chip may refuse such a case, and an answer is judged.
+        """
         place = caller()
         condition = TRUE if when is None else parse(when, place)
-        self.rules += [Rule(text, place, parse(text, place), condition) for text in constraints]
+        for each in [""] if chip is None else _chips(chip, place):
+            self.rules += [
+                Rule(text, place, parse(text, place), condition, each) for text in constraints
+            ]
 
     def may_be_empty(self, *dimensions: str) -> None:
         """These may be 0. Any other is at least 1."""
@@ -267,7 +284,8 @@ class Operator:
         """Sizes at which the kernel changes course, to be tried more often."""
         if not all(type(size) is int and 0 < size < 2**40 for size in sizes):
             raise Mistake(caller(), f"thresholds are whole numbers above 0, not {sizes!r}")
-        self.size_thresholds[str(dimension)] = (list(sizes), caller())
+        earlier, _ = self.size_thresholds.get(str(dimension), ([], None))
+        self.size_thresholds[str(dimension)] = ([*earlier, *sizes], caller())
 
     def golden(self, function: Function) -> Function:
         """The formula, in PyTorch or NumPy."""
@@ -308,6 +326,12 @@ class Operator:
         self.routines[role] = _routine(function)
         self.routines[role].gradients = gradients
         return function
+
+    @staticmethod
+    def _check_in_place(tensor: Input, shape: object, dtype: object, place: Place) -> None:
+        has_other_shape = shape is not None and _forms(shape, place) != tensor.forms
+        if has_other_shape or (dtype is not None and _dtypes(dtype, place) != tensor.dtypes):
+            raise Mistake(place, f"in place, {tensor.name} keeps the input's shape and dtype")
 
     def _add(self, argument: Input | Attribute) -> None:
         name = _checked_name(argument.name, argument.place)
@@ -382,6 +406,14 @@ def _dtypes(dtypes: object, place: Place) -> list[str]:
         if dtype_name(each) is None:
             raise Mistake(place, f"{each} is no dtype: {suggestion(str(each), DTYPES)}")
     return list(dict.fromkeys(str(dtype_name(each)) for each in listed))
+
+
+def _chips(chips: object, place: Place) -> list[str]:
+    listed = list(chips) if isinstance(chips, (list, tuple)) and chips else [chips]
+    for each in listed:
+        if str(each).lower() not in _CHIPS:
+            raise Mistake(place, f'{each!r} is no chip: use "a2" (also for A3) or "950"')
+    return [str(each).lower() for each in listed]
 
 
 def _numbers(numbers: Iterable[float], what: str, place: Place) -> list[float]:

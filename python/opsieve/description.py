@@ -10,7 +10,8 @@ from types import CodeType
 from typing import Any
 
 from . import calling
-from .declaration import Attribute, Form, Input, Operator, Output, Routine
+from .constraints import lists_in
+from .declaration import Attribute, Form, Input, Operator, Output, Routine, Rule
 from .dimensions import Dimensions
 from .formulas import Extent, names_in
 from .mistakes import Mistake, suggestion
@@ -38,10 +39,8 @@ def describe(op: Operator, path: str, doc: str) -> Json:
         "attributes": [_attribute(op, each) for each in op.attributes.values()],
         "outputs": [_output(each) for each in op.outputs.values()],
         "dimensions": {name: _dimension(op, name, dimensions) for name in dimensions.places},
-        "rules": [
-            {"test": rule.test, "when": rule.when, "text": f"{rule.place}: {rule.text}"}
-            for rule in dimensions.rules
-        ],
+        "rules": [_rule(rule) for rule in dimensions.rules if not rule.chip],
+        "chip_limits": [_rule(rule) for rule in dimensions.rules if rule.chip],
         "laws": [_law(op, law) for law in op.laws],
         "profile": op.profile,
         # Autograd's grouping is nobody's choice, so it cannot bind a kernel.
@@ -126,6 +125,7 @@ def _input(op: Operator, declared: Input, dimensions: Dimensions) -> Json:
     stand_ins = {name: options[0].text for name, options in dimensions.stands_for.items()}
     described = {
         "name": declared.name,
+        "place": str(declared.place),
         "kind": declared.kind,
         "shape": _shape(declared.forms, stand_ins),
         "forms": _forms(declared.forms),
@@ -136,6 +136,7 @@ def _input(op: Operator, declared: Input, dimensions: Dimensions) -> Json:
         "cumulative": declared.cumulative,
         "in_place": declared.name in op.outputs,
         "edges": [_number(edge) for edge in declared.edges + _edges_of_golden(op)],
+        "thresholds": op.size_thresholds.get(f"sum({declared.name})", [[]])[0],
         "objection": f"{declared.place}: {declared.name} has another dtype, layout or range",
     }
     if declared.values is not None:
@@ -186,6 +187,16 @@ def _dimension(op: Operator, name: str, dimensions: Dimensions) -> Json:
         "may_be_empty": name in op.empty_dimensions,
         "thresholds": op.size_thresholds.get(name, [[]])[0],
         "stands_for": [extent._asdict() for extent in dimensions.stands_for.get(name, ())],
+    }
+
+
+def _rule(rule: Rule) -> Json:
+    return {
+        "test": rule.test,
+        "when": rule.when,
+        "text": f"{rule.place}: {rule.text}",
+        "lists": lists_in(rule.test, rule.when),
+        "chip": rule.chip,
     }
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from . import formulas
+from . import constraints, formulas
 from .declaration import Input, Operator, Output, Rule
 from .formulas import TRUE, Extent, Formula, names_in
 from .mistakes import Mistake, Place, suggestion
@@ -25,14 +26,14 @@ class Dimensions:
         for declared, extent in self._input_extents():
             self._add(extent, declared.place)
         self.rules = [
-            Rule(rule.text, rule.place, test, rule.when)
-            for rule in op.rules
-            for test in formulas.conjuncts(rule.test)
+            replace(rule, test=test) for rule in op.rules for test in formulas.conjuncts(rule.test)
         ]
         self._check_uses()
+        self._check_types()
         self.stands_for = self._find_stand_ins()
         self._check_determined()
-        self.rules += self._implied_rules()
+        self.rules += self._implied_rules() + self._rules_of_indices()
+        self.rules = [each for rule in self.rules for each in constraints.in_dimensions(op, rule)]
 
     def _input_extents(self) -> Iterator[tuple[Input, Extent]]:
         for declared in self._op.inputs.values():
@@ -89,8 +90,9 @@ class Dimensions:
             *(n for n, a in op.attributes.items() if a.type == "int"),
         }
         everything = self._choices | sizes | extremes
+        measures = {each for name in op.inputs for each in constraints.measures_of(name)}
         for rule in self.rules:
-            self._check_names(["and", rule.test, rule.when], rule.place, everything)
+            self._check_names(["and", rule.test, rule.when], rule.place, everything | measures)
         for declared in op.inputs.values():
             for when, _ in declared.forms:
                 self._check_names(when, declared.place, self._choices)
@@ -110,13 +112,26 @@ class Dimensions:
         for name, place in (named | op.empty_dimensions).items():
             self._check_names(["name", name], place, {*self.places, *self._sums})
 
+    def _check_types(self) -> None:
+        op = self._op
+        self.rules = [constraints.checked_rule(op, rule) for rule in self.rules]
+        tensors: list[Input | Output] = [*op.inputs.values(), *op.outputs.values()]
+        for tensor in tensors:
+            for when, _ in tensor.forms:
+                constraints.check_condition(op, when, tensor.place)
+        for output in op.outputs.values():
+            constraints.check_condition(op, output.when, output.place)
+
     def _find_stand_ins(self) -> dict[str, list[Extent]]:
         """As Bc is in "Bc in (B, 1)". It then follows B when that is shrunk."""
         found: dict[str, list[Extent]] = {}
         used: set[str] = set()
         for rule in self.rules:
             test = rule.test
-            if rule.when != TRUE or test[0] not in ("==", "in") or test[1][0] != "name":
+            if rule.chip or rule.when != TRUE or test[0] not in ("==", "in"):
+                continue
+            # A dimension with thresholds has to be drawn for itself.
+            if test[1][0] != "name" or test[1][1] in self._op.size_thresholds:
                 continue
             name, options = test[1][1], test[2][1:] if test[0] == "in" else [test[2]]
             others = {other for option in options for other in names_in(option)}
@@ -140,13 +155,28 @@ class Dimensions:
                 self.places[name], f"{name} does not follow from the shapes: give it an axis alone"
             )
 
+    def _may_be_empty(self, name: str) -> bool:
+        """One that stands for others may be 0 when those may."""
+        sources = [n for each in self.stands_for.get(name, ()) for n in names_in(each.formula)]
+        return any(each in self._op.empty_dimensions for each in [name, *sources])
+
+    def _rules_of_indices(self) -> list[Rule]:
+        rules = []
+        for name, tensor in self._op.inputs.items():
+            if tensor.kind == "indices" and tensor.limit is not None:
+                is_empty = ["==", ["name", constraints.measures_of(name)[1]], ["value", 0]]
+                test = ["or", [">=", tensor.limit.formula, ["value", 1]], is_empty]
+                text = f"some index is below {tensor.limit.text}"
+                rules.append(Rule(text, tensor.place, test, TRUE))
+        return rules
+
     def _implied_rules(self) -> list[Rule]:
         rules = []
         places = dict(self.places)
         for declared, extent in self._input_extents():
             places |= {name: declared.place for name in names_in(extent.formula) if "(" in name}
         for name, place in places.items():
-            if name not in self._op.empty_dimensions and name not in self.stands_for:
+            if not self._may_be_empty(name):
                 text = f"{name} is not 0, unless op.may_be_empty says so"
                 rules.append(Rule(text, place, [">=", ["name", name], ["value", 1]], TRUE))
         tensors: list[Input | Output] = [*self._op.inputs.values(), *self._op.outputs.values()]

@@ -32,6 +32,7 @@ _SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv:
 _TESTS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _TESTS |= {ast.Is: "==", ast.IsNot: "!="}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_CALLS = r"(sum|min|max|len)\(\w+\)|\w+\.numel\(\)"
 _LONGEST_TEXT = 500
 _LONGEST_EXTENT = 100
 _MOST_AXES = 8
@@ -134,7 +135,7 @@ def _convert(node: ast.expr) -> Formula:
     if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
         dtype = dtype_name(node.attr) if node.value.id == "torch" else None
         return ["value", dtype] if dtype else ["name", f"{node.value.id}.{node.attr}"]
-    if isinstance(node, ast.Call) and re.fullmatch(r"(sum|min|max)\(\w+\)", ast.unparse(node)):
+    if isinstance(node, ast.Call) and re.fullmatch(_CALLS, ast.unparse(node)):
         return ["name", ast.unparse(node)]
     if isinstance(node, ast.BinOp) and type(node.op) in _SIGNS:
         return [_SIGNS[type(node.op)], _convert(node.left), _convert(node.right)]

@@ -26,6 +26,22 @@ Form read_form(const Field& field) {
   return {Formula::read(field.at("when")), list_of(field.at("extents"), read_extent)};
 }
 
+Rule read_rule(const Field& field) {
+  return {Formula::read(field.at("test")), Formula::read(field.at("when")), field.at("text").text(),
+          field.at("lists").texts()};
+}
+
+void check_range(const TensorArgument& argument, const std::string& place) {
+  const auto [low, high] = argument.domain.within.value();
+  for (const DType dtype : argument.dtypes) {
+    const Tensor sample = Tensor::of(dtype, {1}, {0});
+    move_within(sample, {low, high});
+    if (sample.at(0) >= low && sample.at(0) <= high) continue;
+    throw InputError("{}: {} can be {}, which has no value from {} to {}", place, argument.name,
+                     dtype, low, high);
+  }
+}
+
 void read_input(const Field& field, Declaration& d) {
   TensorArgument argument{field.at("name").text(), field.at("shape").text(),
                           field.at("dtype_name").text()};
@@ -36,8 +52,11 @@ void read_input(const Field& field, Declaration& d) {
               list_of(field.at("edges"), [](const Field& each) { return each.number(); })};
   input.objection = field.at("objection").text();
   if (const auto limit = field.find("limit")) input.limit = read_extent(*limit);
-  if (const auto ends = field.find("values"))
+  input.thresholds = field.at("thresholds").integers();
+  if (const auto ends = field.find("values")) {
     argument.domain.within = {(*ends)[0].number(), (*ends)[1].number()};
+    check_range(argument, field.at("place").text());
+  }
   const std::string kind = field.at("kind").text();
   if (kind == "indices") argument.domain.below = input.limit.value().text;
   if (kind == "counts") argument.role = TensorArgument::Role::counts;
@@ -81,6 +100,24 @@ const Form* form_for(const std::vector<Form>& forms, const Facts& facts) {
   return found != forms.end() ? &*found : nullptr;
 }
 
+bool Rule::is_broken(const Facts& facts) const {
+  std::vector<std::pair<std::string, const std::vector<double>*>> known;
+  size_t length = SIZE_MAX;
+  for (const std::string& name : lists) {
+    const std::vector<double>* list = facts.lists.find(name);
+    if (list == nullptr) continue;
+    known.emplace_back(element_of(name), list);
+    length = std::min(length, list->size());
+  }
+  if (known.empty()) return is_broken_by_values(facts);
+  Facts at_one_index{static_cast<const Named<Value>&>(facts)};
+  for (size_t i = 0; i < length; ++i) {
+    for (const auto& [element, list] : known) at_one_index.set(element, (*list)[i]);
+    if (is_broken_by_values(at_one_index)) return true;
+  }
+  return false;
+}
+
 Declaration Declaration::read(const Field& field) {
   Declaration d{{.name = field.at("name").text(),
                  .summary = field.at("summary").text(),
@@ -95,9 +132,9 @@ Declaration Declaration::read(const Field& field) {
                             list_of(each.at("stands_for"), read_extent)});
     if (flag(each, "is_group")) d.schema.implied_dims.set(name, "1");
   }
-  d.rules = list_of(field.at("rules"), [](const Field& each) {
-    return Rule{Formula::read(each.at("test")), Formula::read(each.at("when")),
-                each.at("text").text()};
+  d.rules = list_of(field.at("rules"), read_rule);
+  d.chip_limits = list_of(field.at("chip_limits"), [](const Field& each) {
+    return ChipLimit{parse_chip(each.at("chip").text()), read_rule(each)};
   });
   d.laws = list_of(field.at("laws"), [](const Field& each) {
     return Law{each.at("name").text(), each.at("statement").text(), flag(each, "exact")};

@@ -31,10 +31,12 @@ struct Input {
   std::vector<Form> forms;
   bool is_contiguous = false;
   std::vector<double> edges;
-  // For indices, what they stay below. For counts that size no tensor, about what they add up to.
+  // For indices, what they stay below. For counts, about what they add up to.
   std::optional<Extent> limit;
   // Why a call is out of scope for this tensor's sake.
   std::string objection;
+  // For counts, sums at which the kernel changes course.
+  std::vector<int64_t> thresholds;
 };
 
 struct Output {
@@ -50,8 +52,20 @@ struct Rule {
   Formula when;
   // With its file and line.
   std::string text;
+  // The lists of counts, all of one length, for whose every element it must hold.
+  std::vector<std::string> lists;
 
-  bool is_broken(const Facts& facts) const { return when.holds(facts) && test.fails(facts); }
+  bool is_broken(const Facts& facts) const;
+  // By the named values alone, which may include one element of each list.
+  bool is_broken_by_values(const Facts& facts) const {
+    return when.holds(facts) && test.fails(facts);
+  }
+};
+
+// A rule that only one chip's kernel has. A case outside it is undocumented on that chip.
+struct ChipLimit {
+  Chip chip;
+  Rule rule;
 };
 
 struct Dimension {
@@ -81,6 +95,7 @@ struct Declaration {
   // For each attribute that is an axis, the entry of the first input's shape that it points to.
   Named<int64_t> axes;
   std::vector<Rule> rules;
+  std::vector<ChipLimit> chip_limits;
   std::vector<Law> laws;
   ProfileChoice profile;
   bool distributes = false;

@@ -12,8 +12,14 @@ bool is_true(const Value& value) {
   return !is_none(value) && value != Value("") && number_of(value) != 0.0;
 }
 
+// As in Python, true is 1 and false is 0.
+std::optional<double> as_number(const Value& value) {
+  const auto* truth = std::get_if<bool>(&value);
+  return truth != nullptr ? std::optional(*truth ? 1.0 : 0.0) : number_of(value);
+}
+
 bool are_equal(const Value& a, const Value& b) {
-  return number_of(a) ? number_of(a) == number_of(b) : a == b;
+  return as_number(a) ? as_number(a) == as_number(b) : a == b;
 }
 
 // One part may settle it while another is not known.
@@ -52,6 +58,25 @@ Value arithmetic(std::string_view op, double a, double b) {
   return op == "//" ? std::floor(a / b) : a - b * std::floor(a / b);
 }
 
+// The least value of the unknown at which `left` has reached or crossed `right`, by bisection.
+std::optional<int64_t> crossing(const Formula& left, const Formula& right,
+                                const std::function<const Facts&(int64_t)>& facts_at) {
+  const auto gap_at = [&](int64_t unknown) {
+    const Facts& facts = facts_at(unknown);
+    return left.number(facts).value_or(NAN) - right.number(facts).value_or(NAN);
+  };
+  int64_t low = 1;
+  int64_t high = INT32_MAX;
+  const double first_gap = gap_at(low);
+  if (first_gap == 0) return low;
+  if (!(first_gap * gap_at(high) <= 0)) return std::nullopt;
+  while (high - low > 1) {
+    const int64_t middle = low + (high - low) / 2;
+    (first_gap * gap_at(middle) > 0 ? low : high) = middle;
+  }
+  return high;
+}
+
 }  // namespace
 
 Formula Formula::read(const Field& field) {
@@ -78,8 +103,8 @@ std::optional<Value> Formula::evaluate(const Facts& facts) const {
   const std::optional<Value> b = parts.at(1).evaluate(facts);
   if (!b) return std::nullopt;
   if (op == "==" || op == "!=") return are_equal(*a, *b) == (op == "==");
-  if (!number_of(*a) || !number_of(*b)) return std::nullopt;
-  return arithmetic(op, *number_of(*a), *number_of(*b));
+  if (!as_number(*a) || !as_number(*b)) return std::nullopt;
+  return arithmetic(op, *as_number(*a), *as_number(*b));
 }
 
 std::optional<double> Formula::number(const Facts& facts) const {
@@ -103,6 +128,27 @@ std::vector<std::string> Formula::names() const {
     for (const std::string& name : part.names()) add_once(all, name);
   }
   return all;
+}
+
+std::vector<int64_t> Formula::turning_points(
+    int64_t now, const std::function<const Facts&(int64_t)>& facts_at) const {
+  std::vector<int64_t> points;
+  for (const Formula& part : parts) {
+    for (const int64_t point : part.turning_points(now, facts_at)) add_once(points, point);
+  }
+  if (!is_one_of(op, {"<", "<=", ">", ">=", "==", "!=", "in"})) return points;
+  const Formula& left = parts[0];
+  for (const Formula& right : op == "in" ? parts[1].parts : std::vector{parts[1]}) {
+    if (left.op != "%") {
+      if (const auto point = crossing(left, right, facts_at)) add_once(points, *point);
+      continue;
+    }
+    const int64_t divisor = left.parts[1].whole_number(facts_at(now)).value_or(0);
+    if (divisor < 1) continue;
+    const int64_t near = now / divisor * divisor + right.whole_number(facts_at(now)).value_or(0);
+    for (const int64_t point : {near, near + divisor}) add_once(points, point);
+  }
+  return points;
 }
 
 }  // namespace opsieve::declared

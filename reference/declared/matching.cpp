@@ -52,8 +52,9 @@ class Matcher {
   Matcher(const Declaration& d, const Call& call)
       : d_(d), call_(call), match_{choices_in(d, call)} {}
 
-  std::optional<Match> run() {
+  std::optional<Match> run(size_t most_tensors = SIZE_MAX) {
     for (const auto& [name, tensor] : call_.inputs) {
+      if (tensors_.size() == most_tensors) break;
       const Form* form = form_for(d_.inputs.at(name).forms, match_.facts);
       if (form == nullptr) return std::nullopt;
       tensors_.emplace_back(&form->extents, &tensor.shape);
@@ -124,6 +125,7 @@ std::optional<Shape> Match::shape_of(const Form& form) const {
 }
 
 void add_counts(Facts& facts, const std::string& name, const std::vector<double>& counts) {
+  facts.lists.set(name, counts);
   facts.set("sum(" + name + ")", std::accumulate(counts.begin(), counts.end(), 0.0));
   if (counts.empty()) return;
   facts.set("min(" + name + ")", *std::min_element(counts.begin(), counts.end()));
@@ -131,7 +133,7 @@ void add_counts(Facts& facts, const std::string& name, const std::vector<double>
 }
 
 Facts choices_in(const Declaration& d, const Call& call) {
-  Facts facts = call.attributes;
+  Facts facts{call.attributes};
   for (const TensorArgument& argument : d.schema.tensors) {
     const Tensor* tensor = call.optional_input(argument.name);
     facts.set(argument.name, tensor != nullptr ? Value(true) : Value());
@@ -149,6 +151,30 @@ Facts choices_in(const Declaration& d, const Call& call) {
 
 std::optional<Match> match(const Declaration& d, const Call& call) {
   return Matcher(d, call).run();
+}
+
+std::optional<Named<int64_t>> dimensions_in(const Declaration& d, const Call& call) {
+  std::optional<Match> bound = match(d, call);
+  if (!bound) bound = Matcher(d, call).run(1);
+  if (!bound) return std::nullopt;
+  Named<int64_t> sizes;
+  for (const auto& [name, dimension] : d.dimensions) {
+    const Shape* axes = bound->groups.find(name);
+    if (axes != nullptr && axes->size() > 1) {
+      for (size_t i = 0; i < axes->size(); ++i) sizes.set(name + std::to_string(i + 1), (*axes)[i]);
+    } else if (const auto* size = std::get_if<int64_t>(bound->facts.find(name))) {
+      sizes.set(name, *size);
+    }
+  }
+  return sizes;
+}
+
+const Rule* first_broken_limit(const Declaration& d, const Call& call, Chip chip) {
+  const std::optional<Match> bound = d.chip_limits.empty() ? std::nullopt : match(d, call);
+  for (const ChipLimit& limit : d.chip_limits) {
+    if (bound && limit.chip == chip && limit.rule.is_broken(bound->facts)) return &limit.rule;
+  }
+  return nullptr;
 }
 
 }  // namespace opsieve::declared

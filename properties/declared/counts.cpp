@@ -1,0 +1,212 @@
+// Lists of counts are drawn freely. Then each rule that they break is met by moving one list.
+
+#include "properties/declared/counts.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/error.h"
+#include "core/lists.h"
+#include "properties/counts.h"
+#include "reference/declared/matching.h"
+
+namespace opsieve::declared {
+namespace {
+
+constexpr int kMostRepairs = 20;
+constexpr int64_t kFarthestStep = 32;
+
+std::string mean_of(const std::string& list) { return "mean of " + list; }
+
+bool sizes_a_tensor(const Declaration& d, const Outline& outline, const std::string& list) {
+  const auto mentions_it = [&](const Form& form) {
+    return std::any_of(form.extents.begin(), form.extents.end(), [&](const Extent& extent) {
+      return contains(extent.formula.names(), feature_of(Statistic::sum, list));
+    });
+  };
+  return std::any_of(outline.forms.begin(), outline.forms.end(),
+                     [&](const auto& entry) { return mentions_it(*entry.second); }) ||
+         std::any_of(d.outputs.begin(), d.outputs.end(), [&](const Output& output) {
+           return std::any_of(output.forms.begin(), output.forms.end(), mentions_it);
+         });
+}
+
+class CountsGenerator {
+ public:
+  CountsGenerator(const Declaration& d, const Outline& outline, Facts& facts, Sketch& s)
+      : d_(d), outline_(outline), facts_(facts), s_(s), draw_(s.draw()) {}
+
+  Named<Recipe> run() {
+    for (const auto& [name, form] : outline_.forms) {
+      if (d_.schema.tensor(name)->role == TensorArgument::Role::counts) draw_list(name, *form);
+    }
+    for (int repairs = 0; !recipes_.empty(); ++repairs) {
+      for (const std::string& name : recipes_.names()) {
+        std::vector<double> counts = facts_.lists.at(name);
+        if (!counts.empty() && meet_conditions(draw_, name, counts, s_.scope().where))
+          replace(name, counts);
+      }
+      const Rule* broken = first_broken(outline_.rules, facts_);
+      if (broken == nullptr) break;
+      const bool has_moved =
+          repairs < kMostRepairs &&
+          (broken->lists.empty() ? move_statistic(*broken) : move_elements(*broken));
+      if (!has_moved) throw InputError("{}", broken->text);
+    }
+    return std::move(recipes_);
+  }
+
+ private:
+  DType dtype_of(const std::string& name) const {
+    return parse_dtype(format_value(facts_.at(name + ".dtype"))).value();
+  }
+
+  void draw_list(const std::string& name, const Form& form) {
+    const Input& input = d_.inputs.at(name);
+    const int64_t length =
+        std::max<int64_t>(form.extents.front().formula.whole_number(facts_).value_or(0), 0);
+    if (length > s_.scope().max_bytes / size_of(dtype_of(name)))
+      throw InputError("{} alone takes more than --max-bytes", name);
+    const int64_t total = input.limit ? input.limit->formula.whole_number(facts_).value_or(0) : 0;
+    const int64_t mean = s_.so_far().dims.contains(mean_of(name)) ? s_.take(mean_of(name))
+                         : input.limit ? total / std::max<int64_t>(length, 1)
+                                       : draw_.between(1, 8);
+    const Recipe& recipe = recipes_.set(
+        name, draw_counts(draw_, std::max<int64_t>(length, 1), std::max<int64_t>(mean, 1)));
+    std::vector<double> counts = fill(recipe, dtype_of(name), {length}).values();
+    add_counts(facts_, name, counts);
+    if (counts.empty()) return;
+    const int64_t drawn = statistic_of(Statistic::sum, counts);
+    int64_t sum = drawn;
+    if (input.limit && (drawn > 2 * total || 2 * drawn < total || draw_.one_in(4))) sum = total;
+    if (!input.thresholds.empty() && draw_.one_in(4)) {
+      const int64_t threshold = draw_.one_of(input.thresholds);
+      if (threshold <= s_.budget()) sum = threshold + draw_.between(-1, 1);
+    }
+    if (sum == drawn) return;
+    set_statistic(Statistic::sum, sum, counts);
+    replace(name, counts);
+  }
+
+  void replace(const std::string& name, const std::vector<double>& counts) {
+    recipes_.set(name, Recipe::of(Tensor::of(dtype_of(name), {std::ssize(counts)}, counts)));
+    add_counts(facts_, name, counts);
+  }
+
+  // Moving a list that sizes a tensor changes the case's size, and moving one that the run's
+  // conditions name may break those.
+  int64_t readiness_to_move(const std::string& name) const {
+    for (const Statistic statistic : kStatistics) {
+      if (s_.is_limited(feature_of(statistic, name))) return 1;
+    }
+    return sizes_a_tensor(d_, outline_, name) ? 4 : 16;
+  }
+
+  // A value for `unknown` that meets the rule, and if it can, every rule that `facts` can decide.
+  std::optional<int64_t> solve(const Rule& rule, const std::string& unknown, Facts facts) const {
+    const auto now = static_cast<int64_t>(number_of(facts.at(unknown)).value());
+    const auto facts_at = [&](int64_t value) -> const Facts& {
+      facts.set(unknown, value);
+      return facts;
+    };
+    std::vector<int64_t> options;
+    // Values at a limit find most bugs, but they must not all pile up there.
+    const bool spreads = draw_.percent(60);
+    for (const int64_t point : rule.test.turning_points(now, facts_at)) {
+      if (spreads) options.push_back(now > point ? draw_.between(0, point) : point + now);
+      options.insert(options.end(), {point, point - 1, point + 1});
+    }
+    for (int64_t step = 1; step <= kFarthestStep; ++step)
+      options.insert(options.end(), {now - step, now + step});
+    options.push_back(0);
+    std::optional<int64_t> fallback;
+    for (const int64_t option : options) {
+      if (option < 0 || rule.is_broken_by_values(facts_at(option))) continue;
+      const auto is_broken = [&](const Rule* other) { return other->is_broken_by_values(facts); };
+      if (std::none_of(outline_.rules.begin(), outline_.rules.end(), is_broken)) return option;
+      if (!fallback) fallback = option;
+    }
+    return fallback;
+  }
+
+  Facts values_alone() const { return {static_cast<const Named<Value>&>(facts_)}; }
+
+  // For a rule such as sum(groups) <= T. False if the rule names no statistic.
+  bool move_statistic(const Rule& rule) {
+    std::vector<std::pair<std::string, Statistic>> named;
+    std::vector<int64_t> weights;
+    for (const auto& [name, counts] : facts_.lists) {
+      for (const Statistic statistic : kStatistics) {
+        if (counts.empty() || !contains(rule.test.names(), feature_of(statistic, name))) continue;
+        named.emplace_back(name, statistic);
+        weights.push_back(readiness_to_move(name));
+      }
+    }
+    if (named.empty()) return false;
+    const auto& [name, statistic] = named[draw_.weighted(weights)];
+    if (const auto value = solve(rule, feature_of(statistic, name), values_alone())) {
+      std::vector<double> counts = facts_.lists.at(name);
+      set_statistic(statistic, *value, counts);
+      replace(name, counts);
+    }
+    return true;
+  }
+
+  // For a rule such as q <= kv. False if none of its lists is given.
+  bool move_elements(const Rule& rule) {
+    std::vector<std::string> given = rule.lists;
+    std::erase_if(given, [&](const std::string& name) { return !facts_.lists.contains(name); });
+    if (given.empty()) return false;
+    std::vector<int64_t> weights;
+    weights.reserve(given.size());
+    for (const std::string& name : given) weights.push_back(readiness_to_move(name));
+    const std::string& moved = given[draw_.weighted(weights)];
+    std::vector<double> counts = facts_.lists.at(moved);
+    Facts at_one_index = values_alone();
+    // A long list has few different rows of elements, and each is solved once.
+    std::map<std::vector<double>, double> solved;
+    std::vector<double> row;
+    for (size_t i = 0; i < counts.size(); ++i) {
+      row.clear();
+      for (const auto& [name, list] : facts_.lists) row.push_back(i < list.size() ? list[i] : 0);
+      const auto [entry, is_new] = solved.try_emplace(row, counts[i]);
+      if (is_new) {
+        for (const auto& [name, list] : facts_.lists) {
+          if (list.size() == counts.size()) at_one_index.set(element_of(name), list[i]);
+        }
+        const auto value = rule.is_broken_by_values(at_one_index)
+                               ? solve(rule, element_of(moved), at_one_index)
+                               : std::nullopt;
+        if (value) entry->second = static_cast<double>(*value);
+      }
+      counts[i] = entry->second;
+    }
+    replace(moved, counts);
+    return true;
+  }
+
+  const Declaration& d_;
+  const Outline& outline_;
+  Facts& facts_;
+  Sketch& s_;
+  Draw& draw_;
+  Named<Recipe> recipes_;
+};
+
+}  // namespace
+
+std::vector<Dim> means_to_draw(const Declaration& d, const Outline& outline) {
+  std::vector<Dim> means;
+  for (const auto& [name, form] : outline.forms) {
+    if (!d.inputs.at(name).limit && sizes_a_tensor(d, outline, name))
+      means.push_back({mean_of(name)});
+  }
+  return means;
+}
+
+Named<Recipe> draw_all_counts(const Declaration& d, const Outline& outline, Facts& facts,
+                              Sketch& s) {
+  return CountsGenerator(d, outline, facts, s).run();
+}
+
+}  // namespace opsieve::declared
