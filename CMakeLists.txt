@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(opsieve VERSION 0.1.0 LANGUAGES CXX)
+project(opsieve VERSION 0.2.0 LANGUAGES CXX)
 
 option(OPSIEVE_SANITIZE "Build under ASan and UBSan, with the libFuzzer targets" OFF)
 option(OPSIEVE_EVERY_TARGET "Compile the vector code for each of Highway's x86 targets" OFF)

@@ -14,6 +14,7 @@ add_library(opsieve_campaign STATIC
   neighbours.cpp
   pace.cpp
   probe.cpp
+  reach.cpp
   recurrence.cpp
   relatives.cpp
   remarks.cpp
@@ -27,8 +28,10 @@ add_library(opsieve_campaign STATIC
   run_writer.cpp
   schema_json.cpp
   search.cpp
+  shortfalls.cpp
   shrink.cpp
   size_conditions.cpp
+  sources.cpp
   survey.cpp
   sweep.cpp
   tally.cpp

@@ -25,22 +25,39 @@ const Subject* fuzzed_subject(const fs::path& file, const Catalog& catalog) {
                               : catalog.find(fs::absolute(file).parent_path().filename().string());
 }
 
-std::vector<fs::path> files_in(const fs::path& folder, const Catalog& catalog) {
-  std::vector<fs::path> files;
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    const fs::path& path = entry->path();
-    if (path.filename().string().starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if (!fs::is_directory(path) &&
-               (is_json(path) || fuzzed_subject(path, catalog) != nullptr)) {
+void add_files(const fs::path& folder, const Catalog& catalog, FolderWalk& walk,
+               std::vector<fs::path>& files) {
+  for (const fs::path& path : walk.enter(folder)) {
+    if (std::error_code ignored; fs::is_directory(path, ignored)) {
+      add_files(path, catalog, walk, files);
+    } else if (is_json(path) || fuzzed_subject(path, catalog) != nullptr) {
       files.push_back(path);
     }
   }
-  if (error) throw InputError("{}: cannot read: {}", folder.string(), error.message());
-  std::sort(files.begin(), files.end());
+}
+
+std::vector<fs::path> files_in(const fs::path& folder, const Catalog& catalog) {
+  std::vector<fs::path> files;
+  FolderWalk walk;
+  add_files(folder, catalog, walk, files);
   return files;
+}
+
+// Or the next run would accept all that this one finds.
+void check_apart(const fs::path& known, const fs::path& out) {
+  FolderWalk walk;
+  for (std::vector<fs::path> left = {known}; !left.empty();) {
+    const fs::path folder = std::move(left.back());
+    left.pop_back();
+    if (std::error_code ignored; !fs::is_directory(folder, ignored)) continue;
+    if (lies_in(out, folder)) {
+      throw InputError(
+          "--known: {} holds {}, where this run saves its findings, so it would accept every new "
+          "bug. Move the accepted findings to a folder of their own, or give another --out",
+          known.string(), out.string());
+    }
+    for (fs::path& inner : walk.enter(folder)) left.push_back(std::move(inner));
+  }
 }
 
 // A command's --json may well be kept in the folder of its findings or its cases.
@@ -109,6 +126,7 @@ std::vector<CaseInput> read_case_inputs(const std::vector<fs::path>& paths, cons
     const bool is_folder = fs::is_directory(path, ignored);
     for (const fs::path& file : is_folder ? files_in(path, catalog) : std::vector{path}) {
       try {
+        const size_t count = inputs.size();
         const std::string text = read_file(file, kMaxCaseFileBytes);
         if (skips_other_files && is_of_another_file(text, catalog)) continue;
         if (const Subject* subject = fuzzed_subject(file, catalog);
@@ -118,6 +136,7 @@ std::vector<CaseInput> read_case_inputs(const std::vector<fs::path>& paths, cons
           // A run's --json may well be kept among its findings, and its record always is.
           inputs.push_back(read_case_text(text, file, catalog, scope.max_bytes));
         }
+        if (inputs.size() > count) inputs.back().is_from_a_folder = is_folder;
       } catch (const InputError& error) {
         errors.emplace_back(error.what());
       }
@@ -128,7 +147,10 @@ std::vector<CaseInput> read_case_inputs(const std::vector<fs::path>& paths, cons
 }
 
 std::vector<Finding> read_known(const std::vector<fs::path>& paths, const Catalog& catalog,
-                                int64_t max_bytes) {
+                                int64_t max_bytes, const std::optional<fs::path>& out) {
+  for (const fs::path& path : paths) {
+    if (out) check_apart(path, *out);
+  }
   std::vector<Finding> known;
   for (CaseInput& input : read_case_inputs(paths, catalog, {.max_bytes = max_bytes}, true)) {
     if (input.finding) known.push_back(std::move(*input.finding));

@@ -19,6 +19,8 @@ struct CaseInput {
   Case c;
   // If the file is a finding's.
   std::optional<Finding> finding;
+  // Only its folder was named.
+  bool is_from_a_folder = false;
 };
 
 // The text of a case file, which stands at `file`. Throws InputError, naming the file and field.
@@ -33,8 +35,9 @@ std::vector<CaseInput> read_case_inputs(const std::vector<std::filesystem::path>
                                         bool skips_other_files = false);
 
 // The findings among the files. Plain cases beside them are passed over, and so are the
-// findings of operator files that the command has not named.
+// findings of operator files that the command has not named. `out` is where the run saves its own,
+// if it does: a folder that holds those is refused.
 std::vector<Finding> read_known(const std::vector<std::filesystem::path>& paths,
-                                const Catalog& catalog, int64_t max_bytes);
+                                const Catalog& catalog, int64_t max_bytes, const std::optional<std::filesystem::path>& out);
 
 }  // namespace opsieve

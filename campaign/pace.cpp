@@ -13,16 +13,23 @@ constexpr int64_t kMostPassedOverInARow = 100;
 
 }  // namespace
 
-bool Pace::admits(std::string_view size_class, int64_t elements) {
+double Pace::expected_seconds(std::string_view size_class, int64_t elements) const {
   const Spent* own = by_class_.find(size_class);
   const Spent& like = own != nullptr ? *own : on_large_;
-  const double expected =
-      like.seconds / std::max(like.elements, 1.0) * static_cast<double>(elements);
+  return like.seconds / std::max(like.elements, 1.0) * static_cast<double>(elements);
+}
+
+bool Pace::has_time_for(std::string_view size_class, int64_t elements) const {
+  return seconds_ + expected_seconds(size_class, elements) <= 1.1 * allowed_;
+}
+
+bool Pace::admits(std::string_view size_class, int64_t elements) {
+  const Spent* own = by_class_.find(size_class);
+  const double expected = expected_seconds(size_class, elements);
   const double spent = own != nullptr ? own->seconds : 0;
   // A class may run a little ahead, so that it is not kept from its first cases.
   const bool is_in_share = spent + expected / 2 <= kMostShareOfAClass * (seconds_ + allowed_ / 10);
-  const bool ends_in_time = seconds_ + expected <= 1.1 * allowed_;
-  const bool is_admitted = elements <= kAlwaysAdmitted || (is_in_share && ends_in_time) ||
+  const bool is_admitted = elements <= kAlwaysAdmitted || (is_in_share && has_time_for(size_class, elements)) ||
                            passed_over_ >= kMostPassedOverInARow;
   passed_over_ = is_admitted ? 0 : passed_over_ + 1;
   return is_admitted;

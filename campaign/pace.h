@@ -16,6 +16,8 @@ class Pace {
 
   // False if the case should be passed over.
   bool admits(std::string_view size_class, int64_t elements);
+  // Whether the case is expected to end within the operator's time.
+  bool has_time_for(std::string_view size_class, int64_t elements) const;
   void record(std::string_view size_class, int64_t elements, double seconds);
 
  private:
@@ -23,6 +25,8 @@ class Pace {
     double seconds = 0;
     double elements = 0;
   };
+
+  double expected_seconds(std::string_view size_class, int64_t elements) const;
 
   double allowed_;
   double seconds_ = 0;

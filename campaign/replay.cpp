@@ -42,13 +42,21 @@ Verdict judge_stored(const CaseInput& input, const Judge& judge) {
                   Extras::to_see(subject, input.finding->failure));
 }
 
+void count_stored(const CaseInput& input, const Verdict& verdict, RunSummary& summary) {
+  Tally& tally = summary.tally(input.c.op);
+  tally.add(verdict);
+  // A folder of plain cases may hold operators that this chip lacks. A finding is kept on purpose.
+  tally.is_named |= !input.is_from_a_folder || input.finding.has_value();
+}
+
 void replay(const std::vector<CaseInput>& inputs, const Judge& judge, Triage& triage,
             bool fail_fast, const OnReplay& on_replay, RunSummary& summary) {
   const Stopwatch watch;
   for (const CaseInput& input : inputs) {
     if (interrupted || (fail_fast && summary.new_findings() > 0)) break;
     const Verdict verdict = judge_stored(input, judge);
-    summary.tally(input.c.op).add(verdict);
+    if (interrupted && verdict.result == Verdict::Result::exhausted) break;
+    count_stored(input, verdict, summary);
     const Sorting sorting = triage.sort(judge, input.c, verdict);
     const Finding* finding = sorting.owners.empty() ? nullptr : sorting.owners.front();
     if (!sorting.leads.empty()) {

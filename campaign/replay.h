@@ -15,6 +15,8 @@ using OnReplay = std::function<void(const CaseInput&, const Verdict&, const Find
 // With every check, or for a finding that needs them, after its earlier calls or many times over.
 Verdict judge_stored(const CaseInput& input, const Judge& judge);
 
+void count_stored(const CaseInput& input, const Verdict& verdict, RunSummary& summary);
+
 // Judges each case as it is, with every check. Each failure that is not an accepted finding's
 // goes into the summary as a finding of its own, unshrunk.
 void replay(const std::vector<CaseInput>& inputs, const Judge& judge, Triage& triage,

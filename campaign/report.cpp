@@ -2,28 +2,39 @@
 
 #include <algorithm>
 
+#include "campaign/shortfalls.h"
 #include "core/lists.h"
 
 namespace opsieve {
 namespace {
 
-constexpr size_t kMostExcusesShown = 2;
+// Below this, compiling is not worth a line.
+constexpr double kNotableCompileSeconds = 5;
 
-// Hostile values make a few cases of any operator vague, which is not worth a line.
-std::string describe_vagueness(const std::string& name, const Tally& tally) {
-  const int64_t answers = tally.passed + tally.failed;
-  std::vector<std::string> choices;
-  for (const auto& [feature, counts] : tally.vague_coverage) {
-    for (const auto& [value, count] : counts) {
-      if (count >= 10 && 10 * count >= 8 * tally.coverage.at(feature).at(value) &&
-          10 * tally.vague < 8 * answers)
-        choices.push_back(printable(fmt::format("{}={}", feature, value)));
-    }
+std::string describe_bounds(const std::string& name, const Tally& tally) {
+  std::string text;
+  // Hostile values make a few cases of any operator vague, which is not worth a line.
+  if (tally.vague > 0 && 10 * tally.vague >= tally.answers()) {
+    text += fmt::format("{}: the intervals were too wide to tell anything in {}% of the cases\n",
+                        name, 100 * tally.vague / std::max(tally.answers(), tally.vague));
   }
-  if (tally.vague == 0 || (10 * tally.vague < answers && choices.empty())) return "";
-  return fmt::format("{}: the intervals were too wide to tell anything in {}% of the cases{}{}\n",
-                     name, 100 * tally.vague / answers,
-                     choices.empty() ? "" : ", and in most with ", join(choices, " or "));
+  const Sharpness& sharpness = tally.sharpness;
+  if (sharpness.estimated > 0 && 100 * sharpness.estimated >= sharpness.elements) {
+    text += fmt::format("{}: {}% of the elements were held to an estimated bound\n", name,
+                        100 * sharpness.estimated / std::max(sharpness.elements, sharpness.estimated));
+  }
+  return text;
+}
+
+// The commonest few, each as "anti_quant: 3 cases not run: out of memory".
+std::string describe_reasons(const std::string& name, const Named<int64_t>& reasons,
+                             std::string_view fate, size_t most) {
+  std::string text;
+  for (const auto& [reason, count] : most_first(reasons)) {
+    if (most-- == 0) break;
+    text += printable(fmt::format("{}: {} {}: {}\n", name, plural(count, "case"), fate, reason));
+  }
+  return text;
 }
 
 std::string describe_table(const Named<Tally>& operators) {
@@ -44,19 +55,46 @@ std::string describe_table(const Named<Tally>& operators) {
   return text;
 }
 
-std::string describe_shortfalls(const Named<Tally>& operators) {
+std::string describe_unjudged(const RunSummary& summary) {
   std::string text;
-  for (const auto& [name, tally] : operators) {
+  for (const auto& [name, tally] : summary.operators) {
     if (tally.exhausted > 0)
       text += fmt::format("{}: {} ran out of memory or did not compile\n", name,
                           plural(tally.exhausted, "case"));
-    if (tally.passed + tally.failed == 0) text += fmt::format("{}: no answer was judged\n", name);
-    text += describe_vagueness(name, tally);
-    size_t shown = 0;
-    for (const auto& [excuse, count] : most_first(tally.excuses)) {
-      if (++shown > kMostExcusesShown) break;
-      text += fmt::format("{}: {} not run: {}\n", name, plural(count, "case"), printable(excuse));
-    }
+    if (tally.answers() == 0) text += fmt::format("{}: no answer was judged\n", name);
+    text += describe_bounds(name, tally) + describe_reasons(name, tally.excuses, "not run", 2);
+    // Each stored case has had a line of its own.
+    if (summary.parts.empty()) continue;
+    text += describe_reasons(name, tally.declined_reasons, "declined", 1) +
+            describe_reasons(name, tally.left_out_reasons, "left out", 2);
+  }
+  return text;
+}
+
+// As "; sizes not reached: huge, vast", with the operators if they differ in that.
+std::string describe_sizes_not_reached(const RunSummary& summary) {
+  Named<std::vector<std::string>> operators_by_sizes;
+  size_t searched = 0;
+  for (const auto& [name, tally] : summary.operators) {
+    if (tally.answers() == 0 && tally.unsupported + tally.declined > 0) continue;  // the device lacks it
+    ++searched;
+    const std::string sizes = join(tally.sizes_not_reached(), ", ");
+    if (sizes.empty()) continue;
+    if (!operators_by_sizes.contains(sizes)) operators_by_sizes.set(sizes, {});
+    operators_by_sizes.at(sizes).push_back(name);
+  }
+  std::vector<std::string> parts;
+  for (const auto& [sizes, names] : operators_by_sizes)
+    parts.push_back(names.size() == searched ? sizes : sizes + " (" + join(names, ", ") + ")");
+  return parts.empty() ? "" : "; sizes not reached: " + join(parts, "; ");
+}
+
+// The device's own error is left to stderr.
+std::string describe_shortfalls(const RunSummary& summary) {
+  std::string text;
+  for (const Shortfall& each : shortfalls_of(summary)) {
+    if (each.cause != Shortfall::Cause::device_error)
+      text += printable("incomplete: " + describe(each), "  ") + "\n";
   }
   return text;
 }
@@ -91,6 +129,11 @@ std::string describe(const Replayed& replayed) {
          "\n";
 }
 
+std::string describe(const Shortfall& shortfall) {
+  return (shortfall.op.empty() ? "" : shortfall.op + ": ") + shortfall.message +
+         (shortfall.advice.empty() ? "" : "\n" + shortfall.advice);
+}
+
 std::string describe_device(const RunSummary& summary) {
   std::vector<std::string> facts;
   for (const auto& [name, fact] : summary.device.facts) {
@@ -109,7 +152,9 @@ std::string describe_device(const RunSummary& summary) {
 }
 
 std::string describe_caveats(const RunSummary& summary, bool were_printed_as_found) {
-  std::string text = describe_shortfalls(summary.operators);
+  std::string text = describe_unjudged(summary);
+  if (summary.compile_seconds >= kNotableCompileSeconds)
+    text += fmt::format("compiling took another {:.0f} s\n", summary.compile_seconds);
   if (!summary.device.unsupported_checks.empty()) {
     text += fmt::format("not checked on this device: {}\n",
                         join(summary.device.unsupported_checks, ", "));
@@ -136,7 +181,6 @@ std::string describe_caveats(const RunSummary& summary, bool were_printed_as_fou
                         plural(summary.failures_not_pursued, "more failing case"));
   }
   for (const std::string& note : summary.notes) text += printable("note: " + note) + "\n";
-  for (const std::string& gap : summary.gaps) text += printable("incomplete: " + gap) + "\n";
   return text;
 }
 
@@ -146,20 +190,15 @@ std::string describe_outcome(const RunSummary& summary) {
   std::string findings = found == 0 ? (has_known ? "no new findings" : "no findings")
                                     : plural(found, has_known ? "new finding" : "finding");
   if (summary.operators.empty() && found > 0) return findings + ", with no record of the run";
-  return fmt::format("{} judged in {:.1f} s: {}", plural(summary.judged(), "case"), summary.seconds,
-                     findings);
+  const RunOutcome outcome = outcome_of(summary);
+  return fmt::format("{} judged in {:.1f} s: {}{}", plural(summary.judged(), "case"), summary.seconds,
+                     outcome == RunOutcome::no_verdict ? "no verdict" : findings,
+                     outcome == RunOutcome::pass ? describe_sizes_not_reached(summary) : "");
 }
 
 std::string describe(const RunSummary& summary, bool were_printed_as_found) {
   return describe_coverage(summary.operators) + describe_table(summary.operators) +
-         describe_caveats(summary, were_printed_as_found) + describe_outcome(summary) + "\n";
-}
-
-std::vector<std::pair<std::string, int64_t>> most_first(const Named<int64_t>& counts) {
-  std::vector<std::pair<std::string, int64_t>> sorted(counts.begin(), counts.end());
-  std::stable_sort(sorted.begin(), sorted.end(),
-                   [](const auto& a, const auto& b) { return a.second > b.second; });
-  return sorted;
+         describe_caveats(summary, were_printed_as_found) + describe_shortfalls(summary) + printable(describe_outcome(summary)) + "\n";
 }
 
 std::string printable(std::string_view text, std::string_view indent) {

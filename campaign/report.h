@@ -2,10 +2,9 @@
 
 #include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 #include "campaign/account.h"
+#include "campaign/shortfalls.h"
 #include "campaign/tally.h"
 
 // Findings and runs as the terminal shows them.
@@ -17,13 +16,14 @@ std::string describe(const Replayed& replayed);
 std::string describe_device(const RunSummary& summary);
 // If the findings were printed as they came, these add what has been learnt of them since.
 std::string describe(const RunSummary& summary, bool were_printed_as_found = true);
-// A line for each thing that was not judged, is known or fixed, or is missing.
+// A line for each thing that was not judged, or is known or fixed.
 std::string describe_caveats(const RunSummary& summary, bool were_printed_as_found = false);
 
-// As "1,024 cases judged in 0.5 s: no findings".
+// Its message, and its advice on a second line. It is not escaped.
+std::string describe(const Shortfall& shortfall);
+// As "1,024 cases judged in 0.5 s: no findings; sizes not reached: vast".
 std::string describe_outcome(const RunSummary& summary);
 
-std::vector<std::pair<std::string, int64_t>> most_first(const Named<int64_t>& counts);
 // Without the control characters that would drive a terminal. Later lines are indented.
 std::string printable(std::string_view text, std::string_view indent = "");
 

@@ -1,8 +1,7 @@
 #include "campaign/resumption.h"
 
-#include <algorithm>
-
 #include "campaign/run_record.h"
+#include "campaign/sources.h"
 
 namespace opsieve {
 namespace {
@@ -43,10 +42,8 @@ std::string what_has_changed(const RunSummary& earlier, const RunSummary& now,
   const RunPart& before = earlier.parts.front();
   const RunPart& part = now.parts.front();
   if (std::string term = first_difference(before.terms, part.terms); !term.empty()) return term;
-  for (const auto& [file, hash] : part.sources) {
-    if (std::ranges::count(before.sources, hash, &Named<std::string>::Entry::second) == 0)
-      return fmt::format("{} is not the file that the run began with", file);
-  }
+  if (std::string file = first_changed_source(before.sources, part.sources); !file.empty())
+    return file;
   return first_difference(lasting_facts(earlier, device_is_a_file),
                           lasting_facts(now, device_is_a_file));
 }
@@ -65,6 +62,13 @@ void resume_from(const std::filesystem::path& record, const Catalog& catalog, bo
   summary.operators = std::move(earlier.operators);
   summary.progress = std::move(earlier.progress);
   summary.seconds = earlier.seconds;
+  summary.compile_seconds = earlier.compile_seconds;
+  // With those that were loaded only when some case needed them.
+  Named<std::string>& sources = summary.parts.front().sources;
+  for (const auto& [file, hash] : earlier.parts.front().sources) {
+    if (std::error_code ignored; !sources.contains(file) && std::filesystem::exists(file, ignored))
+      sources.set(file, hash);
+  }
   triage.resume(earlier.findings, earlier.failures_not_pursued);
 }
 

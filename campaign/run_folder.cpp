@@ -18,18 +18,10 @@ struct Listing {
   std::vector<fs::path> folders;
 };
 
-Listing list(const fs::path& folder) {
-  std::vector<fs::path> paths;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    if (!entry->path().filename().string().starts_with('.')) paths.push_back(entry->path());
-  }
-  if (error) throw InputError("{}: cannot read: {}", folder.string(), error.message());
-  std::sort(paths.begin(), paths.end());
+Listing list(const fs::path& folder, FolderWalk& walk) {
   Listing listing;
-  for (const fs::path& path : paths) {
-    if (fs::is_directory(fs::symlink_status(path, error))) {
+  for (const fs::path& path : walk.enter(folder)) {
+    if (std::error_code ignored; fs::is_directory(path, ignored)) {
       if (!is_one_of(path.filename().string(), {"corpus", std::string(kRepeatsFolder)}))
         listing.folders.push_back(path);
     } else if (path.extension() == kRecordExtension) {
@@ -71,8 +63,8 @@ std::vector<RunSummary> runs_of_findings(const std::vector<fs::path>& files,
   return runs;
 }
 
-std::vector<RunSummary> read_folder(const fs::path& folder, Catalog& catalog) {
-  const Listing listing = list(folder);
+std::vector<RunSummary> read_folder(const fs::path& folder, Catalog& catalog, FolderWalk& walk) {
+  const Listing listing = list(folder, walk);
   std::vector<RunSummary> runs;
   runs.reserve(listing.records.size());
   for (const fs::path& file : listing.records) runs.push_back(read_record(file, catalog));
@@ -94,7 +86,7 @@ std::vector<RunSummary> read_folder(const fs::path& folder, Catalog& catalog) {
   for (RunSummary& run : runs_of_findings(findings, catalog)) runs.push_back(std::move(run));
   for (const fs::path& inner :
        listing.records.empty() ? listing.folders : std::vector<fs::path>()) {
-    for (RunSummary& run : read_folder(inner, catalog)) runs.push_back(std::move(run));
+    for (RunSummary& run : read_folder(inner, catalog, walk)) runs.push_back(std::move(run));
   }
   return runs;
 }
@@ -108,7 +100,8 @@ std::vector<RunSummary> read_runs(const fs::path& path, Catalog& catalog) {
         path.extension() == kRecordExtension || is_run_json(read_file(path, kMostBytesOfARecord));
     return is_run ? std::vector{read_record(path, catalog)} : runs_of_findings({path}, catalog);
   }
-  std::vector<RunSummary> runs = read_folder(path, catalog);
+  FolderWalk walk;
+  std::vector<RunSummary> runs = read_folder(path, catalog, walk);
   if (runs.empty()) {
     throw InputError("{}: holds no run's record (*{}) and no finding", path.string(),
                      kRecordExtension);

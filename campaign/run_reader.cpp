@@ -32,28 +32,34 @@ Named<int64_t> read_counts(const Field& field) {
   return counts;
 }
 
-// The report of the first release lacks what only a record needs.
+// An earlier release wrote fewer fields, and a report has fewer than a record.
 Named<Field> members_at(const Field& field, std::string_view key) {
   return field.find(key) ? field.at(key).members() : Named<Field>();
 }
 
+int64_t count_at(const Field& field, std::string_view key) {
+  return field.find(key) ? count_of(field.at(key)) : 0;
+}
+
 Tally read_tally(const Field& field) {
-  const auto count = [&](std::string_view key) { return count_of(field.at(key)); };
-  Tally tally{.passed = count("passed"),
-              .rejected = count("invalid_refused"),
-              .failed = count("failed"),
-              .declined = count("declined"),
-              .unsupported = count("unsupported"),
-              .exhausted = count("exhausted"),
-              .left_out = count("left_out"),
-              .sharpness = {count("elements"), count("sharp_elements")},
-              .invariants = read_counts(field.at("invariants")),
-              .excuses = read_counts(field.at("unsupported_reasons")),
-              .vague = count("vague_cases")};
-  for (const auto& [feature, counts] : field.at("coverage").members())
-    tally.coverage.set(feature, read_counts(counts));
-  for (const auto& [feature, counts] : members_at(field, "vague_coverage"))
-    tally.vague_coverage.set(feature, read_counts(counts));
+  Tally tally{.invariants = read_counts(field.at("invariants")),
+              .most_elements_tested = count_at(field, "most_elements_tested"),
+              .fewest_elements_lost = count_at(field, "fewest_elements_lost"),
+              .is_named = field.find("named") && field.at("named").scalar() == Value(true)};
+  tally.sharpness.elements = count_of(field.at("elements"));
+  tally.sharpness.sharp = count_of(field.at("sharp_elements"));
+  tally.sharpness.estimated = count_at(field, "estimated_elements");
+  for (const auto& [name, count] : kTallyCounts) tally.*count = count_at(field, name);
+  for (const auto& [name, reasons] : kTallyReasons) {
+    if (const std::optional<Field> counts = field.find(name)) tally.*reasons = read_counts(*counts);
+  }
+  for (const auto& [name, table] : kTallyTables) {
+    for (const auto& [feature, counts] : members_at(field, name))
+      (tally.*table).set(feature, read_counts(counts));
+  }
+  for (const Field& name : field.items_at("size_classes")) tally.size_classes.push_back(name.text());
+  if (tally.judged() != count_of(field.at("cases")))
+    field.at("cases").fail("is not the sum of passed, invalid_refused and failed");
   return tally;
 }
 
@@ -140,6 +146,8 @@ RunSummary read_run(const Field& record, const fs::path& folder, Catalog& catalo
   }
   if (const auto seed = record.find("seed")) summary.seed = seed->integer();
   summary.seconds = record.at("seconds").number();
+  if (const auto seconds = record.find("compile_seconds"))
+    summary.compile_seconds = seconds->number();
   summary.failures_not_pursued = count_of(record.at("failures_not_shrunk"));
   summary.was_interrupted = record.at("interrupted").scalar() == Value(true);
   if (record.at("device_error").is_text()) summary.device_error = record.at("device_error").text();
@@ -148,7 +156,7 @@ RunSummary read_run(const Field& record, const fs::path& folder, Catalog& catalo
   for (const Field& part : record.items_at("parts")) summary.parts.push_back(read_part(part));
   for (const auto& [name, field] : members_at(record, "progress")) {
     summary.progress.set(name, {count_of(field.at("next")), counts_of(field.at("unjudged")),
-                                counts_of(field.at("unsettled"))});
+                                counts_of(field.at("unsettled")), count_at(field, "aimed")});
   }
   read_findings(record, folder, catalog, summary);
   return summary;

@@ -1,5 +1,6 @@
 #include "campaign/run_record.h"
 #include "campaign/schema_json.h"
+#include "campaign/shortfalls.h"
 #include "core/files.h"
 
 namespace opsieve {
@@ -13,7 +14,7 @@ Json counts_json(const Named<int64_t>& counts) {
   return json;
 }
 
-Json coverage_json(const Named<Named<int64_t>>& coverage) {
+Json coverage_json(const Coverage& coverage) {
   Json json = Json::object();
   for (const auto& [feature, counts] : coverage) json.set(feature, counts_json(counts));
   return json;
@@ -21,22 +22,33 @@ Json coverage_json(const Named<Named<int64_t>>& coverage) {
 
 Json tally_json(const Tally& tally) {
   Json json = Json::object();
-  json.set("cases", tally.judged())
-      .set("passed", tally.passed)
-      .set("invalid_refused", tally.rejected)
-      .set("failed", tally.failed)
-      .set("declined", tally.declined)
-      .set("unsupported", tally.unsupported)
-      .set("exhausted", tally.exhausted)
-      .set("left_out", tally.left_out)
-      .set("elements", tally.sharpness.elements)
+  json.set("cases", tally.judged()).set("named", tally.is_named);
+  for (const auto& [name, count] : kTallyCounts) json.set(name, tally.*count);
+  json.set("elements", tally.sharpness.elements)
       .set("sharp_elements", tally.sharpness.sharp)
-      .set("vague_cases", tally.vague)
-      .set("invariants", counts_json(tally.invariants))
-      .set("unsupported_reasons", counts_json(tally.excuses))
-      .set("coverage", coverage_json(tally.coverage));
-  if (tally.vague > 0) json.set("vague_coverage", coverage_json(tally.vague_coverage));
+      .set("estimated_elements", tally.sharpness.estimated)
+      .set("most_elements_tested", tally.most_elements_tested)
+      .set("fewest_elements_lost", tally.fewest_elements_lost)
+      .set("size_classes", Json::array_of(tally.size_classes))
+      .set("sizes_not_reached", Json::array_of(tally.sizes_not_reached()))
+      .set("invariants", counts_json(tally.invariants));
+  for (const auto& [name, reasons] : kTallyReasons) json.set(name, counts_json(tally.*reasons));
+  for (const auto& [name, table] : kTallyTables) json.set(name, coverage_json(tally.*table));
   return json;
+}
+
+Json shortfalls_json(const RunSummary& summary) {
+  const auto or_null = [](const std::string& text) { return text.empty() ? Value() : Value(text); };
+  Json list = Json::array();
+  for (const Shortfall& each : shortfalls_of(summary)) {
+    Json json = Json::object();
+    json.set("cause", std::string(name_of(each.cause)))
+        .set("operator", or_null(each.op))
+        .set("message", each.message)
+        .set("where", or_null(each.where));
+    list.add(std::move(json));
+  }
+  return list;
 }
 
 Json part_json(const RunPart& part) {
@@ -103,8 +115,11 @@ Json summary_json(const RunSummary& summary, const fs::path& out, bool is_for_re
   json.set(kRunReportKey, int64_t{1}).set("version", OPSIEVE_VERSION);
   set_provenance(json, summary.device, summary.target);
   if (summary.seed) json.set("seed", static_cast<int64_t>(*summary.seed));
-  json.set("cases", summary.judged())
+  json.set("outcome", std::string(name_of(outcome_of(summary))))
+      .set("shortfalls", shortfalls_json(summary))
+      .set("cases", summary.judged())
       .set("seconds", summary.seconds)
+      .set("compile_seconds", summary.compile_seconds)
       .set("interrupted", summary.was_interrupted)
       .set("device_error", summary.device_error.empty() ? Value() : Value(summary.device_error))
       .set("findings", std::move(findings))
@@ -139,7 +154,8 @@ void write_record(const fs::path& file, const RunSummary& summary, const Catalog
     Json json = Json::object();
     json.set("next", each.next)
         .set("unjudged", Json::array_of(each.unjudged))
-        .set("unsettled", Json::array_of(each.unsettled));
+        .set("unsettled", Json::array_of(each.unsettled))
+        .set("aimed", each.aimed);
     progress.set(name, std::move(json));
   }
   Json schemas = Json::array();

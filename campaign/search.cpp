@@ -1,6 +1,7 @@
 #include "campaign/search.h"
 
 #include <algorithm>
+#include <cmath>
 #include <exception>
 #include <mutex>
 #include <thread>
@@ -9,7 +10,9 @@
 #include "campaign/examine.h"
 #include "campaign/neighbours.h"
 #include "campaign/pace.h"
+#include "campaign/reach.h"
 #include "campaign/undoing.h"
+#include "core/lists.h"
 #include "properties/generate.h"
 
 namespace opsieve {
@@ -23,6 +26,15 @@ constexpr double kUnansweredDiscount = 10;
 constexpr double kMostSecondsOfAFirstCall = 0.05;
 // The share of the search that may go on meeting the crashes and hangs already found.
 constexpr double kShareForKnownDeaths = 0.15;
+// A kernel that is compiled anew for each shape would never use up its time. So compiling is free
+// only up to this many seconds, or this many times the search's own, whichever is more.
+constexpr double kFreeCompileSeconds = 300;
+constexpr double kFreeCompileTimes = 3;
+
+// Most likely the device lacks the operator.
+bool is_unanswered(const Tally& tally) {
+  return tally.answers() == 0 && tally.unsupported + tally.declined > 20;
+}
 
 bool has_died(const Verdict& verdict) {
   return verdict.find({Check::crash}) != nullptr || verdict.find({Check::timeout}) != nullptr;
@@ -35,7 +47,7 @@ class Search {
     const double share = plan.seconds.value_or(0) * static_cast<double>(jobs) /
                          static_cast<double>(plan.subjects.size());
     for (const Subject* subject : plan.subjects) {
-      summary.tally(subject->name());
+      summary.tally(subject->name()).is_named = plan.names_operators;
       if (!summary.progress.contains(subject->name()))
         summary.progress.set(subject->name(), {plan.shard.index - 1});
     }
@@ -44,7 +56,14 @@ class Search {
       for (const int64_t index : progress.unjudged) left_over_.push_back({turns_.size(), index});
       for (const int64_t index : progress.unsettled)
         left_over_.push_back({.subject = turns_.size(), .index = index, .is_counted = true});
-      turns_.push_back({progress, 0, Pace(share)});
+      Tally& tally = summary.tally(subject->name());
+      std::optional<Reach> reach;
+      // The sizes of seeds are what was asked for.
+      if (plan.around.empty()) {
+        reach.emplace(*subject, plan.scopes[turns_.size()], plan.seed, plan.shard);
+        tally.size_classes = reach->size_classes();
+      }
+      turns_.push_back({progress, tally, 0, Pace(share), std::move(reach)});
     }
     stopped_ = plan.fail_fast && triage.new_findings() > 0;
     note_deaths();
@@ -57,8 +76,9 @@ class Search {
     work_until_error(judges.front());
     for (std::thread& thread : others) thread.join();
     if (error_) std::rethrow_exception(error_);
-    return std::all_of(turns_.begin(), turns_.end(), [&](const Turn& turn) {
+    return std::all_of(turns_.begin(), turns_.end(), [&](Turn& turn) {
       return turn.progress.unjudged.empty() && turn.progress.unsettled.empty() &&
+             !(plan_.reaches_every_size && next_aimed(turn) != nullptr) &&
              (is_out_of_cases(turn) || is_out_of_time(summary_.seconds));
     });
   }
@@ -66,8 +86,10 @@ class Search {
  private:
   struct Turn {
     Progress& progress;
+    Tally& tally;
     double seconds;
     Pace pace;
+    std::optional<Reach> reach;
   };
 
   struct Job {
@@ -76,6 +98,7 @@ class Search {
     // Its own clock, which stands still while it shrinks.
     double searched = 0;
     double on_deaths = 0;
+    double compiled = 0;
     // Whether the device has answered each operator.
     std::vector<bool> is_warm;
   };
@@ -108,13 +131,31 @@ class Search {
     }
   }
 
-  void work_on(Ticket& ticket, Job& job) {
-    const Stopwatch watch;
+  std::optional<Case> case_for(const Ticket& ticket) const {
     const Scope& scope = plan_.scopes[ticket.subject];
     const Subject& subject = *plan_.subjects[ticket.subject];
-    const std::vector<Case>* seeds = plan_.around.find(subject.name());
-    ticket.c = seeds != nullptr ? nth_neighbour(*seeds, subject, scope, plan_.seed, ticket.index)
-                                : nth_case(subject, scope, plan_.seed, ticket.index);
+    if (const std::vector<Case>* seeds = plan_.around.find(subject.name()))
+      return nth_neighbour(*seeds, subject, scope, plan_.seed, ticket.index);
+    return Reach::is_aimed(ticket.index) ? Reach::case_at(subject, scope, plan_.seed, ticket.index)
+                                         : nth_case(subject, scope, plan_.seed, ticket.index);
+  }
+
+  // The part of the compile time that is not counted as search time.
+  double take_free_compiling(Job& job, double seconds) {
+    if (seconds == 0) return 0;
+    const double limit =
+        std::max(kFreeCompileSeconds, kFreeCompileTimes * plan_.seconds.value_or(HUGE_VAL));
+    seconds = std::min(seconds, limit - job.compiled);
+    job.compiled += seconds;
+    const std::scoped_lock lock(mutex_);
+    summary_.compile_seconds += seconds;
+    return seconds;
+  }
+
+  void work_on(Ticket& ticket, Job& job) {
+    const Stopwatch watch;
+    const double compiled_before = job.judge.device().seconds_compiling();
+    ticket.c = case_for(ticket);
     if (ticket.c) {
       const Named<Shape> shapes = shapes_of(*ticket.c, INT64_MAX);
       ticket.size_class = size_class_of(shapes);
@@ -124,12 +165,17 @@ class Search {
     const Verdict verdict = is_sent ? job.examiner.examine(*ticket.c, ticket.index)
                                     : Verdict{Verdict::Result::left_out};
     double seconds = watch.seconds();
+    // A compiler that fails for every case must not keep the search from ending.
+    if (verdict.result != Verdict::Result::exhausted)
+      seconds -= take_free_compiling(job, job.judge.device().seconds_compiling() - compiled_before);
     if (!job.is_warm[ticket.subject] && !verdict.outputs.empty()) {
       seconds = std::min(seconds, kMostSecondsOfAFirstCall);
       job.is_warm[ticket.subject] = true;
     }
-    // The call was given up, and is for a resumed run to make.
-    if (interrupted && verdict.result == Verdict::Result::exhausted) return;
+    // The case was given up, and is for a resumed run to judge.
+    if (interrupted &&
+        is_one_of(verdict.result, {Verdict::Result::exhausted, Verdict::Result::left_out}))
+      return;
     if (verdict.has_failed()) return settle(ticket, verdict, seconds, job);
     if (record(ticket, verdict, seconds, job) && triage_mutex_.try_lock()) {
       const std::scoped_lock lock(std::adopt_lock, triage_mutex_);
@@ -183,8 +229,8 @@ class Search {
         std::any_of(deaths_.begin(), deaths_.end(), is_its_cause)) {
       return false;
     }
-    // The sizes of seeds are what was asked for.
-    return !plan_.around.empty() ||
+    // Aimed cases, and those around seeds, have the sizes that were asked for.
+    return !plan_.around.empty() || Reach::is_aimed(ticket.index) ||
            turns_[ticket.subject].pace.admits(ticket.size_class, ticket.elements);
   }
 
@@ -206,10 +252,37 @@ class Search {
 
   bool is_out_of_time(double searched) const { return plan_.seconds && searched >= *plan_.seconds; }
 
+  static const Reach::Candidate* next_aimed(Turn& turn) {
+    if (!turn.reach || is_unanswered(turn.tally)) return nullptr;
+    return turn.reach->next(turn.tally, turn.progress.aimed);
+  }
+
+  // What the first half of a timed search has not reached is aimed at in the second, if there is
+  // time for it. With --cases nothing is, so that shards add up to one run.
+  std::optional<Ticket> take_aimed(double searched) {
+    if (plan_.cases || !is_out_of_time(2 * searched)) return std::nullopt;
+    for (size_t i = 0; i < turns_.size(); ++i) {
+      Turn& turn = turns_[i];
+      const Reach::Candidate* aimed = next_aimed(turn);
+      if (aimed == nullptr) continue;
+      const bool is_due = is_out_of_time(searched)
+                              ? plan_.reaches_every_size
+                              : is_ordinary_size(aimed->size_class) &&
+                                    turn.pace.has_time_for(aimed->size_class, aimed->elements);
+      if (!is_due) continue;
+      turn.reach->note_tried(*aimed);
+      ++turn.progress.aimed;
+      turn.progress.unjudged.push_back(aimed->number);
+      return Ticket{i, aimed->number};
+    }
+    return std::nullopt;
+  }
+
   std::optional<Ticket> take(double searched) {
     const std::scoped_lock lock(mutex_);
     if (stopped_ || interrupted) return std::nullopt;
     if (left_over_taken_ < left_over_.size()) return left_over_[left_over_taken_++];
+    if (std::optional<Ticket> aimed = take_aimed(searched)) return aimed;
     if (is_out_of_time(searched)) return std::nullopt;
     std::optional<size_t> chosen;
     for (size_t i = 0; i < turns_.size(); ++i) {
@@ -231,13 +304,11 @@ class Search {
     std::erase(turn.progress.unsettled, ticket.index);
     if (verdict.has_failed()) turn.progress.unsettled.push_back(ticket.index);
     if (ticket.is_counted) return false;
-    const Subject& subject = *plan_.subjects[ticket.subject];
-    Tally& tally = summary_.tally(subject.name());
-    tally.add(verdict);
-    if (ticket.c) tally.cover(*ticket.c, subject.schema(), verdict);
-    const bool is_unanswered =
-        tally.passed + tally.failed == 0 && tally.unsupported + tally.declined > 20;
-    turn.seconds += seconds * (is_unanswered ? kUnansweredDiscount : 1);
+    turn.tally.add(verdict);
+    if (ticket.c) turn.tally.cover(*ticket.c, plan_.subjects[ticket.subject]->schema(), verdict);
+    if (turn.reach && Reach::is_aimed(ticket.index) && verdict.result == Verdict::Result::left_out)
+      turn.reach->note_left_out(ticket.size_class);
+    turn.seconds += seconds * (is_unanswered(turn.tally) ? kUnansweredDiscount : 1);
     // A case that was not answered says nothing of what its size costs.
     turn.pace.record(ticket.size_class, verdict.outputs.empty() ? 0 : ticket.elements, seconds);
     job.searched += seconds;

@@ -20,8 +20,12 @@ struct SearchPlan {
   uint64_t seed = 0;
   // Of each operator, over all shards.
   std::optional<int64_t> cases;
-  // For all operators together. Shrinking comes on top.
+  // For all operators together. Shrinking and compiling come on top.
   std::optional<double> seconds;
+  // When the time is up, it goes on until each size class, dtype and mode has been tested.
+  bool reaches_every_size = false;
+  // The user has named the operators, so the device may not simply lack one.
+  bool names_operators = false;
   Shard shard;
   bool fail_fast = false;
   // Called now and then with the cases judged and the seconds searched so far.

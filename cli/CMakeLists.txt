@@ -6,6 +6,7 @@ add_library(opsieve_commands STATIC
   fuzz_command.cpp
   operators.cpp
   ops_command.cpp
+  own_files.cpp
   results.cpp
   session.cpp
   terminal.cpp

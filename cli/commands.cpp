@@ -58,15 +58,14 @@ void report_replayed(Session& session, const CaseInput& input, const Verdict& ve
       describe(session.summary().replayed.emplace_back(replayed_as(input, verdict, known))));
 }
 
-}  // namespace
-
-int check_command(Arguments arguments) {
-  if (!arguments.cases && !arguments.seconds) arguments.seconds = kDefaultSearchSeconds;
-  Session session(arguments);
+void check(Session& session, bool has_own_limit) {
+  const Arguments& arguments = session.arguments();
   SearchPlan plan{
       .seed = static_cast<uint64_t>(arguments.seed),
       .cases = arguments.cases,
       .seconds = arguments.seconds,
+      .reaches_every_size = !has_own_limit,
+      .names_operators = !arguments.operators.empty(),
       .shard = Shard::parse(arguments.shard),
       .fail_fast = arguments.fail_fast,
       .on_progress = [&](int64_t cases, double seconds) { session.show_progress(cases, seconds); },
@@ -74,18 +73,14 @@ int check_command(Arguments arguments) {
   if (!arguments.around.empty()) {
     plan.around =
         read_seeds(arguments.around, session.named_operators(), session.catalog(), session.scope());
-    arguments.operators = plan.around.names();
   }
-  for (const std::string& name :
-       plan.around.empty() ? session.named_operators() : arguments.operators)
-    plan.subjects.push_back(&session.catalog().at(name));
-  for (const Subject& subject : session.catalog()) {
-    if (arguments.operators.empty() && !subject.schema().is_declared)
-      plan.subjects.push_back(&subject);
+  std::vector<std::string> names = plan.around.empty() ? session.named_operators() : plan.around.names();
+  if (names.empty()) {
+    for (const Subject& subject : session.catalog()) {
+      if (!subject.schema().is_declared) names.push_back(subject.name());
+    }
   }
-  std::vector<std::string> names;
-  names.reserve(plan.subjects.size());
-  for (const Subject* subject : plan.subjects) names.push_back(subject->name());
+  for (const std::string& name : names) plan.subjects.push_back(&session.catalog().at(name));
 
   session.summary().seed = plan.seed;
   session.start(names);
@@ -93,30 +88,26 @@ int check_command(Arguments arguments) {
   session.keep_record(names, plan.shard);
   const bool is_finished = search(plan, session.judges(), session.triage(), session.summary());
   session.summary().parts.front().is_finished = is_finished;
-  return session.finish();
 }
 
-int replay_command(const Arguments& arguments) {
-  Session session(arguments);
+void replay_all(Session& session) {
   const std::vector<CaseInput> inputs = start_with_inputs(session);
   const auto print = [&](const CaseInput& input, const Verdict& verdict, const Finding* finding) {
     if (finding != nullptr && !finding->is_known)
       return session.print(describe(*finding, session.catalog()));
     report_replayed(session, input, verdict, finding);
   };
-  replay(inputs, session.judges().front(), session.triage(), arguments.fail_fast, print,
+  replay(inputs, session.judges().front(), session.triage(), session.arguments().fail_fast, print,
          session.summary());
-  return session.finish();
 }
 
-int minimize_command(const Arguments& arguments) {
-  Session session(arguments);
+void minimize(Session& session) {
   const std::vector<CaseInput> inputs = start_with_inputs(session);
   const Judge& judge = session.judges().front();
   for (const CaseInput& input : inputs) {
     const Stopwatch watch;
     const Verdict verdict = judge_stored(input, judge);
-    session.summary().tally(input.c.op).add(verdict);
+    count_stored(input, verdict, session.summary());
     session.summary().seconds += watch.seconds();
     std::vector<Case> history;
     if (input.finding) history = input.finding->circumstances.earlier_calls.value_or(history);
@@ -125,7 +116,18 @@ int minimize_command(const Arguments& arguments) {
       report_replayed(session, input, verdict, owner);
     }
   }
-  return session.finish();
 }
+
+}  // namespace
+
+int check_command(Arguments arguments) {
+  const bool has_own_limit = arguments.cases || arguments.seconds;
+  if (!has_own_limit) arguments.seconds = kDefaultSearchSeconds;
+  return run_session(arguments, [&](Session& session) { check(session, has_own_limit); });
+}
+
+int replay_command(const Arguments& arguments) { return run_session(arguments, replay_all); }
+
+int minimize_command(const Arguments& arguments) { return run_session(arguments, minimize); }
 
 }  // namespace opsieve

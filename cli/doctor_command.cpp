@@ -163,7 +163,7 @@ Json diagnosis_json(const Diagnosis& diagnosis) {
 }  // namespace
 
 int doctor_command(const Arguments& arguments) {
-  check_reports_writable(arguments);
+  check_reports_writable(arguments, FileKind::device_list);
   print_text(arguments, printable(fmt::format("opsieve {} in {}\n", OPSIEVE_VERSION,
                                               program_folder().string())) +
                             describe_settings(arguments));
@@ -177,7 +177,7 @@ int doctor_command(const Arguments& arguments) {
   Json json = Json::object();
   json.set("version", OPSIEVE_VERSION).set("devices", std::move(devices));
   if (!arguments.json.empty()) write_json(arguments.json, json);
-  return are_the_chosen_usable ? kNothingFound : kNothingJudged;
+  return are_the_chosen_usable ? kNothingFound : kNoVerdict;
 }
 
 }  // namespace opsieve

@@ -73,17 +73,16 @@ std::vector<std::string> places_for(const std::vector<CaseInput>& inputs, const 
   return places;
 }
 
-void write_export(const Arguments& arguments, const std::string& format,
+void write_export(const std::string& format,
                   const Reproduction& reproduction, const std::string& out) {
-  std::vector<fs::path> sources(arguments.operators.begin(), arguments.operators.end());
-  sources.insert(sources.end(), {reproduction.input().file, reproduction.device().argument});
-  for (const fs::path& source : sources) {
-    if (std::error_code ignored; fs::equivalent(out, source, ignored))
-      throw InputError("--out: {} is what is being exported", out);
-  }
   if (is_of_tensors(format)) {
     write_tensor_folder(reproduction, format == "npy" ? ArrayFormat::npy : ArrayFormat::bin, out);
   } else {
+    if (out != "-") {
+      check_replaceable(out, format == "python" ? FileKind::python_test
+                             : format == "cpp"  ? FileKind::cpp_program
+                                                : FileKind::bug_report);
+    }
     write_output(out, format == "python" ? python_test(reproduction)
                       : format == "cpp"  ? cpp_program(reproduction)
                                          : markdown_report(reproduction));
@@ -105,7 +104,7 @@ int export_command(const Arguments& arguments) {
   std::vector<std::string> errors;
   for (size_t i = 0; i < inputs.size(); ++i) {
     try {
-      write_export(arguments, format, reproduction_of(inputs[i], arguments, operators), places[i]);
+      write_export(format, reproduction_of(inputs[i], arguments, operators), places[i]);
     } catch (const InputError& error) {
       errors.push_back(fmt::format("{}: {}", inputs[i].file.string(), error.what()));
     }

@@ -1,4 +1,5 @@
 #include "adapters/install.h"
+#include "campaign/clock.h"
 #include "cli/commands.h"
 #include "cli/intake.h"
 #include "cli/results.h"
@@ -30,13 +31,14 @@ importing::Intake intake_for(const Arguments& arguments, const Operators& operat
 
 int import_command(const Arguments& arguments) {
   check_writable_folder(arguments.cases_out);
-  check_reports_writable(arguments);
+  check_reports_writable(arguments, FileKind::import_report);
   const Operators operators(arguments);
   const importing::ImportReport report = importing::import_cases(
       intake_for(arguments, operators), arguments.cases_out, arguments.skips_tensors);
   if (!arguments.json.empty()) write_json(arguments.json, report_json(report));
   print_text(arguments, describe(report));
   check_files(report.problems);
+  if (interrupted) throw DeviceError("the import was interrupted");
   if (report.usable() == 0) throw DeviceError("nothing was imported");
   return kNothingFound;
 }

@@ -8,18 +8,19 @@
 namespace opsieve {
 
 int judge_command(const Arguments& arguments) {
-  Session session(arguments);
-  const importing::Intake intake = intake_for(arguments, session.operators());
-  auto device = std::make_unique<importing::Recording>();
-  importing::Recording& recording = *device;
-  session.start_with(std::move(device));
-  const importing::JudgingPlan plan{arguments.out, arguments.fail_fast,
-                                    !arguments.target.empty() || !arguments.profile.empty(),
-                                    [&](std::string_view text) { session.print(text); }};
-  const std::vector<importing::FileProblem> problems =
-      judge_dumps(intake, plan, session.judges().front(), recording, session.summary());
+  std::vector<importing::FileProblem> problems;
+  const auto judge_all = [&](Session& session) {
+    const importing::Intake intake = intake_for(arguments, session.operators());
+    auto device = std::make_unique<importing::Recording>();
+    importing::Recording& recording = *device;
+    session.start_with(std::move(device));
+    const importing::JudgingPlan plan{arguments.out, arguments.fail_fast,
+                                      !arguments.target.empty() || !arguments.profile.empty(),
+                                      [&](std::string_view text) { session.print(text); }};
+    problems = judge_dumps(intake, plan, session.judges().front(), recording, session.summary());
+  };
   // A bad file is always named, and decides the status unless there are findings.
-  const int status = status_of([&] { return session.finish(); });
+  const int status = status_of([&] { return run_session(arguments, judge_all); });
   const int status_of_files = status_of([&] {
     check_files(problems);
     return kNothingFound;

@@ -25,9 +25,7 @@ MergedRun read_and_merge(const std::vector<fs::path>& paths, Catalog& catalog) {
 // Or a second merge would read the first one's result in place of the runs.
 void check_apart(const fs::path& out, const std::vector<fs::path>& paths) {
   for (const fs::path& path : paths) {
-    std::error_code error;
-    const fs::path inside = fs::relative(out, path, error);
-    if (!error && !inside.empty() && *inside.begin() != "..") {
+    if (lies_in(out, path)) {
       throw InputError("--out: {} is or lies in {}, which is being merged", out.string(),
                        path.string());
     }
@@ -65,6 +63,7 @@ int merge_command(const Arguments& arguments) {
   check_apart(arguments.out, arguments.paths);
   check_writable_folder(arguments.out);
   check_reports_writable(arguments);
+  check_replaceable(record_file(arguments.out, {"merge"}), FileKind::run_record);
   Operators operators(arguments);
   Catalog& catalog = operators.catalog();
   auto [summary, repeats] = read_and_merge(arguments.paths, catalog);
@@ -77,10 +76,7 @@ int merge_command(const Arguments& arguments) {
                                         plural(std::ssize(repeats), "other case")));
   }
   tell(arguments, summary, catalog, arguments.out);
-  if (summary.new_findings() > 0) return kFindings;
-  if (!summary.gaps.empty()) throw DeviceError("the campaign is incomplete");
-  if (!summary.has_judged()) throw DeviceError("nothing was judged");
-  return kNothingFound;
+  return exit_status_of(summary);
 }
 
 // Its job is the report, so findings are no failure of its own.

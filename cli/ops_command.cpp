@@ -85,6 +85,7 @@ Json list_library(bool prints) {
 }  // namespace
 
 int ops_command(const Arguments& arguments) {
+  check_reports_writable(arguments, FileKind::operator_list);
   const Operators operators(arguments);
   const bool lists_all = arguments.operators.empty();
   const bool prints = arguments.json != "-";

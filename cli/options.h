@@ -20,10 +20,12 @@ CLI::Option* add_repeatable(CLI::App& command, const std::string& name, List& li
 }
 
 // Unlike CLI::Range, this refuses NaN.
-inline CLI::Validator seconds_validator() {
-  return {[](const std::string& text) -> std::string {
+inline CLI::Validator seconds_validator(double least = 0) {
+  return {[=](const std::string& text) -> std::string {
             const double seconds = number_of(parse_value(text)).value_or(-1);
-            return seconds >= 0 ? "" : text + " is not a number of seconds";
+            if (seconds >= least) return "";
+            return text + " is not a number of seconds" +
+                   (least > 0 ? fmt::format(" from {} up", least) : "");
           },
           ""};
 }
@@ -100,7 +102,8 @@ inline void add_judging_options(CLI::App& command, Arguments& a) {
       .add_option("--timeout", a.timeout_seconds,
                   "How long a small case may take before it counts as a hang")
       ->type_name("SECONDS")
-      ->check(seconds_validator());
+      // With less, an ordinary delay in scheduling would pass for a hang.
+      ->check(seconds_validator(0.05));
   add_repeatable(command, "--known", a.known, "DIR",
                  "Accepted findings, which do not fail the run");
   add_report_options(command, a);
@@ -125,7 +128,7 @@ inline void add_search_options(CLI::App& command, Arguments& a) {
       ->check(whole_number(0));
   command
       .add_option("--time", a.seconds,
-                  "Search for this long in all (default: 10, unless --cases is given)")
+                  "Search for this long in all (default: 10, and on until every size is reached)")
       ->type_name("SECONDS")
       ->check(seconds_validator());
   add_repeatable(command, "--where", a.where, "CONDITION",

@@ -4,6 +4,7 @@
 
 #include "campaign/report.h"
 #include "campaign/run_record.h"
+#include "cli/status.h"
 #include "cli/terminal.h"
 #include "core/files.h"
 #include "core/lists.h"
@@ -37,13 +38,24 @@ void write_output(const std::string& file, std::string_view text) {
 
 void write_json(const std::string& file, const Json& json) { write_output(file, json.text()); }
 
-void check_reports_writable(const Arguments& arguments) {
+void check_reports_writable(const Arguments& arguments, FileKind kind_of_json) {
+  const std::pair<const std::string&, FileKind> reports[] = {{arguments.json, kind_of_json},
+                                                             {arguments.junit, FileKind::junit},
+                                                             {arguments.html, FileKind::html}};
   std::vector<std::filesystem::path> taken;
-  for (const std::string& file : report_files(arguments)) {
-    const auto place = std::filesystem::absolute(file).lexically_normal();
-    if (contains(taken, place)) throw InputError("{}: is named for two reports", file);
+  for (const auto& [file, kind] : reports) {
+    if (file.empty()) continue;
+    std::error_code ignored;
+    const auto place = std::filesystem::weakly_canonical(std::filesystem::absolute(file), ignored);
+    if (!place.empty() && contains(taken, place))
+      throw InputError("{}: is named for two reports", file);
     taken.push_back(place);
-    if (file != "-") check_writable_file(file);
+    if (file == "-") continue;
+    if (place.extension() == kRecordExtension)
+      throw InputError("{}: a name that ends in {} is for a run's record", file, kRecordExtension);
+    if (lies_in(arguments.command == "import" ? arguments.cases_out : arguments.out, file))
+      throw InputError("{}: cannot write: --out needs that name for a folder", file);
+    check_replaceable(file, kind);
   }
 }
 
@@ -52,6 +64,16 @@ void write_reports(const Arguments& arguments, const RunSummary& summary, const 
   if (!arguments.json.empty()) write_json(arguments.json, run_json(summary, out));
   if (!arguments.junit.empty()) write_output(arguments.junit, junit_report(summary, catalog));
   if (!arguments.html.empty()) write_output(arguments.html, html_report(summary, catalog));
+}
+
+int exit_status_of(const RunSummary& summary) {
+  if (summary.new_findings() > 0) return kFindings;
+  const std::vector<Shortfall> shortfalls = shortfalls_of(summary);
+  if (shortfalls.empty()) return kNothingFound;
+  Shortfall first = shortfalls.front();
+  first.advice.clear();
+  show(stderr, "opsieve: no verdict: " + printable(describe(first), "  ") + "\n");
+  return kNoVerdict;
 }
 
 }  // namespace opsieve

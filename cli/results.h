@@ -5,6 +5,7 @@
 
 #include "campaign/tally.h"
 #include "cli/arguments.h"
+#include "cli/own_files.h"
 #include "core/json.h"
 
 // What a command leaves behind: its text, its reports and its exit status.
@@ -21,9 +22,12 @@ void write_output(const std::string& file, std::string_view text);
 void write_json(const std::string& file, const Json& json);
 
 // Throws InputError now if a report could not be written later.
-void check_reports_writable(const Arguments& arguments);
+void check_reports_writable(const Arguments& arguments, FileKind kind_of_json = FileKind::run_report);
 // Findings' files are given relative to `out`.
 void write_reports(const Arguments& arguments, const RunSummary& summary, const Catalog& catalog,
                    const std::filesystem::path& out);
+
+// With no verdict, it also says why on stderr.
+int exit_status_of(const RunSummary& summary);
 
 }  // namespace opsieve

@@ -15,6 +15,7 @@
 #include "campaign/report.h"
 #include "campaign/resumption.h"
 #include "campaign/run_record.h"
+#include "campaign/sources.h"
 #include "cli/status.h"
 #include "cli/terminal.h"
 #include "core/files.h"
@@ -69,6 +70,7 @@ Named<std::string> sources_of(const std::string& device, const std::vector<std::
 
 Session::Session(Arguments arguments)
     : arguments_(std::move(arguments)),
+      loaded_code_(arguments_.command == "check" ? std::make_unique<LoadedCodeLog>() : nullptr),
       operators_(arguments_),
       standard_{target_for(arguments_, target_of("")),
                 {},
@@ -94,9 +96,11 @@ Session::Session(Arguments arguments)
   for (const std::string& text : arguments_.where) {
     where_.push_back(from_option("--where", [&] { return Condition::parse(text); }));
   }
-  if (arguments_.command != "replay") check_writable_folder(arguments_.out);
+  const bool saves_findings = arguments_.command != "replay";
+  if (saves_findings) check_writable_folder(arguments_.out);
   check_reports_writable(arguments_);
-  known_ = read_known(arguments_.known, catalog(), arguments_.max_bytes);
+  known_ = read_known(arguments_.known, catalog(), arguments_.max_bytes,
+                      saves_findings ? std::optional(arguments_.out) : std::nullopt);
 }
 
 Scope Session::scope() const {
@@ -118,7 +122,7 @@ void Session::find_scopes(const std::vector<const Subject*>& subjects) {
   Conditions batched;
   batched.reserve(summary_.device.recompiled_for.size());
   for (const std::string& feature : summary_.device.recompiled_for) {
-    batched.push_back({feature, Condition::Test::none_of, {Value()}});
+    batched.push_back({feature});
   }
   from_option(summary_.device.spec + ": recompiled_for",
               [&] { check_features_exist(all, batched); });
@@ -228,6 +232,8 @@ void Session::keep_record(const std::vector<std::string>& operators, Shard shard
   if (!arguments_.around.empty())
     summary_.parts.front().terms.set("--around", join(arguments_.around, " "));
   const std::filesystem::path file = record_file(arguments_.out, summary_.parts.front());
+  check_replaceable(file, FileKind::run_record);
+  note_loaded_code();
   std::error_code ignored;
   if (arguments_.resumes && std::filesystem::exists(file, ignored)) {
     resume_from(file, catalog(), DeviceSpec::parse(device.spec).names_a_file(), summary_, triage_);
@@ -252,8 +258,15 @@ RunSummary Session::results() const {
   return results;
 }
 
-void Session::checkpoint() const {
+void Session::note_loaded_code() {
+  if (loaded_code_ == nullptr) return;
+  for (const std::string& file : loaded_code_->take_new_files())
+    add_loaded_source(file, summary_.parts.front().sources);
+}
+
+void Session::checkpoint() {
   if (summary_.parts.empty()) return;
+  note_loaded_code();
   write_record(record_file(arguments_.out, summary_.parts.front()), results(), catalog());
 }
 
@@ -269,11 +282,33 @@ int Session::finish() {
   const RunSummary run = results();
   // A replay saves nothing, so its files are given as they were named.
   write_reports(arguments_, run, catalog(), arguments_.command == "replay" ? "." : arguments_.out);
-  print("\n" + describe(run) + (interrupted ? "interrupted\n" : ""));
+  print("\n" + describe(run));
   if (!run.device_error.empty()) throw DeviceError("{}", run.device_error);
-  if (run.new_findings() > 0) return kFindings;
-  if (!run.has_judged()) throw DeviceError("nothing was judged");
-  return kNothingFound;
+  return exit_status_of(run);
+}
+
+int run_session(const Arguments& arguments, const std::function<void(Session&)>& work) {
+  std::optional<Session> session;
+  std::string device_error;
+  try {
+    work(session.emplace(arguments));
+  } catch (const DeviceError& error) {
+    if (!interrupted) device_error = error.what();
+  } catch (const InputError&) {
+    if (!interrupted) throw;
+  }
+  if (session && !session->judges().empty()) {
+    if (!device_error.empty()) session->summary().device_error = device_error;
+    return session->finish();
+  }
+  const std::string device =
+      arguments.devices.empty() ? std::string(kDefaultDevice) : arguments.devices.front();
+  const RunSummary run{
+      .device = {.spec = device}, .device_error = device_error, .was_interrupted = interrupted};
+  check_reports_writable(arguments);
+  write_reports(arguments, run, Catalog(), ".");
+  if (!device_error.empty()) throw DeviceError("{}", device_error);
+  return exit_status_of(run);
 }
 
 Target target_for(const Arguments& arguments, Target target) {
@@ -304,11 +339,11 @@ int status_of(const std::function<int()>& command) {
   } catch (const InputError& error) {
     return report(kBadInput, "", error);
   } catch (const DeviceError& error) {
-    return report(kNothingJudged, "", error);
+    return report(kNoVerdict, "", error);
   } catch (const std::bad_alloc& error) {
-    return report(kNothingJudged, "out of memory, so lower --max-bytes: ", error);
+    return report(kNoVerdict, "out of memory, so lower --max-bytes: ", error);
   } catch (const std::exception& error) {
-    return report(kNothingJudged, "internal error: ", error);
+    return report(kNoVerdict, "internal error: ", error);
   }
 }
 

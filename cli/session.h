@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "adapters/loaded_code.h"
 #include "campaign/tally.h"
 #include "campaign/triage.h"
 #include "cli/arguments.h"
@@ -46,7 +47,7 @@ class Session {
   // Starts the record of a search in --out, from where the last one stopped if --resume is given.
   void keep_record(const std::vector<std::string>& operators, Shard shard = {});
   // Brings the record up to date.
-  void checkpoint() const;
+  void checkpoint();
 
   void print(std::string_view text) const;
   // One line on a terminal, which the next text replaces. Nothing elsewhere.
@@ -58,10 +59,13 @@ class Session {
  private:
   void open_devices(const std::vector<std::string>& operators);
   void obey_declarations();
+  void note_loaded_code();
   RunSummary results() const;
   void find_scopes(const std::vector<const Subject*>& subjects);
 
   Arguments arguments_;
+  // Only for `check`, which can be resumed.
+  std::unique_ptr<LoadedCodeLog> loaded_code_;
   Operators operators_;
   Standard standard_;
   std::vector<Condition> where_;
@@ -72,6 +76,10 @@ class Session {
   Triage triage_;
   RunSummary summary_;
 };
+
+// Runs a judging command and returns its status. If the device gives up or a signal comes, at any
+// point, the reports are still written and say so: an earlier run's must not pass for this one's.
+int run_session(const Arguments& arguments, const std::function<void(Session&)>& work);
 
 // As --target and --profile change it.
 Target target_for(const Arguments& arguments, Target target);

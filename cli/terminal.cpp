@@ -23,7 +23,7 @@ constexpr Style kLineStarts[] = {
     {"ok ", kGreen},           {"fixed: ", kGreen},      {"known ", kYellow},
     {"known: ", kYellow},      {"skipped ", kYellow},    {"missing ", kYellow},
     {"incomplete: ", kYellow}, {"  only when: ", kBold}, {"  or when: ", kBold}};
-constexpr Style kLineEnds[] = {{" no findings", kGreen},
+constexpr Style kLineEnds[] = {{" no verdict", kYellow}, {" no findings", kGreen},
                                {" no new findings", kGreen},
                                {" finding", kRed},
                                {" findings", kRed}};
@@ -46,9 +46,11 @@ std::string in_colour(const std::string& line) {
     if (line.starts_with(start)) return painted(start, style) + line.substr(start.size());
   }
   const size_t outcome = line.rfind(" s: ");
+  if (outcome == std::string::npos) return line;
+  const std::string words = split(line.substr(outcome + 4), ';').front();
   for (const auto& [end, style] : kLineEnds) {
-    if (outcome != std::string::npos && line.ends_with(end))
-      return line.substr(0, outcome + 4) + painted(line.substr(outcome + 4), style);
+    if ((" " + words).ends_with(end))
+      return line.substr(0, outcome + 4) + painted(words, style) + line.substr(outcome + 4 + words.size());
   }
   return line;
 }

@@ -5,10 +5,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <system_error>
 
 #include "core/error.h"
+#include "core/lists.h"
 #include "core/value.h"
 
 namespace opsieve {
@@ -64,6 +67,18 @@ bool write_named(const fs::path& path, std::string_view contents, bool syncs) {
   return file.write(contents) && (!syncs || ::fsync(file.get()) == 0);
 }
 
+// A file is written through a symbolic link, not over it, even if the link's file is not there yet.
+fs::path target_of(fs::path path) {
+  std::error_code error;
+  if (!fs::exists(path, error) && error) fail(path, "write", error.value());
+  while (fs::is_symlink(path, error)) path = folder_of(path) / fs::read_symlink(path);
+  return path;
+}
+
+fs::path draft_in(const fs::path& folder) {
+  return folder / fmt::format(".opsieve-{}.tmp", ::syscall(SYS_gettid));
+}
+
 void replace(const fs::path& path, std::string_view contents, bool syncs) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
@@ -72,11 +87,10 @@ void replace(const fs::path& path, std::string_view contents, bool syncs) {
     if (!Descriptor(path, O_WRONLY).write(contents)) fail(path, "write");
     return;
   }
-  // Through a symbolic link, not over it.
-  const fs::path target = fs::exists(status) ? fs::canonical(path) : path;
+  const fs::path target = target_of(path);
   fs::create_directories(folder_of(target), error);
   if (error) fail(path, "make its folder", error.value());
-  const fs::path draft = folder_of(target) / fmt::format(".opsieve-{}.tmp", ::syscall(SYS_gettid));
+  const fs::path draft = draft_in(folder_of(target));
   if ((write_unnamed_then_link(draft, contents, syncs) || write_named(draft, contents, syncs)) &&
       ::rename(draft.c_str(), target.c_str()) == 0) {
     return;
@@ -118,18 +132,51 @@ void write_file_unsynced(const fs::path& path, std::string_view contents) {
 void check_writable_file(const fs::path& path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
-  if (fs::is_directory(status)) fail(path, "write", EISDIR);
-  if (!fs::exists(status) || fs::is_regular_file(status)) check_writable_folder(folder_of(path));
+  if (fs::is_directory(status) || !path.has_filename()) fail(path, "write", EISDIR);
+  if (path.filename().native().size() > NAME_MAX) fail(path, "write", ENAMETOOLONG);
+  if (!fs::exists(status) || fs::is_regular_file(status)) {
+    check_writable_folder(folder_of(target_of(path)));
+  } else if (::access(path.c_str(), W_OK) != 0) {
+    fail(path, "write");
+  }
 }
 
 void check_writable_folder(const fs::path& folder) {
   std::error_code error;
   fs::path existing = fs::absolute(folder.empty() ? "." : folder);
-  while (!fs::exists(existing, error) && existing != existing.root_path()) {
+  while (!fs::exists(fs::symlink_status(existing, error)) && existing != existing.root_path()) {
+    if (existing.filename().native().size() > NAME_MAX) fail(folder, "write there", ENAMETOOLONG);
     existing = existing.parent_path();
   }
-  if (!fs::is_directory(existing, error)) fail(folder, "write there", ENOTDIR);
-  if (::access(existing.c_str(), W_OK | X_OK) != 0) fail(folder, "write there");
+  // Permissions do not tell: root has them all, even in /proc.
+  const fs::path draft = draft_in(existing);
+  if (Descriptor(draft, O_WRONLY | O_CREAT).get() < 0) fail(folder, "write there");
+  ::unlink(draft.c_str());
+}
+
+bool lies_in(const fs::path& path, const fs::path& folder) {
+  std::error_code error;
+  const fs::path inside = fs::relative(fs::absolute(path), fs::absolute(folder), error);
+  return !error && !inside.empty() && *inside.begin() != "..";
+}
+
+std::vector<fs::path> FolderWalk::enter(const fs::path& folder) {
+  std::error_code error;
+  const fs::path real = fs::canonical(folder, error);
+  if (contains(entered_, real)) return {};
+  entered_.push_back(real);
+  std::vector<fs::path> paths;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const fs::path& path = entry->path();
+    if (path.filename().string().starts_with('.')) continue;
+    if (std::error_code ignored; entry->is_symlink(ignored) && !entry->exists(ignored))
+      throw InputError("{}: is a link to something that is not there", path.string());
+    paths.push_back(path);
+  }
+  if (error) fail(folder, "read", error.value());
+  std::sort(paths.begin(), paths.end());
+  return paths;
 }
 
 }  // namespace opsieve

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace opsieve {
 
@@ -20,5 +21,20 @@ void write_file_unsynced(const std::filesystem::path& path, std::string_view con
 // These fail now where write_file would fail later, with a run's results in hand.
 void check_writable_file(const std::filesystem::path& path);
 void check_writable_folder(const std::filesystem::path& folder);
+
+// Whether `path` is `folder` or lies below it, once links are followed. Neither need exist.
+bool lies_in(const std::filesystem::path& path, const std::filesystem::path& folder);
+
+// Lists the folders of a tree. It follows links, and enters no folder twice, since links may lead in
+// a circle.
+class FolderWalk {
+ public:
+  // What the folder holds, in order, without hidden names. Nothing if it has been entered before. A
+  // broken link is an error, since it may have stood for a folder of findings.
+  std::vector<std::filesystem::path> enter(const std::filesystem::path& folder);
+
+ private:
+  std::vector<std::filesystem::path> entered_;
+};
 
 }  // namespace opsieve

@@ -221,7 +221,7 @@ class Program {
     text += fmt::format("  int status = {};\n", first_phase(function, std::get<0>(encoded)));
     if (call.op == convention::kClampedOperator && is_none(call.attributes.at("clamp_limit"))) {
       text += fmt::format(
-          "  // Since CANN 9.1 a limit of 0 is refused, and -1 turns the clamp off.\n"
+          "  // CANN refuses a limit of 0, and turns the clamp off with -1.\n"
           "  if (refuses(status)) status = {};\n",
           first_phase(function, std::get<0>(newer)));
     }

@@ -52,7 +52,7 @@ inline constexpr std::string_view kPythonRepeatGradient =
 )py";
 
 inline constexpr std::string_view kPythonUnclamped = R"py(def unclamped(function, *args, **kwargs):
-    """Since CANN 9.1 the default limit, 0, is refused, and -1 turns the clamp off."""
+    """CANN refuses torch_npu's default limit, 0, and turns the clamp off with -1."""
     try:
         return function(*args, **kwargs)
     except RuntimeError as error:

@@ -31,7 +31,7 @@ OperatorRun::OperatorRun(const Arguments& arguments)
     : session_(arguments), subject_(session_.catalog().at(session_.named_operators().front())) {
   session_.summary().seed = arguments.seed;
   session_.start({subject_.name()});
-  session_.summary().tally(subject_.name());
+  session_.summary().tally(subject_.name()).is_named = true;
   session_.keep_record({subject_.name()});
   scope_ = session_.scope_of(subject_);
   examiner_.emplace(session_.judges().front());
@@ -131,7 +131,7 @@ void OperatorRun::watch_for_hangs() {
     if (since < 0 || watch_.seconds() - since < limit || !session_.lacks(Check::timeout)) continue;
     _exit(status_of([&] {
       die(Check::timeout, fmt::format("no answer in {:g} s", limit));
-      return kNothingJudged;
+      return kNoVerdict;
     }));
   }
 }

@@ -26,16 +26,13 @@ Markup cut_table(std::string_view style, const std::vector<Markup>& headings, Ro
 }
 
 Markup header(const RunSummary& summary) {
-  std::vector<std::string> troubles = summary.gaps;
-  if (!summary.device_error.empty()) troubles.push_back(summary.device_error);
-  if (summary.was_interrupted && summary.gaps.empty()) troubles.emplace_back("interrupted");
-  if (summary.new_findings() == 0 && !summary.has_judged())
-    troubles.emplace_back("nothing was judged");
-  const std::string_view style = summary.new_findings() > 0 ? "bad"
-                                 : troubles.empty()         ? "good"
-                                                            : "open";
+  const RunOutcome outcome = outcome_of(summary);
+  const std::string_view style = outcome == RunOutcome::findings ? "bad"
+                                 : outcome == RunOutcome::pass   ? "good"
+                                                                 : "open";
   Markup top = styled("h1", style, describe_outcome(summary)) + "\n";
-  for (const std::string& trouble : troubles) top += styled("p", "open", "Incomplete: " + trouble);
+  for (const Shortfall& each : shortfalls_of(summary))
+    top += styled("p", "open", "Incomplete: " + describe(each));
   const DeviceInfo& device = summary.device;
   Rows rows = {{"device", device.spec},
                {"target", name_of(summary.target.chip)},

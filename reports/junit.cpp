@@ -98,9 +98,16 @@ void add_tests(const RunSummary& summary, const std::string& op, const Catalog& 
   }
   add_stored_cases(summary, op, suite);
   const Tally* tally = summary.operators.find(op);
+  std::vector<std::string> untested;
+  for (const Shortfall& each : shortfalls_of(summary)) {
+    if (each.op == op) untested.push_back(describe(each));
+  }
+  if (!untested.empty()) suite.err("tested", join(untested, "\n"));
   if (summary.parts.empty() && !suite.empty()) return;
-  if (tally != nullptr && !has_failed) {
-    if (tally->passed + tally->failed > 0) {
+  if (tally != nullptr && !has_failed && untested.empty()) {
+    if (summary.was_interrupted || !summary.device_error.empty()) {
+      suite.skip("search", "it did not come to its end");
+    } else if (tally->answers() > 0) {
       suite.pass("search");
     } else {
       suite.skip("search", "no answer was judged");
@@ -130,10 +137,15 @@ std::string junit_report(const RunSummary& summary, const Catalog& catalog) {
                            summary.seconds / static_cast<double>(operators.size()));
   }
   Suite run("run", total);
-  if (!summary.device_error.empty()) run.err("device", summary.device_error);
-  if (!summary.gaps.empty()) run.err("complete", join(summary.gaps, "; "));
-  if (summary.new_findings() == 0 && !summary.has_judged()) run.err("judged", "nothing was judged");
-  if (summary.was_interrupted && summary.gaps.empty()) run.skip("complete", "it was interrupted");
+  Named<std::string> errors;
+  for (const Shortfall& each : shortfalls_of(summary)) {
+    if (!each.op.empty()) continue;
+    const std::string_view test = each.cause == Shortfall::Cause::device_error     ? "device"
+                                  : each.cause == Shortfall::Cause::nothing_judged ? "judged"
+                                                                                   : "complete";
+    errors.set(test, errors.contains(test) ? errors.at(test) + "; " + each.message : each.message);
+  }
+  for (const auto& [test, message] : errors) run.err(test, message);
   if (!run.empty()) suites += run.markup(properties_of(summary, nullptr), 0);
   return "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n" +
          tag("testsuites", total.attributes("opsieve", summary.seconds), suites).source() + "\n";

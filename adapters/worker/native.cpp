@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <new>
 
+#include "adapters/loaded_code.h"
 #include "adapters/worker/channel.h"
 #include "adapters/worker/vigil.h"
 #include "adapters/worker/wire.h"
@@ -167,7 +168,7 @@ Outcome run_catching(Device& device, const Call& staged) {
   }
 }
 
-void answer_calls(Device& device) {
+void answer_calls(Device& device, LoadedLibraries& libraries) {
   static Arena arena{FileDescriptor(kArenaFd)};
   pthread_atfork(nullptr, nullptr, [] { arena.stop_sharing(); });
   const pid_t self = getpid();
@@ -178,6 +179,7 @@ void answer_calls(Device& device) {
     const Outcome outcome = run_catching(device, staged);
     // A child that the kernel forked may come back here too.
     if (getpid() != self) _exit(0);
+    libraries.log_new_ones();
     if (!send(write_outcome(outcome, staged))) return;
   }
 }
@@ -191,8 +193,10 @@ std::unique_ptr<Protocol> native_protocol(std::string module, std::string spec) 
 int serve(const std::function<std::unique_ptr<Device>()>& open) noexcept {
   std::unique_ptr<Device> device;
   try {
+    LoadedLibraries libraries;
     device = open();
-    if (send(Writer()(Heading::fine, device->info()).bytes())) answer_calls(*device);
+    libraries.log_new_ones();
+    if (send(Writer()(Heading::fine, device->info()).bytes())) answer_calls(*device, libraries);
     return 0;
   } catch (const InputError& error) {
     send(Heading::input_error, error);

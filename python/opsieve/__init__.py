@@ -4,7 +4,7 @@
 from .declaration import FINITE, FLOATS, Operator
 from .mistakes import Mistake
 from .program import get_include
-from .testing import CheckError, Findings, check
+from .testing import CheckError, Findings, NoVerdict, check
 
 __all__ = [
     "FINITE",
@@ -12,6 +12,7 @@ __all__ = [
     "CheckError",
     "Findings",
     "Mistake",
+    "NoVerdict",
     "Operator",
     "check",
     "get_include",

@@ -29,6 +29,14 @@ class CheckError(RuntimeError):
     """Nothing could be checked, as for a mistake in the operator file."""
 
 
+class NoVerdict(CheckError):
+    """Too little was tested for a pass. The message says what, and `report` is as --json."""
+
+    def __init__(self, message: str, report: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.report = report or {}
+
+
 def check(
     operator: Operator | str | os.PathLike[str],
     *,
@@ -45,7 +53,7 @@ def check(
     out: str | os.PathLike[str] = "findings",
     fail_fast: bool = True,
 ) -> dict[str, Any]:
-    """As `opsieve check`, with this interpreter. Returns its JSON report, or raises Findings.
+    """As `opsieve check`, with this interpreter. Returns its JSON report if it passes.
 
     Args:
         operator: an Operator, an operator file, or the name of one of opsieve's own.
@@ -53,6 +61,11 @@ def check(
         to: the torch device that tensors are moved to, as "npu:0".
         device: any --device, in place of those two.
         cases: 1,000 unless `seconds` is given, so that a test is the same on every run.
+
+    Raises:
+        Findings: the kernel is wrong.
+        NoVerdict: nothing was found, but too little was tested.
+        CheckError: the run could not be made.
     """
     __tracebackhide__ = True
     if _IS_CHECKING in os.environ:
@@ -84,11 +97,15 @@ def check(
         encoding="utf-8",
         errors="replace",
     )
-    if done.returncode not in (0, 1):
+    if done.returncode not in (0, 1, 3) or not done.stdout:
         raise CheckError(done.stderr.strip() or f"opsieve ended with status {done.returncode}")
     report: dict[str, Any] = json.loads(done.stdout)
     if report["interrupted"]:
         raise KeyboardInterrupt
+    if report["device_error"]:
+        raise CheckError(done.stderr.strip())
+    if done.returncode == 3:
+        raise NoVerdict(done.stderr.strip().split("\n\n")[-1], report)
     if done.returncode == 1:
         paragraphs = done.stderr.split("\n\n")
         raise Findings("\n\n".join(p for p in paragraphs if p.startswith("FAIL ")), report)

@@ -58,6 +58,12 @@ def test_a_run_that_cannot_start_leaves_no_earlier_report(ci, tmp_path):
     assert not list(tmp_path.glob("opsieve-results/check.*"))
 
 
+def test_a_file_of_the_users_is_not_taken_for_an_earlier_report(ci, tmp_path):
+    (tmp_path / "check.html").write_text("<p>mine</p>")
+    assert ci("check", *SEARCH, "--device", "sim", OPSIEVE_RESULTS=".").returncode == 2
+    assert (tmp_path / "check.html").read_text() == "<p>mine</p>"
+
+
 @pytest.mark.parametrize(
     "variables",
     [
@@ -78,6 +84,9 @@ def test_only_a_job_that_asks_or_was_requeued_resumes(words_of):
     assert "--resume" not in words_of("check", "--device=sim", SLURM_RESTART_COUNT="0")
     assert "--resume" in words_of("check", "--device=sim", SLURM_RESTART_COUNT="1")
     assert "--resume" in words_of("check", "--device=sim", OPSIEVE_RESUME="1")
+    assert "--resume" in words_of("check", "--device=sim", OPSIEVE_RESUME="True")
+    for no in ("0", "false", "NO", "off", ""):
+        assert "--resume" not in words_of("check", "--device=sim", OPSIEVE_RESUME=no)
 
 
 def test_arguments_stay_text(words_of):
@@ -92,6 +101,7 @@ def test_arguments_stay_text(words_of):
         ({"OPSIEVE_SHARD": "0/4"}, "not one of 4 shards that count from 1"),
         ({"OPSIEVE_SHARD": "1+1/4"}, "must be a whole number"),
         ({"JOB_COMPLETION_INDEX": "1"}, "OPSIEVE_SHARDS is ''"),
+        ({"OPSIEVE_RESUME": "maybe"}, "OPSIEVE_RESUME is 'maybe'"),
         ({"program": "nowhere"}, "nowhere was not found"),
     ],
 )

@@ -1,5 +1,6 @@
 """plugin:LIB.so, with the example and with plugins in C that misbehave on request."""
 
+import hashlib
 import json
 import shutil
 
@@ -143,3 +144,11 @@ def test_a_missing_symbol_is_an_error_and_no_crash(opsieve, compile_plugin, case
     assert run.status == 3
     assert "undefined symbol: __asan_not_linked" in run.err
     assert "opsieve fuzz" in run.err
+
+
+def test_resume_notices_a_library_that_the_plugin_loads(opsieve, compile_plugin, build):
+    device = f"plugin:{compile_plugin('partial.c')}"
+    run = opsieve("check", "apply_rotary_pos_emb", "--device", device, "--cases", 5)
+    library = build / "examples/libkernels.so"
+    digest = hashlib.sha256(library.read_bytes()).hexdigest()
+    assert run.report["parts"][0]["sources"][str(library)] == digest

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "campaign/examine.h"
+#include "campaign/report.h"
 #include "cli/session.h"
 #include "cli/status.h"
 #include "core/case_file.h"
@@ -78,6 +79,9 @@ class Property : public testing::Test {
     Examiner examiner(session().judges().front());
     rc::detail::checkGTest(
         [&] { invariant_.empty() ? agrees(examiner, *cases) : obeys(subject, *cases); });
+    if (HasFailure()) return;
+    for (const Shortfall& each : shortfalls_of(op_, tally_, true))
+      ADD_FAILURE() << "no verdict: " << describe(each);
     if (HasFailure() || applied_ > 0) return;
     // A device may lack an operator, or declare that it takes none of a law's cases.
     GTEST_SKIP() << "no case that the device answered could test this";
@@ -86,6 +90,8 @@ class Property : public testing::Test {
  private:
   void agrees(Examiner& examiner, const Case& c) {
     const Verdict verdict = examiner.examine(c, turn_++);
+    tally_.add(verdict);
+    tally_.cover(c, session().catalog().at(op_).schema(), verdict);
     applied_ += verdict.result == Verdict::Result::passed ? 1 : 0;
     if (verdict.has_failed())
       fail_unless_known(session().judges().front(), c, verdict, examiner.history());
@@ -108,7 +114,24 @@ class Property : public testing::Test {
   std::string invariant_;
   int64_t turn_ = 0;
   int64_t applied_ = 0;
+  Tally tally_;
 };
+
+// The properties of an operator that the device lacks are skipped, and they must not all be.
+TEST(Property_device, answers_some_operator) {
+  constexpr int64_t kCasesToTry = 50;
+  for (const Subject& subject : session().catalog()) {
+    Scope scope = session().scope_of(subject);
+    scope.max_bytes = std::min(scope.max_bytes, kMostBytes);
+    for (int64_t index = 0; index < kCasesToTry; ++index) {
+      const std::optional<Case> c = nth_case(subject, scope, 0, index);
+      if (!c) continue;
+      const Verdict verdict = session().judges().front().judge(*c, {});
+      if (!verdict.outputs.empty() || verdict.has_failed()) return;
+    }
+  }
+  FAIL() << "no verdict: the device answers none of the operators";
+}
 
 void add_test(const std::string& op, const std::string& invariant) {
   std::string name = invariant.empty() ? "agrees_with_the_reference" : invariant;

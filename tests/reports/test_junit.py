@@ -30,7 +30,7 @@ def test_a_search_has_a_test_for_each_finding_or_clean_operator(opsieve):
     assert outcomes(run.out) == {
         ("anti_quant", f"findings/{finding['file']}"): "failure",
         ("mhc_pre", "search"): "passed",
-        ("swiglu_group_quant_backward", "search"): "skipped",
+        ("swiglu_group_quant_backward", "tested"): "error",
     }
     failure = ElementTree.fromstring(run.out).find(".//failure")
     assert (failure.get("type"), failure.get("message")) == ("value", finding["evidence"])

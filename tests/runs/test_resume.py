@@ -117,3 +117,51 @@ def test_the_same_plugin_goes_on_in_another_folder(build, tmp_path):
         run = subprocess.run(search, cwd=node, capture_output=True, text=True)
         assert run.returncode == 0, run.stderr
     assert "resuming after" in run.stdout
+
+
+KERNEL = """
+import ctypes, runpy, shared
+
+def npu_anti_quant(x, scale, **options):
+    import late
+    runpy.run_path("script.py")
+    ctypes.CDLL("./libkernels.so")
+    return shared.npu_anti_quant(x, scale, **options)
+"""
+
+
+def test_an_edit_to_anything_that_the_device_loaded_is_noticed(opsieve, build, source, tmp_path):
+    (tmp_path / "mine.py").write_text(KERNEL)
+    shutil.copy(source / "examples/python/kernels.py", tmp_path / "shared.py")
+    shutil.copy(build / "examples/libkernels.so", tmp_path)
+    for name in ("late.py", "script.py"):
+        (tmp_path / name).write_text(f"# {name}\n")
+    search = ["check", "anti_quant", "--device", "python:mine", "--max-bytes", "16K", "--resume"]
+    first = opsieve(*search, "--cases", 10)
+    assert first.status == 0, first.out + first.err
+    own = ["late.py", "libkernels.so", "mine.py", "script.py", "shared.py"]
+    assert sorted(name for name in first.report["parts"][0]["sources"] if name[0] != "/") == own
+    assert "resuming after" in opsieve(*search, "--cases", 10).out
+    for name in ("mine.py", "late.py"):
+        original = (tmp_path / name).read_bytes()
+        (tmp_path / name).write_bytes(original + b"\n")
+        run = opsieve(*search, "--cases", 10)
+        assert run.status == 2 and f"{name} is not the file that the run began with" in run.err
+        (tmp_path / name).write_bytes(original)
+
+
+def test_an_edit_to_what_a_golden_imports_is_noticed(opsieve, tmp_path):
+    (tmp_path / "factor.py").write_text("FACTOR = 2\n")
+    (tmp_path / "op.py").write_text(
+        "import opsieve\n"
+        "op = opsieve.Operator('twice')\n"
+        "op.input('x', '[N]', 'f32')\n"
+        "op.output('y', like='x')\n"
+        "op.golden(lambda x: x * __import__('factor').FACTOR)\n"
+        "op.kernel(lambda x: x + x)\n"
+    )
+    search = ["check", "op.py", "--cases", 5, "--max-bytes", "16K", "--resume"]
+    assert opsieve(*search).status == 0
+    (tmp_path / "factor.py").write_text("FACTOR = 30\n")
+    run = opsieve(*search)
+    assert run.status == 2 and "factor.py is not the file that the run began with" in run.err

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import argparse
 import importlib.util
-import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from .outcomes import BAD_INPUT, UNAVAILABLE, CampaignError
+from .outcomes import BAD_INPUT, NO_VERDICT, CampaignError
 
 
 def _at_least(least: int) -> Callable[[str], int]:
@@ -48,7 +47,7 @@ def _run(options: argparse.Namespace, check_words: list[str]) -> int:
     if options.working_dir is not None and not options.working_dir.is_dir():
         raise CampaignError(BAD_INPUT, f"--working-dir: {options.working_dir} is not a folder")
     if importlib.util.find_spec("ray") is None:
-        raise CampaignError(UNAVAILABLE, f"Ray is not installed for {sys.executable}")
+        raise CampaignError(NO_VERDICT, f"Ray is not installed for {sys.executable}")
     from .driver import run_campaign
 
     return run_campaign(options, check_words)
@@ -64,7 +63,8 @@ def main() -> int:
         print(f"opsieve-ray: {error}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+        print("opsieve-ray: no verdict: the run was interrupted", file=sys.stderr)
+        return NO_VERDICT
 
 
 if __name__ == "__main__":

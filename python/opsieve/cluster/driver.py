@@ -19,7 +19,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from ..program import find_program
 from .collector import Collector
 from .folders import Files, read_folder, write_folder
-from .outcomes import BAD_INPUT, UNAVAILABLE, CampaignError, ShardStopped
+from .outcomes import BAD_INPUT, NO_VERDICT, CampaignError, ShardStopped
 from .shard import run_shard
 
 _SECONDS_BETWEEN_SAVES = 0.5
@@ -81,11 +81,11 @@ def _connect(address: str, runtime_environment: dict[str, Any]) -> int:
             log_to_driver=False,
         )
     except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
-        raise CampaignError(UNAVAILABLE, f"cannot use the Ray cluster: {error}") from None
+        raise CampaignError(NO_VERDICT, f"cannot use the Ray cluster: {error}") from None
     cards = int(ray.cluster_resources().get("NPU", 0))
     if cards == 0:
         raise CampaignError(
-            UNAVAILABLE,
+            NO_VERDICT,
             "the Ray cluster has no NPU resource. Where Ray does not find the cards, start it "
             "with --resources '{\"NPU\": 8}'",
         )
@@ -102,7 +102,7 @@ def _save_news(collector: Any, folders: _ShardFolders, shards: int) -> None:
         starts, changed = ray.get(collector.take_news.remote())
     except ray.exceptions.RayError as error:
         message = f"the cluster was lost, and --resume goes on from what is saved: {error}"
-        raise CampaignError(UNAVAILABLE, message) from None
+        raise CampaignError(NO_VERDICT, message) from None
     for shard, attempt, place in starts:
         _say(f"shard {shard}/{shards} {'runs' if attempt == 1 else 'is tried again'} on {place}")
     for shard, files in changed.items():
@@ -138,7 +138,7 @@ def _run_shards(folders: _ShardFolders, shards: int, retries: int, check_words: 
 
 def _merge(program: str, folders: list[Path], options: argparse.Namespace) -> int:
     if not folders:
-        raise CampaignError(UNAVAILABLE, "no shard has judged anything")
+        raise CampaignError(NO_VERDICT, "no shard has judged anything")
     names = ("out", "json", "junit", "html")
     words = [f"--{name}={vars(options)[name]}" for name in names if vars(options)[name]]
     return subprocess.run([program, "merge", *words, *map(os.path.abspath, folders)]).returncode

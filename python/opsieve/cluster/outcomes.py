@@ -4,7 +4,7 @@
 NOTHING_FOUND = 0
 FINDINGS = 1
 BAD_INPUT = 2
-UNAVAILABLE = 3
+NO_VERDICT = 3
 
 
 class CampaignError(Exception):

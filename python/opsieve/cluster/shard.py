@@ -16,7 +16,7 @@ import ray
 
 from ..program import find_program
 from .folders import Files, read_folder, record_in, write_folder
-from .outcomes import BAD_INPUT, FINDINGS, NOTHING_FOUND, UNAVAILABLE, CampaignError, ShardStopped
+from .outcomes import BAD_INPUT, FINDINGS, NOTHING_FOUND, NO_VERDICT, CampaignError, ShardStopped
 
 _SECONDS_BETWEEN_COPIES = 0.5
 _LINES_OF_AN_ERROR = 12
@@ -82,7 +82,7 @@ def run_shard(collector: Any, shard: int, shards: int, check_words: list[str]) -
 
 
 def _has_ended(record: dict[str, Any], status: int) -> bool:
-    if status not in (NOTHING_FOUND, FINDINGS, UNAVAILABLE) or record["device_error"]:
+    if status not in (NOTHING_FOUND, FINDINGS, NO_VERDICT) or record["device_error"]:
         return False
     has_failed_fast = status == FINDINGS and not record["interrupted"]
     return has_failed_fast or all(part["finished"] for part in record["parts"])

@@ -8,6 +8,8 @@ import struct
 import threading
 from typing import Any
 
+from . import loaded_code
+
 CHANNEL_FD = 100
 ARENA_FD = 101
 NURSERY_FD = 103
@@ -59,5 +61,6 @@ def _read(size: int) -> bytes:
 def send_bytes(payload: bytes) -> None:
     data = _HEADER.pack(_MARK, len(payload)) + payload
     with _sending:
+        loaded_code.log_new_libraries()
         while data:
             data = data[os.write(CHANNEL_FD, data) :]

@@ -39,7 +39,26 @@ def import_file(path: str, is_hidden: bool = False) -> ModuleType:
     return module
 
 
-def declarations_of(module: ModuleType) -> Message:
+def declarations_of(modules: dict[str, ModuleType]) -> Message:
+    """Of the files whose kernels run, by their names. What one declares binds the whole run."""
+    result: Message = {}
+    for name, module in modules.items():
+        try:
+            own = _declarations_in(module)
+        except DeclarationError as error:
+            raise DeclarationError(f"{name}: {error}") from None
+        recompiled_for = [*result.get("recompiled_for", ()), *own.pop("recompiled_for")]
+        for key, value in own.items():
+            if result.setdefault(key, value) != value:
+                raise DeclarationError(
+                    f"{name}: {_DECLARATIONS}[{key!r}] is not the same in {next(iter(modules))}, "
+                    "so check each file with a command of its own"
+                )
+        result["recompiled_for"] = list(dict.fromkeys(recompiled_for))
+    return result
+
+
+def _declarations_in(module: ModuleType) -> Message:
     declared = vars(module).get(_DECLARATIONS, {})
     if not isinstance(declared, dict):
         raise DeclarationError(f"{_DECLARATIONS} must be a dict, not {declared!r}")

@@ -18,7 +18,7 @@ import traceback
 from collections.abc import Callable
 from functools import partial
 
-from . import preloading
+from . import loaded_code, preloading
 from .channel import ARENA_FD, CHANNEL_FD, NURSERY_FD
 
 _AUTOLOAD = "TORCH_DEVICE_BACKEND_AUTOLOAD"
@@ -42,6 +42,7 @@ def main(kind: str, *details: str) -> None:
         files = dict(zip(pairs[::2], pairs[1::2]))
         serve = partial(session.serve, session.Settings(kind, name, to, autoloads, function, files))
 
+    loaded_code.watch()
     _keep_freed_memory()
     _become_worker()
     status = 0

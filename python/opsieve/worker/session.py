@@ -50,8 +50,12 @@ class _Device:
         load_file = files.module_of if settings.files else loading.import_file
         load = load_file if settings.kind == "file" else importlib.import_module
         self._module = load(self._name) if self._name else ModuleType("operator files")
-        self._declarations = loading.declarations_of(self._module)
         has_own = self._name and not self._is_torch_npu or settings.function
+        # With no file or module of its own, the device is the operator files' kernels.
+        declaring = {self._name: self._module}
+        if not self._name:
+            declaring = {path: files.module_of(path) for path in settings.files.values()}
+        self._declarations = loading.declarations_of(declaring)
         self._kernels = Kernels(
             settings.files, self._module if has_own else None, settings.function
         )
