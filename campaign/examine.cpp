@@ -80,8 +80,9 @@ Verdict Examiner::judge_and_remember(const Case& c, const Extras& extras) {
     return verdict;
   } catch (const GoldenError&) {
     throw;
-  } catch (const InputError&) {
-    return {Result::left_out};  // its layouts or its outputs take it past --max-bytes
+  } catch (const InputError& error) {
+    // It is too large, for --max-bytes or for the golden's bounds.
+    return {.result = Result::left_out, .message = error.what()};
   }
 }
 

@@ -133,7 +133,7 @@ std::vector<std::string> Operators::load(const std::string& file, bool is_shippe
     }
     signatures_.set(name, signature_of(d));
     catalog_.add(
-        declared::subject_of(std::move(d), [goldens = goldens_] { return goldens->connect(); }));
+        declared::subject_of(std::move(d), [goldens = goldens_] { return goldens->connect(); }, &interrupted));
   }
   return names;
 }

@@ -6,12 +6,27 @@
 #include <stdexcept>
 
 namespace opsieve {
+namespace {
+
+// Of a block's first `count` lanes. The `narrow` ones are known not to be vague.
+int64_t count_vague(const Bounded& expected, int64_t count, const Mask& narrow, DType dtype) {
+  int64_t vague = 0;
+  std::optional<double> typical;
+  narrow.each_unset(count, [&](int64_t i) {
+    if (!typical) typical = typical_size(count, [&](int64_t lane) { return expected[lane]; });
+    if (is_wider_than(kGrossError, expected[i], *typical, dtype)) ++vague;
+  });
+  return vague;
+}
+
+}  // namespace
 
 void Sharpness::add(const Sharpness& more) {
   elements += more.elements;
   sharp += more.sharp;
   vague += more.vague;
   estimated += more.estimated;
+  has_vague_output |= more.has_vague_output;
 }
 
 Comparison::Comparison(const Named<Tensor>& outputs, Ties ties) : ties_(ties) {
@@ -41,10 +56,9 @@ std::optional<Comparison> Comparison::in_parallel(const Named<Tensor>& outputs, 
   Comparison whole(outputs, ties);
   for (std::future<Comparison>& each : shares) {
     const Comparison share = each.get();
-    whole.sharpness_.add(share.sharpness_);
     for (const auto& [name, output] : share.outputs_) {
       if (output.damage.count() > 0) return std::nullopt;
-      whole.outputs_.at(name).judged += output.judged;
+      whole.outputs_.at(name).sharpness.add(output.sharpness);
     }
   }
   return whole;
@@ -69,12 +83,13 @@ Comparison::Output& Comparison::owner_of(const Tensor& view) {
 
 void Comparison::expect(const Tensor& view, Span span, const Bounded& expected) {
   Output& output = owner_of(view);
-  output.judged += span.count;
-  sharpness_.elements += span.count;
+  Sharpness& sharpness = output.sharpness;
+  sharpness.elements += span.count;
   const Lanes actual;
   read_block(view, span, actual.data());
   // The lanes that the vector code passes. Only the others are looked at one by one.
   Mask passed;
+  Mask narrow;
   if (is_kernel_float(view.dtype)) {
     const lanes::Agreement agreement = lanes::compare(
         format_of(view.dtype), ties_, lanes::in(expected), actual.data(), span.count);
@@ -82,24 +97,36 @@ void Comparison::expect(const Tensor& view, Span span, const Bounded& expected) 
     for (int64_t i = 0; i < span.count && expected.has_flags(); ++i) {
       if (expected.flags(i) != 0) passed.set(i, false);
     }
-    sharpness_.sharp += (passed & agreement.sharp).count();
+    sharpness.sharp += (passed & agreement.sharp).count();
+    narrow = agreement.narrow;
   }
+  sharpness.vague += count_vague(expected, span.count, narrow, view.dtype);
   passed.each_unset(span.count, [&](int64_t i) {
     const Allowed allowed = Allowed::after_cast(expected[i], view.dtype, ties_);
-    if (allowed.is_sharp()) ++sharpness_.sharp;
+    if (allowed.is_sharp()) ++sharpness.sharp;
+    if (allowed.is_estimate) ++sharpness.estimated;
     if (!allowed.contains(actual[i])) {
       output.damage.record(view.storage_index(span.begin + i), actual[i], allowed);
     }
   });
 }
 
+Sharpness Comparison::sharpness() const {
+  Sharpness all;
+  for (const auto& [name, output] : outputs_) {
+    all.add(output.sharpness);
+    all.has_vague_output |= 2 * output.sharpness.vague > output.sharpness.elements;
+  }
+  return all;
+}
+
 std::vector<Failure> Comparison::failures() const {
   std::vector<Failure> failures;
   for (const auto& [name, output] : outputs_) {
-    const auto& [tensor, damage, judged] = output;
-    if (judged != tensor.count()) {
+    const auto& [tensor, damage, counts] = output;
+    if (counts.elements != tensor.count()) {
       throw std::logic_error(fmt::format("a formula gave {} intervals for the {} elements of {}",
-                                         judged, tensor.count(), name));
+                                         counts.elements, tensor.count(), name));
     }
     if (damage.count() > 0) failures.push_back(damage.failure(name, tensor));
   }

@@ -16,10 +16,12 @@ struct Sharpness {
   int64_t elements = 0;
   // Those whose interval held one or two values.
   int64_t sharp = 0;
-  // Those whose interval was too wide to tell anything.
+  // Those whose final interval, derived or estimated, could not have rejected a gross error.
   int64_t vague = 0;
   // Those that were held to an estimated bound, because the derived interval was too wide.
   int64_t estimated = 0;
+  // Whether most elements of some output were vague, however sharp the other outputs were.
+  bool has_vague_output = false;
 
   void add(const Sharpness& more);
 };
@@ -37,26 +39,24 @@ class Comparison final : public Results {
   const Tensor& output(std::string_view name) const override { return outputs_.at(name).tensor; }
   std::vector<Span> share_of(int64_t count) override;
   void expect(const Tensor& view_of_output, Span span, const Bounded& expected) override;
-  void note_vague(int64_t elements) override { sharpness_.vague += elements; }
 
   // After the formula. One for each output that has a wrong element.
   std::vector<Failure> failures() const;
   // The number of the element that such a failure shows.
   int64_t shown(std::string_view output) const { return outputs_.at(output).damage.shown(); }
-  const Sharpness& sharpness() const { return sharpness_; }
+  Sharpness sharpness() const;
 
  private:
   struct Output {
     Tensor tensor;
     Damage damage;
-    int64_t judged = 0;
+    Sharpness sharpness;
   };
 
   Output& owner_of(const Tensor& view);
 
   Named<Output> outputs_;
   Ties ties_;
-  Sharpness sharpness_;
   // It takes every one in `shares_` of the blocks, and this many pass before its next.
   int shares_ = 1;
   int to_pass_ = 0;

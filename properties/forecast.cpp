@@ -55,7 +55,6 @@ void Forecast::give_to(Results& results) const {
     view.storage = results.output(block.output).storage;
     results.expect(view, block.span, block.expected);
   }
-  results.note_vague(vague_);
 }
 
 }  // namespace opsieve

@@ -22,7 +22,6 @@ class Forecast final : public Results {
 
   const Tensor& output(std::string_view name) const override { return outputs_.at(name); }
   void expect(const Tensor& view_of_output, Span span, const Bounded& expected) override;
-  void note_vague(int64_t elements) override { vague_ += elements; }
 
  private:
   struct Block {
@@ -34,7 +33,6 @@ class Forecast final : public Results {
 
   Named<Tensor> outputs_;
   std::vector<Block> blocks_;
-  int64_t vague_ = 0;
 };
 
 }  // namespace opsieve

@@ -22,6 +22,9 @@ add_library(opsieve_reference STATIC
   operator.cpp
   target.cpp
   traced/chains.cpp
+  traced/estimate.cpp
+  traced/evaluator.cpp
+  traced/sample.cpp
   traced/steps.cpp
   traced/tape.cpp
   traced/tracer.cpp

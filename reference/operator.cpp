@@ -8,17 +8,16 @@
 namespace opsieve {
 namespace {
 
-// The narrowest floating type among a call's tensors.
-DType own_dtype(const Call& call) {
-  DType narrowest = DType::f32;
-  const auto consider = [&](DType dtype) {
-    if (is_float(dtype) && format_of(dtype).precision < format_of(narrowest).precision) {
-      narrowest = dtype;
+// The narrowest floating type among some tensors, if they have any.
+template <class Tensors>
+std::optional<DType> narrowest_float(const Tensors& tensors, std::optional<DType> so_far = {}) {
+  for (const auto& [name, tensor] : tensors) {
+    if (is_float(tensor.dtype) &&
+        (!so_far || format_of(tensor.dtype).precision < format_of(*so_far).precision)) {
+      so_far = tensor.dtype;
     }
-  };
-  for (const auto& [name, input] : call.inputs) consider(input.dtype);
-  for (const auto& [name, output] : call.outputs) consider(output.dtype);
-  return narrowest;
+  }
+  return so_far;
 }
 
 Named<OutputSpec> outputs_within(const Operator& op, const Call& call, int64_t max_bytes) {
@@ -59,7 +58,10 @@ Profile profile_for(const Operator& op, const Call& call, const ProfileChoice& c
   };
   Profile profile{
       .accuracy = {either(&Accuracy::sigmoid), either(&Accuracy::rsqrt), either(&Accuracy::exp)}};
-  if (choice.eager || op.own_profile.eager) return profile.computing_in(own_dtype(call));
+  const std::optional<DType> of_outputs = narrowest_float(call.outputs);
+  if (choice.eager || op.own_profile.eager)
+    return profile.computing_in(narrowest_float(call.inputs, of_outputs).value_or(DType::f32));
+  if (of_outputs == DType::f64) return profile.computing_in(DType::f64);
   if (choice.chip == Chip::generic) return profile;
   profile.ties = Ties::to_even;
   profile.sigmoid_by_tanh = false;

@@ -25,8 +25,6 @@ class Results {
   virtual std::vector<Span> share_of(int64_t count) { return blocks(count); }
   // Each element of each output must be given exactly once.
   virtual void expect(const Tensor& view_of_output, Span span, const Bounded& expected) = 0;
-  // That many of the intervals were too wide to tell anything.
-  virtual void note_vague(int64_t /*elements*/) {}
 };
 
 // Why a call has no meaning.

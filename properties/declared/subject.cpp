@@ -8,6 +8,7 @@
 #include "properties/schedule.h"
 #include "reference/bounds/allowed.h"
 #include "reference/bounds/exact.h"
+#include "reference/declared/matching.h"
 #include "reference/declared/operator.h"
 
 namespace opsieve::declared {
@@ -21,8 +22,7 @@ Number true_value(double value, DType dtype, const Number& golden) {
 }
 
 void check_law(const traced::Tracer& tracer, int index, bool is_exact, Trial& trial) {
-  const Arithmetic f(trial.profile);
-  traced::Intervals outputs = is_exact ? traced::Intervals() : tracer.golden(trial.call, f);
+  traced::Intervals outputs = is_exact ? traced::Intervals() : tracer.derived(trial.call, trial.profile);
   for (const auto& [name, spec] : trial.call.outputs) {
     const Observed given = trial.answer[name];
     std::vector<Number>& numbers = is_exact ? outputs.set(name, {}) : outputs.at(name);
@@ -31,7 +31,7 @@ void check_law(const traced::Tracer& tracer, int index, bool is_exact, Trial& tr
       numbers[i] =
           is_exact ? Number::exactly(given[i]) : true_value(given[i], spec.dtype, numbers[i]);
   }
-  const std::vector<Number> truths = tracer.law(index, trial.call, outputs, f);
+  const std::vector<Number> truths = tracer.law(index, trial.call, outputs, trial.profile);
   const auto is_false = [](const Number& truth) { return exact::only_value(truth) == 0.0; };
   if (truths.empty()) return;
   trial.expect(std::none_of(truths.begin(), truths.end(), is_false), [&] {
@@ -61,12 +61,13 @@ void check_some_case_exists(const Subject& subject) {
 
 }  // namespace
 
-Subject subject_of(Declaration declaration, traced::Connect connect) {
+Subject subject_of(Declaration declaration, traced::Connect connect, const std::atomic<bool>* cancelled) {
   const auto d = std::make_shared<const Declaration>(std::move(declaration));
   const auto tracer = std::make_shared<const traced::Tracer>(
-      traced::Tracer::Settings{d->path, d->schema.name, d->distributes, d->any_tie},
+      traced::Tracer::Settings{d->path, d->schema.name, d->distributes, d->any_tie, cancelled},
       std::move(connect));
   Subject subject{operator_of(d, tracer), [d](Sketch& s) { generate(*d, s); }};
+  subject.dimensions = [d](const Call& call) { return dimensions_in(*d, call); };
   for (int index = 0; index < std::ssize(d->laws); ++index) {
     const Law& law = d->laws[index];
     const auto check = [tracer, index, is_exact = law.is_exact](Trial& trial) {

@@ -24,13 +24,24 @@ double step_at(double value, DType dtype) {
   return is_float(dtype) || is_float8(dtype) ? format_of(dtype).spacing(value) : 1;
 }
 
+bool is_wider_than(double share, const Number& number, double typical, DType dtype) {
+  if (!number.can_be_finite()) return false;
+  if (dtype == DType::boolean) return number.low() <= 0 && number.high() >= 1;
+  // An interval around zero that only underflow has widened still rejects every ordinary value.
+  const FloatFormat inside = format_of(dtype == DType::f64 ? DType::f64 : DType::f32);
+  const double least = is_integer(dtype) ? 1 : 1024 * inside.smallest_normal();
+  return number.radius > std::max(share * std::max(std::abs(number.mid), typical), least) &&
+         !Allowed::after_cast(number, dtype, Ties::to_even).is_sharp();
+}
+
 Allowed Allowed::after_cast(const Number& number, DType dtype, Ties ties) {
-  if (!is_float(dtype) && !is_float8(dtype)) {
+  const bool is_estimated = (number.flags & kEstimated) != 0;
+  if (is_integer(dtype)) {
     return {dtype, std::max(std::ceil(number.low()), lowest_of(dtype)),
-            std::min(std::floor(number.high()), highest_of(dtype))};
+            std::min(std::floor(number.high()), highest_of(dtype)), 0, is_estimated};
   }
   return {dtype, cast_end(number.low(), dtype, ties, -1), cast_end(number.high(), dtype, ties, 1),
-          number.flags};
+          static_cast<Flags>(number.flags & ~kEstimated), is_estimated};
 }
 
 bool Allowed::contains(double value) const {
@@ -58,7 +69,7 @@ std::string Allowed::describe() const {
   if ((flags & kPlusInfinity) != 0 && !(has_interval && high == HUGE_VAL))
     parts.emplace_back("inf");
   if ((flags & kNaN) != 0) parts.emplace_back("nan");
-  return join(parts, ", or ");
+  return join(parts, ", or ") + (is_estimate ? " (an estimated bound)" : "");
 }
 
 Number before_cast(double value, DType dtype) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <string>
 
 #include "core/dtype.h"
@@ -15,6 +17,8 @@ struct Allowed {
   double low = 0;
   double high = 0;
   Flags flags = 0;
+  // Monte Carlo arithmetic gave the interval, because the derived one was too wide.
+  bool is_estimate = false;
 
   static Allowed after_cast(const Number& number, DType dtype, Ties ties);
 
@@ -22,9 +26,24 @@ struct Allowed {
   bool contains(double value) const;
   // Whether it holds one or two values.
   bool is_sharp() const;
-  // As "258 exactly", "0.5 to 0.75" or "0 exactly, or nan".
+  // As "258 exactly", "0.5 to 0.75", "0 exactly, or nan" or "1.9 to 2.1 (an estimated bound)".
   std::string describe() const;
 };
+
+// The size of an ordinary result among number_at(0) to number_at(count - 1).
+template <class NumberAt>
+double typical_size(int64_t count, NumberAt number_at) {
+  double sum = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    const Number number = number_at(i);
+    sum += std::max(std::abs(number.mid) - number.radius, 0.0);
+  }
+  return sum / static_cast<double>(std::max<int64_t>(count, 1));
+}
+
+// Whether an output of this dtype may be off by more than `share` of its size. A result that
+// cancels to nothing is measured against `typical`, the size of those around it.
+bool is_wider_than(double share, const Number& number, double typical, DType dtype);
 
 // The gap from |value| to the next value of any dtype.
 double step_at(double value, DType dtype);

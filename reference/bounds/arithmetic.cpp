@@ -209,9 +209,31 @@ void Terms::merge(int64_t lane, const Terms& others) {
   merge(lane, lanes::fold(others.arrays(), others.size()), flags, others.factors_);
 }
 
-void Terms::allow_factoring(int64_t count) {
-  for (int64_t i = 0; i < size_; ++i) tally_.reach[i] *= static_cast<double>(count);
-  for (Flags& flags : flags_) flags = flags != 0 ? kNonFinite : 0;
+void Terms::allow_factoring(const Profile& profile, int64_t count) {
+  for (int64_t i = 0; i < size_; ++i) {
+    tally_.reach[i] *= static_cast<double>(count);
+    const bool may_overflow = !(tally_.reach[i] <= profile.compute.largest);
+    if (!may_overflow && flags(i) == 0) continue;
+    flags_.resize(size_);
+    flags_[i] = non_finite::of_factored_terms(flags_[i], may_overflow);
+  }
+}
+
+void Terms::allow_running_mean(const Profile& profile, int64_t lane, int64_t length) {
+  // Kernels add products, such as squares, before they divide. A long row's are held to this many
+  // roundings, so that a lost term still shows.
+  constexpr int64_t kMostStepsOfProducts = 256;
+  const auto steps =
+      static_cast<double>(factors_ > 1 ? std::min(length, kMostStepsOfProducts) : length);
+  const lanes::Tally<double> tally = (*this)[lane];
+  if (tally.count == 0) return;
+  // Step k is m += (x - m) / k. The additions err as those of a sum of `steps` terms do. The
+  // quotients err in proportion to the terms and to the means so far, which add up to at most
+  // 1 + log(steps) times the terms.
+  const double quotients = (profile.accuracy.rsqrt + 2) * (2 + std::log(steps));
+  const double radius = (1 + quotients) * profile.unit() * tally.size;
+  merge(lane, {0, radius, radius, std::max(steps - tally.count, 0.0), 0, 1},
+        non_finite::of_running_mean(profile, tally, flags(lane)), 1);
 }
 
 void Terms::note_flags(const Bounded& term) {
@@ -299,7 +321,8 @@ Bounded Arithmetic::product(Operands factors, double* reach) const {
     return result;
   }
   const Lanes own_reach;
-  if (reach == nullptr) reach = own_reach.data();
+  const bool is_term = reach != nullptr;
+  if (!is_term) reach = own_reach.data();
   Bounded result(list.size());
   const bool ordinary =
       lanes::product(rules_, list.blocks(), list.size(), lanes::out(result), reach);
@@ -307,8 +330,9 @@ Bounded Arithmetic::product(Operands factors, double* reach) const {
   NumberList room;
   for (int64_t i = 0; i < list.size(); ++i) {
     const bool may_overflow = !(reach[i] <= rules_.largest);
-    if (may_overflow || list.flags(i) != 0)
-      set_flags(result, i, non_finite::of_product(profile_, list.numbers(i, room), may_overflow));
+    if (!may_overflow && list.flags(i) == 0) continue;
+    const auto rule = is_term ? non_finite::of_product_in_sum : non_finite::of_product;
+    set_flags(result, i, rule(profile_, list.numbers(i, room), may_overflow));
   }
   return result;
 }
@@ -370,7 +394,7 @@ Bounded Arithmetic::total(const Terms& terms, Operands scales) const {
     const bool may_overflow = !(peak[i] <= rules_.largest);
     if (!may_overflow && terms.flags(i) == 0 && list.flags(i) == 0) continue;
     set_flags(result, i,
-              non_finite::of_scaled_sum(terms.flags(i), list.numbers(i, room), may_overflow));
+              non_finite::of_scaled_sum(profile_, terms[i], terms.flags(i), list.numbers(i, room), may_overflow));
   }
   return result;
 }
@@ -381,7 +405,12 @@ Bounded Arithmetic::sigmoid(const Bounded& x) const {
     // Past 700 the sigmoid is 0 or 1 to any precision, so that stands in for an infinity.
     const Bounded finite = clamp(x, -700, 700);
     lanes::sigmoid(rules_, lanes::in(finite), x.size(), lanes::out(result));
-    for (int64_t i = 0; i < x.size(); ++i) set_flags(result, i, finite.flags(i));
+    for (int64_t i = 0; i < x.size(); ++i) {
+      // No form of it is negative at -inf, and its sign decides that of a product with -inf.
+      const bool is_at_minus_infinity = exact::only_value(x[i]) == -kInfinity;
+      if (is_at_minus_infinity) result.set(i, exact::spanning(0, result[i].high()));
+      set_flags(result, i, finite.flags(i));
+    }
   } else {
     lanes::sigmoid(rules_, lanes::in(x), x.size(), lanes::out(result));
   }
@@ -398,11 +427,12 @@ Bounded Arithmetic::rsqrt(const Bounded& x) const {
     if (low == 0 && high == 0)
       return {0, 0, static_cast<Flags>(number.flags | kInfinite | kNeverFinite)};
     const Flags nan = (number.flags & kNaN) | (low < 0 ? kNaN : 0);
-    // An operand that may be flushed to zero leaves the result with no upper end.
-    if (low < smallest) {
+    // A subnormal operand may be flushed to the zero of its sign.
+    if (high < 0) return {0, 0, kNaN | kMinusInfinity | kNeverFinite};
+    if (low <= 0)
       return {0, kInfinity, static_cast<Flags>(nan | (low < 0 ? kInfinite : kPlusInfinity))};
-    }
-    return Number::between((1 - error) / std::sqrt(high), (1 + error) / std::sqrt(low), nan);
+    return Number::between((1 - error) / std::sqrt(high), (1 + error) / std::sqrt(low),
+                           nan | (low < smallest ? kPlusInfinity : 0));
   });
 }
 

@@ -50,7 +50,10 @@ class Terms {
   void merge(int64_t lane, const Terms& others);
   // A kernel may take common factors out of these `count` terms. What is left may then overflow,
   // and an infinite factor no longer meets each term on its own.
-  void allow_factoring(int64_t count);
+  void allow_factoring(const Profile& profile, int64_t count);
+  // A kernel may divide one lane's `length` terms by their number as it goes, as Welford's method
+  // does. That rounds at every term, even where their sum is exact.
+  void allow_running_mean(const Profile& profile, int64_t lane, int64_t length);
 
  private:
   friend class Arithmetic;

@@ -31,6 +31,8 @@ inline constexpr Flags kNaN = 4;
 inline constexpr Flags kNeverFinite = 8;
 inline constexpr Flags kInfinite = kPlusInfinity | kMinusInfinity;
 inline constexpr Flags kNonFinite = kInfinite | kNaN;
+// Only on an output: its interval comes from Monte Carlo arithmetic, and is not proved.
+inline constexpr Flags kEstimated = 128;
 
 // Every value that a correct kernel can hold at one point of a formula: those within `radius` of
 // `mid`, and the flagged ones. `mid` is always finite; an infinite radius allows any number.
@@ -46,6 +48,9 @@ struct Number {
   double high() const { return mid + radius; }
   bool can_be_finite() const { return (flags & kNeverFinite) == 0; }
 };
+
+// A result that is off by this share of its size is grossly wrong.
+inline constexpr double kGrossError = 0.25;
 
 // One block of doubles, from a pool that each thread keeps. It starts with old contents.
 class Lanes {

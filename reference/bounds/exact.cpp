@@ -49,8 +49,10 @@ Number to_float(const Number& x, DType dtype) {
     const Allowed ends = Allowed::after_cast({x.mid, x.radius}, dtype, Ties::either_way);
     Number result =
         spanning(std::clamp(ends.low, -largest, largest), std::clamp(ends.high, -largest, largest));
-    if (low < -largest) result = either(result, beyond(-1));
-    return high > largest ? either(result, beyond(1)) : result;
+    // Less than half a step past the largest value still rounds to it.
+    const double limit = largest + step_at(largest, dtype) / 2;
+    if (low <= -limit) result = either(result, beyond(-1));
+    return high >= limit ? either(result, beyond(1)) : result;
   });
 }
 
@@ -148,13 +150,9 @@ Number is_equal(const Number& a, const Number& b) {
 Number is_nan(const Number& x) { return truth(may_be(x, kNaN), !is_only_nan(x)); }
 
 Number select(const Number& condition, const Number& if_true, const Number& if_false) {
-  const auto over = [](Number chosen, const Number& other) {
-    if (only_value(chosen) == 0.0 && may_be(other, kNonFinite)) chosen.flags |= kNaN;
-    return chosen;
-  };
   const std::optional<double> decision = only_value(condition);
-  if (!decision) return either(over(if_true, if_false), over(if_false, if_true));
-  return *decision != 0 ? over(if_true, if_false) : over(if_false, if_true);
+  if (!decision) return either(if_true, if_false);
+  return *decision != 0 ? if_true : if_false;
 }
 
 Number floor(const Number& x) {

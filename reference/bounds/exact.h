@@ -37,7 +37,6 @@ Number is_less(const Number& a, const Number& b);
 Number is_at_most(const Number& a, const Number& b);
 Number is_equal(const Number& a, const Number& b);
 Number is_nan(const Number& x);
-// A kernel may mask by multiplying, so a zero that is chosen over an infinity or NaN may be NaN.
 Number select(const Number& condition, const Number& if_true, const Number& if_false);
 
 Number floor(const Number& x);

@@ -14,14 +14,7 @@ using exact::spanning;
 constexpr Number kOnlyNaN{0, 0, kNaN | kNeverFinite};
 constexpr Number kPlusInfinite{0, 0, kPlusInfinity | kNeverFinite};
 // f64 holds the exponential up to here.
-constexpr double kLargestExponent = 700;
-
-// The finite values stay allowed, since a kernel may compute in a wider type.
-Number with_overflow(const Profile& profile, Number x) {
-  if (x.high() > profile.compute.largest) x.flags |= kPlusInfinity;
-  if (x.low() < -profile.compute.largest) x.flags |= kMinusInfinity;
-  return x;
-}
+constexpr double kLargestExponent = 709;
 
 // Whether the interval holds a number that may be taken for zero.
 bool may_be_zero(const Profile& profile, double low, double high) {
@@ -55,14 +48,21 @@ Number wave(double (*function)(double), const Profile& profile, const Number& x)
 Number reciprocal(const Profile& profile, const Number& x) {
   return image(x, {0}, {0}, [&](double low, double high) -> Number {
     if (low == 0 && high == 0) return {0, 0, kInfinite | kNeverFinite};
-    if (may_be_zero(profile, low, high)) return {0, HUGE_VAL, kInfinite};
-    const double most = 1 / std::min(std::abs(low), std::abs(high));
-    if (low == high && is_power_of_two(low) && most >= profile.compute.smallest_normal())
-      return with_overflow(profile, {1 / low});
-    const double error =
-        profile.accuracy.rsqrt * profile.unit() * most +
-        (1 / std::max(-low, high) < profile.compute.smallest_normal() ? profile.underflow() : 0);
-    return with_overflow(profile, spanning(1 / high - error, 1 / low + error));
+    if (low <= 0 && high >= 0) return {0, HUGE_VAL, kInfinite};
+    const auto end = [&](double at, double direction) {
+      const double size = std::abs(1 / at);
+      const bool is_normal = size >= profile.compute.smallest_normal();
+      if (is_normal && low == high && is_power_of_two(at)) return 1 / at;
+      const double error = profile.accuracy.rsqrt * profile.unit() * size;
+      return 1 / at + direction * (error + (is_normal ? 0 : profile.underflow()));
+    };
+    // The reciprocal has the operand's sign, even where it underflows.
+    Number result = low > 0 ? spanning(std::max(end(high, -1), 0.0), end(low, 1))
+                            : spanning(end(high, -1), std::min(end(low, 1), 0.0));
+    // A subnormal operand may be flushed to the zero of its sign.
+    if (may_be_zero(profile, low, high) || std::abs(result.mid) + result.radius > profile.compute.largest)
+      result.flags |= low > 0 ? kPlusInfinity : kMinusInfinity;
+    return result;
   });
 }
 
@@ -80,6 +80,7 @@ Number sqrt(const Profile& profile, const Number& x) {
 Number exp(const Profile& profile, const Number& x) {
   const auto end = [&](double at, double direction) {
     if (at > kLargestExponent) return HUGE_VAL;
+    if (at < -kLargestExponent && direction < 0) return 0.0;
     at = std::max(at, -kLargestExponent);
     // As 2^(x log2 e), whose argument is rounded.
     const double error = (profile.accuracy.exp + 2 * std::abs(at)) * profile.unit();

@@ -113,6 +113,8 @@ struct Agreement {
   Mask allowed;
   // The lanes that allow one or two values.
   Mask sharp;
+  // The lanes whose radius is at most kGrossError of their midpoint, or far below one step.
+  Mask narrow;
 };
 
 // For formats narrower than f64. The lanes past `count` hold anything.

@@ -9,10 +9,27 @@ namespace {
 // Some term of a sum is certain to keep it from that infinity.
 constexpr Flags kNeverPlusInfinity = 16;
 constexpr Flags kNeverMinusInfinity = 32;
+// An infinite term has factors so small that a scale may take them to zero.
+constexpr Flags kHasSmallFactors = 64;
 
 constexpr Flags kOnlyNaN = kNaN | kNeverFinite;
 
 bool has(Flags flags, Flags any) { return (flags & any) != 0; }
+
+// The least that some of the factors can multiply to.
+double least_product(const Profile& profile, std::span<const Number> factors) {
+  double least = 1;
+  for (const Number& factor : factors) {
+    if (factor.can_be_finite())
+      least *= std::clamp(std::abs(factor.mid) - factor.radius, 0.0, 1.0) * (1 - profile.unit());
+  }
+  return least;
+}
+
+// Two sets of factors cannot underflow together unless one of them is small.
+bool are_small(const Profile& profile, std::span<const Number> factors) {
+  return least_product(profile, factors) < std::sqrt(profile.compute.smallest_normal());
+}
 
 }  // namespace
 
@@ -26,7 +43,7 @@ Flags of_negated_terms(Flags terms) {
   const auto swapped = [&](Flags a, Flags b) {
     return (has(terms, a) ? b : 0) | (has(terms, b) ? a : 0);
   };
-  return (terms & kOnlyNaN) | swapped(kPlusInfinity, kMinusInfinity) |
+  return (terms & (kOnlyNaN | kHasSmallFactors)) | swapped(kPlusInfinity, kMinusInfinity) |
          swapped(kNeverPlusInfinity, kNeverMinusInfinity);
 }
 
@@ -50,8 +67,6 @@ Flags of_product(const Profile& profile, std::span<const Number> factors, bool m
   Flags any = 0;
   bool positive = true;
   bool negative = false;
-  // The least that some of the factors can multiply to.
-  double least = 1;
   for (const Number& factor : factors) {
     if (factor.flags == kOnlyNaN) return kOnlyNaN;
     any |= factor.flags;
@@ -60,23 +75,52 @@ Flags of_product(const Profile& profile, std::span<const Number> factors, bool m
     const bool was_positive = positive;
     positive = (was_positive && above) || (negative && below);
     negative = (was_positive && below) || (negative && above);
-    if (factor.can_be_finite()) {
-      least *= std::clamp(std::abs(factor.mid) - factor.radius, 0.0, 1.0) * (1 - profile.unit());
-    }
   }
   if (!may_overflow && !has(any, kInfinite)) return any & kOnlyNaN;
   return (any & kOnlyNaN) | (positive ? kPlusInfinity : 0) | (negative ? kMinusInfinity : 0) |
-         (least < profile.compute.smallest_normal() ? kNaN : 0);
+         (least_product(profile, factors) < profile.compute.smallest_normal() ? kNaN : 0);
 }
 
-Flags of_scaled_sum(Flags terms, std::span<const Number> scales, bool may_overflow) {
+Flags of_product_in_sum(const Profile& profile, std::span<const Number> factors, bool may_overflow) {
+  const Flags flags = of_product(profile, factors, may_overflow);
+  return flags | (has(flags, kInfinite) && are_small(profile, factors) ? kHasSmallFactors : 0);
+}
+
+Flags of_scaled_sum(const Profile& profile, const lanes::Tally<double>& tally, Flags terms,
+                    std::span<const Number> scales, bool may_overflow) {
   if (has(terms, kNeverPlusInfinity) && has(terms, kNeverMinusInfinity)) return kOnlyNaN;
-  Flags any = terms;
+  Flags of_scales = 0;
+  bool may_enlarge = false;
   for (const Number& scale : scales) {
     if (scale.flags == kOnlyNaN) return kOnlyNaN;
-    any |= scale.flags;
+    of_scales |= scale.flags;
+    may_enlarge |= std::abs(scale.mid) + scale.radius > 1;
   }
-  return (any & kOnlyNaN) | (may_overflow || has(any, kInfinite) ? kNonFinite : 0);
+  const Flags kept = (terms | of_scales) & kOnlyNaN;
+  // Scaled one by one, terms of either sign may become infinite.
+  if (has(of_scales, kInfinite) || (may_overflow && may_enlarge)) return kept | kNonFinite;
+
+  // Otherwise every infinity is the unscaled sum's own, and the scales only give it a sign.
+  const Flags sum = of_sum(profile, tally, terms);
+  if (!has(sum, kInfinite)) return kept | sum;
+  const Flags signs = of_product(profile, scales, true);
+  const bool may_vanish = has(terms, kHasSmallFactors) || are_small(profile, scales);
+  return kept | (sum & kNaN) | (may_vanish ? kNaN : 0) | (has(signs, kPlusInfinity) ? sum : 0) |
+         (has(signs, kMinusInfinity) ? of_negated_terms(sum) : 0);
+}
+
+Flags of_factored_terms(Flags terms, bool may_overflow) {
+  // In inf * a + inf * b, infinities of both signs give NaN, but inf * (a + b) may give either.
+  const bool is_settled = !has(terms, kNaN) && (terms & kInfinite) != kInfinite;
+  return is_settled && !may_overflow ? terms : kNonFinite;
+}
+
+Flags of_running_mean(const Profile& profile, const lanes::Tally<double>& tally, Flags terms) {
+  // The difference of a term and a mean of the other sign may overflow either way.
+  const bool has_both_signs = tally.size - std::abs(tally.mid) > tally.size * profile.unit() + tally.radius;
+  if (has_both_signs && !(tally.size < profile.compute.largest / 2)) return kNonFinite;
+  // After a term that overflows, the next step takes an infinity from an infinity.
+  return has(terms, kInfinite) && !has(terms, kNeverFinite) ? kNaN : 0;
 }
 
 }  // namespace opsieve::non_finite

@@ -5,11 +5,17 @@
 namespace opsieve {
 
 Profile Profile::computing_in(DType dtype) const {
-  Profile narrowed = *this;
-  narrowed.compute = format_of(dtype);
+  Profile other = *this;
+  other.compute = format_of(dtype);
   // The subnormals of f16 are normal numbers of the f32 unit that computes with them.
-  if (dtype == DType::f16) narrowed.flushes_subnormals = false;
-  return narrowed;
+  if (dtype == DType::f16) other.flushes_subnormals = false;
+  if (dtype == DType::f64) {
+    // The bounds are themselves computed in f64. Four bits pay for their own rounding.
+    other.compute.precision -= 4;
+    // The rule for the sigmoid clips its argument, which this absolute error covers.
+    other.sigmoid_by_tanh = true;
+  }
+  return other;
 }
 
 double Profile::growth(double operations) const {

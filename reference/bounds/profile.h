@@ -32,6 +32,8 @@ struct Profile {
 
   // The same, but with every operation rounded to `dtype`.
   Profile computing_in(DType dtype) const;
+  // Whether it is what computing_in(DType::f64) gives.
+  bool is_f64() const { return compute.precision > 24; }
 
   // u, the relative error of one operation.
   double unit() const {

@@ -83,7 +83,7 @@ Named<OutputSpec> outputs(const Declaration& d, const Call& call) {
 
 void formula(const traced::Tracer& tracer, const Call& call, const Arithmetic& f,
              Results& results) {
-  for (const auto& [name, numbers] : tracer.golden(call, f)) {
+  for (const auto& [name, numbers] : tracer.golden(call, f.profile())) {
     const Tensor& output = results.output(name);
     for (const Span span : blocks(output.count()))
       results.expect(output, span, traced::block_of(numbers, span));
@@ -96,7 +96,11 @@ Operator operator_of(const std::shared_ptr<const Declaration>& d,
                      const std::shared_ptr<const traced::Tracer>& tracer) {
   return {.schema = d->schema,
           .flaw = [d](const Call& call) { return flaw(*d, call); },
-          .omission = [](const Call&, Chip) { return Omission(); },
+          .omission =
+              [d](const Call& call, Chip chip) {
+                const Rule* broken = first_broken_limit(*d, call, chip);
+                return broken != nullptr ? Omission(broken->text) : Omission();
+              },
           .outputs = [d](const Call& call) { return outputs(*d, call); },
           .formula = [tracer](const Call& call, Chip, const Arithmetic& f,
                               Results& results) { formula(*tracer, call, f, results); },

@@ -95,7 +95,7 @@ Tape::Gathering Tape::gather(const Monomial& factors) {
                                           ? expand_sum(factors.front(), sum.is_multiplied_out)
                                           : expand_product(factors, sum.is_multiplied_out);
   for (const Monomial& term : terms) add_term(sum, term);
-  if (sum.is_multiplied_out) sum.terms.allow_factoring(std::ssize(terms));
+  if (sum.is_multiplied_out) sum.terms.allow_factoring(f_.profile(), std::ssize(terms));
   return sum;
 }
 

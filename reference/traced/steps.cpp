@@ -11,7 +11,7 @@
 namespace opsieve::traced {
 namespace {
 
-using Kind = Tape::Kind;
+using Kind = Evaluator::Kind;
 
 constexpr size_t kWordBytes = 16;
 // About ten seconds' work.
@@ -55,17 +55,17 @@ DType dtype_of(const Step& step) {
 
 class Applier {
  public:
-  Applier(const Step& step, const Leeway& leeway, Tape& tape)
-      : step_(step), leeway_(leeway), tape_(tape) {}
+  Applier(const Step& step, const Leeway& leeway, Evaluator& evaluator)
+      : step_(step), leeway_(leeway), evaluator_(evaluator) {}
 
   void apply() {
     const std::string_view name = step_.name;
     if (name == "values") return add_values();
     if (name == "add" || name == "multiply") {
       const Kind kind = name == "add" ? Kind::sum : Kind::product;
-      return tape_.add_link(step_.count, kind, operand(0), operand(1));
+      return evaluator_.add_link(step_.count, kind, operand(0), operand(1));
     }
-    if (name == "cast") return tape_.add_cast(step_.count, operand(0), dtype_of(step_));
+    if (name == "cast") return evaluator_.add_cast(step_.count, operand(0), dtype_of(step_));
     if (name == "sum") return add_sums();
     if (name == "matmul") return add_matrix_products();
     if (name == "amax" || name == "argmax") return add_maxima();
@@ -75,7 +75,7 @@ class Applier {
 
  private:
   Ids operand(size_t which) const {
-    Ids ids = ids_in(step_, which, tape_);
+    Ids ids = ids_in(step_, which, evaluator_);
     require(ids.size() == 1 || std::ssize(ids) == step_.count);
     return ids;
   }
@@ -86,7 +86,7 @@ class Applier {
             std::ssize(step_.arrays[0]) == step_.count * size_of(values.dtype));
     std::copy(step_.arrays[0].begin(), step_.arrays[0].end(),
               reinterpret_cast<char*>(values.data()));
-    tape_.add_values(values);
+    evaluator_.add_values(values);
   }
 
   std::vector<int64_t> even_ends(int64_t length) const {
@@ -97,7 +97,7 @@ class Applier {
 
   // The terms, and where each sum ends unless all are as long.
   void add_sums() {
-    const Ids terms = ids_in(step_, 0, tape_);
+    const Ids terms = ids_in(step_, 0, evaluator_);
     std::vector<int64_t> ends = even_ends(std::ssize(terms) / step_.count);
     if (step_.arrays.size() > 1) {
       const Ids given = numbers_in(step_, 1);
@@ -105,13 +105,13 @@ class Applier {
     }
     require(std::ssize(ends) == step_.count && std::is_sorted(ends.begin(), ends.end()) &&
             ends.front() >= 0 && ends.back() == std::ssize(terms));
-    tape_.add_totals(ends, [&](Span span) { return std::vector<Ids>(1, block_of(terms, span)); });
+    evaluator_.add_totals(ends, [&](Span span) { return std::vector<Ids>(1, block_of(terms, span)); }, step_.word == "mean");
   }
 
   // [batch, rows, length] and [batch, columns, length], and then rows and columns.
   void add_matrix_products() {
-    const Ids left = ids_in(step_, 0, tape_);
-    const Ids right = ids_in(step_, 1, tape_);
+    const Ids left = ids_in(step_, 0, evaluator_);
+    const Ids right = ids_in(step_, 1, evaluator_);
     const Ids sizes = numbers_in(step_, 2);
     require(sizes.size() == 2 && sizes[0] > 0 && sizes[1] > 0 && step_.count >= sizes[1]);
     const int64_t rows = sizes[0];
@@ -121,7 +121,7 @@ class Applier {
             std::ssize(right) == step_.count / rows * length);
     if (step_.count * length > kMostTermsOfAProduct)
       throw InputError("a matrix product of the golden has more than 2^28 terms");
-    tape_.add_totals(even_ends(length), [&](Span span) {
+    evaluator_.add_totals(even_ends(length), [&](Span span) {
       std::vector<Ids> factors(2);
       for (int64_t term = span.begin, end = span.begin + span.count; term < end;) {
         const int64_t row = term / length / columns;
@@ -134,7 +134,7 @@ class Applier {
         term += run;
       }
       return factors;
-    });
+    }, false);
   }
 
   template <class NumberAt>
@@ -145,14 +145,14 @@ class Applier {
   }
 
   void add_maxima() {
-    const Ids all = ids_in(step_, 0, tape_);
+    const Ids all = ids_in(step_, 0, evaluator_);
     const int64_t length = std::ssize(all) / step_.count;
     require(length > 0);
     std::vector<Number> row(length);
     const auto of_row = [&](int64_t index) {
       for (const Span part : blocks(length)) {
         const Bounded block =
-            tape_.values(block_of(all, {index * length + part.begin, part.count}));
+            evaluator_.values(block_of(all, {index * length + part.begin, part.count}));
         for (int64_t i = 0; i < part.count; ++i) row[part.begin + i] = block[i];
       }
       if (step_.name == "argmax") return exact::position_of_maximum(row);
@@ -160,17 +160,17 @@ class Applier {
       for (const Number& each : row) greatest = exact::maximum(greatest, each);
       return greatest;
     };
-    tape_.add_numbers(step_.count, Kind::plain, [&](Span span) {
+    evaluator_.add_numbers(step_.count, Kind::plain, [&](Span span) {
       return tabulate(span.count, [&](int64_t i) { return of_row(span.begin + i); });
     });
   }
 
   void add_selection() {
     const std::array<Ids, 3> ids = {operand(0), operand(1), operand(2)};
-    tape_.add_numbers(step_.count, Kind::plain, [&](Span span) {
-      const Bounded condition = tape_.values(block_of(ids[0], span));
-      const Bounded a = tape_.values(block_of(ids[1], span));
-      const Bounded b = tape_.values(block_of(ids[2], span));
+    evaluator_.add_numbers(step_.count, Kind::plain, [&](Span span) {
+      const Bounded condition = evaluator_.values(block_of(ids[0], span));
+      const Bounded a = evaluator_.values(block_of(ids[1], span));
+      const Bounded b = evaluator_.values(block_of(ids[2], span));
       return tabulate(span.count,
                       [&](int64_t i) { return exact::select(condition[i], a[i], b[i]); });
     });
@@ -188,9 +188,9 @@ class Applier {
     const Kind kind = step_.name == "maximum" ? Kind::plain : Kind::mask;
     const bool needs_reals = leeway_.compares_only_reals && kind == Kind::mask;
     const std::array<Ids, 2> ids = {operand(0), operand(1)};
-    tape_.add_numbers(step_.count, kind, [&](Span span) {
-      const Bounded a = tape_.values(block_of(ids[0], span));
-      const Bounded b = tape_.values(block_of(ids[1], span));
+    evaluator_.add_numbers(step_.count, kind, [&](Span span) {
+      const Bounded a = evaluator_.values(block_of(ids[0], span));
+      const Bounded b = evaluator_.values(block_of(ids[1], span));
       return tabulate(span.count, [&](int64_t i) {
         return needs_reals && (a[i].flags | b[i].flags) != 0 ? exact::kUndecided
                                                              : (*function)(a[i], b[i]);
@@ -214,16 +214,16 @@ class Applier {
         {"sin", functions::sin},
         {"cos", functions::cos}};
     const std::string_view name = step_.name;
-    const Arithmetic& f = tape_.arithmetic();
+    const Arithmetic& f = evaluator_.arithmetic();
     const Ids ids = operand(0);
-    tape_.add_numbers(step_.count, name == "isnan" ? Kind::mask : Kind::plain, [&](Span span) {
+    evaluator_.add_numbers(step_.count, name == "isnan" ? Kind::mask : Kind::plain, [&](Span span) {
       if (kExact.contains(name)) {
         const auto map =
             name == "round" && leeway_.any_tie ? exact::round_either_way : kExact.at(name);
-        const Bounded x = tape_.values(block_of(ids, span));
+        const Bounded x = evaluator_.values(block_of(ids, span));
         return tabulate(span.count, [&](int64_t i) { return map(x[i]); });
       }
-      const Bounded x = tape_.operands(block_of(ids, span));
+      const Bounded x = evaluator_.operands(block_of(ids, span));
       if (name == "sigmoid") return f.sigmoid(x);
       if (name == "rsqrt") return f.rsqrt(x);
       require(kFunctions.contains(name));
@@ -234,7 +234,7 @@ class Applier {
 
   const Step& step_;
   const Leeway& leeway_;
-  Tape& tape_;
+  Evaluator& evaluator_;
 };
 
 }  // namespace
@@ -255,15 +255,15 @@ std::vector<Step> read_steps(std::string_view message) {
   return steps;
 }
 
-Ids ids_in(const Step& step, size_t array, const Tape& tape) {
+Ids ids_in(const Step& step, size_t array, const Evaluator& evaluator) {
   Ids ids = numbers_in(step, array);
   require(std::all_of(ids.begin(), ids.end(),
-                      [top = tape.top()](Id id) { return id > -top && id < top; }));
+                      [top = evaluator.top()](Id id) { return id > -top && id < top; }));
   return ids;
 }
 
-void apply(const Step& step, const Leeway& leeway, Tape& tape) {
-  if (step.count > 0) Applier(step, leeway, tape).apply();
+void apply(const Step& step, const Leeway& leeway, Evaluator& evaluator) {
+  if (step.count > 0) Applier(step, leeway, evaluator).apply();
 }
 
 }  // namespace opsieve::traced

@@ -3,14 +3,14 @@
 #include <string_view>
 #include <vector>
 
-#include "reference/traced/tape.h"
+#include "reference/traced/evaluator.h"
 
 namespace opsieve::traced {
 
 // One thing that a golden did. python/opsieve/tracing/tape.py writes these.
 struct Step {
   std::string_view name;
-  // A dtype, where the step has one.
+  // A dtype, where the step has one, or "mean" for the sum of a mean.
   std::string_view word;
   // Of the numbers that it makes.
   int64_t count = 0;
@@ -19,8 +19,8 @@ struct Step {
 
 // Throws DeviceError if the message is garbled. The steps view it.
 std::vector<Step> read_steps(std::string_view message);
-// An array of ids, each of which the tape has.
-Ids ids_in(const Step& step, size_t array, const Tape& tape);
+// An array of ids, each of which the evaluator has.
+Ids ids_in(const Step& step, size_t array, const Evaluator& evaluator);
 
 struct Leeway {
   // Rounding to the nearest integer may break ties either way.
@@ -29,7 +29,7 @@ struct Leeway {
   bool compares_only_reals = false;
 };
 
-// Adds the step's numbers to the tape.
-void apply(const Step& step, const Leeway& leeway, Tape& tape);
+// Adds the step's numbers to the evaluator.
+void apply(const Step& step, const Leeway& leeway, Evaluator& evaluator);
 
 }  // namespace opsieve::traced

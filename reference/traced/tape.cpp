@@ -4,13 +4,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/error.h"
 #include "reference/bounds/exact.h"
 
 namespace opsieve::traced {
 namespace {
 
-constexpr int64_t kMostBytes = int64_t{1} << 31;
 // A heavier node is worked out at once, which bounds both recursion and repeated work.
 constexpr int kMostWeight = 40;
 
@@ -22,19 +20,10 @@ Ids ids_from(Id first, Span span) {
 
 }  // namespace
 
-Ids block_of(std::span<const Id> ids, Span span) {
-  if (ids.size() == 1) return Ids(span.count, ids[0]);
-  return {ids.begin() + span.begin, ids.begin() + span.begin + span.count};
-}
-
-Tape::Tape(const Arithmetic& f, bool distributes) : f_(f), distributes_(distributes) {
+Tape::Tape(const Profile& profile, bool distributes, const std::atomic<bool>* cancelled)
+    : Evaluator(profile, cancelled), f_(arithmetic()), distributes_(distributes) {
   recent_ = &add_node(3, Kind::plain);
   recent_->numbers = {{0}, {1}, exact::kAnything};
-}
-
-void Tape::spend(int64_t bytes) {
-  bytes_ += bytes;
-  if (bytes_ > kMostBytes) throw InputError("the golden's bounds would take more than 2 GiB");
 }
 
 Tape::Node& Tape::add_node(int64_t count, Kind kind) {
@@ -82,6 +71,7 @@ void Tape::store(Node& node, const std::function<Bounded(Span)>& block_at) {
   spend(node.count * static_cast<int64_t>(sizeof(Number)));
   std::vector<Number> numbers(node.count);
   for (const Span span : blocks(node.count)) {
+    stop_if_cancelled();
     const Bounded block = block_at(span);
     for (int64_t i = 0; i < span.count; ++i) numbers[span.begin + i] = block[i];
   }
@@ -94,21 +84,6 @@ void Tape::keep_tallies(Node& node, const Gathering& sums) {
     node.tallies.push_back({sums.terms[i], sums.terms.flags(i)});
   node.factors = std::max(node.factors, sums.terms.factors());
   node.is_multiplied_out |= sums.is_multiplied_out;
-}
-
-void Tape::add_values(const Tensor& values) {
-  const Kind kind = values.dtype == DType::boolean ? Kind::mask
-                    : f_.holds_every(values.dtype) ? Kind::plain
-                                                   : Kind::wide;
-  add_numbers(values.count(), kind, [&](Span span) {
-    Bounded block(span.count);
-    read_block(values, span, block.mids());
-    std::fill_n(block.radii(), span.count, 0.0);
-    for (int64_t i = 0; i < span.count; ++i) {
-      if (!std::isfinite(block.mids()[i])) block.set(i, Number::exactly(block.mids()[i]));
-    }
-    return block;
-  });
 }
 
 void Tape::add_numbers(int64_t count, Kind kind, const std::function<Bounded(Span)>& block_at) {
@@ -144,14 +119,15 @@ void Tape::add_cast(int64_t count, Ids operand, DType dtype) {
   node.weight = 0;
 }
 
-void Tape::add_totals(const std::vector<int64_t>& ends,
-                      const std::function<std::vector<Ids>(Span)>& factors_at) {
+void Tape::add_totals(const std::vector<int64_t>& ends, const FactorsAt& factors_at,
+                      bool is_of_a_mean) {
   Node& node = add_node(std::ssize(ends), Kind::total);
   for (const Span sums : blocks(node.count)) {
     Gathering all{Terms(sums.count)};
     const int64_t begin = sums.begin > 0 ? ends[sums.begin - 1] : 0;
     int64_t sum = sums.begin;
     for (const Span part : blocks(ends[sums.begin + sums.count - 1] - begin)) {
+      stop_if_cancelled();
       const Gathering some = gather(factors_at({begin + part.begin, part.count}));
       all.is_multiplied_out |= some.is_multiplied_out;
       for (int64_t i = 0; i < part.count; ++i) {
@@ -159,6 +135,8 @@ void Tape::add_totals(const std::vector<int64_t>& ends,
         all.terms.merge(sum - sums.begin, some.terms[i], some.terms.flags(i), some.terms.factors());
       }
     }
+    for (int64_t i = 0; i < sums.count && is_of_a_mean; ++i)
+      all.terms.allow_running_mean(f_.profile(), i, ends.front());
     keep_tallies(node, all);
   }
 }

@@ -4,64 +4,29 @@
 #include <deque>
 #include <functional>
 #include <optional>
-#include <span>
 #include <vector>
 
-#include "core/tensor.h"
-#include "reference/bounds/arithmetic.h"
+#include "reference/traced/evaluator.h"
 
 namespace opsieve::traced {
 
-// Names one number of a golden's run. The golden's tensors hold these, so PyTorch moves them as it
-// would the values. A negative one stands for the number's negative.
-using Id = int32_t;
-using Ids = std::vector<Id>;
-
-inline constexpr Id kZero = 0;
-inline constexpr Id kOne = 1;
-// As in memory that nothing has written.
-inline constexpr Id kAnything = 2;
-
-// A part of a list of ids. A list of one stands for that id everywhere.
-Ids block_of(std::span<const Id> ids, Span span);
-
-// Every number that a golden has made, a tensor at a time. A sum or a product is kept as its
-// operands, so that a chain of them is bounded as one n-ary primitive however it was written and
-// whatever was moved in between. Every method throws InputError once the tape passes 2 GiB.
-class Tape {
+// An interval for every number that a golden has made. A sum or a product is kept as its operands,
+// so that a chain of them is bounded as one n-ary primitive however it was written and whatever
+// was moved in between.
+class Tape final : public Evaluator {
  public:
-  enum class Kind : uint8_t {
-    plain,
-    wide,  // an exact value, which the compute type may have to round
-    mask,  // a truth value
-    sum,
-    product,
-    total,  // a sum that is kept as the tally of its terms
-    cast,
-  };
-
   // With `distributes`, a product with a sum may be multiplied out.
-  Tape(const Arithmetic& f, bool distributes);
+  Tape(const Profile& profile, bool distributes, const std::atomic<bool>* cancelled);
 
-  const Arithmetic& arithmetic() const { return f_; }
-  // The id that the next number gets. Each of these methods gives its numbers the next ids.
-  Id top() const { return top_; }
-
-  void add_values(const Tensor& values);
-  void add_numbers(int64_t count, Kind kind, const std::function<Bounded(Span)>& block_at);
-  // `kind` is sum or product.
-  void add_link(int64_t count, Kind kind, Ids left, Ids right);
-  void add_cast(int64_t count, Ids operand, DType dtype);
-  // Sum i takes the terms from ends[i - 1] to ends[i]. `factors_at` gives a block of terms.
-  void add_totals(const std::vector<int64_t>& ends,
-                  const std::function<std::vector<Ids>(Span)>& factors_at);
-
-  // These take at most a block of ids.
-  Bounded values(const Ids& ids);
-  // The same, as arithmetic reads them.
-  Bounded operands(const Ids& ids);
-  // With any last cast to this dtype undone: an output's own cast is the comparison's to make.
-  Ids before_cast(Ids ids, DType dtype);
+  Id top() const override { return top_; }
+  void add_numbers(int64_t count, Kind kind, const std::function<Bounded(Span)>& block_at) override;
+  void add_link(int64_t count, Kind kind, Ids left, Ids right) override;
+  void add_cast(int64_t count, Ids operand, DType dtype) override;
+  void add_totals(const std::vector<int64_t>& ends, const FactorsAt& factors_at,
+                  bool is_of_a_mean) override;
+  Bounded values(const Ids& ids) override;
+  Bounded operands(const Ids& ids) override;
+  Ids before_cast(Ids ids, DType dtype) override;
 
  private:
   struct LaneTally {
@@ -102,7 +67,6 @@ class Tape {
   Node& search_for(Id id);
   // The node of them all, or null. Most blocks have one.
   Node* sole_node_of(const Ids& ids);
-  void spend(int64_t bytes);
   int weight_of(const Ids& ids);
   size_t length_of(const Ids& ids);
   void work_out(Node& node);
@@ -126,7 +90,6 @@ class Tape {
   std::deque<Node> nodes_;
   Node* recent_ = nullptr;
   Id top_ = 0;
-  int64_t bytes_ = 0;
 };
 
 }  // namespace opsieve::traced

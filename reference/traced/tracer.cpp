@@ -2,11 +2,16 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
+#include <random>
 
 #include "core/error.h"
 #include "core/json.h"
 #include "reference/bounds/exact.h"
+#include "reference/traced/estimate.h"
+#include "reference/traced/sample.h"
+#include "reference/traced/tape.h"
 
 namespace opsieve::traced {
 namespace {
@@ -14,17 +19,24 @@ namespace {
 constexpr int kGolden = -1;
 // The most ways through a golden's branches that are followed.
 constexpr size_t kMostPaths = 16;
+// The unmoved sample and three pairs. A golden with undecided branches gets more, to try them.
+constexpr int kSamples = 7;
+constexpr int kSamplesWithGuesses = 25;
+// The first pair of samples takes this many undecided branches all one way.
+constexpr int64_t kStubbornGuesses = 64;
+// A loop that asks more often than this is taken never to end.
+constexpr int64_t kMostBranches = 20000;
 constexpr size_t kLongestRemembered = 1 << 16;
 constexpr size_t kMostRememberedBytes = 1 << 23;
 
 // Python gets integers as they are, and floating values as ids alone.
 bool is_bounded(DType dtype) { return is_float(dtype) || is_float8(dtype); }
 
-std::vector<Number> numbers_of(const Ids& ids, Tape& tape, std::optional<DType> before_cast = {}) {
+std::vector<Number> numbers_of(const Ids& ids, Evaluator& evaluator, std::optional<DType> before_cast = {}) {
   std::vector<Number> numbers(ids.size());
   for (const Span span : blocks(std::ssize(ids))) {
     const Ids part = block_of(ids, span);
-    const Bounded block = tape.values(before_cast ? tape.before_cast(part, *before_cast) : part);
+    const Bounded block = evaluator.values(before_cast ? evaluator.before_cast(part, *before_cast) : part);
     for (int64_t i = 0; i < span.count; ++i) numbers[span.begin + i] = block[i];
   }
   return numbers;
@@ -43,28 +55,32 @@ std::string answer_with(const std::vector<Number>& numbers) {
   return values + certain;
 }
 
+// How many whole numbers above its least one the number may be. 0 if there is no choice to make.
+int64_t choices_above_least(const Number& number) {
+  const double others = std::floor(number.high()) - std::ceil(number.low());
+  return number.flags == 0 && others >= 1 && others < kMostPaths ? static_cast<int64_t>(others) : 0;
+}
+
+Number choice_of(const Number& number, int64_t above_least) {
+  return {std::ceil(number.low()) + static_cast<double>(above_least)};
+}
+
 }  // namespace
 
-// One way through a function.
-struct Tracer::Run {
-  Tape tape;
-  Leeway leeway;
-  // For each whole number that the bounds could not decide, how far above its least it is taken.
-  std::vector<int64_t> path;
-  size_t turns = 0;
-  std::vector<std::vector<int64_t>>& other_paths;
-
-  Number decide(const Number& number) {
-    const double least = std::ceil(number.low());
-    const double others = std::floor(number.high()) - least;
-    if (number.flags != 0 || !(others >= 1 && others < kMostPaths)) return number;
-    if (turns == path.size()) {
-      for (int64_t other = 1; other <= static_cast<int64_t>(others); ++other)
-        other_paths.emplace_back(path).push_back(other);
-      path.push_back(0);
-    }
-    return {least + static_cast<double>(path[turns++])};
-  }
+// One function on one call, which may be run several times.
+struct Tracer::Task {
+  int law;
+  const Call& call;
+  // The outputs, for a law.
+  const Intervals& given;
+  Profile profile;
+  std::string request;
+  // All of the function's steps, if it asked no question.
+  std::string trace;
+  // Some of its arithmetic is in a type narrower than f64.
+  bool is_narrow = false;
+  // Its intervals have been derived, so it is now being sampled.
+  bool is_sampled = false;
 };
 
 std::string Tracer::request_for(int law, const Call& call) const {
@@ -110,29 +126,43 @@ void Tracer::remember(const std::string& request, const std::string& trace) cons
   traces_.emplace(request, trace);
 }
 
-std::optional<Tracer::Lists> Tracer::follow(Run& run, const std::string& request) const {
+std::optional<Tracer::Lists> Tracer::follow(Task& task, Evaluator& evaluator,
+                                            const Decide& decide) const {
+  for (const auto& [name, tensor] : task.call.inputs) {
+    if (is_bounded(tensor.dtype)) evaluator.add_values(tensor);
+  }
+  for (const auto& output : task.given) {
+    evaluator.add_numbers(std::ssize(output.second), Evaluator::Kind::plain,
+                          [&](Span span) { return block_of(output.second, span); });
+  }
   Conversation say;
-  std::string message = recall(request);
-  if (message.empty()) message = (say = connect_())(request);
+  if (task.trace.empty()) task.trace = recall(task.request);
+  std::string message = task.trace.empty() ? (say = connect_())(task.request) : "";
+  const Leeway leeway{settings_.any_tie, task.law != kGolden};
   Lists results;
   for (bool is_first = true;; is_first = false) {
     std::string reply;
-    for (const Step& step : read_steps(message)) {
+    for (const Step& step : read_steps(say ? message : task.trace)) {
+      // A sample may take a branch that no kernel takes, so what goes wrong there blames nobody.
+      if (step.name == "undecided" || (step.name == "mistake" && task.is_sampled))
+        return std::nullopt;
       if (step.name == "mistake") throw GoldenError("{}", step.arrays.at(0));
       if (step.name == "too large") throw InputError("the golden's tensors are too large to bound");
-      if (step.name == "undecided") return std::nullopt;
       if (step.name == "done") {
-        if (is_first && say) remember(request, message);
+        if (is_first && say) remember(task.request, task.trace = std::move(message));
         return results;
       }
-      if (step.name == "result") {
-        results.push_back(numbers_of(ids_in(step, 0, run.tape), run.tape, parse_dtype(step.word)));
+      if (step.name == "narrow") {
+        task.is_narrow = true;
+      } else if (step.name == "result") {
+        results.push_back(
+            numbers_of(ids_in(step, 0, evaluator), evaluator, parse_dtype(step.word)));
       } else if (step.name == "ask" || step.name == "branch") {
-        std::vector<Number> numbers = numbers_of(ids_in(step, 0, run.tape), run.tape);
-        if (step.name == "branch") numbers.at(0) = run.decide(numbers.at(0));
+        std::vector<Number> numbers = numbers_of(ids_in(step, 0, evaluator), evaluator);
+        if (step.name == "branch") numbers.at(0) = decide(numbers.at(0));
         reply = answer_with(numbers);
       } else {
-        apply(step, run.leeway, run.tape);
+        apply(step, leeway, evaluator);
       }
     }
     if (reply.empty()) throw DeviceError("the trace of a golden is cut short");
@@ -140,23 +170,26 @@ std::optional<Tracer::Lists> Tracer::follow(Run& run, const std::string& request
   }
 }
 
-std::optional<Tracer::Lists> Tracer::trace(int law, const Call& call, const Intervals& outputs,
-                                           const Arithmetic& f) const {
-  const std::string request = request_for(law, call);
+std::optional<Tracer::Lists> Tracer::derive(Task& task) const {
   std::optional<Lists> all;
+  // For each undecided whole number on a path, how far above its least it is taken.
   std::vector<std::vector<int64_t>> paths(1);
   for (size_t next = 0; next < paths.size(); ++next) {
-    if (paths.size() > kMostPaths) return std::nullopt;
-    Run run{
-        Tape(f, settings_.distributes), {settings_.any_tie, law != kGolden}, paths[next], 0, paths};
-    for (const auto& [name, tensor] : call.inputs) {
-      if (is_bounded(tensor.dtype)) run.tape.add_values(tensor);
+    std::vector<int64_t> path = paths[next];
+    size_t turns = 0;
+    Tape tape(task.profile, settings_.distributes, settings_.cancelled);
+    std::optional<Lists> one = follow(task, tape, [&](const Number& number) {
+      const int64_t others = choices_above_least(number);
+      if (others > 0 && turns == path.size()) {
+        for (int64_t other = 1; other <= others; ++other) paths.emplace_back(path).push_back(other);
+        path.push_back(0);
+      }
+      return others == 0 || paths.size() > kMostPaths ? number : choice_of(number, path[turns++]);
+    });
+    if (task.is_narrow && task.profile.is_f64()) {
+      task.profile = task.profile.computing_in(DType::f32);
+      return derive(task);
     }
-    for (const auto& output : outputs) {
-      run.tape.add_numbers(std::ssize(output.second), Tape::Kind::plain,
-                           [&](Span span) { return block_of(output.second, span); });
-    }
-    std::optional<Lists> one = follow(run, request);
     if (!one) return std::nullopt;
     for (size_t list = 0; all && list < one->size(); ++list) {
       if (all->size() != one->size() || (*all)[list].size() != (*one)[list].size())
@@ -169,10 +202,10 @@ std::optional<Tracer::Lists> Tracer::trace(int law, const Call& call, const Inte
   return all;
 }
 
-Intervals Tracer::golden(const Call& call, const Arithmetic& f) const {
-  std::optional<Lists> lists = trace(kGolden, call, {}, f);
+Intervals Tracer::derive_outputs(Task& task) const {
+  std::optional<Lists> lists = derive(task);
   Intervals outputs;
-  for (const auto& [name, spec] : call.outputs) {
+  for (const auto& [name, spec] : task.call.outputs) {
     const auto count = static_cast<size_t>(element_count(spec.shape));
     std::vector<Number> numbers =
         lists ? std::move(lists->at(outputs.size())) : std::vector(count, exact::kAnything);
@@ -182,9 +215,53 @@ Intervals Tracer::golden(const Call& call, const Arithmetic& f) const {
   return outputs;
 }
 
+void Tracer::estimate(Task& task, Intervals& outputs) const {
+  std::vector<Estimate> estimates;
+  for (auto& [name, numbers] : outputs)
+    estimates.emplace_back(numbers, task.call.outputs.at(name).dtype);
+  task.is_sampled = true;
+  int64_t unmoved_branches = 0;
+  for (int index = 0, samples = kSamples; index < samples; ++index) {
+    if (std::none_of(estimates.begin(), estimates.end(), std::mem_fn(&Estimate::is_open))) return;
+    Sample sample(task.profile, index, settings_.cancelled);
+    std::mt19937 coin(index);
+    int64_t branches = 0;
+    int64_t guesses = 0;
+    const std::optional<Lists> lists = follow(task, sample, [&](const Number& number) {
+      if (++branches > kMostBranches) return exact::kAnything;
+      if (branches > 2 * unmoved_branches + kStubbornGuesses) sample.stop_moving();
+      const int64_t others = choices_above_least(number);
+      if (others == 0) return number;
+      samples = kSamplesWithGuesses;
+      const bool is_stubborn = (index == 1 || index == 2) && ++guesses <= kStubbornGuesses;
+      return choice_of(number, is_stubborn ? (index - 1) * others
+                                           : static_cast<int64_t>(coin()) % (others + 1));
+    });
+    if (!lists) return;
+    if (index == 0) unmoved_branches = branches;
+    for (size_t i = 0; i < estimates.size(); ++i) estimates[i].add(lists->at(i));
+  }
+  for (Estimate& each : estimates) each.apply(task.profile);
+}
+
+Intervals Tracer::golden(const Call& call, const Profile& profile) const {
+  const Intervals none;
+  Task task{kGolden, call, none, profile, request_for(kGolden, call)};
+  Intervals outputs = derive_outputs(task);
+  estimate(task, outputs);
+  return outputs;
+}
+
+Intervals Tracer::derived(const Call& call, const Profile& profile) const {
+  const Intervals none;
+  Task task{kGolden, call, none, profile, request_for(kGolden, call)};
+  return derive_outputs(task);
+}
+
 std::vector<Number> Tracer::law(int law, const Call& call, const Intervals& outputs,
-                                const Arithmetic& f) const {
-  std::optional<Lists> lists = trace(law, call, outputs, f);
+                                const Profile& profile) const {
+  Task task{law, call, outputs, profile, request_for(law, call)};
+  std::optional<Lists> lists = derive(task);
   return lists && !lists->empty() ? std::move(lists->front()) : std::vector<Number>();
 }
 

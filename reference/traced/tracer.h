@@ -27,26 +27,34 @@ class Tracer {
     std::string op;
     bool distributes = false;
     bool any_tie = false;
+    const std::atomic<bool>* cancelled = nullptr;
   };
 
   Tracer(Settings settings, Connect connect)
       : settings_(std::move(settings)), connect_(std::move(connect)) {}
 
   // These throw GoldenError for a mistake in the file, and InputError if the call is too large.
-  Intervals golden(const Call& call, const Arithmetic& f) const;
+  // Where a derived interval tells nothing, it is narrowed to an estimate (estimate.h).
+  Intervals golden(const Call& call, const Profile& profile) const;
+  // The derived intervals alone.
+  Intervals derived(const Call& call, const Profile& profile) const;
   // Where the file's law number `law` holds: truth values, or none if it does not apply.
   std::vector<Number> law(int law, const Call& call, const Intervals& outputs,
-                          const Arithmetic& f) const;
+                          const Profile& profile) const;
 
  private:
-  struct Run;
+  struct Task;
   using Lists = std::vector<std::vector<Number>>;
+  // Gives a whole number that the golden branches on one value, or returns it undecided.
+  using Decide = std::function<Number(const Number&)>;
 
   std::string request_for(int law, const Call& call) const;
   // Over every way that the function may branch. Empty if the bounds cannot follow it.
-  std::optional<Lists> trace(int law, const Call& call, const Intervals& outputs,
-                             const Arithmetic& f) const;
-  std::optional<Lists> follow(Run& run, const std::string& request) const;
+  std::optional<Lists> derive(Task& task) const;
+  Intervals derive_outputs(Task& task) const;
+  void estimate(Task& task, Intervals& outputs) const;
+  // One way through the function. Empty if a branch stayed undecided.
+  std::optional<Lists> follow(Task& task, Evaluator& evaluator, const Decide& decide) const;
   std::string recall(const std::string& request) const;
   void remember(const std::string& request, const std::string& trace) const;
 

@@ -180,6 +180,8 @@ def _pointwise(func: Any, name: str, args: Arguments, kwargs: Keywords, has_floa
         if name in pointwise.WITH_LIMITS:
             own = next(_tensors_in(args)).dtype
             operands = [each if each is None else held_in(own, each) for each in operands]
+        if name not in pointwise.EXACT:
+            Tape.current.note_arithmetic_in(dtype)
         ids = rule(*operands, **kwargs).ids
         if has_floats or dtype.is_floating_point or name in pointwise.EXACT:
             return bounded(ids, dtype)
@@ -190,6 +192,8 @@ def _pointwise(func: Any, name: str, args: Arguments, kwargs: Keywords, has_floa
 def _reduction(name: str, args: Arguments, kwargs: Keywords) -> Any:
     source = args[0].dtype
     dtype = kwargs.get("dtype") or source
+    if name not in _EXACT_REDUCTIONS:
+        Tape.current.note_arithmetic_in(dtype)
     operands = [
         each
         if not isinstance(each, Tensor)

@@ -29,6 +29,21 @@ def div(a: Like, b: Like, rounding_mode: str | None = None) -> Values:
     return quotient if rounding_mode is None else step(rounding_mode, quotient)
 
 
+def fmod(a: Like, b: Like) -> Values:
+    return where(_is_dwarfed(a, b), a, a - div(a, b, "trunc") * b)
+
+
+def remainder(a: Like, b: Like) -> Values:
+    """It has the sign of the divisor, so -1 % inf is inf."""
+    x, y = values_of(a), values_of(b)
+    has_other_sign = ((x < 0) & (y > 0)) | ((x > 0) & (y < 0))
+    return where(_is_dwarfed(x, y), where(has_other_sign, y, x), x - div(x, y, "floor") * y)
+
+
+def _is_dwarfed(a: Like, b: Like) -> Values:
+    return (abs(values_of(a)) < math.inf) & abs(values_of(b)).equals(math.inf)
+
+
 def power(base: Like, exponent: Like) -> Values:
     x = values_of(base)
     if isinstance(exponent, Values) and exponent.ids.dim() == 0:
@@ -114,8 +129,8 @@ RULES: dict[str, Callable[..., Values]] = {
     "mul": lambda a, b: values_of(a) * b,
     "div": div,
     "floor_divide": partial(div, rounding_mode="floor"),
-    "remainder": lambda a, b: a - div(a, b, "floor") * b,
-    "fmod": lambda a, b: a - div(a, b, "trunc") * b,
+    "remainder": remainder,
+    "fmod": fmod,
     "addcmul": lambda x, a, b, value=1: x + scaled(a * b, value),
     "addcdiv": lambda x, a, b, value=1: x + scaled(a / b, value),
     "neg": operator.neg,

@@ -17,10 +17,6 @@ from .values import Values, where
 Axes = Union[int, Sequence[int], None]
 
 
-# No compute type holds it, so a product with it stands for two roundings.
-_INEXACT_ONE = 1 + 2**-40
-
-
 def _axes(x: Values, dim: Axes) -> list[int]:
     rank = x.ids.dim()
     listed = [dim] if isinstance(dim, int) else list(dim or range(rank))
@@ -33,13 +29,13 @@ def _length(x: Values, dim: Axes) -> int:
     return math.prod(x.ids.shape[axis] for axis in _axes(x, dim))
 
 
-def _reduce(name: str, x: Values, dim: Axes = None, keepdim: bool = False) -> Values:
+def _reduce(name: str, x: Values, dim: Axes = None, keepdim: bool = False, word: str = "") -> Values:
     axes, shape = _axes(x, dim), x.ids.shape
     if name != "sum" and _length(x, dim) == 0:
         raise IndexError("an empty tensor has no greatest element")
     kept = [axis for axis in range(len(shape)) if axis not in axes]
     result = [1 if axis in axes else n for axis, n in enumerate(shape) if keepdim or axis in kept]
-    return Values(Tape.current.record(name, result, x.ids.permute(kept + axes)))
+    return Values(Tape.current.record(name, result, x.ids.permute(kept + axes), word=word))
 
 
 total, amax, argmax = (partial(_reduce, name) for name in ("sum", "amax", "argmax"))
@@ -50,7 +46,7 @@ def amin(x: Values, dim: Axes = None, keepdim: bool = False) -> Values:
 
 
 def mean(x: Values, dim: Axes = None, keepdim: bool = False) -> Values:
-    return total(x, dim, keepdim) / _length(x, dim)
+    return total(x, dim, keepdim, word="mean") / _length(x, dim)
 
 
 def extreme(sign: int, x: Values, dim: int | None = None, keepdim: bool = False) -> Any:
@@ -65,13 +61,8 @@ def any_of(x: Values, dim: Axes = None, keepdim: bool = False) -> Values:
     return total(~x.equals(0), dim, keepdim) > 0.5
 
 
-def _running_mean(x: Values, dim: Axes) -> Values:
-    """Welford's method rounds at every element, even where a plain sum is exact."""
-    return mean(x * _INEXACT_ONE * _INEXACT_ONE, dim, True)
-
-
 def var(x: Values, dim: Axes = None, correction: Any = None, keepdim: bool = False) -> Values:
-    deviations = x - _running_mean(x, dim)
+    deviations = x - mean(x, dim, True)
     freedom = max(_length(x, dim) - (1 if correction is None else correction), 0)
     return total(deviations * deviations, dim, keepdim) / freedom
 
@@ -84,7 +75,7 @@ def with_mean(
     keepdim: bool = False,
 ) -> tuple[Values, Values]:
     spread = of_variance(var(x, dim, correction, keepdim))
-    return spread, Values(_running_mean(x, dim).ids.view(spread.ids.shape))
+    return spread, Values(mean(x, dim, True).ids.view(spread.ids.shape))
 
 
 def glu(x: Values, dim: int = -1) -> Values:
@@ -188,7 +179,7 @@ def layer_norm(
     x: Values, shape: Sequence[int], weight: Values | None, bias: Values | None, eps: float
 ) -> tuple[Values, Values, Values]:
     axes = range(-len(shape), 0)
-    centre = _running_mean(x, axes)
+    centre = mean(x, axes, True)
     rstd = rsqrt(var(x, axes, 0, True) + eps)
     y = (x - centre) * rstd if weight is None else (x - centre) * rstd * weight
     return (y if bias is None else y + bias), centre, rstd

@@ -53,6 +53,7 @@ class Tape:
         self._top = ANYTHING + 1
         self._pieces: list[bytes] = []
         self._constants: dict[float, int] = {0: ZERO, 1: ONE, -1: -ONE}
+        self._is_narrow = False
         Tape.current = self
 
     def allot(self, shape: Sequence[int]) -> Tensor:
@@ -77,6 +78,12 @@ class Tape:
         ids = self.allot(shape)
         self.write(name, *arrays, count=ids.numel(), word=word)
         return ids
+
+    def note_arithmetic_in(self, dtype: torch.dtype) -> None:
+        """A golden is held to f64 only if all of its arithmetic is in f64."""
+        if dtype.is_floating_point and dtype != torch.float64 and not self._is_narrow:
+            self._is_narrow = True
+            self.write("narrow")
 
     def values(self, tensor: Tensor) -> Tensor:
         if tensor.dtype not in DTYPE_NAMES:

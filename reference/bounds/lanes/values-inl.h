@@ -145,8 +145,9 @@ inline Agreement compare_lanes(const FloatFormat& format, Ties ties, In expected
         hn::Or(low == high, high - low <= cast.spacing(hn::Min(hn::Abs(low), hn::Abs(high))));
     mark(hn::Not(hn::And(low <= value, value <= high)), lacking.allowed, i);
     mark(hn::Not(sharp), lacking.sharp, i);
+    mark(radius > hn::Abs(mid) * all(kGrossError), lacking.narrow, i);
   }
-  return {~lacking.allowed, ~lacking.sharp};
+  return {~lacking.allowed, ~lacking.sharp, ~lacking.narrow};
 }
 
 }  // namespace opsieve::lanes::HWY_NAMESPACE

@@ -28,7 +28,8 @@ constexpr D d;
 constexpr auto kWidth = static_cast<int64_t>(hn::MaxLanes(d));
 
 // The rules themselves are computed in f64, which is 2^29 times finer than f32. Widening each
-// radius by this pays for that rounding, in sums of up to 2^32 terms.
+// radius by this pays for that rounding, in sums of up to 2^32 terms. A profile for f64 pays
+// with a coarser unit roundoff as well.
 constexpr double kOwnRounding = 1 + 0x1p-20;
 
 HWY_INLINE V all(double value) { return hn::Set(d, value); }
