@@ -7,12 +7,11 @@ add_library(opsieve_campaign STATIC
   finding.cpp
   grouping.cpp
   investigate.cpp
-  likeness.cpp
   measurement.cpp
-  merging.cpp
   naming.cpp
   neighbours.cpp
   pace.cpp
+  place.cpp
   probe.cpp
   reach.cpp
   recurrence.cpp

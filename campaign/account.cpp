@@ -155,6 +155,7 @@ Account account_of(const Finding& finding, const Catalog& catalog) {
   add("also fails", describe_symptoms(finding));
   if (!finding.conditions.empty()) add("only when", describe_conditions(finding.conditions));
   for (const Conditions& other : finding.alternatives) add("or when", describe_conditions(other));
+  add("possibly related", join(finding.possibly_related, ", "));
   if (const auto& rate = finding.circumstances.rate) {
     add("only at times",
         fmt::format("{} of {}", with_commas(rate->failures), plural(rate->calls, "call")));

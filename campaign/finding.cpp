@@ -22,6 +22,7 @@ Json case_json_at(const Case& c, const fs::path& file) {
   });
 }
 
+constexpr int64_t kMostBytesOfAFinding = int64_t{1} << 28;
 // Replay makes 18 times as many calls as one failure takes, and must end.
 constexpr int64_t kMostCallsOfARate = 1000000;
 
@@ -83,6 +84,18 @@ Circumstances read_circumstances(const Field& section, const CaseContext& contex
   return circumstances;
 }
 
+// Whether a finding may be written there: the file is new, or an earlier run's of this failure.
+bool is_free_for(const Finding& finding, const fs::path& file) {
+  std::error_code unreadable;
+  if (!fs::exists(file, unreadable)) return true;
+  try {
+    const Field section = Field::parse(read_file(file, kMostBytesOfAFinding)).at("finding");
+    return read_symptom(section).is_at(finding.failure);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 Finding Finding::of(const Lead& lead, const Judge& judge) {
@@ -111,9 +124,19 @@ bool Finding::is_at(const Symptom& symptom) const {
 
 bool Finding::shows(const Symptom& symptom) const {
   return std::any_of(symptoms.begin(), symptoms.end(), [&](const Symptom& own) {
-    return own == symptom || (own.is_at(symptom) && own.has_many_forms() &&
-                              symptom.has_many_forms() && own.damage != kSlightDamage);
+    const auto is_non_finite = [](const Symptom& each) {
+      return each.has_many_forms() && is_one_of(each.damage, {"nan", "infinity", "finite"});
+    };
+    // A value that is far off may happen to be 0, and an infinity soon turns into a NaN.
+    return own.is_at(symptom) &&
+           (own.damage == symptom.damage || (own.damage == "far" && symptom.damage == "zero") ||
+            (is_non_finite(own) && is_non_finite(symptom)));
   });
+}
+
+bool Finding::has_place_for(const Failure& other) const {
+  return std::all_of(places.begin(), places.end(),
+                     [&](const Place& place) { return place.admits(other); });
 }
 
 std::vector<const Conditions*> Finding::causes() const {
@@ -156,6 +179,7 @@ Json finding_json(const Finding& finding) {
   if (!finding.alternatives.empty())
     json.set("alternatives", list_json(finding.alternatives, conditions_json));
   json.set("symptoms", list_json(finding.symptoms, symptom_json));
+  json.set("places", list_json(finding.places, place_json));
   if (const auto& calls = finding.circumstances.earlier_calls) {
     json.set("earlier_calls", list_json(*calls, [](const Case& c) { return case_json(c); }));
   }
@@ -168,6 +192,7 @@ Json finding_json(const Finding& finding) {
   if (finding.is_invalid) json.set("invalid", true);
   set_list("also_breaks", finding.also_breaks);
   set_list("remarks", finding.remarks);
+  set_list("possibly_related", finding.possibly_related);
   if (!finding.operator_file.empty()) json.set("operator_file", finding.operator_file);
   set_provenance(json, finding.device, finding.target);
   json.set("original_elements", finding.original_elements);
@@ -184,6 +209,8 @@ void read_finding(const Field& section, const CaseContext& context, Finding& fin
   finding.symptoms = {finding.failure};
   for (const Field& item : section.items_at("symptoms"))
     add_once(finding.symptoms, read_symptom(item));
+  if (!section.find("places")) finding.places = places_in_words(finding.failure);
+  for (const Field& item : section.items_at("places")) finding.places.push_back(read_place(item));
   finding.conditions = read_conditions(section.at("conditions"));
   for (const Field& item : section.items_at("alternatives"))
     finding.alternatives.push_back(read_conditions(item));
@@ -191,12 +218,13 @@ void read_finding(const Field& section, const CaseContext& context, Finding& fin
   if (const auto recurs = section.find("recurs")) finding.recurs = recurs->scalar() != Value(false);
   if (const auto list = section.find("also_breaks")) finding.also_breaks = list->texts();
   if (const auto list = section.find("remarks")) finding.remarks = list->texts();
+  if (const auto list = section.find("possibly_related")) finding.possibly_related = list->texts();
   if (const auto count = section.find("original_elements"))
     finding.original_elements = count->integer();
   for (const Field& item : section.items_at("measurements"))
     finding.measurements.push_back(read_measurement(item));
-  finding.is_invalid =
-      section.find("invalid").has_value() || finding.failure.check == Check::accepted_invalid;
+  const std::optional<Field> invalid = section.find("invalid");
+  finding.is_invalid = (invalid && invalid->scalar() != Value(false)) || finding.failure.check == Check::accepted_invalid;
   finding.operator_file = text_at(section, "operator_file");
   finding.version = text_at(section, "version");
   read_provenance(section, finding.device, finding.target);
@@ -211,7 +239,12 @@ std::string file_name_of(const Case& c) {
 }
 
 void save(Finding& finding, const fs::path& folder) {
-  if (finding.file.empty()) finding.file = folder / file_name_of(finding.minimal);
+  if (finding.file.empty()) {
+    const fs::path name = file_name_of(finding.minimal);
+    finding.file = folder / name;
+    for (int number = 2; !is_free_for(finding, finding.file); ++number)
+      finding.file = folder / fmt::format("{}-{}.json", name.stem().string(), number);
+  }
   Json json = case_json_at(finding.minimal, finding.file);
   json.set("finding", finding_json(finding));
   write_file(finding.file, json.text());

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "campaign/measurement.h"
+#include "campaign/place.h"
 #include "campaign/probe.h"
 #include "core/case_file.h"
 #include "core/device.h"
@@ -21,10 +22,11 @@ namespace opsieve {
 struct Finding {
   Case minimal;
   Failure failure;
-  // Everything that the bug has been seen to do.
+  // Each output that the bug spoils, with each kind of damage that it does there.
   std::vector<Symptom> symptoms;
+  std::vector<Place> places;
   Conditions conditions;
-  // Other sets of conditions under which it happens.
+  // Other sets of conditions under which it happens. Only findings of release 0.1 have any.
   std::vector<Conditions> alternatives;
   Circumstances circumstances;
   // False if it was seen once, and nothing brought it back.
@@ -34,6 +36,8 @@ struct Finding {
   // The names of the invariants that the minimal case breaks as well.
   std::vector<std::string> also_breaks;
   std::vector<std::string> remarks;
+  // The names of the files of findings that look like this one, and may or may not be its bug.
+  std::vector<std::string> possibly_related;
   // Of the minimal case, and then of any larger one that shows more.
   std::vector<Measurement> measurements;
   // As the command named it, if the operator is a user's own.
@@ -52,6 +56,8 @@ struct Finding {
   bool is_known = false;
   // The run was told to stop while this was being shrunk or explained.
   bool was_interrupted = false;
+  // Shrinking or explaining ran out of time.
+  bool was_cut_short = false;
 
   // As it was seen: not shrunk, and not explained.
   static Finding of(const Lead& lead, const Judge& judge);
@@ -63,9 +69,10 @@ struct Finding {
   bool needs_its_values() const;
   // Whether one of its symptoms is of the same check on the same part.
   bool is_at(const Symptom& symptom) const;
-  // Whether one of them stands for it. One gross form of a wrong number stands for every form; a
-  // slight one only for itself.
+  // Whether one of them is also of the same kind of damage.
   bool shows(const Symptom& symptom) const;
+  // Whether the wrong elements lie where this bug's do.
+  bool has_place_for(const Failure& other) const;
   // Its conditions, then its alternatives.
   std::vector<const Conditions*> causes() const;
   Lead lead() const { return {minimal, failure, is_invalid}; }
@@ -83,7 +90,8 @@ void read_finding(const Field& section, const CaseContext& context, Finding& fin
 // The same case gets the same name, so a second run does not add a second file. Another case must
 // never take its place.
 std::string file_name_of(const Case& c);
-// Writes the finding to its file. If it has none yet, that is named after its case, in `folder`.
+// Writes the finding to its file. If it has none yet, that is named after its case, in `folder`,
+// with a number added if the file of that name holds another failure of the case.
 void save(Finding& finding, const std::filesystem::path& folder);
 // The case alone, likewise. Returns its file.
 std::filesystem::path save(const Case& c, const std::filesystem::path& folder);

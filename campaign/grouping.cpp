@@ -7,12 +7,14 @@
 #include "campaign/variations.h"
 #include "core/error.h"
 #include "core/lists.h"
+#include "properties/features.h"
 
 namespace opsieve {
 namespace {
 
 // A failure that never came again is searched for anew this often, before more are only counted.
 constexpr int64_t kSearchesForARecurrence = 3;
+constexpr uint32_t kTriesWithOrdinaryValues = 4;
 
 bool is_slight(const Symptom& symptom) { return symptom.damage == kSlightDamage; }
 
@@ -31,9 +33,13 @@ class Attribution {
 
   const Finding* owner_of(const Case& c, const Failure& failure) {
     for (const Finding& finding : findings_) {
-      if (finding.minimal.op != c.op || !finding.shows(failure)) continue;
+      if (finding.minimal.op != c.op || !finding.is_at(failure) || !finding.has_place_for(failure))
+        continue;
       for (const Conditions* conditions : finding.causes()) {
-        if (contains(undone_, conditions) || !meets(c, schema_, *conditions)) continue;
+        if (contains(undone_, conditions) || !meets(c, schema_, *conditions) ||
+            !has_damage_of(finding, c, failure)) {
+          continue;
+        }
         if (finding.is_plain() ? look_without(*conditions, c, failure) != Sight::fails &&
                                      fails_when_small(finding, *conditions, c)
                                : fails_only_at_times(finding, c)) {
@@ -58,6 +64,26 @@ class Attribution {
   }
 
  private:
+  // Hostile values turn one gross error into any kind of damage, so ordinary ones decide.
+  bool has_damage_of(const Finding& finding, const Case& c, const Failure& failure) const {
+    if (finding.shows(failure)) return true;
+    const auto is_gross_there = [&](const Symptom& each) {
+      return each.is_at(failure) && each.has_many_forms() && !is_slight(each);
+    };
+    if (!failure.has_many_forms() ||
+        std::none_of(finding.symptoms.begin(), finding.symptoms.end(), is_gross_there)) {
+      return false;
+    }
+    // Other values would not show these bugs. What cures them tells them apart.
+    if (finding.needs_its_values() || !finding.is_plain()) return true;
+    for (uint32_t seed = 0; seed < kTriesWithOrdinaryValues; ++seed) {
+      const Look look = probe_.look(with_ordinary_values(c, data_tensors(c, schema_), seed));
+      if (look.fails() && finding.shows(look.failure)) return finding.has_place_for(look.failure);
+      if (look.fails_grossly()) break;
+    }
+    return false;
+  }
+
   // A failure that is left may be a second finding's, or the slight one of a second bug.
   Sight look_without(const Condition& condition, const Case& c, const Failure& failure) {
     for (const Case& undone : undoings(c, schema_, condition)) {
@@ -143,6 +169,32 @@ bool is_caused_by(const Conditions& conditions, const Judge& judge, const Lead& 
   const std::deque<Finding> none;
   return Attribution(none, judge, lead).look_without(conditions, lead.c, lead.failure) ==
          Sight::passes;
+}
+
+bool are_one_bug(const Finding& a, const Finding& b) {
+  const auto are_same = [](const auto& x, const auto& y) {
+    return std::is_permutation(x.begin(), x.end(), y.begin(), y.end());
+  };
+  return a.minimal.op == b.minimal.op && (a.shows(b.failure) || b.shows(a.failure)) &&
+         are_same(a.places, b.places) && are_same(a.conditions, b.conditions) &&
+         a.recurs == b.recurs &&
+         a.circumstances.rate.has_value() == b.circumstances.rate.has_value() &&
+         a.circumstances.earlier_calls.has_value() == b.circumstances.earlier_calls.has_value();
+}
+
+bool look_alike(const Finding& a, const Finding& b) {
+  if (a.minimal.op != b.minimal.op) return false;
+  const bool is_same_part = a.is_at(b.failure) || b.is_at(a.failure);
+  if (is_same_part && (a.conditions.empty() || b.conditions.empty() || !a.is_plain()))
+    return a.is_plain() == b.is_plain();
+  for (const Condition& one : a.conditions) {
+    for (const Condition& other : b.conditions) {
+      const bool is_same_test = one.test == other.test &&
+                                parts_of(one.feature).front() == parts_of(other.feature).front();
+      if (is_same_part ? is_same_test : one == other) return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace opsieve

@@ -1,6 +1,7 @@
 #include "campaign/investigate.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "campaign/edits.h"
 #include "campaign/explain.h"
@@ -19,6 +20,10 @@ namespace {
 // While shrinking, a failure that is missed costs little. An explanation must be surer.
 constexpr int64_t kFailuresToShrink = 3;
 constexpr int64_t kFailuresToExplain = 8;
+// Each look at a hang is a wait, so a hang gets this share of the time.
+constexpr double kShareForAHang = 0.25;
+// An error of this share of the value cannot be taken for a rounding.
+constexpr double kPlainError = 1.0 / 16;
 
 class Investigation {
  public:
@@ -27,7 +32,8 @@ class Investigation {
       : judge_(judge),
         schema_(judge.subject_of(lead.c).schema()),
         earlier_(earlier),
-        seconds_(seconds),
+        seconds_(seconds * (lead.failure.check == Check::timeout ? kShareForAHang : 1)),
+        lead_(lead),
         probe_(judge, lead),
         finding_(Finding::of(lead, judge)) {
     finding_.minimal.note.clear();
@@ -51,11 +57,11 @@ class Investigation {
     explain_it();
     std::optional<Case> larger;
     if (finding_.is_plain() && finding_.failure.check != Check::timeout)
-      larger = survey(finding_, probe_, witness(), counts_slight_);
+      larger = survey(finding_, probe_, std::bind_front(&Investigation::is_this_bug, this));
     drop_idle_axes();
     empty_the_groups();
     settle_circumstances(recurrence->relation);
-    add_remarks(finding_, judge_);
+    add_remarks(finding_, judge_, {lead_.c, larger.value_or(lead_.c)});
     if (larger && !finding_.measurements.empty() && finding_.failure.check != Check::overrun) {
       if (std::optional<Measurement> second = measure(judge_, *larger, finding_.failure, {}))
         finding_.measurements.push_back(std::move(*second));
@@ -73,9 +79,18 @@ class Investigation {
            owner_of(earlier_, judge_, {c, look.failure, finding_.is_invalid}) != nullptr;
   }
 
-  // A gross error must not shrink into a slight one, which may be another bug's.
+  // A slight error may be another bug's.
   bool is_this_bug(const Case& c, const Look& look) const {
     return (counts_slight_ ? look.fails() : look.fails_grossly()) && !is_earlier(c, look);
+  }
+
+  // A gross error must not shrink into one that reads as a rounding.
+  bool may_be_minimal(const Case& c, const Look& look) const {
+    const bool is_plain_enough =
+        lead_.failure.damage == kSlightDamage ||
+        (look.fails_grossly() &&
+         look.failure.relative_error >= std::min(lead_.failure.relative_error, kPlainError) / 2);
+    return is_plain_enough && is_this_bug(c, look);
   }
 
   Witness witness() const {
@@ -92,7 +107,7 @@ class Investigation {
     const Case original = finding_.minimal;
     counts_slight_ = finding_.failure.damage == kSlightDamage;
     probe_.expected_failures = kFailuresToShrink;
-    const auto fails = [&](const Case& c) { return is_this_bug(c, probe_.look(c)); };
+    const auto fails = [&](const Case& c) { return may_be_minimal(c, probe_.look(c)); };
     finding_.minimal = shrink(original, schema_, fails, values_matter(), budget);
     const Probe fresh = probe_.in({std::vector<Case>()});
     if (finding_.is_plain() && !interrupted && !fresh.look(finding_.minimal).fails()) {
@@ -102,6 +117,7 @@ class Investigation {
     }
     if (has_own_earlier_calls && finding_.circumstances.earlier_calls) shrink_earlier_calls(budget);
     if (budget.is_spent()) {
+      finding_.was_cut_short = true;
       finding_.remarks.emplace_back(
           "shrinking was cut short: `opsieve minimize` goes on from here");
     }
@@ -163,6 +179,43 @@ class Investigation {
     return c;
   }
 
+  // The case with its own values, with those that first showed the bug, and with ordinary ones.
+  std::vector<Case> with_all_values(const Case& c) const {
+    std::vector<Case> cases = {c};
+    if (!values_matter()) return cases;
+    Case& as_found = cases.emplace_back(c);
+    for (const std::string& name : data_tensors(c, schema_)) {
+      const TensorSpec* first = lead_.c.tensors.find(name);
+      if (first == nullptr || is_literal(*first)) continue;
+      as_found.tensors.at(name).values = first->values;
+      as_found.tensors.at(name).values.overrides.clear();
+    }
+    for (uint32_t seed = 0; seed < 2; ++seed)
+      cases.push_back(with_ordinary_values(c, data_tensors(c, schema_), seed));
+    return cases;
+  }
+
+  // The minimal case meets the condition and fails. A case that differs only in not meeting it must
+  // pass, and not by the luck of its values.
+  bool is_needed(const Condition& condition, const Budget& budget) const {
+    Conditions others = finding_.conditions;
+    std::erase(others, condition);
+    int passes = 0;
+    for (const Case& undone : undoings(finding_.minimal, schema_, condition)) {
+      if (passes == 2 || budget.is_spent()) break;
+      if (!is_within(undone, std::max(kAlwaysAffordable, 4 * finding_.input_elements()))) continue;
+      for (const Case& c : with_all_values(undone)) {
+        if (!is_within(c, INT64_MAX) || meets(c, schema_, {condition})) continue;
+        const Look look = probe_.look(c);
+        if (is_this_bug(c, look) && finding_.shows(look.failure) && meets(c, schema_, others))
+          return false;
+        if (look.sight == Sight::tells_nothing) break;
+      }
+      ++passes;
+    }
+    return true;
+  }
+
   void explain_it() {
     const Budget budget(seconds_);
     probe_.expected_failures = kFailuresToExplain;
@@ -175,21 +228,27 @@ class Investigation {
         explain(clear_of_earlier(finding_.minimal), schema_, witness(), values_matter(), budget);
     if (!meets(finding_.minimal, schema_, explanation.conditions)) {
       const auto fails = [&](const Case& c) {
-        return meets(c, schema_, explanation.conditions) && witness()(c) == Sight::fails;
+        return meets(c, schema_, explanation.conditions) && may_be_minimal(c, probe_.look(c));
       };
       finding_.minimal = shrink(explanation.minimal, schema_, fails, values_matter(), budget);
-    } else if (is_within(explanation.minimal, finding_.input_elements())) {
+    } else if (is_within(explanation.minimal, finding_.input_elements()) &&
+               may_be_minimal(explanation.minimal, probe_.look(explanation.minimal))) {
       finding_.minimal = std::move(explanation.minimal);
     }
     finding_.conditions = std::move(explanation.conditions);
     // A longer sum hides a slight error that is still there, and drowns the values that matter.
     const bool drowns = counts_slight_ || finding_.needs_its_values();
-    std::erase_if(finding_.conditions, [&](const Condition& each) {
-      return drowns && each.test == Condition::Test::at_most && each.number() > 0;
-    });
+    const Budget to_confirm(seconds_ / 2);
+    for (const Condition& each : Conditions(finding_.conditions)) {
+      if ((drowns && each.test == Condition::Test::at_most && each.number() > 0) ||
+          !is_needed(each, to_confirm)) {
+        std::erase(finding_.conditions, each);
+      }
+    }
     note_failure();
     add_once(finding_.symptoms, finding_.failure);
     if (budget.is_spent()) {
+      finding_.was_cut_short = true;
       finding_.remarks.emplace_back("explaining was cut short: it may have more conditions");
     }
   }
@@ -225,7 +284,7 @@ class Investigation {
   void take_if_it_fails(Case lower) {
     if (!is_within(lower, INT64_MAX) || !meets(lower, schema_, finding_.conditions)) return;
     const Look look = probe_.look(lower);
-    if (!is_this_bug(lower, look) || look.verdict.ruling.standing > standing_) return;
+    if (!may_be_minimal(lower, look) || look.verdict.ruling.standing > standing_) return;
     finding_.minimal = std::move(lower);
     if (finding_.failure.check != Check::timeout) finding_.failure.evidence = look.failure.evidence;
   }
@@ -242,9 +301,10 @@ class Investigation {
   const Schema& schema_;
   const std::deque<Finding>& earlier_;
   double seconds_;
+  const Lead& lead_;
   Probe probe_;
   Finding finding_;
-  // Of the minimal case. It is worth an axis to stay documented.
+  // Of the minimal case. An axis is kept if removing it would leave the documented shapes.
   Standing standing_ = Standing::documented;
   // Whether a slight error counts as this bug.
   bool counts_slight_ = false;

@@ -1,5 +1,7 @@
 #include "campaign/remarks.h"
 
+#include <algorithm>
+
 namespace opsieve {
 namespace {
 
@@ -29,25 +31,36 @@ void add_standing(Finding& finding, const Judge& judge) {
   }
 }
 
+// Wider intervals excuse a finding only if its error is small, and if they still tell something.
+bool passes_under(const Standard& standard, const Finding& finding, const Judge& judge,
+                  const std::vector<Case>& cases) {
+  if (finding.failure.relative_error >= kGrossError / 4) return false;
+  const Probe probe(judge.held_to(standard), finding.lead());
+  const Look at_minimal = probe.look(finding.minimal);
+  return at_minimal.sight == Sight::passes && at_minimal.verdict.sharpness.vague == 0 &&
+         std::none_of(cases.begin(), cases.end(),
+                      [&](const Case& c) { return probe.look(c).fails(); });
+}
+
 // A golden that is written in f16 is still held to f32 inside.
-void add_narrower_arithmetic(Finding& finding, const Judge& judge) {
+void add_narrower_arithmetic(Finding& finding, const Judge& judge, const std::vector<Case>& larger) {
   if (!judge.subject_of(finding.minimal).schema().is_declared) return;
   Standard eager = judge.standard();
   eager.target.profile.eager = true;
-  if (Probe(judge.held_to(eager), finding.lead()).look(finding.minimal).sight == Sight::passes) {
+  if (passes_under(eager, finding, judge, larger)) {
     finding.remarks.emplace_back(
         "this case passes with --profile eager, which lets every step round to the tensors' dtype");
   }
 }
 
-void add_looser_accuracy(Finding& finding, const Judge& judge) {
+void add_looser_accuracy(Finding& finding, const Judge& judge, const std::vector<Case>& larger) {
   Standard looser = judge.standard();
   const bool is_declared = judge.subject_of(finding.minimal).schema().is_declared;
   Accuracy& accuracy = looser.target.profile.accuracy;
   // Past 64 times the assumed error, a function is no longer an f32 one.
   for (int step = 0; step < 3; ++step) {
     accuracy = {accuracy.sigmoid * 4, accuracy.rsqrt * 4, accuracy.exp * (is_declared ? 4 : 1)};
-    if (Probe(judge.held_to(looser), finding.lead()).look(finding.minimal).sight != Sight::passes)
+    if (!passes_under(looser, finding, judge, larger))
       continue;
     finding.remarks.push_back(
         fmt::format("the accuracy of {} is assumed; this case passes with --profile {}",
@@ -58,14 +71,14 @@ void add_looser_accuracy(Finding& finding, const Judge& judge) {
 
 }  // namespace
 
-void add_remarks(Finding& finding, const Judge& judge) {
+void add_remarks(Finding& finding, const Judge& judge, const std::vector<Case>& larger) {
   add_standing(finding, judge);
   if (auto numbers = measure(judge, finding.minimal, finding.failure, finding.circumstances))
     finding.measurements = {std::move(*numbers)};
   if (!finding.failure.depends_on_values() || !finding.is_plain()) return;
   add_broken_invariants(finding, judge);
-  add_looser_accuracy(finding, judge);
-  add_narrower_arithmetic(finding, judge);
+  add_looser_accuracy(finding, judge, larger);
+  add_narrower_arithmetic(finding, judge, larger);
 }
 
 }  // namespace opsieve

@@ -23,6 +23,7 @@ Finding finding_of(const CaseInput& input, const std::vector<Lead>& leads, const
   if (stored != nullptr) seen.circumstances = stored->circumstances;
   if (same != leads.end()) {
     seen.conditions = stored->conditions;
+    seen.places = stored->places;
     seen.alternatives = stored->alternatives;
   }
   if (is_derived)

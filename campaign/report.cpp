@@ -151,7 +151,7 @@ std::string describe_device(const RunSummary& summary) {
   return printable((notice.empty() ? "" : notice + "\n") + text) + "\n";
 }
 
-std::string describe_caveats(const RunSummary& summary, bool were_printed_as_found) {
+std::string describe_caveats(const RunSummary& summary) {
   std::string text = describe_unjudged(summary);
   if (summary.compile_seconds >= kNotableCompileSeconds)
     text += fmt::format("compiling took another {:.0f} s\n", summary.compile_seconds);
@@ -162,12 +162,6 @@ std::string describe_caveats(const RunSummary& summary, bool were_printed_as_fou
   if (!summary.skipped.empty())
     text += fmt::format("skipped: {}\n", join(names_of(summary.skipped), ", "));
   for (const Finding& finding : summary.findings) {
-    // These were learnt after the finding was printed.
-    for (const Conditions& other : finding.alternatives) {
-      if (finding.is_known || !finding.found_after_seconds || !were_printed_as_found) break;
-      text += printable(fmt::format("{} also fails when: {}\n", finding.file.string(),
-                                    describe_conditions(other)));
-    }
     if (!finding.is_known) continue;
     text += fmt::format("known: {} ({})\n", printable(finding.file.string()),
                         plural(finding.failing_cases, "failing case"));
@@ -196,9 +190,9 @@ std::string describe_outcome(const RunSummary& summary) {
                      outcome == RunOutcome::pass ? describe_sizes_not_reached(summary) : "");
 }
 
-std::string describe(const RunSummary& summary, bool were_printed_as_found) {
+std::string describe(const RunSummary& summary) {
   return describe_coverage(summary.operators) + describe_table(summary.operators) +
-         describe_caveats(summary, were_printed_as_found) + describe_shortfalls(summary) + printable(describe_outcome(summary)) + "\n";
+         describe_caveats(summary) + describe_shortfalls(summary) + printable(describe_outcome(summary)) + "\n";
 }
 
 std::string printable(std::string_view text, std::string_view indent) {

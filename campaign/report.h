@@ -14,10 +14,9 @@ namespace opsieve {
 std::string describe(const Finding& finding, const Catalog& catalog);
 std::string describe(const Replayed& replayed);
 std::string describe_device(const RunSummary& summary);
-// If the findings were printed as they came, these add what has been learnt of them since.
-std::string describe(const RunSummary& summary, bool were_printed_as_found = true);
+std::string describe(const RunSummary& summary);
 // A line for each thing that was not judged, or is known or fixed.
-std::string describe_caveats(const RunSummary& summary, bool were_printed_as_found = false);
+std::string describe_caveats(const RunSummary& summary);
 
 // Its message, and its advice on a second line. It is not escaped.
 std::string describe(const Shortfall& shortfall);

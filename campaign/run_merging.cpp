@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "campaign/merging.h"
+#include "campaign/grouping.h"
 #include "core/lists.h"
 
 namespace opsieve {
@@ -83,18 +83,8 @@ bool are_of_one_kernel(const Finding& a, const Finding& b) {
          without_card(a.device.spec) == without_card(b.device.spec);
 }
 
-bool has_same_case(const Finding& a, const Finding& b) {
-  return file_name_of(a.minimal) == file_name_of(b.minimal);
-}
-
-// `finding` is the smaller, and stays. The larger may be the better explained.
-bool take_in(Finding& finding, const Finding& other, const Schema& schema) {
-  if (absorb(finding, other, schema, nullptr)) return true;
-  Finding reversed = other;
-  if (!has_same_case(finding, other) && !absorb(reversed, finding, schema, nullptr)) return false;
-  if (other.conditions != finding.conditions) add_once(finding.alternatives, other.conditions);
-  for (const Symptom& symptom : other.symptoms) add_once(finding.symptoms, symptom);
-  return true;
+bool has_same_failure(const Finding& a, const Finding& b) {
+  return file_name_of(a.minimal) == file_name_of(b.minimal) && a.failure.is_at(b.failure);
 }
 
 void add_numbers(Finding& owner, const Finding& other) {
@@ -111,7 +101,7 @@ struct Group {
   std::vector<const RunSummary*> runs;
 };
 
-void group(const std::vector<RunSummary>& runs, const Catalog& catalog, MergedRun& merged) {
+void group(const std::vector<RunSummary>& runs, MergedRun& merged) {
   std::vector<std::pair<const Finding*, const RunSummary*>> findings;
   for (const RunSummary& run : runs) {
     for (const Finding& finding : run.findings) {
@@ -128,13 +118,13 @@ void group(const std::vector<RunSummary>& runs, const Catalog& catalog, MergedRu
   for (const auto& entry : findings) {
     const Finding& other = *entry.first;
     const auto is_its_copy = [&](const Finding& each) {
-      return are_of_one_kernel(each, other) && has_same_case(each, other);
+      return are_of_one_kernel(each, other) && has_same_failure(each, other);
     };
-    const auto owner = std::find_if(groups.begin(), groups.end(), [&](Group& each) {
+    const auto owner = std::find_if(groups.begin(), groups.end(), [&](const Group& each) {
       // What one run has kept apart, it kept apart with a device to ask.
       if (contains(each.runs, entry.second) && !is_its_copy(each.finding)) return false;
-      return are_of_one_kernel(each.finding, other) &&
-             take_in(each.finding, other, catalog.at(other.minimal.op).schema());
+      return is_its_copy(each.finding) ||
+             (are_of_one_kernel(each.finding, other) && are_one_bug(each.finding, other));
     });
     if (owner == groups.end()) {
       groups.push_back({other, {entry.second}});
@@ -160,7 +150,7 @@ void note_other_devices(const std::vector<RunSummary>& runs, RunSummary& total) 
 
 }  // namespace
 
-MergedRun merge_runs(std::vector<RunSummary> runs, const Catalog& catalog) {
+MergedRun merge_runs(std::vector<RunSummary> runs) {
   // Of two tries at one shard, the one that got further comes first.
   const auto reach = [](const RunSummary& run) {
     return std::tuple(run.parts.size(), !run.parts.empty() && run.parts.front().is_finished,
@@ -180,7 +170,7 @@ MergedRun merge_runs(std::vector<RunSummary> runs, const Catalog& catalog) {
       add_counts(run, total);
     }
   }
-  group(runs, catalog, merged);
+  group(runs, merged);
   add_accepted(runs, total);
   note_other_devices(runs, total);
   std::stable_sort(total.parts.begin(), total.parts.end(), [](const RunPart& a, const RunPart& b) {

@@ -15,6 +15,6 @@ struct MergedRun {
 
 // Adds up the counts of at least one run, and groups their findings. A shard that is there twice
 // is counted once.
-MergedRun merge_runs(std::vector<RunSummary> runs, const Catalog& catalog);
+MergedRun merge_runs(std::vector<RunSummary> runs);
 
 }  // namespace opsieve

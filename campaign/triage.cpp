@@ -5,8 +5,6 @@
 #include "campaign/clock.h"
 #include "campaign/grouping.h"
 #include "campaign/investigate.h"
-#include "campaign/merging.h"
-#include "campaign/undoing.h"
 #include "core/lists.h"
 
 namespace opsieve {
@@ -14,10 +12,9 @@ namespace {
 
 // Once an operator has a new finding, its further failures are only counted past this many.
 constexpr int64_t kMostFindingsPerOperator = 20;
-// So are they after this many times one finding's budget has gone on failures that were no news:
-// first those that look like a finding's, then all.
-constexpr double kBudgetsForLookalikes = 0.5;
+// So are they after this many times one finding's budget has gone on repeats and lookalikes.
 constexpr double kBudgetsForRepeats = 3;
+constexpr int kMostBugsOfALead = 3;
 
 }  // namespace
 
@@ -81,9 +78,6 @@ Finding* Triage::join(const Judge& judge, const Lead& lead) {
 Sorting Triage::sort(const Judge& judge, const Case& c, const Verdict& verdict) {
   Sorting sorting;
   for (Lead& lead : leads_of(c, verdict, judge.subject_of(c).schema())) {
-    // A bug that is at work in this case spoils all the outputs that it is known to.
-    const auto spoils_it = [&](const Finding* owner) { return owner->shows(lead.failure); };
-    if (std::any_of(sorting.owners.begin(), sorting.owners.end(), spoils_it)) continue;
     if (Finding* owner = join(judge, lead)) {
       if (!contains(sorting.owners, owner)) ++owner->failing_cases;
       add_once(sorting.owners, owner);
@@ -94,36 +88,26 @@ Sorting Triage::sort(const Judge& judge, const Case& c, const Verdict& verdict) 
   return sorting;
 }
 
-bool Triage::has_room_for(const Lead& lead, const Schema& schema) const {
-  const auto count = std::count_if(findings_.begin(), findings_.end(), [&](const Finding& finding) {
-    return !finding.is_known && finding.minimal.op == lead.c.op;
-  });
-  const bool is_lookalike =
-      std::any_of(findings_.begin(), findings_.end(), [&](const Finding& finding) {
-        return !finding.is_known && finding.minimal.op == lead.c.op &&
-               finding.shows(lead.failure) && meets(lead.c, schema, finding.conditions);
-      });
-  const double budgets = is_lookalike ? kBudgetsForLookalikes : kBudgetsForRepeats;
+bool Triage::has_room_for(const Lead& lead) const {
+  int64_t count = 0;
+  for (const Finding& finding : findings_) {
+    if (finding.is_known || finding.minimal.op != lead.c.op) continue;
+    ++count;
+    // Each look at a hang is a wait, so a half-explained one cannot be told from another.
+    if (lead.failure.check == Check::timeout && finding.failure.check == Check::timeout &&
+        finding.was_cut_short) {
+      return false;
+    }
+  }
   return count == 0 || (count < kMostFindingsPerOperator &&
-                        seconds_on_repeats_ <= budgets * options_.seconds_per_finding);
+                        seconds_on_repeats_ <= kBudgetsForRepeats * options_.seconds_per_finding);
 }
 
 void Triage::keep(Finding& finding) const {
   if (options_.out && !finding.is_known) save(finding, *options_.out);
 }
 
-const Finding* Triage::pursue(const Judge& judge, const Lead& lead,
-                              const std::vector<Case>& history, std::optional<double> found_after) {
-  // It may belong to a finding that was made since it was sorted.
-  if (const Finding* owner = join(judge, lead)) return owner;
-  if (!has_room_for(lead, judge.subject_of(lead.c).schema())) {
-    ++not_pursued_;
-    return nullptr;
-  }
-  const Stopwatch watch;
-  Finding found = investigate(judge, lead, history, findings_, options_.seconds_per_finding);
-  found.found_after_seconds = found_after;
-  found.was_interrupted = interrupted;
+Finding& Triage::file(Finding found) {
   const auto is_its_first_sighting = [&](const Finding& each) {
     return !each.recurs && !each.is_known && found.recurs && !found.is_plain() &&
            each.minimal.op == found.minimal.op && each.failure.is_at(found.failure);
@@ -135,19 +119,50 @@ const Finding* Triage::pursue(const Judge& judge, const Lead& lead,
     *place = std::move(found);
   } else {
     for (Finding& finding : findings_) {
-      if (!absorb(finding, found, judge.subject_of(lead.c).schema(), &judge)) continue;
-      ++finding.failing_cases;
-      seconds_on_repeats_ += watch.seconds();
-      keep(finding);
-      retire_half_done(finding);
-      return &finding;
+      // A failure that never came again can be put to no experiment. It goes with a fickle one.
+      const bool is_a_sighting = !found.recurs && !finding.is_plain() && !finding.is_known &&
+                                 finding.minimal.op == found.minimal.op &&
+                                 finding.failure.check == found.failure.check;
+      if (is_a_sighting || are_one_bug(finding, found)) {
+        ++finding.failing_cases;
+        return finding;
+      }
+      if (look_alike(finding, found) && !finding.file.empty())
+        found.possibly_related.push_back(finding.file.filename());
     }
     place = findings_.insert(findings_.end(), std::move(found));
   }
   keep(*place);
-  retire_half_done(*place);
   if (options_.on_finding) options_.on_finding(*place);
-  return &*place;
+  return *place;
+}
+
+const Finding* Triage::pursue(const Judge& judge, const Lead& lead,
+                              const std::vector<Case>& history, std::optional<double> found_after) {
+  const Finding* best = nullptr;
+  for (int bugs = 0; bugs < kMostBugsOfALead; ++bugs) {
+    // It may belong to a finding that was made since it was sorted.
+    if (const Finding* owner = join(judge, lead)) return best != nullptr ? best : owner;
+    if (!has_room_for(lead)) {
+      not_pursued_ += best == nullptr ? 1 : 0;
+      break;
+    }
+    const Stopwatch watch;
+    Finding found = investigate(judge, lead, history, findings_, options_.seconds_per_finding);
+    found.found_after_seconds = found_after;
+    found.was_interrupted = interrupted;
+    const size_t before = findings_.size();
+    const Finding& finding = file(std::move(found));
+    retire_half_done(finding);
+    const bool is_new = findings_.size() > before;
+    if (!is_new || !finding.possibly_related.empty()) seconds_on_repeats_ += watch.seconds();
+    if (best == nullptr) best = &finding;
+    if (!is_new || !finding.is_plain() || finding.was_cut_short || interrupted ||
+        options_.stops_at_first) {
+      break;
+    }
+  }
+  return best;
 }
 
 const Finding* Triage::resolve(const Judge& judge, const Case& c, const Verdict& verdict,

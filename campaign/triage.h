@@ -16,6 +16,8 @@ struct TriageOptions {
   std::optional<std::filesystem::path> out;
   // For shrinking one failure, and as much again for explaining it.
   double seconds_per_finding = 20;
+  // A second bug in one failing case is left alone.
+  bool stops_at_first = false;
   // Called with each new finding, once it is saved.
   std::function<void(const Finding&)> on_finding;
 };
@@ -40,7 +42,8 @@ class Triage {
 
   // Counts each failure under the finding that it belongs to, if there is one.
   Sorting sort(const Judge& judge, const Case& c, const Verdict& verdict);
-  // Shrinks and explains a lead, and saves it unless it turns out to be an earlier finding's.
+  // Shrinks and explains a lead, and saves it unless it turns out to be an earlier finding's. If
+  // that finding does not account for the lead, the lead has a second bug, which is pursued too.
   // `history` holds the cases before it. Returns its finding, or null past the limits of a run.
   const Finding* pursue(const Judge& judge, const Lead& lead, const std::vector<Case>& history,
                         std::optional<double> found_after);
@@ -57,7 +60,9 @@ class Triage {
 
  private:
   Finding* join(const Judge& judge, const Lead& lead);
-  bool has_room_for(const Lead& lead, const Schema& schema) const;
+  bool has_room_for(const Lead& lead) const;
+  // Returns the finding that it is, or is part of.
+  Finding& file(Finding found);
   void keep(Finding& finding) const;
   void retire_half_done(const Finding& successor);
 
@@ -66,6 +71,7 @@ class Triage {
   // No failure joins these, so that their cases are pursued again.
   std::vector<Finding> half_done_;
 
+  // Spent on failures that turned out to be, or to look like, an earlier finding.
   double seconds_on_repeats_ = 0;
   int64_t not_pursued_ = 0;
 };

@@ -50,10 +50,15 @@ std::vector<Case> with_it_given(const Case& c, const Schema& schema,
 std::vector<Case> with_other_layouts(const Case& c, const std::string& tensor) {
   std::vector<Case> cases;
   if (!c.tensors.contains(tensor)) return cases;
-  cases.emplace_back(c).tensors.at(tensor).layout = {};
-  if (kind_of(c.tensors.at(tensor).layout) != "dense") {
-    cases.emplace_back(c).tensors.at(tensor).layout = {.offset = 1};
-  }
+  Case dense = c;
+  TensorSpec& spec = dense.tensors.at(tensor);
+  // A broadcast repeats its values, which may be what matters.
+  if (contains(spec.layout.step, 0) && is_within(c, kAlwaysAffordable))
+    spec.values = Recipe::of(values_of(spec, shapes_of(c, INT64_MAX).at(tensor)));
+  spec.layout = {};
+  cases.push_back(dense);
+  spec.layout.offset = 1;
+  if (kind_of(c.tensors.at(tensor).layout) != "dense") cases.push_back(dense);
   return cases;
 }
 

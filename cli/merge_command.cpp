@@ -1,3 +1,4 @@
+#include "campaign/grouping.h"
 #include "campaign/report.h"
 #include "campaign/run_folder.h"
 #include "campaign/run_merging.h"
@@ -19,7 +20,7 @@ MergedRun read_and_merge(const std::vector<fs::path>& paths, Catalog& catalog) {
   for (const fs::path& path : paths) {
     for (RunSummary& run : read_runs(path, catalog)) runs.push_back(std::move(run));
   }
-  return merge_runs(std::move(runs), catalog);
+  return merge_runs(std::move(runs));
 }
 
 // Or a second merge would read the first one's result in place of the runs.
@@ -43,6 +44,11 @@ void save_all(std::vector<Finding>& findings, const fs::path& folder) {
     finding.file =
         folder / (earlier == 0 ? name.string()
                                : fmt::format("{}-{}.json", name.stem().string(), earlier + 1));
+    finding.possibly_related.clear();
+    for (const Finding& other : std::span(findings.data(), &finding)) {
+      if (!other.is_known && look_alike(other, finding))
+        finding.possibly_related.push_back(other.file.filename());
+    }
     save(finding, folder);
   }
 }
@@ -54,7 +60,7 @@ void tell(const Arguments& arguments, const RunSummary& summary, const Catalog& 
   for (const Finding& finding : summary.findings) {
     if (!finding.is_known) text += "\n" + describe(finding, catalog);
   }
-  print_text(arguments, text + "\n" + describe(summary, false));
+  print_text(arguments, text + "\n" + describe(summary));
 }
 
 }  // namespace

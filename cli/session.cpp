@@ -78,6 +78,7 @@ Session::Session(Arguments arguments)
                 arguments_.max_bytes},
       triage_({.out = arguments_.out,
                .seconds_per_finding = arguments_.shrink_seconds,
+               .stops_at_first = arguments_.fail_fast,
                .on_finding = [this](const Finding& finding) {
                  print("\n" + describe(finding, catalog()));
                }}) {

@@ -93,8 +93,6 @@ class Device {
   virtual bool restart() { return false; }
   // The part of all its calls so far that went on compiling kernels.
   virtual double seconds_compiling() const { return 0; }
-  // The files of code that it has loaded so far: Python modules and shared libraries.
-  virtual std::vector<std::string> loaded_files() const { return {}; }
 };
 
 }  // namespace opsieve

@@ -47,11 +47,27 @@ struct Symptom {
   bool operator==(const Symptom&) const = default;
 };
 
+// The first and the last index of an axis at which an element is wrong.
+struct WrongRange {
+  int64_t first = 0;
+  int64_t last = 0;
+  // Of the axis.
+  int64_t size = 0;
+};
+
 struct Failure : Symptom {
   // As "result[0] = 256, allowed 258 exactly (1 of 1 elements wrong)".
   std::string evidence;
   // Where the wrong elements lie and what they have in common, if that is worth saying.
   std::string extent;
+
+  // These are of wrong or unwritten elements, and are not stored.
+  int64_t wrong_elements = 0;
+  // The last axis, and all the others as one.
+  WrongRange columns;
+  WrongRange rows;
+  // The largest error as a share of the value, up to 1.
+  double relative_error = 0;
 };
 
 }  // namespace opsieve

@@ -25,6 +25,13 @@ double steps_off(double value, const Allowed& allowed) {
   return std::abs(value - nearest) / step_at(nearest, allowed.dtype);
 }
 
+double relative_error(double value, const Allowed& allowed) {
+  if (!std::isfinite(value) || (allowed.flags & kNeverFinite) != 0) return 1;
+  const double nearest = nearest_allowed(value, allowed);
+  const double size = std::max(std::abs(value), std::abs(nearest));
+  return size > 0 ? std::min(std::abs(value - nearest) / size, 1.0) : 1;
+}
+
 std::string_view kind_of(double value, const Allowed& allowed) {
   if (std::isnan(value)) return "nan";
   if (std::isinf(value)) return "infinity";
@@ -75,6 +82,9 @@ void Damage::record(int64_t index, double value, const Allowed& allowed) {
     shown_kind_ = kind;
   }
   all_slight_ &= is_slight;
+  first_index_ = std::min(first_index_, index);
+  last_index_ = std::max(last_index_, index);
+  relative_error_ = std::max(relative_error_, relative_error(value, allowed));
   note_pattern(value, allowed);
   ++count_;
 }
@@ -144,7 +154,16 @@ Failure Damage::failure(const std::string& name, const Tensor& output) const {
       "{}{} = {}, allowed {} ({} of {} elements wrong)", name,
       format_shape(coordinates_of(shown_, shape_)), format_number(output.dtype, output.at(shown_)),
       shown_allowed_.describe(), with_commas(count_), with_commas(output.count()));
-  return {{Check::value, name, std::string(shown_kind_)}, evidence, describe()};
+  WrongRange columns{0, 0, 1};
+  if (!hit_.empty()) {
+    const std::vector<bool>& hit = hit_.back();
+    columns = {std::find(hit.begin(), hit.end(), true) - hit.begin(),
+               hit.rend() - std::find(hit.rbegin(), hit.rend(), true) - 1, std::ssize(hit)};
+  }
+  const WrongRange rows{first_index_ / columns.size, last_index_ / columns.size,
+                        output.count() / columns.size};
+  return {{Check::value, name, std::string(shown_kind_)}, evidence, describe(), count_, columns, rows,
+          relative_error_};
 }
 
 }  // namespace opsieve

@@ -42,6 +42,9 @@ class Damage {
   std::string_view shown_kind_;
   // For each axis, the indices at which some element is wrong.
   std::vector<std::vector<bool>> hit_;
+  int64_t first_index_ = INT64_MAX;
+  int64_t last_index_ = 0;
+  double relative_error_ = 0;
 
   // What holds of every wrong value so far.
   bool all_slight_ = true;

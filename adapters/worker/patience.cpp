@@ -9,7 +9,6 @@ namespace {
 
 // A kernel that is compiled on its first call usually takes 20 s.
 constexpr double kCompileSeconds = 25;
-constexpr double kLongSeconds = 30;
 constexpr double kOrdinarySeconds = 2;
 constexpr double kBriefSeconds = 0.1;
 // 10 MB a second is allowed to any kernel. One that has been slower on smaller calls is allowed
@@ -44,7 +43,7 @@ Patience::Limits Patience::limits(int64_t bytes, bool is_cold) const {
   } else {
     const bool is_wary = !slowest_cold_ || has_stalled_;
     limits = {(is_wary ? kCompileSeconds : kOrdinarySeconds) + 2 * cold,
-              longest_.value_or(kLongSeconds + 4 * cold)};
+              longest_.value_or(kCompileSeconds + 4 * cold)};
   }
   if (!longest_) return limits;
   return {std::min(limits.first, *longest_ / 2), std::min(limits.second, *longest_)};

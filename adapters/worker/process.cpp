@@ -23,6 +23,7 @@ constexpr int kMomentMilliseconds = 20;
 constexpr double kLongestCompileSeconds = 900;
 // After Ctrl-C, a call that is quick still gets its answer.
 constexpr double kSecondsOnceCancelled = 0.2;
+constexpr double kSecondsBetweenNotices = 8;
 constexpr double kSecondsToShutDown = 5;
 // A process that is stuck in a driver takes a while to die.
 constexpr double kSecondsToDie = 120;
@@ -163,6 +164,7 @@ Process::Event Process::await(double limit_seconds) {
   };
   WaitingClock clock;
   double compiled_at = 0;
+  double noticed_at = 0;
   while (true) {
     const Ready ready = wait_a_moment();
     const double now = clock.tick();
@@ -177,6 +179,10 @@ Process::Event Process::await(double limit_seconds) {
     if (is_cancelled() && now > kSecondsOnceCancelled) return give_up(Kind::cancelled);
     if (compiled_at > kLongestCompileSeconds) return give_up(Kind::still_compiling);
     if (now - compiled_at > limit_seconds && !ready.channel) return give_up(Kind::silent);
+    if (on_long_wait && now - std::max(noticed_at, compiled_at) >= kSecondsBetweenNotices) {
+      on_long_wait(now - compiled_at, limit_seconds);
+      noticed_at = now;
+    }
   }
 }
 

@@ -35,6 +35,9 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
+  // Called every few seconds of a silence, with the seconds so far and the limit.
+  std::function<void(double, double)> on_long_wait;
+
   bool has_worker() const { return has_worker_; }
   bool is_cancelled() const { return cancelled_ != nullptr && *cancelled_; }
   // These wait for the worker's next message.

@@ -26,8 +26,6 @@ class Protocol {
   virtual Outcome read_reply(std::string_view message, const Staging& staging) = 0;
   // Whether a line of a dead worker's stderr says nothing of the device.
   virtual bool is_noise(std::string_view /*line*/) const { return false; }
-  // The files of code that the workers have said they loaded.
-  virtual std::vector<std::string> loaded_files() const { return {}; }
 };
 
 }  // namespace opsieve::worker

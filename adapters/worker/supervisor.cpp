@@ -35,6 +35,9 @@ class Supervisor final : public Device {
         protocol_(std::move(protocol)),
         timeout_seconds_(options.timeout_seconds),
         process_(protocol_->arguments(), arena_.file(), options.cancelled) {
+    process_.on_long_wait = [this, say = options.say_while_waiting](double waited, double limit) {
+      if (say) say(fmt::format("{}: no answer for {:.0f} s; waiting up to {:.0f} s", spec_, waited, limit));
+    };
     std::optional<DeviceInfo> info = start_worker();
     if (!info) throw DeviceError("{}: interrupted while it started", spec_);
     info_ = with_memory_checks(std::move(*info));
@@ -44,7 +47,6 @@ class Supervisor final : public Device {
 
   const DeviceInfo& info() const override { return info_; }
   double seconds_compiling() const override { return process_.seconds_compiling(); }
-  std::vector<std::string> loaded_files() const override { return protocol_->loaded_files(); }
 
   Outcome run(const Call& call) override { return run_during(call, {}); }
 
