@@ -38,12 +38,25 @@ class Namer {
         entry = pattern.rend();
       }
       extents[axis] = as_sum(pattern, shape, axis, extents);
+      if (axis + 1 == shape.size() && entry != pattern.rend() && packing_of(argument) > 1)
+        extents[axis] = as_packed(*entry, shape[axis], packing_of(argument));
       if (extents[axis].empty() && entry != pattern.rend())
         extents[axis] = as_entry(*entry, shape[axis]);
       if (extents[axis].empty()) extents[axis] = as_any(stem, shape[axis]);
       if (entry != pattern.rend()) ++entry;
     }
     return extents;
+  }
+
+  int64_t packing_of(const TensorArgument& argument) const {
+    const int64_t* packing = schema_.packing.find(name_of(case_.tensors.at(argument.name).dtype));
+    return packing != nullptr && &argument == &schema_.tensors.front() ? *packing : 1;
+  }
+
+  // The dimension counts values, as it does for a dtype that is not packed.
+  Expression as_packed(const std::string& dim, int64_t extent, int64_t packing) {
+    case_.dims.set(dim, extent * packing);
+    return fmt::format("{}/{}", dim, packing);
   }
 
   // The one axis that a tensor of counts gives the size of.
@@ -94,12 +107,7 @@ class Namer {
       return "";
     const int64_t value =
         evaluate(entry, [&](const Symbol& symbol) { return case_.dims.at(symbol.name); });
-    if (value == extent) return entry;
-    // As when eight int4 share an element of x, and each has a scale.
-    const bool is_multiple =
-        is_identifier(entry) && value > 0 && extent > value && extent % value == 0;
-    return is_multiple && name_with(extent).empty() ? fmt::format("{}*{}", extent / value, entry)
-                                                    : "";
+    return value == extent ? entry : "";
   }
 
   Expression as_any(const std::string& stem, int64_t extent) {

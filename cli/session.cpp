@@ -21,7 +21,7 @@
 #include "core/files.h"
 #include "core/lists.h"
 #include "core/sha256.h"
-#include "properties/generate.h"
+#include "properties/where.h"
 
 namespace opsieve {
 namespace {
@@ -118,15 +118,17 @@ void Session::find_scopes(const std::vector<const Subject*>& subjects) {
   // A device declares what all of its operators take, whichever of them this run has.
   std::vector<const Subject*> all;
   for (const Subject& subject : catalog()) all.push_back(&subject);
-  from_option(summary_.device.spec, [&] { check_features_exist(all, declared); });
-  from_option("--where", [&] { check_features_exist(subjects, where_); });
+  from_option(summary_.device.spec, [&] { check_conditions(all, declared); });
+  from_option("--where", [&] {
+    check_conditions(subjects, where_);
+    check_values_possible(subjects, scope());
+  });
   Conditions batched;
   batched.reserve(summary_.device.recompiled_for.size());
   for (const std::string& feature : summary_.device.recompiled_for) {
     batched.push_back({feature});
   }
-  from_option(summary_.device.spec + ": recompiled_for",
-              [&] { check_features_exist(all, batched); });
+  from_option(summary_.device.spec + ": recompiled_for", [&] { check_conditions(all, batched); });
   Scope both = scope();
   both.batched_by = summary_.device.recompiled_for;
   both.where.insert(both.where.end(), declared.begin(), declared.end());

@@ -1,5 +1,6 @@
 add_library(opsieve_properties STATIC
   breaking.cpp
+  call_features.cpp
   catalog.cpp
   check.cpp
   comparison.cpp
@@ -17,11 +18,13 @@ add_library(opsieve_properties STATIC
   generate.cpp
   intervals.cpp
   judge.cpp
+  pins.cpp
   schedule.cpp
   sizes.cpp
   sketch.cpp
   trial.cpp
   values.cpp
+  where.cpp
   anti_quant.cpp
   apply_rotary_pos_emb.cpp
   mhc_pre.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "properties/call_features.h"
 #include "properties/catalog.h"
 
 namespace opsieve {
@@ -30,6 +31,17 @@ std::vector<Expression> draw_scale_shape(Sketch& s, const std::vector<Expression
   std::vector<Expression> shape(rows.size() + 1, "1");
   shape[shape.size() - (axis == 2 ? 2 : 1)] = extent;
   return shape;
+}
+
+std::optional<Named<int64_t>> dimensions(const Call& call) {
+  const Tensor& x = call.input("x");
+  const Tensor& scale = call.input("scale");
+  if (x.rank() == 0) return std::nullopt;
+  Named<int64_t> dims;
+  add_axes(dims, "M", leading(x.shape));
+  dims.set("L", x.size(-1) * values_per_element(x.dtype));
+  add_own_extent(dims, "scale", scale.rank() > 0 ? scale.size(-1) : 1);
+  return dims;
 }
 
 void generate(Sketch& s) {
@@ -228,7 +240,8 @@ Subject anti_quant_subject() {
         one_scale_is_broadcast},
        {"monotonic", "y follows x in the direction of the scale", is_monotonic},
        {"undoes quantisation", "quantising and then dequantising is off by at most half a step",
-        undoes_quantisation}}};
+        undoes_quantisation}},
+      dimensions};
 }
 
 }  // namespace opsieve

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/lists.h"
+#include "properties/call_features.h"
 #include "properties/catalog.h"
 
 namespace opsieve {
@@ -21,6 +23,29 @@ std::vector<Expression> arranged(std::string_view layout, const Expression& batc
                                     : Expression(1, letter));
   }
   return shape;
+}
+
+std::optional<Named<int64_t>> dimensions(const Call& call) {
+  const std::string_view letters = axes_of(call.attribute<std::string>("layout"));
+  const auto has_its_rank = [&](const Tensor& t) { return t.shape.size() == letters.size(); };
+  if (!is_one_of(letters, {"BSND", "SBND", "BNSD", "TND"}) || !all_inputs(call, has_its_rank))
+    return std::nullopt;
+  const Shape& query = call.input("query").shape;
+  const Shape& key = call.input("key").shape;
+  const Shape& cos = call.input("cos").shape;
+  Named<int64_t> dims;
+  for (size_t axis = 0; axis < letters.size(); ++axis) {
+    if (letters[axis] == 'N') {
+      dims.set("Nq", query[axis]);
+      dims.set("Nk", key[axis]);
+      continue;
+    }
+    if (query[axis] != key[axis]) return std::nullopt;
+    dims.set(letters.substr(axis, 1), query[axis]);
+    if (letters[axis] == 'B') add_own_extent(dims, "cos", cos[axis]);
+  }
+  dims.set("Dc", cos.back());
+  return dims;
 }
 
 void generate(Sketch& s) {
@@ -293,7 +318,8 @@ Subject apply_rotary_pos_emb_subject() {
            {"relative position", "query . key depends only on the angle between them",
             only_relative_position_matters},
            {"layouts agree", "another layout of the transposed inputs gives the transposed outputs",
-            layouts_agree}}};
+            layouts_agree}},
+          dimensions};
 }
 
 }  // namespace opsieve

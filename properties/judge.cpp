@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 #include "core/lists.h"
-#include "properties/features.h"
+#include "properties/call_features.h"
 
 namespace opsieve {
 namespace {
@@ -108,11 +108,9 @@ void Judge::fail(Verdict& verdict, Failure failure) const {
 const Condition* Judge::broken_condition(const Case& c) const {
   const Conditions* where = standard_.where.find(c.op);
   if (where == nullptr || where->empty()) return nullptr;
-  const Named<Value> features = features_of(c, subject_of(c).schema());
+  const CallFeatures features(subject_of(c), c);
   for (const Condition& condition : *where) {
-    // A case that was written by hand may have no names for its sizes.
-    const bool can_tell = is_about_memory(condition) || value_of(features, condition.feature);
-    if (can_tell && !satisfies(features, condition)) return &condition;
+    if (!features.allow(condition)) return &condition;
   }
   return nullptr;
 }
@@ -125,26 +123,8 @@ std::optional<Call> Judge::within_conditions(Call derived, const Case& base,
     derived.outputs = op.outputs(derived);
     return derived;
   }
-  Case c = capture(derived, base, base_call);
-  const Named<Value> choices = choices_of(c, op.schema);
-  const auto is_on_shapes = [&](const Condition& each) {
-    return !is_about_memory(each) &&
-           (!choices.contains(each.feature) || each.feature.ends_with(".form"));
-  };
-  const auto is_reshaped = [&](const auto& input) {
-    const Tensor* before = base_call.optional_input(input.first);
-    return before != nullptr && before->shape != input.second.shape;
-  };
-  // Its sizes have no names, so a condition on them is known to hold only of the same shapes.
-  if (std::any_of(where->begin(), where->end(), is_on_shapes) &&
-      std::any_of(derived.inputs.begin(), derived.inputs.end(), is_reshaped)) {
-    return std::nullopt;
-  }
-  const Named<Value> features = features_of(c, op.schema);
-  for (const Condition& each : *where) {
-    if ((!is_on_shapes(each) || each.feature.ends_with(')')) && !satisfies(features, each))
-      return std::nullopt;
-  }
+  const Case c = capture(derived, base, base_call);
+  if (broken_condition(c) != nullptr) return std::nullopt;
   return make_call(op, c, INT64_MAX);
 }
 

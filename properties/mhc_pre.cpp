@@ -3,10 +3,22 @@
 #include <algorithm>
 #include <cmath>
 
+#include "properties/call_features.h"
 #include "properties/catalog.h"
 
 namespace opsieve {
 namespace {
+
+std::optional<Named<int64_t>> dimensions(const Call& call) {
+  const Tensor& x = call.input("x");
+  if (x.rank() < 3) return std::nullopt;
+  Named<int64_t> dims;
+  add_axes(dims, "T", leading(x.shape, 2));
+  dims.set("n", x.size(-2));
+  dims.set("D", x.size(-1));
+  dims.set("A", call.input("alpha").count());
+  return dims;
+}
 
 void generate(Sketch& s) {
   Draw& draw = s.draw();
@@ -323,7 +335,8 @@ Subject mhc_pre_subject() {
            {"out_flag only adds", "out_flag changes no output that both modes have",
             out_flag_changes_nothing_shared},
            {"decode equals prefill", "a token's outputs do not depend on the batch around it",
-            decode_equals_prefill}}};
+            decode_equals_prefill}},
+          dimensions};
 }
 
 }  // namespace opsieve

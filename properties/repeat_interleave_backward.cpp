@@ -4,10 +4,41 @@
 #include <cmath>
 
 #include "core/lists.h"
+#include "properties/call_features.h"
 #include "properties/catalog.h"
+#include "properties/counts.h"
 
 namespace opsieve {
 namespace {
+
+// Meets the run's conditions on the greatest count, the least or their sum.
+void steer_counts(Sketch& s, int64_t length, TensorSpec& repeats) {
+  const auto is_limited = [&](Statistic each) { return s.is_limited(feature_of(each, "repeats")); };
+  if (length == 0 || length > s.scope().max_bytes / size_of(DType::f64) ||
+      std::none_of(std::begin(kStatistics), std::end(kStatistics), is_limited)) {
+    return;
+  }
+  std::vector<double> counts = fill(repeats.values, repeats.dtype, {length}).values();
+  if (meet_conditions(s.draw(), "repeats", counts, s.scope().where))
+    repeats.values = Recipe::of(Tensor::of(repeats.dtype, {length}, counts));
+}
+
+std::optional<Named<int64_t>> dimensions(const Call& call) {
+  const Shape& self = call.input("self").shape;
+  const auto rank = std::ssize(self);
+  const auto* dim = call.optional_attribute<int64_t>("dim");
+  Named<int64_t> dims;
+  if (dim == nullptr) {
+    add_axes(dims, "R", rank > 0 ? self : Shape{1});
+    return dims;
+  }
+  if (*dim < -rank || *dim >= rank) return std::nullopt;
+  const auto axis = self.begin() + (*dim + rank) % rank;
+  add_axes(dims, "M", {self.begin(), axis});
+  dims.set("R", *axis);
+  add_axes(dims, "N", {axis + 1, self.end()});
+  return dims;
+}
 
 void generate(Sketch& s) {
   Draw& draw = s.draw();
@@ -40,7 +71,9 @@ void generate(Sketch& s) {
   for (const Expression& name : inner) dims.push_back({name, size_of(dtype), {64, 128, 6144}});
   for (Dim& each : dims) each.may_be_empty = each.name == "count" ? s.strays() : may_be_empty;
   s.sizes(dims);
-  const int64_t count = s.take("count");
+  std::vector<double> one_count = {static_cast<double>(s.take("count"))};
+  if (has_one_count) meet_conditions(draw, "repeats", one_count, s.scope().where);
+  const auto count = static_cast<int64_t>(one_count.front());
 
   const Expression length = join(indices, "*");
   const Expression repeated = has_one_count ? length + "*sum(repeats)" : "sum(repeats)";
@@ -51,6 +84,7 @@ void generate(Sketch& s) {
     TensorSpec repeats{s.dtype("repeats_dtype", {DType::int64, DType::int32}), {length}};
     repeats.values = has_one_count ? Recipe::constant(static_cast<double>(count))
                                    : draw_counts(draw, s.product(indices), count);
+    if (!has_one_count) steer_counts(s, s.product(indices), repeats);
     if (has_one_count) repeats.shape.assign(s.aim() != Chip::a2 && draw.percent(40) ? 0 : 1, "1");
     s.so_far().tensors.set("repeats", repeats);
   } else {
@@ -221,7 +255,8 @@ Subject repeat_interleave_backward_subject() {
        {"ones give the counts", "the gradient of all ones is each index's count", ones_give_counts},
        {"one count is a constant vector", "a count k equals the counts [k, ..., k]",
         one_count_is_a_vector},
-       {"negative dim", "dim equals dim - rank", dim_wraps}}};
+       {"negative dim", "dim equals dim - rank", dim_wraps}},
+      dimensions};
 }
 
 }  // namespace opsieve

@@ -3,7 +3,9 @@
 #include <numeric>
 
 #include "core/lists.h"
+#include "properties/call_features.h"
 #include "properties/catalog.h"
+#include "properties/counts.h"
 
 namespace opsieve {
 namespace {
@@ -42,10 +44,21 @@ void add_groups(Sketch& s, int64_t rows) {
     rest -= taken;
   }
   counts[draw.below(groups)] += static_cast<double>(rest);
+  meet_conditions(draw, "group_index", counts, s.scope().where);
   const DType dtype = s.dtype("group_dtype", {DType::int64});
   s.so_far().tensors.set("group_index",
                          {dtype, {"G"}, Recipe::of(Tensor::of(dtype, {groups}, counts))});
   s.can_break([](Case& c) { c.tensors.at("group_index").values.overrides.push_back({{-1}, -1}); });
+}
+
+std::optional<Named<int64_t>> dimensions(const Call& call) {
+  const Tensor& grad_y = call.input("grad_y");
+  if (grad_y.rank() == 0) return std::nullopt;
+  Named<int64_t> dims;
+  add_axes(dims, "T", leading(grad_y.shape));
+  dims.set("H", grad_y.size(-1));
+  if (const Tensor* groups = call.optional_input("group_index")) dims.set("G", groups->count());
+  return dims;
 }
 
 void generate(Sketch& s) {
@@ -281,7 +294,8 @@ Subject swiglu_group_quant_backward_subject() {
            {"only the group total matters", "counts with the same sum give the same outputs",
             only_group_total_matters},
            {"rows are independent", "reversing the live rows reverses the outputs",
-            rows_are_independent}}};
+            rows_are_independent}},
+          dimensions};
 }
 
 }  // namespace opsieve

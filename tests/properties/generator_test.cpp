@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "properties/features.h"
 #include "properties/generate.h"
+#include "properties/where.h"
 #include "tests/support/support.h"
 
 namespace opsieve {

@@ -14,6 +14,7 @@ op.input("h_out", "[T..., D]", like="x")
 op.input("h_post", "[T..., n]", "f32")
 op.output("y", like="x")
 op.require("x.ndim in (3, 4)", "n in (4, 6, 8)")
+op.require("h_res is not None", "n == 4", "D % 128 == 0", chip="a2")
 op.may_be_empty("T")
 
 

@@ -16,6 +16,7 @@ op.attribute("epsilon", 1e-6, 1e-5, 1.0)
 op.output("dx", gradient_of="x")
 op.output("dgamma", dtype="f32", gradient_of="gamma")
 op.require("gamma.ndim >= 1", "x.ndim >= 2", "gamma.dtype in (x.dtype, 'f32')")
+op.require("T >= 1", chip="a2")
 op.may_be_empty("T")
 
 
