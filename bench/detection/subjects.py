@@ -96,7 +96,7 @@ def triples(build: Path) -> list[Subject]:
         "repeat.skips_empty_group+repeat.f16_sums+repeat.refuses_first_axis",
         "swiglu.exp_overflow+swiglu.clamp_includes_limit+swiglu.weight_last_tile",
         "rope.padded_width+rope.bf16_truncates+rope.shared_table",
-        "mhc.f16_squares+mhc.prefill_drops_gamma+mhc.post_without_eps",
+        "mhc.f16_squares+mhc.prefill_drops_gamma+mhc.post_eps_doubled",
         "quant.one_scale_divides+quant.int4_minus_eight+quant.f16_saturates",
     ]
     return [Subject(n, operator_of(n), "950", sim_library(build), fault=n) for n in names]

@@ -70,6 +70,17 @@ def test_the_working_folder_goes_to_the_nodes(drive, opsieve, tmp_path):
     assert status == 0, log
 
 
+def test_a_campaign_that_tested_too_little_has_no_verdict(drive, tmp_path):
+    # The A2 has no SwiGLU gradient.
+    operators = ["anti_quant", "swiglu_group_quant_backward"]
+    search = ["--device=sim,chip=a2", "--cases=100", "--max-bytes=64K", "--shards=2"]
+    status, log = drive(*operators, *search, "--json=all.json")
+    assert status == 3 and "tried again" not in log, log
+    report = json.loads((tmp_path / "all.json").read_text())
+    assert report["outcome"] == "no-verdict" and report["gaps"] == []
+    assert [each["operator"] for each in report["shortfalls"]] == operators[1:]
+
+
 def test_bad_usage_is_not_tried_again(drive):
     status, log = drive("no_such_operator", "--device=sim")
     assert status == 2

@@ -41,6 +41,35 @@ def test_a_planted_fault_is_explained_and_replays(opsieve, source, name, fault, 
     assert opsieve("replay", "findings", *device, env=planted).status == 1
 
 
+def on_the_a2(files):
+    return "--device", f"python:{files}/a2_kernels.py", "--cases", 150, "--max-bytes", "64K"
+
+
+def test_the_a2_may_round_and_refuse_as_its_kernels_do(opsieve, files):
+    names = "add_rms_norm dynamic_quant mhc_post rms_norm rms_norm_backward swiglu swiglu_backward"
+    run = opsieve("check", *names.split(), *on_the_a2(files), "--target", "a2")
+    assert run.status == 0, run.out + run.err
+    tallies = run.report["operators"]
+    assert tallies["mhc_post"]["declined"] > 0 and tallies["mhc_post"]["passed"] > 100
+    assert tallies["rms_norm_backward"]["declined"] > 0
+
+
+def test_the_limits_of_the_a2_excuse_no_other_chip(opsieve, files):
+    run = opsieve("check", "mhc_post", *on_the_a2(files), "--target", "950", "--fail-fast")
+    assert [each["check"] for each in run.report["findings"]] == ["refused-valid"]
+
+
+@pytest.mark.parametrize(("form", "status"), [("unrounded", 0), ("narrow_rstd", 1)])
+def test_add_rms_norm_allows_one_rounding_and_no_other(opsieve, files, form, status):
+    run = opsieve("check", "add_rms_norm", *on_the_a2(files), "--fail-fast", env={"FORM": form})
+    assert run.status == status, run.out + run.err
+
+
+def test_an_operator_that_the_chip_lacks_has_no_verdict(opsieve, files):
+    run = opsieve("check", "mhc_sinkhorn", *on_the_a2(files))
+    assert (run.status, run.report["findings"]) == (3, [])
+
+
 @pytest.mark.torch
 def test_on_an_npu_each_calls_torch_npu_by_its_schema(files, monkeypatch):
     monkeypatch.syspath_prepend(files)

@@ -41,6 +41,19 @@ def test_every_case_is_as_declared(opsieve, files):
     assert tallies["shares"]["invariants"]["shares add up to one"] > 20
 
 
+@pytest.mark.parametrize("where", ["D>=1", "max(q)=32"])
+def test_constraints_on_counts_are_kept(opsieve, files, where):
+    run = opsieve("check", f"{files}/subsets.py::lengths", "--cases", 150, "--where", where, *SMALL)
+    assert run.status == 0, run.out + run.err
+    assert run.report["operators"]["lengths"]["passed"] > 140
+
+
+def test_a_bug_that_needs_channels_last_is_found(opsieve, files):
+    run = opsieve("check", f"{files}/subsets.py::pool", "--cases", 1000, "--fail-fast", *SMALL)
+    (finding,) = run.report["findings"]
+    assert finding["input_elements"] == 16
+
+
 def test_shrinking_keeps_to_the_declaration(opsieve, files):
     run = opsieve("check", files / "kinds.py", "--cases", 100, *SMALL, env={"BUG": "1"})
     found = {(each["operator"], each["check"]): each for each in run.report["findings"]}

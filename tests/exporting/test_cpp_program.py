@@ -37,7 +37,7 @@ def built(opsieve, build, tmp_path):
 @pytest.mark.parametrize(
     ("fault", "check", "words"),
     [
-        ("mhc.post_without_eps", "value", "h_post: element"),
+        ("mhc.post_eps_doubled", "value", "h_post: element"),
         ("quant.strided_int4", "value", "y: element"),
         ("rope.stale_mode", "value", "element"),
         ("rope.late_sin", "value", "element"),

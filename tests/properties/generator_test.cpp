@@ -162,6 +162,14 @@ TEST(Where, SteersTheDrawInsteadOfFiltering) {
   }
 }
 
+TEST(Layouts, EveryOrderOfTheAxesIsDrawn) {
+  RandomDraw draw(0, "", "", 0);
+  std::set<Shape> orders;
+  for (int round = 0; round < 1000; ++round)
+    orders.insert(draw_layout(draw, "permuted", {2, 3, 4, 5}).order);
+  EXPECT_EQ(orders.size(), 23);
+}
+
 TEST(Where, AnImpossibleConditionSaysWhy) {
   const auto error_for = [](const std::vector<std::string>& conditions) -> std::string {
     try {

@@ -4,6 +4,9 @@
 
 #include <cstring>
 
+#include "core/case_file.h"
+#include "properties/generate.h"
+#include "properties/where.h"
 #include "tests/support/support.h"
 
 namespace opsieve {
@@ -39,6 +42,69 @@ TEST(Judge, OneStepOffIsAFailureWithItsEvidence) {
   EXPECT_EQ(failure.check, Check::value);
   EXPECT_EQ(failure.damage, kSlightDamage);
   EXPECT_EQ(failure.evidence, "y[1] = 4.03, allowed 4 exactly (1 of 3 elements wrong)");
+}
+
+// Each operator, a subset, and the same said of the tensors that a device gets.
+struct Subset {
+  std::string op;
+  std::vector<std::string> where;
+  std::function<bool(const Call&)> has;
+};
+
+int64_t last_extent(const Call& call, std::string_view name) {
+  const Tensor& tensor = call.input(name);
+  return tensor.rank() > 0 ? tensor.size(-1) : 1;
+}
+
+TEST(Judge, NoCallLeavesTheSubsetWhateverItsCaseCallsItsSizes) {
+  const std::vector<Subset> subsets = {
+      {"anti_quant",
+       {"L%16=0", "dtype=int8,int32", "scale.form=full"},
+       [](const Call& call) {
+         const int64_t packing = call.input("x").dtype == DType::int32 ? 8 : 1;
+         const int64_t width = last_extent(call, "x") * packing;
+         return width % 16 == 0 && last_extent(call, "scale") == width;
+       }},
+      {"apply_rotary_pos_emb",
+       {"D=8", "dtype=f32", "Dc=D"},
+       [](const Call& call) {
+         return last_extent(call, "query") == 8 && last_extent(call, "key") == 8 &&
+                last_extent(call, "cos") == 8 &&
+                all_inputs(call, [](const Tensor& t) { return t.dtype == DType::f32; });
+       }},
+      {"mhc_pre",
+       {"T%2=0", "n=2"},
+       [](const Call& call) {
+         const Tensor& x = call.input("x");
+         return x.rank() >= 3 && x.size(-2) == 2 && element_count(leading(x.shape, 2)) % 2 == 0;
+       }},
+      {"swiglu_group_quant_backward",
+       {"H%4=0"},
+       [](const Call& call) { return last_extent(call, "grad_y") % 4 == 0; }},
+      {"repeat_interleave_backward", {"dim=-1", "R=3"}, [](const Call& call) {
+         return last_extent(call, "self") == 3;
+       }}};
+  for (const Subset& subset : subsets) {
+    const Subject& subject = catalog().at(subset.op);
+    Scope scope{.max_bytes = 1 << 13};
+    for (const std::string& text : subset.where) scope.where.push_back(Condition::parse(text));
+    scope = scope_for(subject, scope);
+    int calls = 0;
+    int strays = 0;
+    Sabotaged device([&](const Call& call, Outcome&) {
+      ++calls;
+      strays += !subset.has(call);
+    });
+    const Judge judge(catalog(), device, {.where = {{subset.op, scope.where}}});
+    for (int64_t index = 0; index < 300; ++index) {
+      const Case c = nth_case(subject, scope, 0, index).value();
+      ASSERT_TRUE(subset.has(outline(c, subject.schema()))) << case_json(c).text();
+      judge.judge(c, Extras::all(subject));
+      judge.judge(nth_case(subject, {.max_bytes = 1 << 13}, 0, index).value(), {});
+    }
+    EXPECT_GT(calls, 300) << subset.op;
+    EXPECT_EQ(strays, 0) << subset.op;
+  }
 }
 
 TEST(Judge, TheTargetDecidesATie) {

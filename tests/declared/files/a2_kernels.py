@@ -81,4 +81,7 @@ def npu_mhc_post(x, h_res, h_out, h_post):
 
 
 def npu_mhc_sinkhorn(x, eps, num_iters):
-    raise RuntimeError("call aclnnMhcSinkhorn failed, error code is 161002")
+    raise RuntimeError(
+        "call aclnnMhcSinkhorn failed, error code is 161002\n"
+        "Execution_Error(EZ1009): SoC version ascend910b verification failed."
+    )
