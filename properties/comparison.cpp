@@ -13,6 +13,7 @@ int64_t count_vague(const Bounded& expected, int64_t count, const Mask& narrow, 
   int64_t vague = 0;
   std::optional<double> typical;
   narrow.each_unset(count, [&](int64_t i) {
+    if ((expected.flags(i) & kPassedOver) != 0) return;
     if (!typical) typical = typical_size(count, [&](int64_t lane) { return expected[lane]; });
     if (is_wider_than(kGrossError, expected[i], *typical, dtype)) ++vague;
   });
@@ -26,6 +27,7 @@ void Sharpness::add(const Sharpness& more) {
   sharp += more.sharp;
   vague += more.vague;
   estimated += more.estimated;
+  passed_over += more.passed_over;
   has_vague_output |= more.has_vague_output;
 }
 
@@ -105,6 +107,7 @@ void Comparison::expect(const Tensor& view, Span span, const Bounded& expected) 
     const Allowed allowed = Allowed::after_cast(expected[i], view.dtype, ties_);
     if (allowed.is_sharp()) ++sharpness.sharp;
     if (allowed.is_estimate) ++sharpness.estimated;
+    if ((expected.flags(i) & kPassedOver) != 0) ++sharpness.passed_over;
     if (!allowed.contains(actual[i])) {
       output.damage.record(view.storage_index(span.begin + i), actual[i], allowed);
     }
@@ -114,8 +117,9 @@ void Comparison::expect(const Tensor& view, Span span, const Bounded& expected) 
 Sharpness Comparison::sharpness() const {
   Sharpness all;
   for (const auto& [name, output] : outputs_) {
-    all.add(output.sharpness);
-    all.has_vague_output |= 2 * output.sharpness.vague > output.sharpness.elements;
+    const Sharpness& own = output.sharpness;
+    all.add(own);
+    all.has_vague_output |= 2 * own.vague > own.elements - own.passed_over;
   }
   return all;
 }

@@ -20,6 +20,8 @@ struct Sharpness {
   int64_t vague = 0;
   // Those that were held to an estimated bound, because the derived interval was too wide.
   int64_t estimated = 0;
+  // Those of a large case that needed an estimate, and were not among the ones chosen for it.
+  int64_t passed_over = 0;
   // Whether most elements of some output were vague, however sharp the other outputs were.
   bool has_vague_output = false;
 

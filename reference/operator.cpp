@@ -61,7 +61,8 @@ Profile profile_for(const Operator& op, const Call& call, const ProfileChoice& c
   const std::optional<DType> of_outputs = narrowest_float(call.outputs);
   if (choice.eager || op.own_profile.eager)
     return profile.computing_in(narrowest_float(call.inputs, of_outputs).value_or(DType::f32));
-  if (of_outputs == DType::f64) return profile.computing_in(DType::f64);
+  if ((of_outputs ? of_outputs : narrowest_float(call.inputs)) == DType::f64)
+    return profile.computing_in(DType::f64);
   if (choice.chip == Chip::generic) return profile;
   profile.ties = Ties::to_even;
   profile.sigmoid_by_tanh = false;

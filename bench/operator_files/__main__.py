@@ -16,6 +16,12 @@ from bench.detection import subjects
 ROOT = Path(__file__).resolve().parent.parent.parent
 LIBRARY = sorted(file.stem for file in (ROOT / "python/opsieve/library").glob("[a-z]*.py"))
 TIMED = ("swiglu", "rms_norm", "rotary_mul")
+# Each operator's percentage of the cases. One that branches runs in Python for every sample.
+ITERATIONS = {
+    **{"sinkhorn": 20, "newton_root": 12, "power_iteration": 12, "newton_schulz": 10},
+    **{"gram_schmidt": 9, "conjugate_gradients": 9, "rotations": 7, "recurrent_layer": 7},
+    **{"logistic_map": 7, "bisection": 6, "newton_until_still": 1},
+}
 
 
 class Runs:
@@ -52,6 +58,26 @@ class Runs:
                 print(f"  {self.out}/{each['file']}: {each['evidence']}", flush=True)
             is_quiet &= not report["findings"]
         return is_quiet
+
+    def iterations(self) -> bool:
+        """Correct kernels of goldens that need an estimated bound must give no finding."""
+        file = Path(__file__).with_name("iterations.py")
+        totals = dict.fromkeys(("cases", "failed", "elements", "estimated_elements"), 0)
+        for name, share in ITERATIONS.items():
+            cases = self.options.iterative_cases * share // 100
+            report = self.run("check", f"{file}::{name}", "--cases", cases, "--seed", 0)
+            tally = report["operators"][name]
+            totals = {key: total + tally[key] for key, total in totals.items()}
+            print(
+                f"{name}: {tally['cases']:,} judged in {report['seconds']:.0f} s, "
+                f"{tally['failed']} failed, {tally['vague_cases'] / tally['cases']:.1%} too wide, "
+                f"{tally['estimated_elements'] / tally['elements']:.1%} of elements estimated",
+                flush=True,
+            )
+            for each in report["findings"]:
+                print(f"  {self.out}/{each['file']}: {each['evidence']}", flush=True)
+        print(", ".join(f"{total:,} {key.replace('_', ' ')}" for key, total in totals.items()))
+        return totals["failed"] == 0
 
     def planted(self) -> bool:
         device = ("--device", f"python:{Path(__file__).with_name('planted.py')}")
@@ -110,9 +136,10 @@ class Runs:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.operator_files", description=__doc__)
     add = parser.add_argument
-    add("parts", nargs="+", choices=("quiet", "planted", "speed", "goldens"))
+    add("parts", nargs="+", choices=("quiet", "iterations", "planted", "speed", "goldens"))
     add("--only", nargs="+", choices=LIBRARY, default=LIBRARY, metavar="OP")
     add("--cases", type=int, default=20_000, help="of each operator, for quiet")
+    add("--iterative-cases", type=int, default=100_000, help="in all, for iterations")
     add("--max-bytes", default="1G", help="of a case, for quiet")
     add(
         "--goldens", type=Path, metavar="DIR", help="a file for each built-in operator, by its name"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "reference/bounds/exact.h"
 
@@ -60,7 +61,8 @@ Number reciprocal(const Profile& profile, const Number& x) {
     Number result = low > 0 ? spanning(std::max(end(high, -1), 0.0), end(low, 1))
                             : spanning(end(high, -1), std::min(end(low, 1), 0.0));
     // A subnormal operand may be flushed to the zero of its sign.
-    if (may_be_zero(profile, low, high) || std::abs(result.mid) + result.radius > profile.compute.largest)
+    if (may_be_zero(profile, low, high) ||
+        std::abs(result.mid) + result.radius > profile.compute.largest)
       result.flags |= low > 0 ? kPlusInfinity : kMinusInfinity;
     return result;
   });
@@ -100,9 +102,9 @@ Number log(const Profile& profile, const Number& x) {
     return value + direction * profile.accuracy.exp * profile.unit() * (2 + 2 * std::abs(value));
   };
   return image(x, kOnlyNaN, kPlusInfinite, [&](double low, double high) {
-    Number result = low > 0    ? spanning(end(low, -1), end(high, 1))
-                    : high > 0 ? Number{0, HUGE_VAL}
-                               : exact::kNothing;
+    // No kernel holds a positive number below the least of f64.
+    const double least = std::max(low, std::numeric_limits<double>::denorm_min());
+    Number result = high > 0 ? spanning(end(least, -1), end(high, 1)) : exact::kNothing;
     if (may_be_zero(profile, low, high)) result.flags |= kMinusInfinity;
     if (low < 0) result.flags |= kNaN;
     return result;

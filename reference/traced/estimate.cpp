@@ -9,12 +9,14 @@
 namespace opsieve::traced {
 namespace {
 
-// A derived interval that is narrower than this share of its value is kept.
+// A derived interval is kept if it is narrower than this share of its value, and than this many
+// unit roundoffs. The two are the same for f32.
 constexpr double kWideShare = 0x1p-6;
+constexpr double kWideUnits = 0x1p18;
 // A few wide intervals among many narrow ones are not worth the samples.
 constexpr size_t kElementsPerWideOne = 16;
 // Past this share of the value, errors no longer add up in proportion, and samples prove nothing.
-constexpr double kMostSpread = 0x1p-8;
+constexpr double kMostSpread = 0x1p-7;
 constexpr double kSpreadsAllowed = 16;
 // In unit roundoffs. A few samples may agree by chance.
 constexpr double kLeastAllowed = 1024;
@@ -25,12 +27,20 @@ double typical_of(const std::vector<Number>& numbers) {
 
 }  // namespace
 
-Estimate::Estimate(std::vector<Number>& derived, DType dtype) : derived_(&derived) {
+std::vector<size_t> wide_elements(const std::vector<Number>& derived, DType dtype,
+                                  const Profile& profile) {
   const double typical = typical_of(derived);
+  const double share = std::min(kWideShare, kWideUnits * profile.unit());
+  std::vector<size_t> wide;
   for (size_t i = 0; i < derived.size(); ++i) {
-    if (is_wider_than(kWideShare, derived[i], typical, dtype)) elements_.push_back({i});
+    if (is_wider_than(share, derived[i], typical, dtype)) wide.push_back(i);
   }
-  if (elements_.size() * kElementsPerWideOne < derived.size()) elements_.clear();
+  if (wide.size() * kElementsPerWideOne < derived.size()) wide.clear();
+  return wide;
+}
+
+Estimate::Estimate(const std::vector<size_t>& wide) {
+  for (const size_t index : wide) elements_.push_back({index});
 }
 
 void Estimate::add(const std::vector<Number>& sample) {
@@ -47,17 +57,17 @@ void Estimate::add(const std::vector<Number>& sample) {
   });
 }
 
-void Estimate::apply(const Profile& profile) {
+void Estimate::narrow(std::vector<Number>& derived, const Profile& profile) const {
   for (const auto& [index, centre, spread] : elements_) {
-    Number& derived = (*derived_)[index];
-    const double radius = std::max(kSpreadsAllowed * spread,
-                                   kLeastAllowed * profile.unit() * std::abs(centre)) +
-                          kLeastAllowed * profile.underflow();
-    const double low = std::max(centre - radius, derived.low());
-    const double high = std::min(centre + radius, derived.high());
-    if (low > high) continue;
-    derived = exact::spanning(low, high);
-    derived.flags = kEstimated;
+    Number& number = derived[index];
+    const double radius =
+        std::max(kSpreadsAllowed * spread, kLeastAllowed * profile.unit() * std::abs(centre)) +
+        kLeastAllowed * profile.underflow();
+    const double low = std::max(centre - radius, number.low());
+    const double high = std::min(centre + radius, number.high());
+    if (low > high || (low == number.low() && high == number.high())) continue;
+    number = exact::spanning(low, high);
+    number.flags = kEstimated;
   }
 }
 

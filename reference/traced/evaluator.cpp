@@ -14,7 +14,7 @@ void Evaluator::spend(int64_t bytes) {
 
 void Evaluator::add_values(const Tensor& values) {
   const Kind kind = values.dtype == DType::boolean ? Kind::mask
-                    : f_.holds_every(values.dtype) ? Kind::plain
+                    : f_.holds_every(values.dtype) ? Kind::given
                                                    : Kind::wide;
   add_numbers(values.count(), kind, [&](Span span) {
     Bounded block(span.count);

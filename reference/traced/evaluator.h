@@ -21,6 +21,9 @@ inline constexpr Id kOne = 1;
 // As in memory that nothing has written.
 inline constexpr Id kAnything = 2;
 
+// Python gets integers as they are, and floating values as ids alone.
+inline bool is_bounded(DType dtype) { return is_float(dtype) || is_float8(dtype); }
+
 // A part of a list of ids. A list of one stands for that id everywhere.
 inline Ids block_of(std::span<const Id> ids, Span span) {
   if (ids.size() == 1) return Ids(span.count, ids[0]);
@@ -34,8 +37,9 @@ class Evaluator {
  public:
   enum class Kind : uint8_t {
     plain,
-    wide,  // an exact value, which the compute type may have to round
-    mask,  // a truth value
+    given,  // an exact value, as an input has it
+    wide,   // the same, but the compute type may have to round it
+    mask,   // a truth value
     sum,
     product,
     total,  // a sum that is kept as the tally of its terms
@@ -69,6 +73,10 @@ class Evaluator {
   virtual Bounded values(const Ids& ids) = 0;
   // The same, as arithmetic reads them.
   virtual Bounded operands(const Ids& ids) = 0;
+  // The same, for a function that has a pole at zero.
+  virtual Bounded divisors(const Ids& ids) { return operands(ids); }
+  // Whether it is a zero whose sign is certain to be +. Kernels often lose the sign of -0.
+  virtual bool is_plus_zero(Id /*id*/) { return false; }
   // With any last cast to this dtype undone: an output's own cast is the comparison's to make.
   virtual Ids before_cast(Ids ids, DType dtype) = 0;
 

@@ -28,69 +28,100 @@ double noise(uint64_t stream, Id id) {
 
 bool is_whole(double value) { return value == std::trunc(value); }
 
+// NaN if it is unknown.
+double value_of(const Number& number) {
+  if (number.flags != 0) return exact::only_value(number).value_or(NAN);
+  return std::isfinite(number.radius) ? number.mid : NAN;
+}
+
+Number number_of(double value, double radius = 0) {
+  if (std::isfinite(value)) return {value, radius};
+  return std::isnan(value) ? exact::kAnything : Number::exactly(value);
+}
+
 }  // namespace
 
-Sample::Sample(const Profile& profile, int index, const std::atomic<bool>* cancelled)
+Sample::Sample(const Profile& profile, const std::atomic<bool>* cancelled)
     : Evaluator(coarser(profile), cancelled),
-      points_{{0}, {1}, {NAN}},
-      stream_(static_cast<uint64_t>((index + 1) / 2) << 32),
-      direction_(index == 0       ? 0
-                 : index % 2 == 1 ? 1
-                                  : -1),
       unit_(arithmetic().profile().unit()),
       underflow_(profile.underflow()),
       tiny_(std::sqrt(profile.compute.smallest_normal())),
       huge_(std::sqrt(profile.compute.largest)) {}
 
-Sample::Point Sample::point_of(const Number& number) {
-  if (number.flags != 0) return {exact::only_value(number).value_or(NAN)};
-  return std::isfinite(number.radius) ? Point{number.mid, number.radius} : Point{NAN};
+void Sample::start(int index) {
+  points_ = {{0, 0}, {1, 1}, {NAN, NAN}};
+  casts_.clear();
+  stream_ = static_cast<uint64_t>((index + 1) / 2) << 32;
+  direction_ = index == 0 ? 0 : index % 2 == 1 ? 1 : -1;
 }
 
-void Sample::make_room(int64_t count) { spend(count * static_cast<int64_t>(sizeof(Point))); }
+void Sample::make_room(int64_t count) {
+  const size_t more = std::max(points_.size() + count, paid_points_) - paid_points_;
+  spend(static_cast<int64_t>(more * sizeof(Point)));
+  paid_points_ += more;
+}
 
 Sample::Point Sample::read(Id id) const {
-  auto [value, radius] = points_[std::abs(id)];
-  if (std::isinf(value) || (value == exact::kUndecided.mid && radius == exact::kUndecided.radius))
-    return {NAN};
+  Point point = points_[std::abs(id)];
   double share = direction_ * noise(stream_, std::abs(id));
   // After floor or round, only whole numbers are possible.
-  if (radius >= 0.5 && is_whole(value - radius) && is_whole(value + radius))
+  if (point.radius >= 0.5 && is_whole(point.value - point.radius) &&
+      is_whole(point.value + point.radius)) {
+    if (point.value == exact::kUndecided.mid) return {NAN, NAN};
     share = share > 0 ? 1 : -1;
-  value += share * radius;
-  return {id < 0 ? -value : value, radius};
+  }
+  const double sign = id < 0 ? -1 : 1;
+  point.value = sign * (point.value + share * point.radius);
+  point.unmoved *= sign;
+  return point;
 }
 
 bool Sample::is_small_integer(const Point& point) const {
-  return point.radius == 0 && is_whole(point.value) && std::abs(point.value) * unit_ < 1;
+  return point.radius == 0 && point.size() * unit_ < 1 && is_whole(point.value);
 }
 
-// A chain of sums may be added in any order, so its radius goes by all of its terms.
+// A chain of sums may be added in any order, so each radius goes by the terms and not by the sum.
 Sample::Point Sample::sum(const Point& a, const Point& b) const {
-  const double value = a.value + b.value;
-  if (is_small_integer(a) && is_small_integer(b)) return {value};
-  const double size = std::abs(a.value) + std::abs(b.value);
-  if (!(size < huge_ * huge_ / 4)) return {NAN};
-  return {value, std::max(a.radius, unit_ * std::abs(a.value)) +
-                     std::max(b.radius, unit_ * std::abs(b.value)) + underflow_};
+  Point result{a.value + b.value, a.unmoved + b.unmoved};
+  const double size = a.size() + b.size();
+  if (is_small_integer(a) && is_small_integer(b)) {
+    result.terms = size;
+  } else if (size < huge_ * huge_ / 4) {
+    result.radius = unit_ * size + underflow_;
+  } else if (!std::isinf(a.value) && !std::isinf(b.value)) {
+    result.value = NAN;
+  }
+  return result;
 }
 
 Sample::Point Sample::product(const Point& a, const Point& b) const {
-  const double value = a.value * b.value;
-  const auto [least, most] = std::minmax({std::abs(a.value), std::abs(b.value)});
+  Point result{a.value * b.value, a.unmoved * b.unmoved};
+  const double least = std::min(a.size(), b.size());
+  const double most = std::max(a.size(), b.size());
   // In another order of a longer product, a huge factor may overflow and a tiny one may vanish.
-  if (std::isnan(value) || most > huge_) return {NAN};
-  if (least == 0 || (is_small_integer(a) && is_small_integer(b) && is_small_integer({value})))
-    return {value};
-  return {value, std::abs(value) * (least < tiny_ ? 1 : unit_) + underflow_};
+  if (most > huge_) {
+    if (!std::isinf(most) || least < tiny_) result.value = NAN;
+  } else if (is_small_integer(a) && is_small_integer(b) && least * most * unit_ < 1) {
+    result.terms = least * most;
+  } else if (least > 0) {
+    result.radius = least * most * (least < tiny_ ? 1 : unit_) + underflow_;
+  }
+  return result;
 }
 
 void Sample::add_numbers(int64_t count, Kind /*kind*/,
                          const std::function<Bounded(Span)>& block_at) {
   make_room(count);
   for (const Span span : blocks(count)) {
-    const Bounded block = block_at(span);
-    for (int64_t i = 0; i < span.count; ++i) points_.push_back(point_of(block[i]));
+    stop_if_cancelled();
+    const Bounded moved = block_at(span);
+    gives_unmoved_ = true;
+    const Bounded unmoved = block_at(span);
+    gives_unmoved_ = false;
+    for (int64_t i = 0; i < span.count; ++i) {
+      const double value = value_of(moved[i]);
+      points_.push_back({value, value_of(unmoved[i]), std::isfinite(value) ? moved[i].radius : 0});
+    }
   }
 }
 
@@ -111,7 +142,8 @@ void Sample::add_cast(int64_t count, Ids operand, DType dtype) {
     for (int64_t i = 0; i < span.count; ++i) {
       Number after = exact::cast(block[i], dtype);
       // A kernel's own operand may be a few steps away, where the rounding is another.
-      if (is_floating && block[i].radius > 0) after.radius += 4 * format_of(dtype).spacing(after.mid);
+      if (is_floating && block[i].radius > 0)
+        after.radius += 2 * format_of(dtype).spacing(after.mid);
       block.set(i, after);
     }
     return block;
@@ -121,13 +153,10 @@ void Sample::add_cast(int64_t count, Ids operand, DType dtype) {
 
 void Sample::add_totals(const std::vector<int64_t>& ends, const FactorsAt& factors_at,
                         bool is_of_a_mean) {
-  struct Total {
-    Point sum;
-    double size = 0;
-    bool is_whole = true;
-  };
+  const Id first = top();
   make_room(std::ssize(ends));
-  std::vector<Total> totals(ends.size());
+  points_.resize(first + ends.size());
+  std::vector<char> is_rounded(ends.size(), static_cast<char>(is_of_a_mean));
   size_t which = 0;
   for (const Span span : blocks(ends.back())) {
     stop_if_cancelled();
@@ -137,40 +166,50 @@ void Sample::add_totals(const std::vector<int64_t>& ends, const FactorsAt& facto
       Point term = read(factors[0][i]);
       for (size_t other = 1; other < factors.size(); ++other)
         term = product(term, read(factors[other][i]));
-      Total& total = totals[which];
-      total.sum = {total.sum.value + term.value, total.sum.radius + term.radius};
-      total.size += std::abs(term.value);
-      total.is_whole &= is_small_integer(term);
+      Point& total = points_[first + which];
+      total = {total.value + term.value, total.unmoved + term.unmoved,
+               total.radius + (factors.size() > 1 ? term.radius : 0), total.terms + term.size()};
+      if (!is_small_integer(term)) is_rounded[which] = 1;
     }
   }
   for (size_t i = 0; i < ends.size(); ++i) {
-    const auto [point, size, is_whole] = totals[i];
-    const auto terms = static_cast<double>(ends[i] - (i > 0 ? ends[i - 1] : 0));
-    // The roundings of a long sum mostly cancel, but may all go one way at their real size.
-    const double roundings = std::sqrt(terms) + terms / kAmplification;
-    const bool is_exact = is_whole && !is_of_a_mean && is_small_integer({size});
-    points_.push_back({size < huge_ * huge_ / 4 ? point.value : NAN,
-                       is_exact ? 0 : point.radius + roundings * (unit_ * size + underflow_)});
+    Point& total = points_[first + i];
+    if (total.terms == 0 || (is_rounded[i] == 0 && is_small_integer(total))) continue;
+    // The roundings of a long sum may all go one way, but only at their real size.
+    const auto length = static_cast<double>(ends[i] - (i > 0 ? ends[i - 1] : 0));
+    total.radius += (1 + length / kAmplification) * unit_ * total.terms + length * underflow_;
+    if (!(total.terms < huge_ * huge_ / 4)) total.value = NAN;
+    total.terms = 0;
   }
 }
 
 Bounded Sample::values(const Ids& ids) {
   Bounded block(std::ssize(ids));
   for (int64_t i = 0; i < block.size(); ++i) {
-    const auto [stored, radius] = points_[std::abs(ids[i])];
-    const double value = ids[i] < 0 ? -stored : stored;
-    block.set(i, std::isfinite(value) ? Number{value, radius}
-                 : std::isnan(value)  ? exact::kAnything
-                                      : Number::exactly(value));
+    const Point& point = points_[std::abs(ids[i])];
+    const double sign = ids[i] < 0 ? -1 : 1;
+    block.set(i, gives_unmoved_ ? number_of(sign * point.unmoved)
+                                : number_of(sign * point.value, point.radius));
   }
   return block;
 }
 
 Bounded Sample::operands(const Ids& ids) {
+  if (gives_unmoved_) return values(ids);
+  Bounded block(std::ssize(ids));
+  for (int64_t i = 0; i < block.size(); ++i) block.set(i, number_of(read(ids[i]).value));
+  return block;
+}
+
+// Where a divisor is mostly error, a kernel's may be zero. No sample would ever hit that.
+Bounded Sample::divisors(const Ids& ids) {
+  if (gives_unmoved_) return values(ids);
   Bounded block(std::ssize(ids));
   for (int64_t i = 0; i < block.size(); ++i) {
-    const double value = read(ids[i]).value;
-    block.set(i, std::isnan(value) ? exact::kAnything : Number{value});
+    const Point point = read(ids[i]);
+    const bool is_firm = point.value == point.unmoved ||
+                         std::abs(point.value - point.unmoved) < std::abs(point.unmoved) / 2;
+    block.set(i, number_of(is_firm ? point.value : NAN));
   }
   return block;
 }

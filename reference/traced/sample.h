@@ -1,22 +1,26 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "reference/traced/evaluator.h"
 
 namespace opsieve::traced {
 
-// One run of a golden in Monte Carlo arithmetic. Each step is computed in f64, and its result is
+// Runs of a golden in Monte Carlo arithmetic. Each step is computed in f64, and its result is
 // then moved at random by 64 times what a rounding could do. Errors that cancel in a real kernel
 // cancel here too, which they never do in intervals.
 //
 // Sample 0 moves nothing. Samples 1 and 2 move every number in opposite directions, and so do 3
 // and 4, so that one of each pair crosses any jump that is near. A number is unknown if it depends
-// on an infinity, a NaN, an overflow or an undecided comparison.
+// on a NaN, an overflow, an undecided comparison or a divisor that is mostly rounding error.
 class Sample final : public Evaluator {
  public:
-  Sample(const Profile& profile, int index, const std::atomic<bool>* cancelled);
+  Sample(const Profile& profile, const std::atomic<bool>* cancelled);
 
+  // Forgets every number, and keeps their memory.
+  void start(int index);
   // Later numbers are not moved, so that a loop that waits for convergence can end.
   void stop_moving() { direction_ = 0; }
 
@@ -28,14 +32,21 @@ class Sample final : public Evaluator {
                   bool is_of_a_mean) override;
   Bounded values(const Ids& ids) override;
   Bounded operands(const Ids& ids) override;
+  Bounded divisors(const Ids& ids) override;
   Ids before_cast(Ids ids, DType dtype) override;
 
  private:
   struct Point {
     // NaN if it is unknown.
     double value = 0;
+    // What the value would be if nothing had been moved.
+    double unmoved = 0;
     // The size of the last step's own error. The errors of earlier steps are in `value`.
     double radius = 0;
+    // Of the terms of an exact sum. A kernel may meet them one by one, and then it rounds.
+    double terms = 0;
+
+    double size() const { return std::max(std::abs(value), terms); }
   };
   struct Cast {
     Id first;
@@ -44,7 +55,6 @@ class Sample final : public Evaluator {
     Ids operand;
   };
 
-  static Point point_of(const Number& number);
   void make_room(int64_t count);
   // With the value moved within the radius.
   Point read(Id id) const;
@@ -53,9 +63,11 @@ class Sample final : public Evaluator {
   bool is_small_integer(const Point& point) const;
 
   std::vector<Point> points_;
+  size_t paid_points_ = 0;
   std::vector<Cast> casts_;
-  uint64_t stream_;
-  double direction_;
+  uint64_t stream_ = 0;
+  double direction_ = 0;
+  bool gives_unmoved_ = false;
   double unit_;
   double underflow_;
   // Two numbers between these multiply with no underflow and no overflow.

@@ -1,6 +1,7 @@
 #include "reference/traced/steps.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "core/error.h"
@@ -105,7 +106,9 @@ class Applier {
     }
     require(std::ssize(ends) == step_.count && std::is_sorted(ends.begin(), ends.end()) &&
             ends.front() >= 0 && ends.back() == std::ssize(terms));
-    evaluator_.add_totals(ends, [&](Span span) { return std::vector<Ids>(1, block_of(terms, span)); }, step_.word == "mean");
+    evaluator_.add_totals(
+        ends, [&](Span span) { return std::vector<Ids>(1, block_of(terms, span)); },
+        step_.word == "mean");
   }
 
   // [batch, rows, length] and [batch, columns, length], and then rows and columns.
@@ -121,20 +124,23 @@ class Applier {
             std::ssize(right) == step_.count / rows * length);
     if (step_.count * length > kMostTermsOfAProduct)
       throw InputError("a matrix product of the golden has more than 2^28 terms");
-    evaluator_.add_totals(even_ends(length), [&](Span span) {
-      std::vector<Ids> factors(2);
-      for (int64_t term = span.begin, end = span.begin + span.count; term < end;) {
-        const int64_t row = term / length / columns;
-        const int64_t column = row / rows * columns + term / length % columns;
-        const int64_t run = std::min(length - term % length, end - term);
-        const auto of_left = left.begin() + row * length + term % length;
-        const auto of_right = right.begin() + column * length + term % length;
-        factors[0].insert(factors[0].end(), of_left, of_left + run);
-        factors[1].insert(factors[1].end(), of_right, of_right + run);
-        term += run;
-      }
-      return factors;
-    }, false);
+    evaluator_.add_totals(
+        even_ends(length),
+        [&](Span span) {
+          std::vector<Ids> factors(2);
+          for (int64_t term = span.begin, end = span.begin + span.count; term < end;) {
+            const int64_t row = term / length / columns;
+            const int64_t column = row / rows * columns + term / length % columns;
+            const int64_t run = std::min(length - term % length, end - term);
+            const auto of_left = left.begin() + row * length + term % length;
+            const auto of_right = right.begin() + column * length + term % length;
+            factors[0].insert(factors[0].end(), of_left, of_left + run);
+            factors[1].insert(factors[1].end(), of_right, of_right + run);
+            term += run;
+          }
+          return factors;
+        },
+        false);
   }
 
   template <class NumberAt>
@@ -223,12 +229,20 @@ class Applier {
         const Bounded x = evaluator_.values(block_of(ids, span));
         return tabulate(span.count, [&](int64_t i) { return map(x[i]); });
       }
-      const Bounded x = evaluator_.operands(block_of(ids, span));
+      const Ids some = block_of(ids, span);
+      const bool divides = name == "reciprocal" || name == "rsqrt";
+      const Bounded x =
+          divides || name == "log" ? evaluator_.divisors(some) : evaluator_.operands(some);
       if (name == "sigmoid") return f.sigmoid(x);
-      if (name == "rsqrt") return f.rsqrt(x);
-      require(kFunctions.contains(name));
-      const auto map = kFunctions.at(name);
-      return tabulate(span.count, [&](int64_t i) { return map(f.profile(), x[i]); });
+      const auto* map = kFunctions.find(name);
+      require(map != nullptr || name == "rsqrt");
+      Bounded y = map == nullptr
+                      ? f.rsqrt(x)
+                      : tabulate(span.count, [&](int64_t i) { return (*map)(f.profile(), x[i]); });
+      for (int64_t i = 0; divides && y.has_flags() && i < span.count; ++i) {
+        if (evaluator_.is_plus_zero(some[i])) y.set(i, Number::exactly(HUGE_VAL));
+      }
+      return y;
     });
   }
 
@@ -253,6 +267,34 @@ std::vector<Step> read_steps(std::string_view message) {
   }
   require(!steps.empty());
   return steps;
+}
+
+void write_step(const Step& step, std::string& message) {
+  const auto write_number = [&](size_t wide) {
+    const auto number = static_cast<uint32_t>(wide);
+    message.append(reinterpret_cast<const char*>(&number), sizeof number);
+  };
+  for (const std::string_view word : {step.name, step.word})
+    message.append(word).append(kWordBytes - word.size(), '\0');
+  write_number(step.count);
+  write_number(step.arrays.size());
+  for (const std::string_view array : step.arrays) {
+    write_number(array.size());
+    message += array;
+  }
+}
+
+int64_t terms_of(const Step& step) {
+  if (step.count == 0 || (step.name != "matmul" && !step.reduces_rows())) return 0;
+  require(!step.arrays.empty());
+  const auto ids = static_cast<int64_t>(step.arrays[0].size() / sizeof(Id));
+  return step.reduces_rows() ? ids : ids * numbers_in(step, 2).at(1);
+}
+
+int64_t work_of(const std::vector<Step>& steps) {
+  int64_t work = 0;
+  for (const Step& step : steps) work += step.count + terms_of(step);
+  return work;
 }
 
 Ids ids_in(const Step& step, size_t array, const Evaluator& evaluator) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,10 +16,18 @@ struct Step {
   // Of the numbers that it makes.
   int64_t count = 0;
   std::vector<std::string_view> arrays;
+
+  // Its first array holds a row of operands for each number.
+  bool reduces_rows() const { return name == "sum" || name == "amax" || name == "argmax"; }
 };
 
 // Throws DeviceError if the message is garbled. The steps view it.
 std::vector<Step> read_steps(std::string_view message);
+void write_step(const Step& step, std::string& message);
+// Of all the rows or matrix products of a step. Other steps have none.
+int64_t terms_of(const Step& step);
+// The numbers that the steps make, and their terms. The time that they take goes by this.
+int64_t work_of(const std::vector<Step>& steps);
 // An array of ids, each of which the evaluator has.
 Ids ids_in(const Step& step, size_t array, const Evaluator& evaluator);
 

@@ -176,6 +176,13 @@ Bounded Tape::operands(const Ids& ids) {
   return block;
 }
 
+bool Tape::is_plus_zero(Id id) {
+  const Node& node = node_of(id);
+  if (id < 0 || (node.kind != Kind::given && node.kind != Kind::wide)) return false;
+  const Number& number = node.numbers[id - node.first];
+  return number.flags == 0 && number.mid == 0 && !std::signbit(number.mid);
+}
+
 Ids Tape::before_cast(Ids ids, DType dtype) {
   for (Id& id : ids) {
     const Node& node = node_of(id);

@@ -26,6 +26,7 @@ class Tape final : public Evaluator {
                   bool is_of_a_mean) override;
   Bounded values(const Ids& ids) override;
   Bounded operands(const Ids& ids) override;
+  bool is_plus_zero(Id id) override;
   Ids before_cast(Ids ids, DType dtype) override;
 
  private:

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <utility>
 
 #include "core/error.h"
 #include "core/json.h"
 #include "reference/bounds/exact.h"
 #include "reference/traced/estimate.h"
 #include "reference/traced/sample.h"
+#include "reference/traced/slice.h"
 #include "reference/traced/tape.h"
 
 namespace opsieve::traced {
@@ -21,22 +23,29 @@ constexpr int kGolden = -1;
 constexpr size_t kMostPaths = 16;
 // The unmoved sample and three pairs. A golden with undecided branches gets more, to try them.
 constexpr int kSamples = 7;
-constexpr int kSamplesWithGuesses = 25;
+constexpr int kSamplesWithGuesses = 15;
 // The first pair of samples takes this many undecided branches all one way.
 constexpr int64_t kStubbornGuesses = 64;
 // A loop that asks more often than this is taken never to end.
 constexpr int64_t kMostBranches = 20000;
+// In the units of work_of. A trace that is larger than the first is estimated in a slice.
+constexpr int64_t kLargeWork = 1 << 22;
+constexpr int64_t kWorkOfASlice = 1 << 20;
+// Of all the paths of one case, and of all its samples. Each takes a few seconds.
+constexpr int64_t kMostWorkOfPaths = 1 << 25;
+constexpr int64_t kMostWorkOfSamples = 1 << 27;
+// With this much work for each number of its largest step, a trace may be an iteration.
+constexpr int64_t kLeastDepth = 32;
 constexpr size_t kLongestRemembered = 1 << 16;
 constexpr size_t kMostRememberedBytes = 1 << 23;
 
-// Python gets integers as they are, and floating values as ids alone.
-bool is_bounded(DType dtype) { return is_float(dtype) || is_float8(dtype); }
-
-std::vector<Number> numbers_of(const Ids& ids, Evaluator& evaluator, std::optional<DType> before_cast = {}) {
+std::vector<Number> numbers_of(const Ids& ids, Evaluator& evaluator,
+                               std::optional<DType> before_cast = {}) {
   std::vector<Number> numbers(ids.size());
   for (const Span span : blocks(std::ssize(ids))) {
     const Ids part = block_of(ids, span);
-    const Bounded block = evaluator.values(before_cast ? evaluator.before_cast(part, *before_cast) : part);
+    const Bounded block =
+        evaluator.values(before_cast ? evaluator.before_cast(part, *before_cast) : part);
     for (int64_t i = 0; i < span.count; ++i) numbers[span.begin + i] = block[i];
   }
   return numbers;
@@ -65,6 +74,35 @@ Number choice_of(const Number& number, int64_t above_least) {
   return {std::ceil(number.low()) + static_cast<double>(above_least)};
 }
 
+Lists elements_of(const Lists& lists, const Slice& slice) {
+  Lists part(lists.size());
+  for (size_t list = 0; list < lists.size(); ++list) {
+    for (const int64_t i : slice.elements.at(list)) part[list].push_back(lists[list].at(i));
+  }
+  return part;
+}
+
+void put_elements(const Lists& part, const Slice& slice, Lists& lists) {
+  for (size_t list = 0; list < lists.size(); ++list) {
+    for (size_t i = 0; i < part.at(list).size(); ++i)
+      lists[list].at(slice.elements[list].at(i)) = part[list][i];
+  }
+}
+
+Lists anything_for(const Call& call) {
+  Lists lists;
+  for (const auto& [name, spec] : call.outputs)
+    lists.emplace_back(element_count(spec.shape), exact::kAnything);
+  return lists;
+}
+
+Intervals named(Lists lists, const Call& call) {
+  Intervals outputs;
+  for (const auto& [name, spec] : call.outputs)
+    outputs.set(name, std::move(lists.at(outputs.size())));
+  return outputs;
+}
+
 }  // namespace
 
 // One function on one call, which may be run several times.
@@ -77,10 +115,41 @@ struct Tracer::Task {
   std::string request;
   // All of the function's steps, if it asked no question.
   std::string trace;
+  // Otherwise a conversation that has begun, and the steps up to its first question.
+  Conversation say;
+  std::string opening;
+  // Of the steps that have been followed.
+  int64_t work = 0;
   // Some of its arithmetic is in a type narrower than f64.
   bool is_narrow = false;
   // Its intervals have been derived, so it is now being sampled.
   bool is_sampled = false;
+  // Its trace is a slice, which holds the inputs.
+  bool is_part = false;
+
+  // Empty unless the trace is large, and some elements depend on little of it.
+  std::optional<Slice> slice() const {
+    if (trace.empty()) return std::nullopt;
+    const std::vector<Step> steps = read_steps(trace);
+    return work_of(steps) > kLargeWork ? slice_of(steps, call, kWorkOfASlice) : std::nullopt;
+  }
+
+  Task part(const Slice& slice) const {
+    return {.law = law,
+            .call = call,
+            .given = given,
+            .profile = profile,
+            .trace = slice.trace,
+            .is_part = true};
+  }
+
+  // For each output.
+  std::vector<std::vector<size_t>> wide_among(const Lists& lists) const {
+    std::vector<std::vector<size_t>> wide;
+    for (const auto& [name, spec] : call.outputs)
+      wide.push_back(wide_elements(lists.at(wide.size()), spec.dtype, profile));
+    return wide;
+  }
 };
 
 std::string Tracer::request_for(int law, const Call& call) const {
@@ -126,32 +195,45 @@ void Tracer::remember(const std::string& request, const std::string& trace) cons
   traces_.emplace(request, trace);
 }
 
-std::optional<Tracer::Lists> Tracer::follow(Task& task, Evaluator& evaluator,
-                                            const Decide& decide) const {
+void Tracer::open(Task& task) const {
+  if (task.trace.empty() && !task.say) task.trace = recall(task.request);
+  if (!task.trace.empty() || task.say) return;
+  Conversation say = connect_();
+  std::string message = say(task.request);
+  const std::string_view last = read_steps(message).back().name;
+  if (last == "done") remember(task.request, message);
+  if (last == "ask" || last == "branch") {
+    task.say = std::move(say);
+    task.opening = std::move(message);
+  } else {
+    task.trace = std::move(message);
+  }
+}
+
+std::optional<Lists> Tracer::follow(Task& task, Evaluator& evaluator, const Decide& decide) const {
   for (const auto& [name, tensor] : task.call.inputs) {
-    if (is_bounded(tensor.dtype)) evaluator.add_values(tensor);
+    if (is_bounded(tensor.dtype) && !task.is_part) evaluator.add_values(tensor);
   }
   for (const auto& output : task.given) {
     evaluator.add_numbers(std::ssize(output.second), Evaluator::Kind::plain,
                           [&](Span span) { return block_of(output.second, span); });
   }
-  Conversation say;
-  if (task.trace.empty()) task.trace = recall(task.request);
-  std::string message = task.trace.empty() ? (say = connect_())(task.request) : "";
+  open(task);
+  const Conversation say = std::exchange(task.say, {});
+  std::string message = std::exchange(task.opening, {});
   const Leeway leeway{settings_.any_tie, task.law != kGolden};
   Lists results;
-  for (bool is_first = true;; is_first = false) {
+  while (true) {
+    const std::vector<Step> steps = read_steps(say ? message : task.trace);
+    task.work += work_of(steps);
     std::string reply;
-    for (const Step& step : read_steps(say ? message : task.trace)) {
+    for (const Step& step : steps) {
       // A sample may take a branch that no kernel takes, so what goes wrong there blames nobody.
       if (step.name == "undecided" || (step.name == "mistake" && task.is_sampled))
         return std::nullopt;
       if (step.name == "mistake") throw GoldenError("{}", step.arrays.at(0));
       if (step.name == "too large") throw InputError("the golden's tensors are too large to bound");
-      if (step.name == "done") {
-        if (is_first && say) remember(task.request, task.trace = std::move(message));
-        return results;
-      }
+      if (step.name == "done") return results;
       if (step.name == "narrow") {
         task.is_narrow = true;
       } else if (step.name == "result") {
@@ -165,26 +247,31 @@ std::optional<Tracer::Lists> Tracer::follow(Task& task, Evaluator& evaluator,
         apply(step, leeway, evaluator);
       }
     }
-    if (reply.empty()) throw DeviceError("the trace of a golden is cut short");
+    if (reply.empty() || !say) throw DeviceError("the trace of a golden is cut short");
     message = say(reply);
   }
 }
 
-std::optional<Tracer::Lists> Tracer::derive(Task& task) const {
+std::optional<Lists> Tracer::derive(Task& task) const {
   std::optional<Lists> all;
   // For each undecided whole number on a path, how far above its least it is taken.
   std::vector<std::vector<int64_t>> paths(1);
   for (size_t next = 0; next < paths.size(); ++next) {
     std::vector<int64_t> path = paths[next];
     size_t turns = 0;
+    task.work = 0;
     Tape tape(task.profile, settings_.distributes, settings_.cancelled);
     std::optional<Lists> one = follow(task, tape, [&](const Number& number) {
       const int64_t others = choices_above_least(number);
-      if (others > 0 && turns == path.size()) {
+      if (others == 0) return number;
+      if (turns == path.size()) {
         for (int64_t other = 1; other <= others; ++other) paths.emplace_back(path).push_back(other);
         path.push_back(0);
       }
-      return others == 0 || paths.size() > kMostPaths ? number : choice_of(number, path[turns++]);
+      // One undecided branch is always followed both ways.
+      const bool is_too_much =
+          paths.size() > kMostPaths || (std::ssize(paths) - 2) * task.work > kMostWorkOfPaths;
+      return is_too_much ? number : choice_of(number, path[turns++]);
     });
     if (task.is_narrow && task.profile.is_f64()) {
       task.profile = task.profile.computing_in(DType::f32);
@@ -202,60 +289,101 @@ std::optional<Tracer::Lists> Tracer::derive(Task& task) const {
   return all;
 }
 
-Intervals Tracer::derive_outputs(Task& task) const {
-  std::optional<Lists> lists = derive(task);
-  Intervals outputs;
-  for (const auto& [name, spec] : task.call.outputs) {
-    const auto count = static_cast<size_t>(element_count(spec.shape));
-    std::vector<Number> numbers =
-        lists ? std::move(lists->at(outputs.size())) : std::vector(count, exact::kAnything);
-    if (numbers.size() != count) throw DeviceError("the trace of a golden is garbled");
-    outputs.set(name, std::move(numbers));
+bool Tracer::is_hopeless(Task& task, Lists& outputs) const {
+  if (task.trace.empty()) return false;
+  const std::vector<Step> steps = read_steps(task.trace);
+  const int64_t largest = std::ranges::max(steps, {}, &Step::count).count;
+  const std::optional<Slice> slice =
+      work_of(steps) > kLeastDepth * largest ? task.slice() : std::nullopt;
+  if (!slice) return false;
+  Task part = task.part(*slice);
+  const std::optional<Lists> lists = derive(part);
+  task.profile = part.profile;
+  if (!lists) return false;
+  const std::vector<std::vector<size_t>> wide = task.wide_among(*lists);
+  for (size_t i = 0; i < wide.size(); ++i) {
+    if (2 * wide[i].size() < (*lists)[i].size()) return false;
   }
-  return outputs;
+  outputs = anything_for(task.call);
+  put_elements(*lists, *slice, outputs);
+  return true;
 }
 
-void Tracer::estimate(Task& task, Intervals& outputs) const {
+Lists Tracer::derive_outputs(Task& task) const {
+  open(task);
+  if (Lists outputs; is_hopeless(task, outputs)) return outputs;
+  std::optional<Lists> lists = derive(task);
+  if (!lists) return anything_for(task.call);
+  size_t list = 0;
+  for (const auto& [name, spec] : task.call.outputs) {
+    if (std::ssize(lists->at(list++)) != element_count(spec.shape))
+      throw DeviceError("the trace of a golden is garbled");
+  }
+  return std::move(*lists);
+}
+
+void Tracer::estimate(Task& task, Lists& outputs) const {
   std::vector<Estimate> estimates;
-  for (auto& [name, numbers] : outputs)
-    estimates.emplace_back(numbers, task.call.outputs.at(name).dtype);
+  bool is_needed = false;
+  for (const std::vector<size_t>& wide : task.wide_among(outputs)) {
+    is_needed |= 2 * wide.size() > outputs[estimates.size()].size();
+    estimates.emplace_back(wide);
+  }
   task.is_sampled = true;
+  Sample sample(task.profile, settings_.cancelled);
   int64_t unmoved_branches = 0;
   for (int index = 0, samples = kSamples; index < samples; ++index) {
-    if (std::none_of(estimates.begin(), estimates.end(), std::mem_fn(&Estimate::is_open))) return;
-    Sample sample(task.profile, index, settings_.cancelled);
+    if (std::ranges::none_of(estimates, &Estimate::is_open)) return;
+    if (task.work * samples > kMostWorkOfSamples) {
+      if (is_needed) throw InputError("the golden's bounds would take too long to estimate");
+      return;
+    }
+    task.work = 0;
+    sample.start(index);
     std::mt19937 coin(index);
     int64_t branches = 0;
     int64_t guesses = 0;
     const std::optional<Lists> lists = follow(task, sample, [&](const Number& number) {
       if (++branches > kMostBranches) return exact::kAnything;
       if (branches > 2 * unmoved_branches + kStubbornGuesses) sample.stop_moving();
-      const int64_t others = choices_above_least(number);
-      if (others == 0) return number;
+      // Of more than two choices, the samples might miss the one that matters.
+      if (choices_above_least(number) != 1) return number;
       samples = kSamplesWithGuesses;
       const bool is_stubborn = (index == 1 || index == 2) && ++guesses <= kStubbornGuesses;
-      return choice_of(number, is_stubborn ? (index - 1) * others
-                                           : static_cast<int64_t>(coin()) % (others + 1));
+      return choice_of(number, is_stubborn ? index - 1 : static_cast<int64_t>(coin() % 2));
     });
     if (!lists) return;
     if (index == 0) unmoved_branches = branches;
     for (size_t i = 0; i < estimates.size(); ++i) estimates[i].add(lists->at(i));
   }
-  for (Estimate& each : estimates) each.apply(task.profile);
+  for (size_t i = 0; i < estimates.size(); ++i) estimates[i].narrow(outputs[i], task.profile);
 }
 
 Intervals Tracer::golden(const Call& call, const Profile& profile) const {
   const Intervals none;
   Task task{kGolden, call, none, profile, request_for(kGolden, call)};
-  Intervals outputs = derive_outputs(task);
-  estimate(task, outputs);
-  return outputs;
+  Lists outputs = derive_outputs(task);
+  const std::vector<std::vector<size_t>> wide = task.wide_among(outputs);
+  if (std::ranges::all_of(wide, [](const auto& each) { return each.empty(); }))
+    return named(std::move(outputs), call);
+  if (const std::optional<Slice> slice = task.slice()) {
+    Task part = task.part(*slice);
+    Lists some = elements_of(outputs, *slice);
+    estimate(part, some);
+    for (size_t list = 0; list < wide.size(); ++list) {
+      for (const size_t i : wide[list]) outputs[list][i].flags |= kPassedOver;
+    }
+    put_elements(some, *slice, outputs);
+  } else {
+    estimate(task, outputs);
+  }
+  return named(std::move(outputs), call);
 }
 
 Intervals Tracer::derived(const Call& call, const Profile& profile) const {
   const Intervals none;
   Task task{kGolden, call, none, profile, request_for(kGolden, call)};
-  return derive_outputs(task);
+  return named(derive_outputs(task), call);
 }
 
 std::vector<Number> Tracer::law(int law, const Call& call, const Intervals& outputs,

@@ -16,6 +16,8 @@ using Connect = std::function<Conversation()>;
 
 // The numbers of some tensors, each in row-major order.
 using Intervals = Named<std::vector<Number>>;
+// The same, in the order of a function's results.
+using Lists = std::vector<std::vector<Number>>;
 Bounded block_of(const std::vector<Number>& numbers, Span span);
 
 // Bounds the results of an operator file's functions. Python runs them on ids and reports what was
@@ -44,15 +46,18 @@ class Tracer {
 
  private:
   struct Task;
-  using Lists = std::vector<std::vector<Number>>;
   // Gives a whole number that the golden branches on one value, or returns it undecided.
   using Decide = std::function<Number(const Number&)>;
 
   std::string request_for(int law, const Call& call) const;
+  // Gets the whole trace, or else starts a conversation.
+  void open(Task& task) const;
   // Over every way that the function may branch. Empty if the bounds cannot follow it.
   std::optional<Lists> derive(Task& task) const;
-  Intervals derive_outputs(Task& task) const;
-  void estimate(Task& task, Intervals& outputs) const;
+  Lists derive_outputs(Task& task) const;
+  // Whether a small part of a large trace shows that all of its intervals would tell nothing.
+  bool is_hopeless(Task& task, Lists& outputs) const;
+  void estimate(Task& task, Lists& outputs) const;
   // One way through the function. Empty if a branch stayed undecided.
   std::optional<Lists> follow(Task& task, Evaluator& evaluator, const Decide& decide) const;
   std::string recall(const std::string& request) const;

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 from .tape import Tape
-from .values import Like, Values, anything, maximum, minimum, step, values_of, where
+from .values import Like, Values, maximum, minimum, step, values_of, where
 
 exp, log, sqrt, rsqrt = (partial(step, name) for name in ("exp", "log", "sqrt", "rsqrt"))
 sigmoid, tanh, erf = (partial(step, name) for name in ("sigmoid", "tanh", "erf"))
@@ -57,9 +57,21 @@ def power(base: Like, exponent: Like) -> Values:
         if exponent in range(-_HIGHEST_PRODUCT_POWER, _HIGHEST_PRODUCT_POWER + 1):
             factors = [x if exponent > 0 else step("reciprocal", x)] * int(abs(exponent))
             return reduce(operator.mul, factors) if len(factors) > 1 else Values(factors[0].ids + 0)
-    # For another base, the result depends on whether the exponent is whole.
-    is_ordinary = (x > 0) & (x < math.inf) & (abs(values_of(exponent)) < math.inf)
-    return where(is_ordinary, exp(log(x) * exponent), anything())
+    return _any_power(x, values_of(exponent))
+
+
+def _any_power(x: Values, exponent: Values) -> Values:
+    """As C's pow."""
+    size = abs(x)
+    is_endless = abs(exponent).equals(math.inf)
+    limit = where(isnan(x), x, where((size > 1).equals(exponent > 0), math.inf, 0))
+    result = where(is_endless, limit, exp(log(size) * exponent))
+    result = where(exponent.equals(0) | x.equals(1) | (size.equals(1) & is_endless), 1, result)
+    is_whole = floor(exponent).equals(exponent)
+    half = where(is_whole, exponent, 0) * 0.5
+    is_negative = (x < 0) | (x.equals(0) & (step("reciprocal", x) < 0))
+    signed = where(is_negative & ~floor(half).equals(half), -result, result)
+    return where((x < 0) & (x > -math.inf) & ~is_whole, math.nan, signed)
 
 
 def clamp(x: Values, min: Like | None = None, max: Like | None = None) -> Values:

@@ -18,7 +18,7 @@ DTYPE_NAMES = {dtype: name for name, dtype in TORCH_DTYPES.items()}
 
 _HEADER = struct.Struct("16s16sII")
 _LENGTH = struct.Struct("I")
-_MOST_IDS = 1 << 28
+_MOST_IDS = 1 << 27
 
 
 # These are no Exceptions, which a golden might catch.
