@@ -170,7 +170,9 @@ def main() -> int:
     with ThreadPoolExecutor(options.jobs) as pool:
         alone = [Kernel(each[0], (fault,)) for fault, each in chips.items()]
         is_met = measure_alone(runner, alone, pool)
-        found = (p for p in all_pairs(chips, options.seed) if all(map(runner.check, p.each_alone())))
+        found = (
+            p for p in all_pairs(chips, options.seed) if all(map(runner.check, p.each_alone()))
+        )
         if pairs := list(itertools.islice(found, options.pairs)):
             is_met &= measure_pairs(runner, pairs, pool)
     return 0 if is_met else 1

@@ -38,6 +38,7 @@ std::vector<CaseInput> read_case_inputs(const std::vector<std::filesystem::path>
 // findings of operator files that the command has not named. `out` is where the run saves its own,
 // if it does: a folder that holds those is refused.
 std::vector<Finding> read_known(const std::vector<std::filesystem::path>& paths,
-                                const Catalog& catalog, int64_t max_bytes, const std::optional<std::filesystem::path>& out);
+                                const Catalog& catalog, int64_t max_bytes,
+                                const std::optional<std::filesystem::path>& out);
 
 }  // namespace opsieve

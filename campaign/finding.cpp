@@ -224,7 +224,8 @@ void read_finding(const Field& section, const CaseContext& context, Finding& fin
   for (const Field& item : section.items_at("measurements"))
     finding.measurements.push_back(read_measurement(item));
   const std::optional<Field> invalid = section.find("invalid");
-  finding.is_invalid = (invalid && invalid->scalar() != Value(false)) || finding.failure.check == Check::accepted_invalid;
+  finding.is_invalid = (invalid && invalid->scalar() != Value(false)) ||
+                       finding.failure.check == Check::accepted_invalid;
   finding.operator_file = text_at(section, "operator_file");
   finding.version = text_at(section, "version");
   read_provenance(section, finding.device, finding.target);

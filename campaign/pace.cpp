@@ -29,7 +29,8 @@ bool Pace::admits(std::string_view size_class, int64_t elements) {
   const double spent = own != nullptr ? own->seconds : 0;
   // A class may run a little ahead, so that it is not kept from its first cases.
   const bool is_in_share = spent + expected / 2 <= kMostShareOfAClass * (seconds_ + allowed_ / 10);
-  const bool is_admitted = elements <= kAlwaysAdmitted || (is_in_share && has_time_for(size_class, elements)) ||
+  const bool is_admitted = elements <= kAlwaysAdmitted ||
+                           (is_in_share && has_time_for(size_class, elements)) ||
                            passed_over_ >= kMostPassedOverInARow;
   passed_over_ = is_admitted ? 0 : passed_over_ + 1;
   return is_admitted;

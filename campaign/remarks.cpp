@@ -43,7 +43,8 @@ bool passes_under(const Standard& standard, const Finding& finding, const Judge&
 }
 
 // A golden that is written in f16 is still held to f32 inside.
-void add_narrower_arithmetic(Finding& finding, const Judge& judge, const std::vector<Case>& larger) {
+void add_narrower_arithmetic(Finding& finding, const Judge& judge,
+                             const std::vector<Case>& larger) {
   if (!judge.subject_of(finding.minimal).schema().is_declared) return;
   Standard eager = judge.standard();
   eager.target.profile.eager = true;
@@ -60,8 +61,7 @@ void add_looser_accuracy(Finding& finding, const Judge& judge, const std::vector
   // Past 64 times the assumed error, a function is no longer an f32 one.
   for (int step = 0; step < 3; ++step) {
     accuracy = {accuracy.sigmoid * 4, accuracy.rsqrt * 4, accuracy.exp * (is_declared ? 4 : 1)};
-    if (!passes_under(looser, finding, judge, larger))
-      continue;
+    if (!passes_under(looser, finding, judge, larger)) continue;
     finding.remarks.push_back(
         fmt::format("the accuracy of {} is assumed; this case passes with --profile {}",
                     is_declared ? "functions" : "sigmoid and rsqrt", looser.target.profile.text()));

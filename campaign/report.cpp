@@ -20,8 +20,9 @@ std::string describe_bounds(const std::string& name, const Tally& tally) {
   }
   const Sharpness& sharpness = tally.sharpness;
   if (sharpness.estimated > 0 && 100 * sharpness.estimated >= sharpness.elements) {
-    text += fmt::format("{}: {}% of the elements were held to an estimated bound\n", name,
-                        100 * sharpness.estimated / std::max(sharpness.elements, sharpness.estimated));
+    text +=
+        fmt::format("{}: {}% of the elements were held to an estimated bound\n", name,
+                    100 * sharpness.estimated / std::max(sharpness.elements, sharpness.estimated));
   }
   return text;
 }
@@ -76,7 +77,8 @@ std::string describe_sizes_not_reached(const RunSummary& summary) {
   Named<std::vector<std::string>> operators_by_sizes;
   size_t searched = 0;
   for (const auto& [name, tally] : summary.operators) {
-    if (tally.answers() == 0 && tally.unsupported + tally.declined > 0) continue;  // the device lacks it
+    if (tally.answers() == 0 && tally.unsupported + tally.declined > 0)
+      continue;  // the device lacks it
     ++searched;
     const std::string sizes = join(tally.sizes_not_reached(), ", ");
     if (sizes.empty()) continue;
@@ -185,14 +187,15 @@ std::string describe_outcome(const RunSummary& summary) {
                                     : plural(found, has_known ? "new finding" : "finding");
   if (summary.operators.empty() && found > 0) return findings + ", with no record of the run";
   const RunOutcome outcome = outcome_of(summary);
-  return fmt::format("{} judged in {:.1f} s: {}{}", plural(summary.judged(), "case"), summary.seconds,
-                     outcome == RunOutcome::no_verdict ? "no verdict" : findings,
+  return fmt::format("{} judged in {:.1f} s: {}{}", plural(summary.judged(), "case"),
+                     summary.seconds, outcome == RunOutcome::no_verdict ? "no verdict" : findings,
                      outcome == RunOutcome::pass ? describe_sizes_not_reached(summary) : "");
 }
 
 std::string describe(const RunSummary& summary) {
   return describe_coverage(summary.operators) + describe_table(summary.operators) +
-         describe_caveats(summary) + describe_shortfalls(summary) + printable(describe_outcome(summary)) + "\n";
+         describe_caveats(summary) + describe_shortfalls(summary) +
+         printable(describe_outcome(summary)) + "\n";
 }
 
 std::string printable(std::string_view text, std::string_view indent) {

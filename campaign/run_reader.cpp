@@ -57,7 +57,8 @@ Tally read_tally(const Field& field) {
     for (const auto& [feature, counts] : members_at(field, name))
       (tally.*table).set(feature, read_counts(counts));
   }
-  for (const Field& name : field.items_at("size_classes")) tally.size_classes.push_back(name.text());
+  for (const Field& name : field.items_at("size_classes"))
+    tally.size_classes.push_back(name.text());
   if (tally.judged() != count_of(field.at("cases")))
     field.at("cases").fail("is not the sum of passed, invalid_refused and failed");
   return tally;

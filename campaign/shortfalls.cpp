@@ -32,7 +32,8 @@ bool is_untested(Cause cause, int64_t untested, int64_t tested) {
          tested * kCasesPerTestedCase < untested + tested;
 }
 
-// A kernel may turn down views without saying so, and a card may be too small for the largest class.
+// A kernel may turn down views without saying so, and a card may be too small for the largest
+// class.
 bool may_go_untested(const std::string& feature, const std::string& value) {
   return feature.ends_with(".layout") || (feature == kSizeFeature && !is_ordinary_size(value));
 }
@@ -166,7 +167,8 @@ std::vector<Shortfall> shortfalls_of(const std::string& op, const Tally& tally, 
   if (is_a_search) {
     add_untested_groups(op, tally, Cause::not_run, shortfalls);
   } else if (tally.lost > 0) {
-    shortfalls.push_back(untested_cases(Cause::not_run, op, tally, tally.lost, tally.drawn(), "", ""));
+    shortfalls.push_back(
+        untested_cases(Cause::not_run, op, tally, tally.lost, tally.drawn(), "", ""));
   }
   if (tally.vague > 0 && tally.tested() == 0) {
     shortfalls.push_back(

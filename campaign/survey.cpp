@@ -27,10 +27,10 @@ class Survey {
         most_elements_(std::max(kAlwaysAffordable, 4 * finding.input_elements())) {}
 
   std::optional<Case> run() {
-    const Case base = finding_.needs_its_values()
-                          ? finding_.minimal
-                          : with_ordinary_values(finding_.minimal,
-                                                 data_tensors(finding_.minimal, schema_), 0);
+    const Case base =
+        finding_.needs_its_values()
+            ? finding_.minimal
+            : with_ordinary_values(finding_.minimal, data_tensors(finding_.minimal, schema_), 0);
     // A slight error shows in so few elements only by luck.
     if (finding_.failure.damage != kSlightDamage) observe(base);
     const Case larger = roomy(base);
@@ -116,8 +116,8 @@ class Survey {
     const OutputSpec* output = outputs.find(failure.part);
     const std::string& extent = larger.verdict.find(failure)->extent;
     if (output == nullptr || extent.empty()) return;
-    failure.extent =
-        fmt::format("{} (in a larger {}, of {})", extent, failure.part, format_shape(output->shape));
+    failure.extent = fmt::format("{} (in a larger {}, of {})", extent, failure.part,
+                                 format_shape(output->shape));
   }
 
   // Whether the symptom comes wherever the bug does, if the case has that output at all.

@@ -160,7 +160,8 @@ void Tally::add(const Verdict& verdict) {
 void Tally::add(const Tally& other) {
   for (const auto& [name, count] : kTallyCounts) this->*count += other.*count;
   for (const auto& [name, reasons] : kTallyReasons) {
-    for (const auto& [reason, count] : other.*reasons) reason_count(this->*reasons, reason) += count;
+    for (const auto& [reason, count] : other.*reasons)
+      reason_count(this->*reasons, reason) += count;
   }
   for (const auto& [name, table] : kTallyTables) {
     for (const auto& [feature, counts] : other.*table) {

@@ -74,7 +74,8 @@ void check(Session& session, bool has_own_limit) {
     plan.around =
         read_seeds(arguments.around, session.named_operators(), session.catalog(), session.scope());
   }
-  std::vector<std::string> names = plan.around.empty() ? session.named_operators() : plan.around.names();
+  std::vector<std::string> names =
+      plan.around.empty() ? session.named_operators() : plan.around.names();
   if (names.empty()) {
     for (const Subject& subject : session.catalog()) {
       if (!subject.schema().is_declared) names.push_back(subject.name());

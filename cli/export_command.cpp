@@ -73,8 +73,8 @@ std::vector<std::string> places_for(const std::vector<CaseInput>& inputs, const 
   return places;
 }
 
-void write_export(const std::string& format,
-                  const Reproduction& reproduction, const std::string& out) {
+void write_export(const std::string& format, const Reproduction& reproduction,
+                  const std::string& out) {
   if (is_of_tensors(format)) {
     write_tensor_folder(reproduction, format == "npy" ? ArrayFormat::npy : ArrayFormat::bin, out);
   } else {

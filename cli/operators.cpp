@@ -132,8 +132,8 @@ std::vector<std::string> Operators::load(const std::string& file, bool is_shippe
       d.schema.file = file;
     }
     signatures_.set(name, signature_of(d));
-    catalog_.add(
-        declared::subject_of(std::move(d), [goldens = goldens_] { return goldens->connect(); }, &interrupted));
+    catalog_.add(declared::subject_of(
+        std::move(d), [goldens = goldens_] { return goldens->connect(); }, &interrupted));
   }
   return names;
 }

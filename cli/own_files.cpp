@@ -34,7 +34,8 @@ bool is_of_kind(std::string_view text, FileKind kind) {
       return head.starts_with("{\n  \"version\": ") && has_keys({"devices", "usable", "remedy"});
     case FileKind::junit:
       return head.starts_with("<?xml") && includes(head, "<testsuites name=\"opsieve\"");
-    case FileKind::html: return head.starts_with("<!DOCTYPE") && includes(head, "<title>opsieve on ");
+    case FileKind::html:
+      return head.starts_with("<!DOCTYPE") && includes(head, "<title>opsieve on ");
     case FileKind::python_test: return head.starts_with("# Exported by opsieve ");
     case FileKind::cpp_program:
       return head.starts_with("//") &&
@@ -47,10 +48,11 @@ bool is_of_kind(std::string_view text, FileKind kind) {
 }
 
 std::string_view name_of(FileKind kind) {
-  constexpr std::string_view kNames[] = {
-      "a JSON report",     "a run's record", "a report of an import", "a list of operators",
-      "a list of devices", "a JUnit report", "an HTML report",        "an exported Python test",
-      "an exported C++ program", "an exported bug report"};
+  constexpr std::string_view kNames[] = {"a JSON report",           "a run's record",
+                                         "a report of an import",   "a list of operators",
+                                         "a list of devices",       "a JUnit report",
+                                         "an HTML report",          "an exported Python test",
+                                         "an exported C++ program", "an exported bug report"};
   return kNames[static_cast<size_t>(kind)];
 }
 

@@ -22,7 +22,8 @@ void write_output(const std::string& file, std::string_view text);
 void write_json(const std::string& file, const Json& json);
 
 // Throws InputError now if a report could not be written later.
-void check_reports_writable(const Arguments& arguments, FileKind kind_of_json = FileKind::run_report);
+void check_reports_writable(const Arguments& arguments,
+                            FileKind kind_of_json = FileKind::run_report);
 // Findings' files are given relative to `out`.
 void write_reports(const Arguments& arguments, const RunSummary& summary, const Catalog& catalog,
                    const std::filesystem::path& out);

@@ -23,7 +23,8 @@ constexpr Style kLineStarts[] = {
     {"ok ", kGreen},           {"fixed: ", kGreen},      {"known ", kYellow},
     {"known: ", kYellow},      {"skipped ", kYellow},    {"missing ", kYellow},
     {"incomplete: ", kYellow}, {"  only when: ", kBold}, {"  or when: ", kBold}};
-constexpr Style kLineEnds[] = {{" no verdict", kYellow}, {" no findings", kGreen},
+constexpr Style kLineEnds[] = {{" no verdict", kYellow},
+                               {" no findings", kGreen},
                                {" no new findings", kGreen},
                                {" finding", kRed},
                                {" findings", kRed}};
@@ -50,7 +51,8 @@ std::string in_colour(const std::string& line) {
   const std::string words = split(line.substr(outcome + 4), ';').front();
   for (const auto& [end, style] : kLineEnds) {
     if ((" " + words).ends_with(end))
-      return line.substr(0, outcome + 4) + painted(words, style) + line.substr(outcome + 4 + words.size());
+      return line.substr(0, outcome + 4) + painted(words, style) +
+             line.substr(outcome + 4 + words.size());
   }
   return line;
 }

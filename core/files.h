@@ -25,8 +25,8 @@ void check_writable_folder(const std::filesystem::path& folder);
 // Whether `path` is `folder` or lies below it, once links are followed. Neither need exist.
 bool lies_in(const std::filesystem::path& path, const std::filesystem::path& folder);
 
-// Lists the folders of a tree. It follows links, and enters no folder twice, since links may lead in
-// a circle.
+// Lists the folders of a tree. It follows links, and enters no folder twice, since links may lead
+// in a circle.
 class FolderWalk {
  public:
   // What the folder holds, in order, without hidden names. Nothing if it has been entered before. A

@@ -162,7 +162,12 @@ Failure Damage::failure(const std::string& name, const Tensor& output) const {
   }
   const WrongRange rows{first_index_ / columns.size, last_index_ / columns.size,
                         output.count() / columns.size};
-  return {{Check::value, name, std::string(shown_kind_)}, evidence, describe(), count_, columns, rows,
+  return {{Check::value, name, std::string(shown_kind_)},
+          evidence,
+          describe(),
+          count_,
+          columns,
+          rows,
           relative_error_};
 }
 

@@ -98,8 +98,7 @@ class PythonProtocol final : public worker::Protocol {
 
   DeviceInfo read_greeting(std::string_view message) override {
     const Field greeting = Field::parse(message);
-    if (const auto error = greeting.find("input_error"))
-      throw InputError("{}", error->text());
+    if (const auto error = greeting.find("input_error")) throw InputError("{}", error->text());
     if (const auto error = greeting.find("device_error"))
       throw DeviceError("{} cannot start:\n{}", settings_.spec, error->text());
     DeviceInfo info{.spec = settings_.spec,
@@ -111,8 +110,8 @@ class PythonProtocol final : public worker::Protocol {
                     .recompiled_for = greeting.at("recompiled_for").texts()};
     for (const auto& [name, fact] : greeting.at("facts").members())
       info.facts.set(name, fact.text());
-    // Operator files' own kernels meet the limits of the card that they run on. They need not be the
-    // vendor's kernels, so neither its rounding nor its promise of equal bits is assumed.
+    // Operator files' own kernels meet the limits of the card that they run on. They need not be
+    // the vendor's kernels, so neither its rounding nor its promise of equal bits is assumed.
     const std::string* card = info.facts.find("card");
     if (settings_.name.empty() && card != nullptr && !target_of_soc(*card).empty()) {
       info.target = target_of_soc(*card);

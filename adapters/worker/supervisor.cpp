@@ -36,7 +36,9 @@ class Supervisor final : public Device {
         timeout_seconds_(options.timeout_seconds),
         process_(protocol_->arguments(), arena_.file(), options.cancelled) {
     process_.on_long_wait = [this, say = options.say_while_waiting](double waited, double limit) {
-      if (say) say(fmt::format("{}: no answer for {:.0f} s; waiting up to {:.0f} s", spec_, waited, limit));
+      if (say)
+        say(fmt::format("{}: no answer for {:.0f} s; waiting up to {:.0f} s", spec_, waited,
+                        limit));
     };
     std::optional<DeviceInfo> info = start_worker();
     if (!info) throw DeviceError("{}: interrupted while it started", spec_);

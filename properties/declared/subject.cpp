@@ -22,7 +22,8 @@ Number true_value(double value, DType dtype, const Number& golden) {
 }
 
 void check_law(const traced::Tracer& tracer, int index, bool is_exact, Trial& trial) {
-  traced::Intervals outputs = is_exact ? traced::Intervals() : tracer.derived(trial.call, trial.profile);
+  traced::Intervals outputs =
+      is_exact ? traced::Intervals() : tracer.derived(trial.call, trial.profile);
   for (const auto& [name, spec] : trial.call.outputs) {
     const Observed given = trial.answer[name];
     std::vector<Number>& numbers = is_exact ? outputs.set(name, {}) : outputs.at(name);
@@ -61,7 +62,8 @@ void check_some_case_exists(const Subject& subject) {
 
 }  // namespace
 
-Subject subject_of(Declaration declaration, traced::Connect connect, const std::atomic<bool>* cancelled) {
+Subject subject_of(Declaration declaration, traced::Connect connect,
+                   const std::atomic<bool>* cancelled) {
   const auto d = std::make_shared<const Declaration>(std::move(declaration));
   const auto tracer = std::make_shared<const traced::Tracer>(
       traced::Tracer::Settings{d->path, d->schema.name, d->distributes, d->any_tie, cancelled},

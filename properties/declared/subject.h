@@ -8,6 +8,7 @@ namespace opsieve::declared {
 
 // An operator of an operator file, with all that a built-in one has. Throws InputError if no case
 // meets its constraints.
-Subject subject_of(Declaration declaration, traced::Connect connect, const std::atomic<bool>* cancelled);
+Subject subject_of(Declaration declaration, traced::Connect connect,
+                   const std::atomic<bool>* cancelled);
 
 }  // namespace opsieve::declared

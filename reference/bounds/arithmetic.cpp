@@ -394,7 +394,8 @@ Bounded Arithmetic::total(const Terms& terms, Operands scales) const {
     const bool may_overflow = !(peak[i] <= rules_.largest);
     if (!may_overflow && terms.flags(i) == 0 && list.flags(i) == 0) continue;
     set_flags(result, i,
-              non_finite::of_scaled_sum(profile_, terms[i], terms.flags(i), list.numbers(i, room), may_overflow));
+              non_finite::of_scaled_sum(profile_, terms[i], terms.flags(i), list.numbers(i, room),
+                                        may_overflow));
   }
   return result;
 }

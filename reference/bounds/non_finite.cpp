@@ -81,7 +81,8 @@ Flags of_product(const Profile& profile, std::span<const Number> factors, bool m
          (least_product(profile, factors) < profile.compute.smallest_normal() ? kNaN : 0);
 }
 
-Flags of_product_in_sum(const Profile& profile, std::span<const Number> factors, bool may_overflow) {
+Flags of_product_in_sum(const Profile& profile, std::span<const Number> factors,
+                        bool may_overflow) {
   const Flags flags = of_product(profile, factors, may_overflow);
   return flags | (has(flags, kInfinite) && are_small(profile, factors) ? kHasSmallFactors : 0);
 }
@@ -117,7 +118,8 @@ Flags of_factored_terms(Flags terms, bool may_overflow) {
 
 Flags of_running_mean(const Profile& profile, const lanes::Tally<double>& tally, Flags terms) {
   // The difference of a term and a mean of the other sign may overflow either way.
-  const bool has_both_signs = tally.size - std::abs(tally.mid) > tally.size * profile.unit() + tally.radius;
+  const bool has_both_signs =
+      tally.size - std::abs(tally.mid) > tally.size * profile.unit() + tally.radius;
   if (has_both_signs && !(tally.size < profile.compute.largest / 2)) return kNonFinite;
   // After a term that overflows, the next step takes an infinity from an infinity.
   return has(terms, kInfinite) && !has(terms, kNeverFinite) ? kNaN : 0;

@@ -10,7 +10,10 @@ SEARCH = ["anti_quant", "--cases", 200, "--max-bytes", "16K", "--fail-fast"]
 
 @pytest.fixture
 def finding(opsieve):
-    return "found/" + opsieve("check", *SEARCH, *FAULTY, "--out", "found").report["findings"][0]["file"]
+    return (
+        "found/"
+        + opsieve("check", *SEARCH, *FAULTY, "--out", "found").report["findings"][0]["file"]
+    )
 
 
 def writers(source, finding):

@@ -61,6 +61,8 @@ def test_a_mode_whose_intervals_tell_nothing_has_no_verdict(opsieve, tmp_path):
 
 
 def test_the_message_of_a_declined_case_is_shown(opsieve):
-    run = opsieve("check", "apply_rotary_pos_emb", "--device", "sim", "--cases", 200, "--max-bytes", "64K")
+    run = opsieve(
+        "check", "apply_rotary_pos_emb", "--device", "sim", "--cases", 200, "--max-bytes", "64K"
+    )
     reasons = run.report["operators"]["apply_rotary_pos_emb"]["declined_reasons"]
     assert f"declined: {max(reasons, key=reasons.get)}" in run.out

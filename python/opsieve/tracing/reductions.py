@@ -29,7 +29,9 @@ def _length(x: Values, dim: Axes) -> int:
     return math.prod(x.ids.shape[axis] for axis in _axes(x, dim))
 
 
-def _reduce(name: str, x: Values, dim: Axes = None, keepdim: bool = False, word: str = "") -> Values:
+def _reduce(
+    name: str, x: Values, dim: Axes = None, keepdim: bool = False, word: str = ""
+) -> Values:
     axes, shape = _axes(x, dim), x.ids.shape
     if name != "sum" and _length(x, dim) == 0:
         raise IndexError("an empty tensor has no greatest element")

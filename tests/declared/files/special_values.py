@@ -41,7 +41,9 @@ TABLE = {
     **of_two("maximum", "minimum", "clamp_min", "clamp_max", "lt", "le", "gt", "ge", "eq", "ne"),
     **of_two("logical_and", "logical_or", "logical_xor", "sigmoid_backward", "tanh_backward"),
     **of_two("silu_backward", "gelu_backward"),
-    **{f"pow {n}": [lambda v, n=n: v**n] for n in (0, 1, 2, 3, -1, -2, 0.5, -0.5, 1.5, -1.5, 9, -9)},
+    **{
+        f"pow {n}": [lambda v, n=n: v**n] for n in (0, 1, 2, 3, -1, -2, 0.5, -0.5, 1.5, -1.5, 9, -9)
+    },
     **{f"pow of {n}": [lambda v, n=n: n**v] for n in (0, 1, 2, -2, 0.5)},
     "add alpha": [lambda x, y: torch.add(x, y, alpha=3)],
     "div trunc": [lambda x, y: torch.div(x, y, rounding_mode="trunc")],
@@ -85,11 +87,19 @@ TABLE = {
     "scatter_add": [lambda x, y: x.scatter_add(1, torch.zeros(x.shape, dtype=torch.int64), y)],
     "index_add": [lambda x, y: x.index_add(1, torch.tensor([0]), y)],
     "embedding_dense_backward": [
-        lambda xs: aten.embedding_dense_backward(xs.T, torch.tensor([0, 1, 0]), 2, 1, False).T[:, :1]
+        lambda xs: aten.embedding_dense_backward(xs.T, torch.tensor([0, 1, 0]), 2, 1, False).T[
+            :, :1
+        ]
     ],
     "native_layer_norm_backward": [
         lambda ps, qs: aten.native_layer_norm_backward(
-            ps, qs, [2], torch.zeros_like(qs[:, :1]), torch.ones_like(qs[:, :1]), None, None,
+            ps,
+            qs,
+            [2],
+            torch.zeros_like(qs[:, :1]),
+            torch.ones_like(qs[:, :1]),
+            None,
+            None,
             [True, False, False],
         )[0]
     ],
