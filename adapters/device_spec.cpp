@@ -1,8 +1,8 @@
 #include "adapters/device_spec.h"
 
-#include "core/error.h"
-#include "core/lists.h"
-#include "core/spelling.h"
+#include "core/util/error.h"
+#include "core/util/lists.h"
+#include "core/util/spelling.h"
 
 namespace opsieve {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/named.h"
+#include "core/util/named.h"
 
 namespace opsieve {
 

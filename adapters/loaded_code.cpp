@@ -9,8 +9,8 @@
 #include <fstream>
 #include <utility>
 
-#include "core/error.h"
-#include "core/lists.h"
+#include "core/util/error.h"
+#include "core/util/lists.h"
 
 namespace opsieve {
 namespace {

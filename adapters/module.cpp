@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 
 #include "adapters/install.h"
-#include "core/error.h"
+#include "core/util/error.h"
 
 namespace opsieve {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/device.h"
-#include "core/named.h"
+#include "core/util/named.h"
 
 namespace opsieve {
 

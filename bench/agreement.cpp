@@ -6,7 +6,7 @@
 
 #include "cli/operators.h"
 #include "cli/session.h"
-#include "properties/generate.h"
+#include "properties/generate/generate.h"
 #include "reference/bounds/allowed.h"
 
 namespace opsieve {

@@ -8,7 +8,7 @@
 #include "cli/operators.h"
 #include "cli/options.h"
 #include "cli/status.h"
-#include "core/error.h"
+#include "core/util/error.h"
 
 namespace opsieve {
 namespace {

@@ -1,14 +1,14 @@
 #include "cli/commands.h"
 
-#include "campaign/case_inputs.h"
 #include "campaign/clock.h"
-#include "campaign/neighbours.h"
-#include "campaign/replay.h"
-#include "campaign/report.h"
-#include "campaign/search.h"
+#include "campaign/record/case_inputs.h"
+#include "campaign/search/neighbours.h"
+#include "campaign/search/replay.h"
+#include "campaign/search/search.h"
 #include "cli/session.h"
-#include "core/lists.h"
-#include "properties/generate.h"
+#include "core/util/lists.h"
+#include "properties/generate/generate.h"
+#include "reports/terminal_text.h"
 
 namespace opsieve {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "cli/arguments.h"
 #include "cli/operators.h"
-#include "core/error.h"
-#include "core/lists.h"
-#include "core/spelling.h"
+#include "core/util/error.h"
+#include "core/util/lists.h"
+#include "core/util/spelling.h"
 
 namespace opsieve {
 

@@ -1,13 +1,13 @@
 #include <future>
 
 #include "adapters/install.h"
-#include "campaign/report.h"
 #include "cli/commands.h"
 #include "cli/operators.h"
 #include "cli/results.h"
 #include "cli/status.h"
-#include "core/lists.h"
-#include "properties/generate.h"
+#include "core/util/lists.h"
+#include "properties/generate/generate.h"
+#include "reports/terminal_text.h"
 
 namespace opsieve {
 namespace {

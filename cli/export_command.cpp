@@ -1,14 +1,15 @@
 #include <set>
 
-#include "campaign/report.h"
 #include "cli/commands.h"
 #include "cli/operators.h"
 #include "cli/session.h"
 #include "cli/status.h"
 #include "cli/terminal.h"
-#include "core/lists.h"
-#include "core/spelling.h"
-#include "exporting/exports.h"
+#include "core/util/lists.h"
+#include "core/util/spelling.h"
+#include "core/util/words.h"
+#include "reports/export/exports.h"
+#include "reports/terminal_text.h"
 
 namespace opsieve {
 namespace {

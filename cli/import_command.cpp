@@ -4,7 +4,7 @@
 #include "cli/intake.h"
 #include "cli/results.h"
 #include "cli/status.h"
-#include "core/files.h"
+#include "core/util/files.h"
 #include "importing/importer.h"
 
 namespace opsieve {

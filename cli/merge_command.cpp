@@ -1,14 +1,15 @@
-#include "campaign/grouping.h"
-#include "campaign/report.h"
-#include "campaign/run_folder.h"
-#include "campaign/run_merging.h"
-#include "campaign/run_record.h"
+#include "campaign/record/run_folder.h"
+#include "campaign/record/run_merging.h"
+#include "campaign/record/run_record.h"
+#include "campaign/triage/grouping.h"
 #include "cli/commands.h"
 #include "cli/operators.h"
 #include "cli/results.h"
 #include "cli/status.h"
-#include "core/files.h"
-#include "core/lists.h"
+#include "core/util/files.h"
+#include "core/util/lists.h"
+#include "core/util/words.h"
+#include "reports/terminal_text.h"
 
 namespace opsieve {
 namespace {

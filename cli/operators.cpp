@@ -5,10 +5,10 @@
 #include "adapters/install.h"
 #include "adapters/python/device.h"
 #include "campaign/clock.h"
-#include "core/error.h"
-#include "core/files.h"
-#include "core/json.h"
-#include "core/lists.h"
+#include "core/util/error.h"
+#include "core/util/files.h"
+#include "core/util/json.h"
+#include "core/util/lists.h"
 #include "properties/declared/subject.h"
 
 namespace opsieve {

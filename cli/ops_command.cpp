@@ -2,7 +2,7 @@
 #include "cli/operators.h"
 #include "cli/session.h"
 #include "cli/status.h"
-#include "core/lists.h"
+#include "core/util/lists.h"
 
 namespace opsieve {
 namespace {

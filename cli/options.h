@@ -6,9 +6,9 @@
 #include <CLI/CLI.hpp>
 
 #include "adapters/open.h"
-#include "campaign/run_part.h"
+#include "campaign/record/run_part.h"
 #include "cli/arguments.h"
-#include "core/error.h"
+#include "core/util/error.h"
 
 namespace opsieve::options {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "campaign/case_inputs.h"
-#include "campaign/run_record.h"
-#include "core/files.h"
+#include "campaign/record/case_inputs.h"
+#include "campaign/record/run_record.h"
+#include "core/util/files.h"
 
 namespace opsieve {
 namespace {

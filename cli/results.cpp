@@ -2,13 +2,13 @@
 
 #include <cstdio>
 
-#include "campaign/report.h"
-#include "campaign/run_record.h"
+#include "campaign/record/run_record.h"
 #include "cli/status.h"
 #include "cli/terminal.h"
-#include "core/files.h"
-#include "core/lists.h"
+#include "core/util/files.h"
+#include "core/util/lists.h"
 #include "reports/reports.h"
+#include "reports/terminal_text.h"
 
 namespace opsieve {
 namespace {

@@ -3,10 +3,10 @@
 #include <string>
 #include <string_view>
 
-#include "campaign/tally.h"
+#include "campaign/record/tally.h"
 #include "cli/arguments.h"
 #include "cli/own_files.h"
-#include "core/json.h"
+#include "core/util/json.h"
 
 // What a command leaves behind: its text, its reports and its exit status.
 namespace opsieve {

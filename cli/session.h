@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "adapters/loaded_code.h"
-#include "campaign/tally.h"
-#include "campaign/triage.h"
+#include "campaign/record/tally.h"
+#include "campaign/triage/triage.h"
 #include "cli/arguments.h"
 #include "cli/operators.h"
 #include "cli/results.h"
-#include "properties/judge.h"
+#include "properties/check/judge.h"
 
 namespace opsieve {
 

@@ -7,9 +7,9 @@
 
 #include "adapters/device_spec.h"
 #include "cli/operators.h"
-#include "core/error.h"
-#include "core/files.h"
-#include "core/lists.h"
+#include "core/util/error.h"
+#include "core/util/files.h"
+#include "core/util/lists.h"
 
 namespace opsieve {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "core/lists.h"
+#include "core/util/lists.h"
 
 namespace opsieve {
 namespace {

@@ -1,25 +1,28 @@
 add_library(opsieve_core STATIC
   call.cpp
   case.cpp
-  case_reader.cpp
-  case_writer.cpp
+  case_file/npy.cpp
+  case_file/reader.cpp
+  case_file/writer.cpp
+  condition.cpp
   domain.cpp
   dtype.cpp
   expression.cpp
-  files.cpp
-  json.cpp
+  features.cpp
   layout.cpp
-  npy.cpp
   recipe.cpp
   recipe_lanes.cpp
   refill.cpp
   schema.cpp
-  sha256.cpp
-  spelling.cpp
   tensor.cpp
+  util/files.cpp
+  util/json.cpp
+  util/sha256.cpp
+  util/spelling.cpp
+  util/words.cpp
   value.cpp
 )
 target_include_directories(opsieve_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(opsieve_core PUBLIC fmt::fmt hwy::hwy nlohmann_json::nlohmann_json)
 opsieve_guide_fuzzer(opsieve_core
-  case.cpp case_reader.cpp expression.cpp json.cpp layout.cpp npy.cpp schema.cpp)
+  case.cpp case_file/npy.cpp case_file/reader.cpp expression.cpp layout.cpp util/json.cpp schema.cpp)

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/named.h"
 #include "core/tensor.h"
+#include "core/util/named.h"
 #include "core/value.h"
 
 namespace opsieve {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "core/error.h"
 #include "core/refill.h"
+#include "core/util/error.h"
 
 namespace opsieve {
 namespace {

@@ -8,9 +8,9 @@
 #include "core/domain.h"
 #include "core/expression.h"
 #include "core/layout.h"
-#include "core/named.h"
 #include "core/recipe.h"
 #include "core/schema.h"
+#include "core/util/named.h"
 
 namespace opsieve {
 

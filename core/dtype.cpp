@@ -12,7 +12,7 @@
 #include <limits>
 #include <stdexcept>
 
-#include "core/lists.h"
+#include "core/util/lists.h"
 
 namespace opsieve {
 namespace {

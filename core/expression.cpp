@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/error.h"
+#include "core/util/error.h"
 
 namespace opsieve {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <numeric>
 
-#include "core/error.h"
-#include "core/lists.h"
+#include "core/util/error.h"
+#include "core/util/lists.h"
 
 namespace opsieve {
 namespace {

@@ -9,9 +9,9 @@
 #include <span>
 #include <utility>
 
-#include "core/error.h"
-#include "core/lists.h"
 #include "core/recipe_lanes.h"
+#include "core/util/error.h"
+#include "core/util/lists.h"
 
 namespace opsieve {
 namespace {

@@ -4,7 +4,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/recipe_lanes.cpp"
 #include <hwy/foreach_target.h>
-#include "core/simd-inl.h"
+#include "core/util/simd-inl.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();

@@ -6,7 +6,7 @@
 
 #include "core/domain.h"
 #include "core/dtype.h"
-#include "core/named.h"
+#include "core/util/named.h"
 #include "core/value.h"
 
 namespace opsieve {

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <optional>
 
-#include "campaign/case_inputs.h"
-#include "core/case_file.h"
+#include "campaign/record/case_inputs.h"
+#include "core/case_file/case_file.h"
 
 namespace opsieve {
 namespace {

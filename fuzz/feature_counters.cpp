@@ -6,7 +6,7 @@
 #include <array>
 #include <bit>
 
-#include "properties/features.h"
+#include "core/features.h"
 
 namespace opsieve {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "properties/judge.h"
+#include "properties/check/judge.h"
 
 namespace opsieve {
 

@@ -4,11 +4,11 @@
 #include <array>
 #include <bit>
 
-#include "campaign/edits.h"
-#include "campaign/neighbours.h"
-#include "campaign/variations.h"
-#include "core/error.h"
-#include "properties/generate.h"
+#include "campaign/search/neighbours.h"
+#include "core/util/error.h"
+#include "properties/edit/edits.h"
+#include "properties/edit/vary_feature.h"
+#include "properties/generate/generate.h"
 
 namespace opsieve {
 namespace {

@@ -6,14 +6,14 @@
 #include <cstdio>
 #include <thread>
 
-#include "campaign/case_inputs.h"
-#include "campaign/naming.h"
-#include "campaign/neighbours.h"
-#include "campaign/report.h"
-#include "campaign/undoing.h"
+#include "campaign/record/case_inputs.h"
+#include "campaign/search/neighbours.h"
 #include "cli/status.h"
 #include "fuzz/feature_counters.h"
-#include "properties/generate.h"
+#include "properties/edit/name_dimensions.h"
+#include "properties/edit/undo_condition.h"
+#include "properties/generate/generate.h"
+#include "reports/terminal_text.h"
 
 namespace opsieve {
 namespace {

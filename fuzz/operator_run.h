@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "campaign/clock.h"
-#include "campaign/examine.h"
+#include "campaign/search/case_runner.h"
 #include "cli/session.h"
 #include "fuzz/mutator.h"
 

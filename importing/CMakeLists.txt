@@ -17,6 +17,6 @@ add_library(opsieve_importing STATIC
   values.cpp
   views.cpp
 )
-target_link_libraries(opsieve_importing PUBLIC opsieve_campaign)
+target_link_libraries(opsieve_importing PUBLIC opsieve_reports)
 target_compile_options(opsieve_importing PRIVATE ${OPSIEVE_LIGHT_OPTIMISATION})
 opsieve_batch(opsieve_importing)

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/lists.h"
+#include "core/util/lists.h"
 #include "importing/sources.h"
 
 namespace opsieve::importing {

@@ -3,10 +3,10 @@
 #include <cctype>
 #include <utility>
 
-#include "core/case_file.h"
-#include "core/files.h"
-#include "core/npy.h"
-#include "properties/draw.h"
+#include "core/case_file/case_file.h"
+#include "core/case_file/npy.h"
+#include "core/util/files.h"
+#include "properties/generate/draw.h"
 
 namespace opsieve::importing {
 namespace {

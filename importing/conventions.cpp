@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/lists.h"
+#include "core/util/lists.h"
 #include "importing/sources.h"
 
 namespace opsieve::importing {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "campaign/edits.h"
-#include "campaign/naming.h"
-#include "core/error.h"
-#include "properties/features.h"
+#include "core/features.h"
+#include "core/util/error.h"
+#include "properties/edit/edits.h"
+#include "properties/edit/name_dimensions.h"
 
 namespace opsieve::importing {
 namespace {

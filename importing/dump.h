@@ -7,7 +7,7 @@
 
 #include "importing/conventions.h"
 #include "importing/tensor_file.h"
-#include "properties/check.h"
+#include "properties/check/check.h"
 
 namespace opsieve::importing {
 

@@ -1,4 +1,4 @@
-#include "core/lists.h"
+#include "core/util/lists.h"
 #include "importing/binding.h"
 #include "importing/conversion.h"
 #include "importing/dump.h"

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <map>
 
-#include "campaign/case_inputs.h"
-#include "core/files.h"
-#include "core/lists.h"
+#include "campaign/record/case_inputs.h"
+#include "core/util/files.h"
+#include "core/util/lists.h"
 #include "importing/conversion.h"
 #include "importing/dump.h"
 #include "importing/sources.h"

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/json.h"
+#include "core/util/json.h"
 
 // What every format is read into. python/opsieve/importing/entries.py is the other side.
 namespace opsieve::importing {

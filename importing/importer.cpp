@@ -1,6 +1,6 @@
 #include "importing/importer.h"
 
-#include "core/lists.h"
+#include "core/util/lists.h"
 #include "importing/binding.h"
 #include "importing/conversion.h"
 

@@ -3,11 +3,11 @@
 #include <map>
 
 #include "campaign/clock.h"
-#include "campaign/remarks.h"
-#include "campaign/report.h"
-#include "core/lists.h"
+#include "campaign/explain/remarks.h"
+#include "core/util/lists.h"
 #include "importing/dump.h"
 #include "importing/importer.h"
+#include "reports/terminal_text.h"
 
 namespace opsieve::importing {
 namespace {

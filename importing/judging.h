@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "campaign/tally.h"
+#include "campaign/record/tally.h"
 #include "importing/intake.h"
 #include "importing/recording.h"
 #include "importing/sources.h"

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/json.h"
+#include "core/util/json.h"
 
 namespace opsieve::importing {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "campaign/account.h"
 #include "core/recipe.h"
-#include "properties/check.h"
+#include "properties/check/check.h"
+#include "reports/finding_text.h"
 
 namespace opsieve::importing {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "campaign/case_inputs.h"
 #include "campaign/clock.h"
-#include "campaign/report.h"
-#include "core/lists.h"
+#include "campaign/record/case_inputs.h"
+#include "core/util/lists.h"
+#include "reports/terminal_text.h"
 
 namespace opsieve::importing {
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "campaign/clock.h"
-#include "core/lists.h"
+#include "core/util/lists.h"
 
 namespace opsieve::importing {
 namespace {

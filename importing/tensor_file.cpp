@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "core/layout.h"
-#include "core/lists.h"
+#include "core/util/lists.h"
 #include "importing/sources.h"
 
 namespace opsieve::importing {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "properties/draw.h"
+#include "properties/generate/draw.h"
 
 namespace opsieve::importing {
 namespace {

@@ -1,34 +1,37 @@
 add_library(opsieve_properties STATIC
-  breaking.cpp
-  call_features.cpp
   catalog.cpp
-  check.cpp
-  comparison.cpp
-  condition.cpp
-  counts.cpp
-  damage.cpp
+  check/cached_intervals.cpp
+  check/call_features.cpp
+  check/check.cpp
+  check/comparison.cpp
+  check/damage.cpp
+  check/intervals.cpp
+  check/judge.cpp
+  check/trial.cpp
   declared/counts.cpp
   declared/generator.cpp
   declared/outline.cpp
   declared/sizes.cpp
   declared/subject.cpp
-  draw.cpp
-  features.cpp
-  forecast.cpp
-  generate.cpp
-  intervals.cpp
-  judge.cpp
-  pins.cpp
-  schedule.cpp
-  sizes.cpp
-  sketch.cpp
-  trial.cpp
-  values.cpp
-  where.cpp
-  anti_quant.cpp
-  apply_rotary_pos_emb.cpp
-  mhc_pre.cpp
-  repeat_interleave_backward.cpp
-  swiglu_group_quant_backward.cpp
+  edit/edits.cpp
+  edit/name_dimensions.cpp
+  edit/related_calls.cpp
+  edit/undo_condition.cpp
+  edit/vary_feature.cpp
+  generate/breaking.cpp
+  generate/case_builder.cpp
+  generate/counts.cpp
+  generate/draw.cpp
+  generate/generate.cpp
+  generate/pins.cpp
+  generate/schedule.cpp
+  generate/sizes.cpp
+  generate/values.cpp
+  generate/where.cpp
+  ops/anti_quant.cpp
+  ops/apply_rotary_pos_emb.cpp
+  ops/mhc_pre.cpp
+  ops/repeat_interleave_backward.cpp
+  ops/swiglu_group_quant_backward.cpp
 )
 target_link_libraries(opsieve_properties PUBLIC opsieve_reference rapidcheck)

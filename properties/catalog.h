@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "properties/sketch.h"
-#include "properties/trial.h"
+#include "properties/check/trial.h"
+#include "properties/generate/case_builder.h"
 #include "reference/operator.h"
 
 namespace opsieve {

@@ -1,10 +1,3 @@
-set(operators
-  anti_quant.cpp
-  apply_rotary_pos_emb.cpp
-  mhc_pre.cpp
-  repeat_interleave_backward.cpp
-  swiglu_group_quant_backward.cpp
-)
 add_library(opsieve_reference STATIC
   bounds/allowed.cpp
   bounds/arithmetic.cpp
@@ -20,6 +13,11 @@ add_library(opsieve_reference STATIC
   declared/matching.cpp
   declared/operator.cpp
   operator.cpp
+  ops/anti_quant.cpp
+  ops/apply_rotary_pos_emb.cpp
+  ops/mhc_pre.cpp
+  ops/repeat_interleave_backward.cpp
+  ops/swiglu_group_quant_backward.cpp
   target.cpp
   traced/chains.cpp
   traced/estimate.cpp
@@ -29,7 +27,8 @@ add_library(opsieve_reference STATIC
   traced/steps.cpp
   traced/tape.cpp
   traced/tracer.cpp
-  ${operators}
 )
 target_link_libraries(opsieve_reference PUBLIC opsieve_core)
+get_target_property(operators opsieve_reference SOURCES)
+list(FILTER operators INCLUDE REGEX ^ops/)
 opsieve_guide_fuzzer(opsieve_reference ${operators} bounds/non_finite.cpp)

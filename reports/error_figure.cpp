@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "campaign/account.h"
+#include "core/util/words.h"
+#include "reports/finding_text.h"
 
 namespace opsieve {
 namespace {

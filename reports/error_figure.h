@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "campaign/measurement.h"
+#include "campaign/explain/measurement.h"
 #include "reports/markup.h"
 
 namespace opsieve {

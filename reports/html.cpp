@@ -1,8 +1,9 @@
-#include "campaign/report.h"
-#include "core/lists.h"
+#include "core/util/lists.h"
+#include "core/util/words.h"
 #include "reports/html_finding.h"
 #include "reports/html_style.h"
 #include "reports/reports.h"
+#include "reports/terminal_text.h"
 
 namespace opsieve {
 namespace {

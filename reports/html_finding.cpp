@@ -1,8 +1,9 @@
 #include "reports/html_finding.h"
 
-#include "campaign/account.h"
-#include "core/lists.h"
+#include "core/util/lists.h"
+#include "core/util/words.h"
 #include "reports/error_figure.h"
+#include "reports/finding_text.h"
 
 namespace opsieve {
 namespace {

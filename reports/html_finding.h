@@ -1,6 +1,6 @@
 #pragma once
 
-#include "campaign/finding.h"
+#include "campaign/triage/finding.h"
 #include "properties/catalog.h"
 #include "reports/markup.h"
 

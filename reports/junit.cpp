@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "campaign/report.h"
-#include "core/lists.h"
+#include "core/util/lists.h"
 #include "reports/markup.h"
 #include "reports/reports.h"
+#include "reports/terminal_text.h"
 
 namespace opsieve {
 namespace {

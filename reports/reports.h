@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "campaign/tally.h"
+#include "campaign/record/tally.h"
 #include "properties/catalog.h"
 
 // docs/reports.md describes both.

@@ -14,9 +14,9 @@
 #include <span>
 
 #include "adapters/aclnn/abi.h"
-#include "core/error.h"
-#include "core/lists.h"
-#include "core/sha256.h"
+#include "core/util/error.h"
+#include "core/util/lists.h"
+#include "core/util/sha256.h"
 
 namespace opsieve::aclnn {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/named.h"
+#include "core/util/named.h"
 
 namespace opsieve::aclnn {
 

@@ -5,7 +5,7 @@
 
 #include "adapters/aclnn/operators.h"
 #include "adapters/convention/soc.h"
-#include "core/lists.h"
+#include "core/util/lists.h"
 
 namespace opsieve::aclnn {
 namespace {

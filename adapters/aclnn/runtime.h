@@ -7,7 +7,7 @@
 
 #include "adapters/aclnn/abi.h"
 #include "adapters/aclnn/cann.h"
-#include "core/error.h"
+#include "core/util/error.h"
 
 namespace opsieve::aclnn {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/lists.h"
+#include "core/util/lists.h"
 
 // What ACL's status codes and error messages mean, for every adapter that meets them.
 namespace opsieve::acl {

@@ -3,7 +3,7 @@
 
 #include "adapters/aten/kernels.h"
 #include "adapters/torch/tensors.h"
-#include "core/lists.h"
+#include "core/util/lists.h"
 
 namespace opsieve::aten {
 namespace {

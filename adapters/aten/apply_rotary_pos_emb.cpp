@@ -4,7 +4,7 @@
 #include <ATen/ops/stack.h>
 
 #include "adapters/aten/kernels.h"
-#include "core/lists.h"
+#include "core/util/lists.h"
 
 namespace opsieve::aten {
 namespace {

@@ -4,7 +4,7 @@
 #include <ATen/core/Tensor.h>
 
 #include "core/call.h"
-#include "core/named.h"
+#include "core/util/named.h"
 
 // Each operator, composed of libtorch's. A kernel refuses a call by throwing c10::Error.
 namespace opsieve::aten {

@@ -2,7 +2,7 @@
 #include <ATen/ops/linear.h>
 
 #include "adapters/aten/kernels.h"
-#include "core/lists.h"
+#include "core/util/lists.h"
 
 namespace opsieve::aten {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/lists.h"
+#include "core/util/lists.h"
 
 namespace opsieve::convention {
 namespace {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 
-#include "core/lists.h"
+#include "core/util/lists.h"
 
 namespace opsieve::convention {
 namespace {

@@ -1,7 +1,7 @@
 #include "adapters/guard/in_process.h"
 
 #include "adapters/guard/staging.h"
-#include "core/lists.h"
+#include "core/util/lists.h"
 
 namespace opsieve {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "adapters/guard/arena.h"
-#include "adapters/guard/loan.h"
+#include "adapters/guard/shared_memory_lease.h"
 #include "core/device.h"
 
 namespace opsieve {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/named.h"
 #include "core/tensor.h"
+#include "core/util/named.h"
 #include "core/value.h"
 
 // opsieve's values as a plugin sees them.

@@ -8,7 +8,7 @@
 
 #include "adapters/module.h"
 #include "adapters/plugin/arguments.h"
-#include "core/error.h"
+#include "core/util/error.h"
 
 namespace opsieve::plugin {
 namespace {

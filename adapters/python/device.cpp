@@ -6,7 +6,7 @@
 #include "adapters/convention/soc.h"
 #include "adapters/python/protocol.h"
 #include "adapters/worker/supervisor.h"
-#include "core/error.h"
+#include "core/util/error.h"
 
 namespace opsieve::python {
 namespace {

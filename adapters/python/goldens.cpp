@@ -5,7 +5,7 @@
 #include "adapters/guard/arena.h"
 #include "adapters/python/protocol.h"
 #include "adapters/worker/process.h"
-#include "core/error.h"
+#include "core/util/error.h"
 
 namespace opsieve::python {
 namespace {

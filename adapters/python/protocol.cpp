@@ -5,8 +5,8 @@
 #include "adapters/convention/errors.h"
 #include "adapters/convention/soc.h"
 #include "adapters/install.h"
-#include "core/json.h"
-#include "core/lists.h"
+#include "core/util/json.h"
+#include "core/util/lists.h"
 
 namespace opsieve::python {
 namespace {

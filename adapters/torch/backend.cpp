@@ -12,7 +12,7 @@
 #include "adapters/convention/errors.h"
 #include "adapters/torch/library.h"
 #include "adapters/torch/tensors.h"
-#include "core/error.h"
+#include "core/util/error.h"
 
 namespace opsieve::libtorch {
 namespace {

@@ -9,7 +9,7 @@
 #include "adapters/convention/torch_npu.h"
 #include "adapters/torch/backend.h"
 #include "adapters/torch/tensors.h"
-#include "core/error.h"
+#include "core/util/error.h"
 
 namespace opsieve::libtorch {
 namespace {

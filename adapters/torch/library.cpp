@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "core/error.h"
+#include "core/util/error.h"
 
 namespace opsieve::libtorch {
 namespace {

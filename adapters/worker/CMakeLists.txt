@@ -1,10 +1,10 @@
 add_library(opsieve_worker STATIC
   channel.cpp
   native.cpp
-  patience.cpp
+  timeout_policy.cpp
   process.cpp
   supervisor.cpp
-  vigil.cpp
+  spin_wait.cpp
 )
 target_link_libraries(opsieve_worker PUBLIC opsieve_guard opsieve_module_support)
 

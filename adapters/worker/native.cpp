@@ -7,7 +7,7 @@
 
 #include "adapters/loaded_code.h"
 #include "adapters/worker/channel.h"
-#include "adapters/worker/vigil.h"
+#include "adapters/worker/spin_wait.h"
 #include "adapters/worker/wire.h"
 
 namespace opsieve::worker {

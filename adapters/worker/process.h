@@ -10,7 +10,7 @@
 
 #include "adapters/guard/descriptor.h"
 #include "adapters/worker/channel.h"
-#include "adapters/worker/vigil.h"
+#include "adapters/worker/spin_wait.h"
 #include "core/device.h"
 
 namespace opsieve::worker {

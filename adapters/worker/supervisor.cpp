@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "adapters/worker/patience.h"
 #include "adapters/worker/process.h"
-#include "core/lists.h"
+#include "adapters/worker/timeout_policy.h"
+#include "core/util/lists.h"
 
 namespace opsieve::worker {
 namespace {

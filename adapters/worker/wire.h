@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/device.h"
-#include "core/error.h"
+#include "core/util/error.h"
 
 // Values as bytes, between two programs of one build. A Writer and a Reader are called alike, so
 // one list of a type's fields serves both.

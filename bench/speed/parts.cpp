@@ -5,9 +5,9 @@
 #include <cstring>
 #include <memory>
 
-#include "campaign/case_inputs.h"
-#include "core/error.h"
-#include "properties/comparison.h"
+#include "campaign/record/case_inputs.h"
+#include "core/util/error.h"
+#include "properties/check/comparison.h"
 
 namespace opsieve {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "core/error.h"
-#include "core/lists.h"
-#include "properties/counts.h"
+#include "core/util/error.h"
+#include "core/util/lists.h"
+#include "properties/generate/counts.h"
 #include "reference/declared/matching.h"
 
 namespace opsieve::declared {

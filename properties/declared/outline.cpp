@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/error.h"
-#include "core/lists.h"
+#include "core/util/error.h"
+#include "core/util/lists.h"
 
 namespace opsieve::declared {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "properties/sketch.h"
+#include "properties/generate/case_builder.h"
 #include "reference/declared/declaration.h"
 
 namespace opsieve::declared {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/error.h"
-#include "core/lists.h"
+#include "core/util/error.h"
+#include "core/util/lists.h"
 #include "properties/declared/outline.h"
 
 namespace opsieve::declared {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.h"
+#include "core/util/error.h"
 #include "properties/declared/generator.h"
-#include "properties/schedule.h"
+#include "properties/generate/schedule.h"
 #include "reference/bounds/allowed.h"
 #include "reference/bounds/exact.h"
 #include "reference/declared/matching.h"

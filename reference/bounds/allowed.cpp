@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "core/lists.h"
+#include "core/util/lists.h"
 
 namespace opsieve {
 namespace {

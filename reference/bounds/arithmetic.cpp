@@ -7,7 +7,7 @@
 #include <cstring>
 #include <limits>
 
-#include "core/lists.h"
+#include "core/util/lists.h"
 #include "reference/bounds/exact.h"
 #include "reference/bounds/non_finite.h"
 

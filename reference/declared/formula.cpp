@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/lists.h"
+#include "core/util/lists.h"
 
 namespace opsieve::declared {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/json.h"
-#include "core/named.h"
+#include "core/util/json.h"
+#include "core/util/named.h"
 #include "core/value.h"
 
 namespace opsieve::declared {

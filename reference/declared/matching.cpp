@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/lists.h"
+#include "core/util/lists.h"
 
 namespace opsieve::declared {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/lists.h"
+#include "core/util/lists.h"
 #include "reference/declared/matching.h"
 
 namespace opsieve::declared {

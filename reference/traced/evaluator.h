@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "core/error.h"
 #include "core/tensor.h"
+#include "core/util/error.h"
 #include "reference/bounds/arithmetic.h"
 
 namespace opsieve::traced {

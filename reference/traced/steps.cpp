@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "core/error.h"
-#include "core/named.h"
+#include "core/util/error.h"
+#include "core/util/named.h"
 #include "reference/bounds/exact.h"
 #include "reference/bounds/functions.h"
 

@@ -7,8 +7,8 @@
 #include <random>
 #include <utility>
 
-#include "core/error.h"
-#include "core/json.h"
+#include "core/util/error.h"
+#include "core/util/json.h"
 #include "reference/bounds/exact.h"
 #include "reference/traced/estimate.h"
 #include "reference/traced/sample.h"

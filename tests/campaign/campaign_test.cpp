@@ -5,10 +5,10 @@
 #include <numeric>
 #include <set>
 
-#include "campaign/pace.h"
-#include "campaign/report.h"
-#include "campaign/search.h"
-#include "core/lists.h"
+#include "campaign/search/large_case_limiter.h"
+#include "campaign/search/search.h"
+#include "core/util/lists.h"
+#include "reports/terminal_text.h"
 #include "tests/support/support.h"
 
 namespace opsieve {

@@ -1,4 +1,4 @@
-#include "core/case_file.h"
+#include "core/case_file/case_file.h"
 
 #include <gtest/gtest.h>
 
@@ -7,8 +7,8 @@
 #include <cmath>
 #include <filesystem>
 
-#include "campaign/case_inputs.h"
-#include "properties/generate.h"
+#include "campaign/record/case_inputs.h"
+#include "properties/generate/generate.h"
 #include "tests/support/support.h"
 
 namespace opsieve {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "properties/draw.h"
+#include "properties/generate/draw.h"
 #include "tests/support/simd.h"
 
 namespace opsieve {

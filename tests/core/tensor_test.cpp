@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "core/call.h"
-#include "core/error.h"
 #include "core/expression.h"
 #include "core/layout.h"
+#include "core/util/error.h"
 
 namespace opsieve {
 namespace {

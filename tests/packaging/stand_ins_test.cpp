@@ -7,7 +7,7 @@
 
 #include <sstream>
 
-#include "core/sha256.h"
+#include "core/util/sha256.h"
 #include "packaging/standalone/random_stream.h"
 
 namespace opsieve {

@@ -11,9 +11,8 @@ MAY_INCLUDE = {
     "properties": {"core", "reference"},
     "campaign": UP_TO_CAMPAIGN,
     "adapters": {"core"},
-    "reports": UP_TO_CAMPAIGN,
-    "importing": UP_TO_CAMPAIGN,
-    "exporting": UP_TO_CAMPAIGN | {"reports", "adapters"},
+    "reports": UP_TO_CAMPAIGN | {"adapters"},
+    "importing": UP_TO_CAMPAIGN | {"reports"},
 }
 
 

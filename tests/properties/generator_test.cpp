@@ -2,11 +2,11 @@
 
 #include <set>
 
-#include "core/case_file.h"
-#include "core/error.h"
-#include "properties/features.h"
-#include "properties/generate.h"
-#include "properties/where.h"
+#include "core/case_file/case_file.h"
+#include "core/features.h"
+#include "core/util/error.h"
+#include "properties/generate/generate.h"
+#include "properties/generate/where.h"
 #include "tests/support/support.h"
 
 namespace opsieve {

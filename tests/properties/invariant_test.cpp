@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "properties/generate.h"
-#include "properties/judge.h"
+#include "properties/check/judge.h"
+#include "properties/generate/generate.h"
 #include "tests/support/support.h"
 
 namespace opsieve {

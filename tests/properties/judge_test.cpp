@@ -1,12 +1,12 @@
-#include "properties/judge.h"
+#include "properties/check/judge.h"
 
 #include <gtest/gtest.h>
 
 #include <cstring>
 
-#include "core/case_file.h"
-#include "properties/generate.h"
-#include "properties/where.h"
+#include "core/case_file/case_file.h"
+#include "properties/generate/generate.h"
+#include "properties/generate/where.h"
 #include "tests/support/support.h"
 
 namespace opsieve {

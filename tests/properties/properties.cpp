@@ -7,13 +7,13 @@
 #include <cctype>
 #include <cstdlib>
 
-#include "campaign/examine.h"
-#include "campaign/report.h"
+#include "campaign/search/case_runner.h"
 #include "cli/session.h"
 #include "cli/status.h"
-#include "core/case_file.h"
-#include "core/files.h"
-#include "properties/generate.h"
+#include "core/case_file/case_file.h"
+#include "core/util/files.h"
+#include "properties/generate/generate.h"
+#include "reports/terminal_text.h"
 
 namespace opsieve {
 

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "core/error.h"
-#include "core/lists.h"
+#include "core/util/error.h"
+#include "core/util/lists.h"
 #include "tests/support/support.h"
 
 namespace opsieve {

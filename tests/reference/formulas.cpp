@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 
-#include "core/lists.h"
 #include "core/recipe.h"
+#include "core/util/lists.h"
 
 namespace opsieve {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <cstdlib>
 
-#include "properties/generate.h"
+#include "properties/generate/generate.h"
 #include "tests/reference/digest.h"
 #include "tests/support/simd.h"
 

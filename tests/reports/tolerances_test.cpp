@@ -1,4 +1,4 @@
-#include "campaign/tolerances.h"
+#include "campaign/explain/tolerances.h"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 #include "tests/support/support.h"
 
 #include "adapters/open.h"
-#include "campaign/case_inputs.h"
+#include "campaign/record/case_inputs.h"
 
 namespace opsieve {
 

@@ -6,7 +6,7 @@
 #include "adapters/convention/errors.h"
 #include "adapters/convention/soc.h"
 #include "adapters/convention/torch_npu.h"
-#include "core/error.h"
+#include "core/util/error.h"
 
 namespace opsieve::convention {
 namespace {

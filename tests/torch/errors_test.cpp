@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "adapters/aclnn/status.h"
-#include "core/error.h"
+#include "core/util/error.h"
 
 namespace opsieve::convention {
 namespace {

@@ -12,7 +12,7 @@
 
 #include <hwy/contrib/math/math-inl.h>
 
-#include "core/simd-inl.h"
+#include "core/util/simd-inl.h"
 #include "reference/bounds/lanes.h"
 
 HWY_BEFORE_NAMESPACE();

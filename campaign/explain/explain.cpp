@@ -1,0 +1,251 @@
+#include "campaign/explain/explain.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "campaign/explain/size_conditions.h"
+#include "core/features.h"
+#include "core/util/error.h"
+#include "core/util/lists.h"
+#include "properties/edit/edits.h"
+#include "properties/edit/undo_condition.h"
+#include "properties/edit/vary_feature.h"
+
+namespace opsieve {
+namespace {
+
+using Test = Condition::Test;
+
+// Round sizes, which escape the bugs of tails and of odd counts.
+constexpr int64_t kRoundSize = 64;
+constexpr int64_t kMostElementsToWalk = 1 << 15;
+
+class Explainer {
+ public:
+  Explainer(const Case& minimal, const Schema& schema, const Witness& witness, bool values_matter,
+            const Budget& budget)
+      : minimal_(minimal),
+        schema_(schema),
+        features_(features_of(minimal, schema)),
+        data_(data_tensors(minimal, schema)),
+        witness_(witness),
+        budget_(budget) {
+    // A rounding error in a few elements shows with only some values. How many tries it takes here
+    // says how many a variation needs before it can be said to pass.
+    const int64_t elements = input_elements(shapes_of(minimal, INT64_MAX));
+    const uint32_t most = !values_matter ? 0 : elements <= 256 ? 96 : elements <= 4096 ? 12 : 2;
+    uint32_t tries = 0;
+    uint32_t failures = 0;
+    for (; tries < most && failures < 8; ++tries) {
+      failures += look(with_ordinary_values(minimal, data_, tries)) == Sight::fails ? 1 : 0;
+    }
+    needs_its_values_ = values_matter && failures == 0;
+    tries_ = failures == 0 ? 0 : failures == tries ? 2 : std::min(12 * tries / failures, 2 * most);
+  }
+
+  Conditions conditions() {
+    std::vector<std::string> choices = choice_features(minimal_, schema_);
+    std::stable_partition(choices.begin(), choices.end(),
+                          [](const std::string& each) { return each.ends_with(".layout"); });
+    for (const std::string& feature : choices) explain_choice(feature);
+    add_size_conditions(
+        minimal_, schema_, [this](const Case& c) { return look_well(c); }, budget_, conditions_);
+    for (const auto& [feature, value] : features_) {
+      if (feature.starts_with("min(") && value == Value(int64_t{0}) &&
+          features_.at("max" + feature.substr(3)) != value) {
+        add_if_needed({feature, Test::at_most, {value}});
+      }
+    }
+    explain_rank();
+    for (const std::string& tensor : data_) {
+      if (needs_its_values_ && !fails_with_ordinary(minimal_, {tensor}, 8)) explain_values(tensor);
+    }
+    return conditions_;
+  }
+
+  // A case with two causes fails whichever one is undone, so neither looks like a condition. This
+  // changes the things that seemed not to matter one after another, and keeps each change. If one
+  // then matters after all, the case before it has a single cause.
+  std::optional<Case> with_one_cause() const {
+    for (const bool takes_last : {false, true}) {
+      Case walker = minimal_;
+      if (!walk_choices(walker, takes_last)) return walker;
+      for (const std::string& feature : size_features(walker, schema_)) {
+        const int64_t unit = takes_last ? kRoundSize : kRoundSize / 16;
+        const int64_t round = (size_in(walker, schema_, feature) / unit + 1) * unit;
+        if (!step(walker, feature, {with_size(walker, feature, round)})) return walker;
+      }
+      // Some choices, such as the order of axes, make no difference while the sizes are 1.
+      if (!walk_choices(walker, !takes_last)) return walker;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  Sight look(const Case& c) const {
+    return budget_.is_spent() ? Sight::tells_nothing : witness_(c);
+  }
+
+  bool fails_with_ordinary(const Case& c, const std::vector<std::string>& tensors,
+                           uint32_t tries) const {
+    for (uint32_t seed = 0; seed < tries; ++seed) {
+      if (look(with_ordinary_values(c, tensors, seed)) == Sight::fails) return true;
+    }
+    return false;
+  }
+
+  // Whether the tensor's elements lie otherwise than a dense one's. With axes of 1, they may not.
+  static bool is_strided(const Case& c, const std::string& tensor) {
+    if (!c.tensors.contains(tensor) || !is_within(c, kDefaultMaxBytes)) return false;
+    const Shape shape = shapes_of(c, INT64_MAX).at(tensor);
+    const Layout& layout = c.tensors.at(tensor).layout;
+    return !lay_out(fill(Recipe(), DType::uint8, stored_shape(layout, shape)), layout, shape, 0)
+                .is_dense();
+  }
+
+  Sight look_well(const Case& c) const {
+    // A variation that does away with a view that is needed says nothing new.
+    const auto is_lost = [&](const std::string& tensor) { return !is_strided(c, tensor); };
+    if (std::any_of(needed_views_.begin(), needed_views_.end(), is_lost))
+      return Sight::tells_nothing;
+    const Sight sight = look(c);
+    const bool fails_otherwise =
+        sight == Sight::passes && fails_with_ordinary(c, data_tensors(c, schema_), tries_);
+    return fails_otherwise ? Sight::fails : budget_.is_spent() ? Sight::tells_nothing : sight;
+  }
+
+  bool walk_choices(Case& walker, bool takes_last) const {
+    for (const std::string& feature : choice_features(walker, schema_)) {
+      std::vector<Case> others = other_choices(walker, schema_, feature);
+      if (takes_last) std::reverse(others.begin(), others.end());
+      if (!step(walker, feature, others)) return false;
+    }
+    return true;
+  }
+
+  // Moves on to the first of the others that tells anything. False if that one passes.
+  bool step(Case& walker, const std::string& feature, const std::vector<Case>& others) const {
+    const auto tests_it = [&](const Condition& each) {
+      return contains(parts_of(each.feature), feature);
+    };
+    if (std::any_of(conditions_.begin(), conditions_.end(), tests_it)) return true;
+    for (const Case& other : others) {
+      if (!is_within(other, kMostElementsToWalk) || !meets(other, schema_, conditions_)) continue;
+      const Sight sight = look_well(other);
+      if (sight == Sight::fails) walker = other;
+      if (is_one_of(sight, {Sight::fails, Sight::passes})) return sight == Sight::fails;
+    }
+    return true;
+  }
+
+  // Another option may need a larger size to have a meaning, as a rotation in quarters does.
+  Sight look_at_choice(const Case& other) const {
+    Sight sight = look_well(other);
+    for (const auto& [dim, size] : minimal_.dims) {
+      if (sight != Sight::tells_nothing || size % 2 != 0 || size > kRoundSize) continue;
+      sight = look_well(with_size(other, dim, 2 * size));
+      if (sight == Sight::passes && look_well(with_size(minimal_, dim, 2 * size)) != Sight::fails)
+        sight = Sight::tells_nothing;
+    }
+    return sight;
+  }
+
+  // An axis of 1 that cannot be left out.
+  void explain_rank() {
+    const auto rank_of = [&](const Case& c) { return size_in(c, schema_, "rank"); };
+    const std::vector<std::string> idle = idle_axes(minimal_, schema_);
+    if (idle.empty() || look_well(without_axes(minimal_, schema_, idle)) == Sight::fails) return;
+    for (const std::string& dim : idle) {
+      const Case lower = without_axes(minimal_, schema_, {dim});
+      if (!is_within(lower, INT64_MAX) || rank_of(lower) == rank_of(minimal_) ||
+          look_well(lower) != Sight::passes)
+        continue;
+      return conditions_.push_back({"rank", Test::at_least, {rank_of(minimal_)}});
+    }
+  }
+
+  void explain_choice(const std::string& feature) {
+    const Value own = choices_of(minimal_, schema_).at(feature);
+    std::vector<Value> failing = {own};
+    std::vector<Value> passing;
+    for (const Case& other : other_choices(minimal_, schema_, feature)) {
+      const Sight sight = look_at_choice(other);
+      if (sight == Sight::tells_nothing) continue;
+      add_once(sight == Sight::passes ? passing : failing, choices_of(other, schema_).at(feature));
+    }
+    std::erase_if(passing, [&](const Value& value) { return contains(failing, value); });
+    const AttributeArgument* attribute = schema_.attribute(feature);
+    using Type = AttributeArgument::Type;
+    // Values that matter at one limit need not at another.
+    if (needs_its_values_ && attribute != nullptr && attribute->type == Type::real &&
+        !is_none(own)) {
+      std::erase_if(passing, [](const Value& value) { return !is_none(value); });
+    }
+    if (passing.empty()) return;
+    if (feature.ends_with(".layout")) return explain_layout(feature, passing);
+    if (attribute != nullptr && attribute->type == Type::axis && failing.size() == 1 &&
+        !is_none(own)) {
+      const bool is_negative = number_of(own) < 0;
+      conditions_.push_back(
+          {feature, is_negative ? Test::at_most : Test::at_least, {int64_t{is_negative ? -1 : 0}}});
+    } else if (attribute != nullptr && is_one_of(attribute->type, {Type::real, Type::axis}) &&
+               !is_none(own)) {
+      // These have more values than were tried, and those that pass are the exception.
+      conditions_.push_back({feature, Test::none_of, passing});
+    } else {
+      // In a fixed order, so that one bug always reads the same.
+      std::sort(failing.begin(), failing.end(), std::greater());
+      conditions_.push_back({feature, Test::one_of, failing});
+    }
+  }
+
+  void explain_layout(const std::string& feature, const std::vector<Value>& passing) {
+    // Any kind of view may have an offset.
+    if (features_.at(feature) == Value("offset")) {
+      conditions_.push_back({tensor_in(feature) + ".offset", Test::at_least, {int64_t{1}}});
+    } else {
+      conditions_.push_back({feature, Test::none_of, passing});
+      if (is_strided(minimal_, tensor_in(feature))) needed_views_.push_back(tensor_in(feature));
+    }
+  }
+
+  void explain_values(const std::string& tensor) {
+    for (const std::string& kind : value_kinds()) {
+      if (add_if_needed({tensor + ".values", Test::one_of, {kind}})) return;
+    }
+  }
+
+  bool add_if_needed(const Condition& condition) {
+    if (!meets(minimal_, schema_, {condition})) return false;
+    const std::vector<Case> undone = undoings(minimal_, schema_, condition);
+    if (undone.empty() || look_well(undone.front()) != Sight::passes) return false;
+    conditions_.push_back(condition);
+    return true;
+  }
+
+  const Case& minimal_;
+  const Schema& schema_;
+  Named<Value> features_;
+  std::vector<std::string> data_;
+  const Witness& witness_;
+  const Budget& budget_;
+  std::vector<std::string> needed_views_;
+  bool needs_its_values_ = false;
+  uint32_t tries_ = 0;
+  Conditions conditions_;
+};
+
+}  // namespace
+
+Explanation explain(const Case& minimal, const Schema& schema, const Witness& witness,
+                    bool values_matter, const Budget& budget) {
+  Explainer first(minimal, schema, witness, values_matter, budget);
+  Conditions conditions = first.conditions();
+  const std::optional<Case> single = first.with_one_cause();
+  if (!single || witness(*single) != Sight::fails) return {minimal, std::move(conditions)};
+  Conditions of_single = Explainer(*single, schema, witness, values_matter, budget).conditions();
+  if (budget.is_spent()) return {minimal, std::move(conditions)};
+  return {*single, std::move(of_single)};
+}
+
+}  // namespace opsieve

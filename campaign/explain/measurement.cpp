@@ -1,0 +1,210 @@
+#include "campaign/explain/measurement.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "campaign/clock.h"
+#include "core/util/lists.h"
+#include "properties/check/intervals.h"
+
+namespace opsieve {
+namespace {
+
+// Each element is looked at alone, many times slower than it is judged.
+constexpr int64_t kMostElements = int64_t{1} << 24;
+constexpr int64_t kMostRows = 32;
+constexpr int64_t kMostColumns = 64;
+
+int64_t ceil_div(int64_t whole, int64_t part) { return (whole + part - 1) / part; }
+
+ErrorMap blank_map(const std::string& name, const Tensor& output) {
+  ErrorMap map{name, output.dtype, output.shape};
+  map.rows_per_cell = std::max<int64_t>(ceil_div(map.rows(), kMostRows), 1);
+  // A power of two, so that the edge of a tile falls between two cells.
+  map.columns_per_cell = std::bit_ceil<uint64_t>(ceil_div(map.columns(), kMostColumns));
+  map.cells.assign(ceil_div(map.rows(), map.rows_per_cell),
+                   std::string(ceil_div(map.columns(), map.columns_per_cell), kRightCell));
+  return map;
+}
+
+void add_to_map(ErrorMap& map, const Expectation& expected, double actual) {
+  const Allowed& allowed = expected.allowed;
+  const bool is_right = allowed.contains(actual);
+  const double unit = step_at(expected.exact, map.dtype);
+  const bool is_finite = std::isfinite(actual) && std::isfinite(expected.exact);
+  const double ulps = is_finite ? std::abs(actual - expected.exact) / unit : 0;
+  const size_t error_class =
+      is_finite || is_right
+          ? std::lower_bound(kErrorClassLimits.begin(), kErrorClassLimits.end(), ulps) -
+                kErrorClassLimits.begin()
+          : kErrorClasses - 1;
+  ++(is_right ? map.right : map.wrong)[error_class];
+  if (is_right) return;
+  if (is_finite && ulps >= map.most_ulps) {
+    map.most_ulps = ulps;
+    const double outside = std::max(allowed.low - actual, actual - allowed.high) / unit;
+    map.most_ulps_outside = std::isfinite(outside) ? outside : ulps;
+  }
+  char& cell = map.cells[expected.index / map.columns() / map.rows_per_cell]
+                        [expected.index % map.columns() / map.columns_per_cell];
+  cell = std::max(cell, static_cast<char>('0' + error_class));
+}
+
+// The outputs that a test would compare. Empty unless each has its shape and dtype.
+std::optional<Named<Tensor>> outputs_of(const Outcome& outcome, const Call& call,
+                                        const std::string& part) {
+  Named<Tensor> outputs;
+  for (const auto& [name, spec] : call.outputs) {
+    const Tensor* given = outcome.outputs.find(part == returned_name(name) ? part : name);
+    if (given == nullptr || given->dtype != spec.dtype || given->shape != spec.shape)
+      return std::nullopt;
+    outputs.set(name, given->dense());
+  }
+  return outputs;
+}
+
+Measurement compare(const Operator& op, const Call& call, const Target& target,
+                    const Named<Tensor>& outputs, const std::string& mapped) {
+  Measurement measurement{call.input_elements()};
+  Named<VendorTolerances> rules;
+  for (const auto& [name, output] : outputs) {
+    rules.set(name, VendorTolerances(output.dtype));
+    if (mapped == name || mapped == returned_name(name))
+      measurement.errors = blank_map(name, output);
+  }
+  each_expectation(op, call, target, [&](const Expectation& expected) {
+    const double actual = outputs.at(expected.output).at(expected.index);
+    // Where an overflow may or may not happen, a golden may go the way that the kernel did.
+    const bool is_either = expected.allowed.contains(actual) &&
+                           !(std::isfinite(actual) && std::isfinite(expected.exact));
+    rules.at(expected.output).add(actual, is_either ? actual : expected.exact);
+    if (measurement.errors && measurement.errors->output == expected.output)
+      add_to_map(*measurement.errors, expected, actual);
+  });
+  for (const auto& [name, of_output] : rules) {
+    for (const auto& [rule, answer] : of_output.answers()) {
+      const Leniency* before = measurement.tolerances.find(rule);
+      measurement.tolerances.set(rule, before != nullptr ? std::max(*before, answer) : answer);
+    }
+  }
+  return measurement;
+}
+
+bool are_identical(const Named<Tensor>& a, const Named<Tensor>& b) {
+  return a.size() == b.size() && std::all_of(a.begin(), a.end(), [&](const auto& entry) {
+           return identical(entry.second, b.at(entry.first));
+         });
+}
+
+void read_counts(const Field& list, std::array<int64_t, kErrorClasses>& counts) {
+  const Shape given = list.integers();
+  const auto is_a_count = [](int64_t count) { return count >= 0 && count <= INT32_MAX; };
+  if (given.size() != kErrorClasses || !std::all_of(given.begin(), given.end(), is_a_count))
+    list.fail(fmt::format("must hold {} counts", kErrorClasses));
+  std::copy(given.begin(), given.end(), counts.begin());
+}
+
+ErrorMap read_map(const Field& field) {
+  const std::optional<DType> dtype = parse_dtype(field.at("dtype").text());
+  if (!dtype) field.at("dtype").fail("is not a dtype");
+  ErrorMap map{field.at("output").text(), *dtype, field.at("shape").integers(),
+               field.at("most_ulps").number(), field.at("most_ulps_outside").number()};
+  const auto is_extent = [](int64_t extent) { return extent >= 0 && extent <= INT32_MAX; };
+  if (!std::all_of(map.shape.begin(), map.shape.end(), is_extent) ||
+      !(storage_size({}, map.shape) <= INT32_MAX)) {
+    field.at("shape").fail("is not the shape of an output that was measured");
+  }
+  read_counts(field.at("right"), map.right);
+  read_counts(field.at("wrong"), map.wrong);
+  const Shape cell = field.at("cell").integers();
+  if (cell.size() != 2 || !std::all_of(cell.begin(), cell.end(), is_extent))
+    field.at("cell").fail("must be [rows, columns]");
+  map.rows_per_cell = cell[0];
+  map.columns_per_cell = cell[1];
+  for (const Field& row : field.at("map").items()) {
+    if (map.cells.emplace_back(row.text()).find_first_not_of(".01234567") != std::string::npos)
+      row.fail("must hold only dots and the digits 0 to 7");
+  }
+  return map;
+}
+
+}  // namespace
+
+int64_t ErrorMap::columns() const {
+  const auto last = std::find_if(shape.rbegin(), shape.rend(), [](int64_t n) { return n > 1; });
+  return last == shape.rend() ? 1 : *last;
+}
+
+int64_t ErrorMap::rows() const { return element_count(shape) / columns(); }
+
+int64_t ErrorMap::wrong_elements() const {
+  return std::accumulate(wrong.begin(), wrong.end(), int64_t{0});
+}
+
+std::optional<Measurement> measure(const Judge& judge, const Case& c, const Failure& failure,
+                                   const Circumstances& circumstances) {
+  if (interrupted || is_one_of(failure.check, {Check::crash, Check::timeout, Check::refused_valid}))
+    return std::nullopt;
+  const Operator& op = judge.subject_of(c).op;
+  const Standard& standard = judge.standard();
+  const Call call = make_call(op, c, standard.max_bytes);
+  int64_t elements = 0;
+  for (const auto& [name, spec] : call.outputs) elements += element_count(spec.shape);
+  if (elements > kMostElements || op.flaw(call)) return std::nullopt;
+
+  make_earlier_calls(circumstances, judge);
+  const bool is_of_elements = is_one_of(failure.check, {Check::value, Check::unwritten});
+  // A law is broken through some output, mostly the first.
+  const std::string mapped = is_of_elements                      ? failure.part
+                             : failure.check == Check::invariant ? call.outputs.begin()->first
+                                                                 : "";
+  int64_t calls = circumstances.rate ? circumstances.rate->calls_for(kFailuresToBeSure) : 1;
+  for (Named<Tensor> last; calls > 0 && !interrupted; --calls) {
+    const std::optional<Named<Tensor>> outputs =
+        outputs_of(judge.device().run(call), call, failure.part);
+    if (!outputs) break;
+    if (!last.empty() && are_identical(*outputs, last)) continue;
+    Measurement measurement = compare(op, call, standard.target, *outputs, mapped);
+    if (measurement.errors && measurement.errors->wrong_elements() == 0) measurement.errors.reset();
+    if (measurement.errors || !is_of_elements) return measurement;
+    last = *outputs;
+  }
+  return std::nullopt;
+}
+
+Json measurement_json(const Measurement& measurement) {
+  Json tolerances = Json::object();
+  for (const auto& [rule, answer] : measurement.tolerances)
+    tolerances.set(rule, std::string(name_of(answer)));
+  Json json = Json::object();
+  json.set("input_elements", measurement.input_elements).set("tolerances", std::move(tolerances));
+  if (const std::optional<ErrorMap>& map = measurement.errors) {
+    Json errors = Json::object();
+    errors.set("output", map->output)
+        .set("dtype", std::string(name_of(map->dtype)))
+        .set("shape", Json::array_of(map->shape))
+        .set("most_ulps", map->most_ulps)
+        .set("most_ulps_outside", map->most_ulps_outside)
+        .set("right", Json::array_of(map->right))
+        .set("wrong", Json::array_of(map->wrong))
+        .set("cell", Json::array_of(Shape{map->rows_per_cell, map->columns_per_cell}))
+        .set("map", Json::array_of(map->cells));
+    json.set("errors", std::move(errors));
+  }
+  return json;
+}
+
+Measurement read_measurement(const Field& field) {
+  Measurement measurement{field.at("input_elements").integer()};
+  for (const auto& [rule, answer] : field.at("tolerances").members()) {
+    for (const Leniency each : {Leniency::passes, Leniency::depends, Leniency::fails}) {
+      if (name_of(each) == answer.text()) measurement.tolerances.set(rule, each);
+    }
+    if (!measurement.tolerances.contains(rule)) answer.fail("must be passes, depends or fails");
+  }
+  if (const auto errors = field.find("errors")) measurement.errors = read_map(*errors);
+  return measurement;
+}
+
+}  // namespace opsieve

@@ -1,0 +1,84 @@
+#include "campaign/explain/remarks.h"
+
+#include <algorithm>
+
+namespace opsieve {
+namespace {
+
+void add_broken_invariants(Finding& finding, const Judge& judge) {
+  const Judge laws_alone = judge.skipping(Check::value);
+  for (const Invariant& invariant : judge.subject_of(finding.minimal).invariants) {
+    const Verdict verdict = laws_alone.judge(finding.minimal, {{&invariant}});
+    if (verdict.find({Check::invariant, invariant.name}) != nullptr &&
+        invariant.name != finding.failure.part) {
+      finding.also_breaks.push_back(invariant.name);
+    }
+  }
+}
+
+void add_standing(Finding& finding, const Judge& judge) {
+  const Operator& op = judge.subject_of(finding.minimal).op;
+  const Standard& standard = judge.standard();
+  const Ruling ruling =
+      rule_on(op, make_call(op, finding.minimal, standard.max_bytes), standard.target.chip);
+  if (ruling.standing == Standing::undocumented) {
+    finding.remarks.push_back(
+        fmt::format("the device may refuse this case instead, as {}", ruling.reason));
+  } else if (ruling.standing == Standing::meaningless &&
+             finding.failure.check != Check::accepted_invalid) {
+    finding.remarks.push_back(
+        fmt::format("the device must refuse this case, as {}", ruling.reason));
+  }
+}
+
+// Wider intervals excuse a finding only if its error is small, and if they still tell something.
+bool passes_under(const Standard& standard, const Finding& finding, const Judge& judge,
+                  const std::vector<Case>& cases) {
+  if (finding.failure.relative_error >= kGrossError / 4) return false;
+  const Probe probe(judge.held_to(standard), finding.lead());
+  const Look at_minimal = probe.look(finding.minimal);
+  return at_minimal.sight == Sight::passes && at_minimal.verdict.sharpness.vague == 0 &&
+         std::none_of(cases.begin(), cases.end(),
+                      [&](const Case& c) { return probe.look(c).fails(); });
+}
+
+// A golden that is written in f16 is still held to f32 inside.
+void add_narrower_arithmetic(Finding& finding, const Judge& judge,
+                             const std::vector<Case>& larger) {
+  if (!judge.subject_of(finding.minimal).schema().is_declared) return;
+  Standard eager = judge.standard();
+  eager.target.profile.eager = true;
+  if (passes_under(eager, finding, judge, larger)) {
+    finding.remarks.emplace_back(
+        "this case passes with --profile eager, which lets every step round to the tensors' dtype");
+  }
+}
+
+void add_looser_accuracy(Finding& finding, const Judge& judge, const std::vector<Case>& larger) {
+  Standard looser = judge.standard();
+  const bool is_declared = judge.subject_of(finding.minimal).schema().is_declared;
+  Accuracy& accuracy = looser.target.profile.accuracy;
+  // Past 64 times the assumed error, a function is no longer an f32 one.
+  for (int step = 0; step < 3; ++step) {
+    accuracy = {accuracy.sigmoid * 4, accuracy.rsqrt * 4, accuracy.exp * (is_declared ? 4 : 1)};
+    if (!passes_under(looser, finding, judge, larger)) continue;
+    finding.remarks.push_back(
+        fmt::format("the accuracy of {} is assumed; this case passes with --profile {}",
+                    is_declared ? "functions" : "sigmoid and rsqrt", looser.target.profile.text()));
+    return;
+  }
+}
+
+}  // namespace
+
+void add_remarks(Finding& finding, const Judge& judge, const std::vector<Case>& larger) {
+  add_standing(finding, judge);
+  if (auto numbers = measure(judge, finding.minimal, finding.failure, finding.circumstances))
+    finding.measurements = {std::move(*numbers)};
+  if (!finding.failure.depends_on_values() || !finding.is_plain()) return;
+  add_broken_invariants(finding, judge);
+  add_looser_accuracy(finding, judge, larger);
+  add_narrower_arithmetic(finding, judge, larger);
+}
+
+}  // namespace opsieve

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "campaign/triage/probe.h"
+#include "core/condition.h"
+
+namespace opsieve {
+
+// Tries sizes around one that fails, and returns the thresholds and the residue that tell the
+// failing ones from the others.
+Conditions sweep_size(const std::string& feature, int64_t failing,
+                      const std::function<Sight(int64_t)>& look_at);
+
+}  // namespace opsieve

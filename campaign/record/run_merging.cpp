@@ -1,0 +1,183 @@
+#include "campaign/record/run_merging.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "campaign/triage/grouping.h"
+#include "core/util/lists.h"
+
+namespace opsieve {
+namespace {
+
+// A fuzzer's cases depend on its corpus and on time, so only a copy of its record is the same run.
+bool is_same_work(const RunPart& a, const RunPart& b) {
+  return a.is_sibling_of(b) && a.shard.index == b.shard.index &&
+         (a.command != "fuzz" || (a.cases == b.cases && a.seconds == b.seconds));
+}
+
+bool may_overlap(const RunPart& a, const RunPart& b) {
+  return a.command == "check" && b.command == "check" && a.terms == b.terms &&
+         (a.shard.count != b.shard.count || a.shard.index == b.shard.index);
+}
+
+bool is_counted(const RunSummary& run, const RunSummary& total) {
+  const auto is_there = [&](const RunPart& part) {
+    return std::any_of(total.parts.begin(), total.parts.end(),
+                       [&](const RunPart& other) { return is_same_work(part, other); });
+  };
+  return !run.parts.empty() && std::all_of(run.parts.begin(), run.parts.end(), is_there);
+}
+
+void add_counts(const RunSummary& run, RunSummary& total) {
+  for (const RunPart& part : run.parts) {
+    if (std::any_of(total.parts.begin(), total.parts.end(),
+                    [&](const RunPart& other) { return may_overlap(part, other); })) {
+      add_once(total.notes, "runs of one seed overlap, so some cases are counted twice");
+    }
+  }
+  total.parts.insert(total.parts.end(), run.parts.begin(), run.parts.end());
+  for (const auto& [name, tally] : run.operators) total.tally(name).add(tally);
+  total.seconds += run.seconds;
+  total.compile_seconds += run.compile_seconds;
+  total.failures_not_pursued += run.failures_not_pursued;
+  total.was_interrupted |= run.was_interrupted;
+  if (total.device_error.empty()) total.device_error = run.device_error;
+  if (run.seed != total.seed) total.seed.reset();
+  for (const Check check : run.skipped) add_once(total.skipped, check);
+  for (const std::string& check : run.device.unsupported_checks)
+    add_once(total.device.unsupported_checks, check);
+}
+
+bool is_same_accepted(const Finding& a, const Finding& b) {
+  return a.is_known == b.is_known && a.file.filename() == b.file.filename();
+}
+
+void add_accepted(const std::vector<RunSummary>& runs, RunSummary& total) {
+  const auto find_in = [](std::vector<Finding>& list, const Finding& wanted) {
+    const auto found = std::find_if(list.begin(), list.end(), [&](const Finding& each) {
+      return is_same_accepted(each, wanted);
+    });
+    return found == list.end() ? nullptr : &*found;
+  };
+  for (const RunSummary& run : runs) {
+    for (const Finding& finding : run.findings) {
+      if (!finding.is_known) continue;
+      if (Finding* same = find_in(total.findings, finding)) {
+        same->failing_cases += finding.failing_cases;
+      } else {
+        total.findings.push_back(finding);
+      }
+    }
+  }
+  for (const RunSummary& run : runs) {
+    for (const Finding& finding : run.fixed) {
+      if (find_in(total.findings, finding) == nullptr && find_in(total.fixed, finding) == nullptr)
+        total.fixed.push_back(finding);
+    }
+  }
+}
+
+// Two kernels may each have the bug, and each must be told of it.
+bool are_of_one_kernel(const Finding& a, const Finding& b) {
+  return a.minimal.op == b.minimal.op && a.target.chip == b.target.chip &&
+         without_card(a.device.spec) == without_card(b.device.spec);
+}
+
+bool has_same_failure(const Finding& a, const Finding& b) {
+  return file_name_of(a.minimal) == file_name_of(b.minimal) && a.failure.is_at(b.failure);
+}
+
+void add_numbers(Finding& owner, const Finding& other) {
+  owner.failing_cases += other.failing_cases;
+  if (const std::optional<double> seconds = other.found_after_seconds)
+    owner.found_after_seconds = std::min(*seconds, owner.found_after_seconds.value_or(*seconds));
+  for (const Conditions& alternative : other.alternatives) {
+    if (alternative != owner.conditions) add_once(owner.alternatives, alternative);
+  }
+}
+
+struct Group {
+  Finding finding;
+  std::vector<const RunSummary*> runs;
+};
+
+void group(const std::vector<RunSummary>& runs, MergedRun& merged) {
+  std::vector<std::pair<const Finding*, const RunSummary*>> findings;
+  for (const RunSummary& run : runs) {
+    for (const Finding& finding : run.findings) {
+      if (!finding.is_known) findings.emplace_back(&finding, &run);
+    }
+  }
+  const auto rank = [](const Finding& f) {
+    return std::tuple(f.minimal.op, f.was_interrupted, !f.is_plain(), f.input_elements(),
+                      f.file.filename());
+  };
+  std::stable_sort(findings.begin(), findings.end(),
+                   [&](const auto& a, const auto& b) { return rank(*a.first) < rank(*b.first); });
+  std::vector<Group> groups;
+  for (const auto& entry : findings) {
+    const Finding& other = *entry.first;
+    const auto is_its_copy = [&](const Finding& each) {
+      return are_of_one_kernel(each, other) && has_same_failure(each, other);
+    };
+    const auto owner = std::find_if(groups.begin(), groups.end(), [&](const Group& each) {
+      // What one run has kept apart, it kept apart with a device to ask.
+      if (contains(each.runs, entry.second) && !is_its_copy(each.finding)) return false;
+      return is_its_copy(each.finding) ||
+             (are_of_one_kernel(each.finding, other) && are_one_bug(each.finding, other));
+    });
+    if (owner == groups.end()) {
+      groups.push_back({other, {entry.second}});
+      continue;
+    }
+    owner->runs.push_back(entry.second);
+    add_numbers(owner->finding, other);
+    if (!is_its_copy(owner->finding) &&
+        std::none_of(merged.repeats.begin(), merged.repeats.end(), is_its_copy))
+      merged.repeats.push_back(other);
+  }
+  for (Group& each : groups) merged.summary.findings.push_back(std::move(each.finding));
+}
+
+void note_other_devices(const std::vector<RunSummary>& runs, RunSummary& total) {
+  const auto label = [](const RunSummary& run) {
+    return fmt::format("{} (target {})", without_card(run.device.spec), name_of(run.target.chip));
+  };
+  std::vector<std::string> labels;
+  for (const RunSummary& run : runs) add_once(labels, label(run));
+  if (labels.size() > 1) total.notes.push_back("these are runs on " + join(labels, ", "));
+}
+
+}  // namespace
+
+MergedRun merge_runs(std::vector<RunSummary> runs) {
+  // Of two tries at one shard, the one that got further comes first.
+  const auto reach = [](const RunSummary& run) {
+    return std::tuple(run.parts.size(), !run.parts.empty() && run.parts.front().is_finished,
+                      run.judged());
+  };
+  std::stable_sort(runs.begin(), runs.end(),
+                   [&](const RunSummary& a, const RunSummary& b) { return reach(a) > reach(b); });
+  MergedRun merged{
+      {.device = runs.front().device, .target = runs.front().target, .seed = runs.front().seed}};
+  RunSummary& total = merged.summary;
+  for (RunSummary& run : runs) {
+    for (const std::string& note : run.notes) add_once(total.notes, note);
+    if (is_counted(run, total)) {
+      for (Finding& finding : run.findings) finding.failing_cases = 0;
+      add_once(total.notes, "a run that was given twice is counted once");
+    } else if (!run.operators.empty()) {
+      add_counts(run, total);
+    }
+  }
+  group(runs, merged);
+  add_accepted(runs, total);
+  note_other_devices(runs, total);
+  std::stable_sort(total.parts.begin(), total.parts.end(), [](const RunPart& a, const RunPart& b) {
+    return std::tie(a.command, a.shard.index) < std::tie(b.command, b.shard.index);
+  });
+  total.gaps = gaps_in(total.parts);
+  return merged;
+}
+
+}  // namespace opsieve

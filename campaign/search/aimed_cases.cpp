@@ -1,0 +1,100 @@
+#include "campaign/search/aimed_cases.h"
+
+#include <algorithm>
+
+#include "core/util/error.h"
+#include "core/util/lists.h"
+#include "properties/generate/generate.h"
+
+namespace opsieve {
+namespace {
+
+constexpr int64_t kFirstAimedNumber = int64_t{1} << 50;
+// A case that is drawn for one class often falls in a smaller one, so each is drawn for many times.
+constexpr int64_t kDrawsForEachClass = 16;
+constexpr int64_t kTriesForEachGoal = 8;
+// After this many draws that broke the run's conditions, the class may be what they rule out.
+constexpr int kRedrawsInOneClass = 20;
+
+class AimedDraw final : public RandomDraw {
+ public:
+  AimedDraw(uint64_t seed, std::string_view op, std::string_view target, int64_t number)
+      : RandomDraw(seed, op, target, number), class_(number - kFirstAimedNumber) {
+    class_ %= size_classes().size();
+  }
+
+  size_t stratum(const std::vector<int64_t>& weights) override {
+    return ++draws_ <= kRedrawsInOneClass ? class_ % weights.size() : below(weights.size());
+  }
+
+ private:
+  size_t class_;
+  int draws_ = 0;
+};
+
+std::string goal_name(std::string_view feature, std::string_view value) {
+  return fmt::format("{}={}", feature, value);
+}
+
+}  // namespace
+
+Reach::Reach(const Subject& subject, const Scope& scope, uint64_t seed, Shard shard) {
+  const int64_t count = kDrawsForEachClass * std::ssize(opsieve::size_classes());
+  const int64_t first = kFirstAimedNumber + (shard.index - 1) * count;
+  for (int64_t number = first; number < first + count; ++number) {
+    const std::optional<Case> c = case_at(subject, scope, seed, number);
+    if (!c) continue;
+    CaseLabels labels = labels_of(*c, subject.schema());
+    if (labels.is_empty) continue;
+    try {
+      check_output_size(subject.op, *c, scope.max_bytes);
+    } catch (const InputError&) {
+      continue;  // past --max-bytes
+    }
+    const std::string size_class = labels.values.at(kSizeFeature);
+    candidates_.push_back({number, labels.elements, size_class, std::move(labels.values)});
+  }
+  std::stable_sort(candidates_.begin(), candidates_.end(),
+                   [](const Candidate& a, const Candidate& b) { return a.elements < b.elements; });
+  // Dtypes and modes are left to the smaller half, where a try costs little.
+  for (size_t i = (candidates_.size() + 1) / 2; i < candidates_.size(); ++i)
+    candidates_[i].goals = {{std::string(kSizeFeature), candidates_[i].size_class}};
+}
+
+bool Reach::is_aimed(int64_t number) { return number >= kFirstAimedNumber; }
+
+std::optional<Case> Reach::case_at(const Subject& subject, Scope scope, uint64_t seed,
+                                   int64_t number) {
+  scope.breaks_cases = false;
+  AimedDraw draw(seed, subject.name(), name_of(scope.chip), number);
+  return draw_case(subject, scope, draw);
+}
+
+std::vector<std::string> Reach::size_classes() const {
+  std::vector<std::string> names;
+  for (const Candidate& candidate : candidates_) add_once(names, candidate.size_class);
+  return in_order_of_size(names);
+}
+
+const Reach::Candidate* Reach::next(const Tally& tally, int64_t& position) const {
+  const auto is_open = [&](const auto& goal) {
+    if (goal.first.ends_with(".layout") || tally.tested(goal.first, goal.second) > 0) return false;
+    const auto tries = tries_.find(goal_name(goal.first, goal.second));
+    return tries == tries_.end() || tries->second < kTriesForEachGoal;
+  };
+  for (; position < std::ssize(candidates_); ++position) {
+    const Candidate& candidate = candidates_[position];
+    if (std::any_of(candidate.goals.begin(), candidate.goals.end(), is_open)) return &candidate;
+  }
+  return nullptr;
+}
+
+void Reach::note_tried(const Candidate& candidate) {
+  for (const auto& [feature, value] : candidate.goals) ++tries_[goal_name(feature, value)];
+}
+
+void Reach::note_left_out(std::string_view size_class) {
+  tries_[goal_name(kSizeFeature, size_class)] += kTriesForEachGoal / 2;
+}
+
+}  // namespace opsieve

@@ -1,0 +1,72 @@
+#include "campaign/search/replay.h"
+
+#include <algorithm>
+
+#include "campaign/clock.h"
+#include "campaign/explain/remarks.h"
+#include "core/util/lists.h"
+
+namespace opsieve {
+namespace {
+
+// The failure that a finding's file is about, if it is among the leads; else the first.
+Finding finding_of(const CaseInput& input, const std::vector<Lead>& leads, const Judge& judge,
+                   bool is_derived) {
+  const Finding* stored = input.finding && !is_derived ? &*input.finding : nullptr;
+  const auto is_stored = [&](const Lead& lead) {
+    return stored != nullptr && lead.failure.is_at(stored->failure);
+  };
+  const auto same = std::find_if(leads.begin(), leads.end(), is_stored);
+  Finding seen = Finding::of(same != leads.end() ? *same : leads.front(), judge);
+  seen.file = input.file;
+  for (const Lead& lead : leads) add_once(seen.symptoms, lead.failure);
+  if (stored != nullptr) seen.circumstances = stored->circumstances;
+  if (same != leads.end()) {
+    seen.conditions = stored->conditions;
+    seen.places = stored->places;
+    seen.alternatives = stored->alternatives;
+  }
+  if (is_derived)
+    seen.remarks.emplace_back("the call that fails is one that an invariant made from this case");
+  add_remarks(seen, judge);
+  return seen;
+}
+
+}  // namespace
+
+Verdict judge_stored(const CaseInput& input, const Judge& judge) {
+  const Subject& subject = judge.subject_of(input.c);
+  if (!input.finding || input.finding->circumstances.is_plain()) {
+    return judge.judge(input.c, Extras::all(subject));
+  }
+  return judge_in(input.finding->circumstances, judge, input.c,
+                  Extras::to_see(subject, input.finding->failure));
+}
+
+void count_stored(const CaseInput& input, const Verdict& verdict, RunSummary& summary) {
+  Tally& tally = summary.tally(input.c.op);
+  tally.add(verdict);
+  // A folder of plain cases may hold operators that this chip lacks. A finding is kept on purpose.
+  tally.is_named |= !input.is_from_a_folder || input.finding.has_value();
+}
+
+void replay(const std::vector<CaseInput>& inputs, const Judge& judge, Triage& triage,
+            bool fail_fast, const OnReplay& on_replay, RunSummary& summary) {
+  const Stopwatch watch;
+  for (const CaseInput& input : inputs) {
+    if (interrupted || (fail_fast && summary.new_findings() > 0)) break;
+    const Verdict verdict = judge_stored(input, judge);
+    if (interrupted && verdict.result == Verdict::Result::exhausted) break;
+    count_stored(input, verdict, summary);
+    const Sorting sorting = triage.sort(judge, input.c, verdict);
+    const Finding* finding = sorting.owners.empty() ? nullptr : sorting.owners.front();
+    if (!sorting.leads.empty()) {
+      finding = &summary.findings.emplace_back(
+          finding_of(input, sorting.leads, judge, verdict.culprit.has_value()));
+    }
+    summary.seconds = watch.seconds();
+    on_replay(input, verdict, finding);
+  }
+}
+
+}  // namespace opsieve

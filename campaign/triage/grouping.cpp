@@ -1,0 +1,200 @@
+#include "campaign/triage/grouping.h"
+
+#include <algorithm>
+
+#include "core/features.h"
+#include "core/util/error.h"
+#include "core/util/lists.h"
+#include "properties/edit/edits.h"
+#include "properties/edit/undo_condition.h"
+#include "properties/edit/vary_feature.h"
+
+namespace opsieve {
+namespace {
+
+// A failure that never came again is searched for anew this often, before more are only counted.
+constexpr int64_t kSearchesForARecurrence = 3;
+constexpr uint32_t kTriesWithOrdinaryValues = 4;
+
+bool is_slight(const Symptom& symptom) { return symptom.damage == kSlightDamage; }
+
+class Attribution {
+ public:
+  Attribution(const std::deque<Finding>& findings, const Judge& judge, const Lead& lead)
+      : findings_(findings), schema_(judge.subject_of(lead.c).schema()), probe_(judge, lead) {
+    // What an earlier call left behind would blur every answer.
+    const auto keeps_state = [&](const Finding& finding) {
+      return finding.minimal.op == lead.c.op && finding.circumstances.earlier_calls;
+    };
+    if (std::any_of(findings.begin(), findings.end(), keeps_state)) {
+      probe_ = probe_.in({std::vector<Case>()});
+    }
+  }
+
+  const Finding* owner_of(const Case& c, const Failure& failure) {
+    for (const Finding& finding : findings_) {
+      if (finding.minimal.op != c.op || !finding.is_at(failure) || !finding.has_place_for(failure))
+        continue;
+      for (const Conditions* conditions : finding.causes()) {
+        if (contains(undone_, conditions) || !meets(c, schema_, *conditions) ||
+            !has_damage_of(finding, c, failure)) {
+          continue;
+        }
+        if (finding.is_plain() ? look_without(*conditions, c, failure) != Sight::fails &&
+                                     fails_when_small(finding, *conditions, c)
+                               : fails_only_at_times(finding, c)) {
+          return &finding;
+        }
+      }
+    }
+    return nullptr;
+  }
+
+  // Passes if undoing each condition that can be undone cures the case, and there is one.
+  Sight look_without(const Conditions& conditions, const Case& c, const Failure& failure) {
+    undone_.push_back(&conditions);
+    Sight result = Sight::tells_nothing;
+    for (const Condition& condition : conditions) {
+      const Sight sight = look_without(condition, c, failure);
+      if (sight != Sight::tells_nothing) result = sight;
+      if (sight == Sight::fails) break;
+    }
+    undone_.pop_back();
+    return result;
+  }
+
+ private:
+  // Hostile values turn one gross error into any kind of damage, so ordinary ones decide.
+  bool has_damage_of(const Finding& finding, const Case& c, const Failure& failure) const {
+    if (finding.shows(failure)) return true;
+    const auto is_gross_there = [&](const Symptom& each) {
+      return each.is_at(failure) && each.has_many_forms() && !is_slight(each);
+    };
+    if (!failure.has_many_forms() ||
+        std::none_of(finding.symptoms.begin(), finding.symptoms.end(), is_gross_there)) {
+      return false;
+    }
+    // Other values would not show these bugs. What cures them tells them apart.
+    if (finding.needs_its_values() || !finding.is_plain()) return true;
+    for (uint32_t seed = 0; seed < kTriesWithOrdinaryValues; ++seed) {
+      const Look look = probe_.look(with_ordinary_values(c, data_tensors(c, schema_), seed));
+      if (look.fails() && finding.shows(look.failure)) return finding.has_place_for(look.failure);
+      if (look.fails_grossly()) break;
+    }
+    return false;
+  }
+
+  // A failure that is left may be a second finding's, or the slight one of a second bug.
+  Sight look_without(const Condition& condition, const Case& c, const Failure& failure) {
+    for (const Case& undone : undoings(c, schema_, condition)) {
+      const Look look = probe_.look(undone);
+      if (look.sight == Sight::tells_nothing) continue;
+      const bool persists = look.fails() && (is_slight(failure) || look.fails_grossly()) &&
+                            owner_of(undone, look.failure) == nullptr;
+      return persists ? Sight::fails : Sight::passes;
+    }
+    return Sight::tells_nothing;
+  }
+
+  // Undoing "more than one row" cures nearly any bug, so the converse is tested too: the finding's
+  // conditions must be enough, without the case's other sizes.
+  bool fails_when_small(const Finding& finding, const Conditions& conditions, const Case& c) const {
+    const auto is_on_values = [](const Condition& condition) { return condition.is_on_values(); };
+    if (std::any_of(conditions.begin(), conditions.end(), is_on_values)) return true;
+    const Symptom slight{probe_.symptom().check, probe_.symptom().part, std::string(kSlightDamage)};
+    const bool counts_slight = contains(finding.symptoms, slight);
+    const uint32_t tries = probe_.symptom().depends_on_values() ? 24 : 1;
+    bool has_passed = false;
+    for (const int64_t scale : {1, 4}) {
+      const Case small = at_sizes_of(finding.minimal, scale, conditions, c);
+      if (small.dims == c.dims && shapes_of(small, INT64_MAX) == shapes_of(c, INT64_MAX))
+        return true;
+      for (uint32_t seed = 0; seed < tries; ++seed) {
+        const Look look = probe_.look(
+            seed == 1 ? small : with_ordinary_values(small, data_tensors(c, schema_), seed));
+        if (look.fails_grossly() || (look.fails() && counts_slight)) return true;
+        if (look.sight == Sight::tells_nothing) break;
+        has_passed = true;
+      }
+    }
+    return !has_passed;
+  }
+
+  // Lowers each size to a multiple of the model's, as far as the conditions allow.
+  Case at_sizes_of(const Case& model, int64_t scale, const Conditions& conditions, Case c) const {
+    for (const std::string& feature : size_features(c, schema_)) {
+      const int64_t now = size_in(c, schema_, feature);
+      for (int64_t size = scale * std::max<int64_t>(size_in(model, schema_, feature), 1);
+           size < now; size = size < 8 ? size + 1 : size + size / 2) {
+        try {
+          Case lower = with_size(c, feature, size);
+          if (!meets(lower, schema_, conditions)) continue;
+          shapes_of(lower);
+          c = std::move(lower);
+          break;
+        } catch (const InputError&) {
+          break;
+        }
+      }
+    }
+    return c;
+  }
+
+  bool fails_only_at_times(const Finding& finding, const Case& c) const {
+    if (!finding.recurs && finding.failing_cases < kSearchesForARecurrence) return false;
+    const Circumstances& needs = finding.circumstances;
+    // What fails only as a device's first call passes as its second.
+    const bool is_of_first_call = needs.earlier_calls && needs.earlier_calls->empty();
+    const Probe again = is_of_first_call ? probe_.in({std::vector{c}}) : probe_;
+    for (int tries = 0; tries < (needs.rate ? 12 : 1); ++tries) {
+      if (again.look(c).sight == Sight::passes) return true;
+    }
+    return false;
+  }
+
+  const std::deque<Finding>& findings_;
+  const Schema& schema_;
+  Probe probe_;
+  // The causes that have been taken out of the case in hand.
+  std::vector<const Conditions*> undone_;
+};
+
+}  // namespace
+
+const Finding* owner_of(const std::deque<Finding>& findings, const Judge& judge, const Lead& lead) {
+  return Attribution(findings, judge, lead).owner_of(lead.c, lead.failure);
+}
+
+bool is_caused_by(const Conditions& conditions, const Judge& judge, const Lead& lead) {
+  const std::deque<Finding> none;
+  return Attribution(none, judge, lead).look_without(conditions, lead.c, lead.failure) ==
+         Sight::passes;
+}
+
+bool are_one_bug(const Finding& a, const Finding& b) {
+  const auto are_same = [](const auto& x, const auto& y) {
+    return std::is_permutation(x.begin(), x.end(), y.begin(), y.end());
+  };
+  return a.minimal.op == b.minimal.op && (a.shows(b.failure) || b.shows(a.failure)) &&
+         are_same(a.places, b.places) && are_same(a.conditions, b.conditions) &&
+         a.recurs == b.recurs &&
+         a.circumstances.rate.has_value() == b.circumstances.rate.has_value() &&
+         a.circumstances.earlier_calls.has_value() == b.circumstances.earlier_calls.has_value();
+}
+
+bool look_alike(const Finding& a, const Finding& b) {
+  if (a.minimal.op != b.minimal.op) return false;
+  const bool is_same_part = a.is_at(b.failure) || b.is_at(a.failure);
+  if (is_same_part && (a.conditions.empty() || b.conditions.empty() || !a.is_plain()))
+    return a.is_plain() == b.is_plain();
+  for (const Condition& one : a.conditions) {
+    for (const Condition& other : b.conditions) {
+      const bool is_same_test = one.test == other.test &&
+                                parts_of(one.feature).front() == parts_of(other.feature).front();
+      if (is_same_part ? is_same_test : one == other) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace opsieve

@@ -1,0 +1,320 @@
+#include "campaign/triage/investigate.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "campaign/explain/explain.h"
+#include "campaign/explain/larger_cases.h"
+#include "campaign/explain/remarks.h"
+#include "campaign/shrink/shrink.h"
+#include "campaign/triage/grouping.h"
+#include "campaign/triage/recurrence.h"
+#include "core/util/lists.h"
+#include "properties/edit/edits.h"
+#include "properties/edit/undo_condition.h"
+#include "properties/edit/vary_feature.h"
+
+namespace opsieve {
+namespace {
+
+// While shrinking, a failure that is missed costs little. An explanation must be surer.
+constexpr int64_t kFailuresToShrink = 3;
+constexpr int64_t kFailuresToExplain = 8;
+// Each look at a hang is a wait, so a hang gets this share of the time.
+constexpr double kShareForAHang = 0.25;
+// An error of this share of the value cannot be taken for a rounding.
+constexpr double kPlainError = 1.0 / 16;
+
+class Investigation {
+ public:
+  Investigation(const Judge& judge, const Lead& lead, const std::deque<Finding>& earlier,
+                double seconds)
+      : judge_(judge),
+        schema_(judge.subject_of(lead.c).schema()),
+        earlier_(earlier),
+        seconds_(seconds * (lead.failure.check == Check::timeout ? kShareForAHang : 1)),
+        lead_(lead),
+        probe_(judge, lead),
+        finding_(Finding::of(lead, judge)) {
+    finding_.minimal.note.clear();
+  }
+
+  Finding run(const std::vector<Case>& history) && {
+    // Even with no time to shrink, a finding must replay.
+    const Budget for_recurring(std::max(seconds_, 2.0));
+    std::optional<Recurrence> recurrence =
+        find_recurrence(probe_, finding_.minimal, history, for_recurring);
+    if (!recurrence) {
+      finding_.recurs = false;
+      finding_.remarks.emplace_back(interrupted ? "the run was interrupted before this was shrunk"
+                                                : "it did not fail again, alone, after other calls "
+                                                  "or when repeated, so it is not shrunk");
+      return std::move(finding_);
+    }
+    probe_ = std::move(recurrence->probe);
+    finding_.circumstances = probe_.circumstances(finding_.minimal);
+    shrink_it(recurrence->relation.empty());
+    explain_it();
+    std::optional<Case> larger;
+    if (finding_.is_plain() && finding_.failure.check != Check::timeout)
+      larger = survey(finding_, probe_, std::bind_front(&Investigation::is_this_bug, this));
+    drop_idle_axes();
+    empty_the_groups();
+    settle_circumstances(recurrence->relation);
+    add_remarks(finding_, judge_, {lead_.c, larger.value_or(lead_.c)});
+    if (larger && !finding_.measurements.empty() && finding_.failure.check != Check::overrun) {
+      if (std::optional<Measurement> second = measure(judge_, *larger, finding_.failure, {}))
+        finding_.measurements.push_back(std::move(*second));
+    }
+    return std::move(finding_);
+  }
+
+ private:
+  bool values_matter() const {
+    return finding_.failure.depends_on_values() && !finding_.circumstances.rate;
+  }
+
+  bool is_earlier(const Case& c, const Look& look) const {
+    return finding_.is_plain() &&
+           owner_of(earlier_, judge_, {c, look.failure, finding_.is_invalid}) != nullptr;
+  }
+
+  // A slight error may be another bug's.
+  bool is_this_bug(const Case& c, const Look& look) const {
+    return (counts_slight_ ? look.fails() : look.fails_grossly()) && !is_earlier(c, look);
+  }
+
+  // A gross error must not shrink into one that reads as a rounding.
+  bool may_be_minimal(const Case& c, const Look& look) const {
+    const bool is_plain_enough =
+        lead_.failure.damage == kSlightDamage ||
+        (look.fails_grossly() &&
+         look.failure.relative_error >= std::min(lead_.failure.relative_error, kPlainError) / 2);
+    return is_plain_enough && is_this_bug(c, look);
+  }
+
+  Witness witness() const {
+    return [this](const Case& c) {
+      const Look look = probe_.look(c);
+      if (!look.fails()) return look.sight;
+      if (!counts_slight_ && !look.fails_grossly()) return Sight::passes;
+      return is_earlier(c, look) ? Sight::masked : Sight::fails;
+    };
+  }
+
+  void shrink_it(bool has_own_earlier_calls) {
+    const Budget budget(seconds_);
+    const Case original = finding_.minimal;
+    counts_slight_ = finding_.failure.damage == kSlightDamage;
+    probe_.expected_failures = kFailuresToShrink;
+    const auto fails = [&](const Case& c) { return may_be_minimal(c, probe_.look(c)); };
+    finding_.minimal = shrink(original, schema_, fails, values_matter(), budget);
+    const Probe fresh = probe_.in({std::vector<Case>()});
+    if (finding_.is_plain() && !interrupted && !fresh.look(finding_.minimal).fails()) {
+      // It went astray after what the earlier tries left in the device.
+      probe_ = fresh;
+      finding_.minimal = shrink(original, schema_, fails, values_matter(), budget);
+    }
+    if (has_own_earlier_calls && finding_.circumstances.earlier_calls) shrink_earlier_calls(budget);
+    if (budget.is_spent()) {
+      finding_.was_cut_short = true;
+      finding_.remarks.emplace_back(
+          "shrinking was cut short: `opsieve minimize` goes on from here");
+    }
+  }
+
+  void shrink_earlier_calls(const Budget& budget) {
+    for (Case& call : *finding_.circumstances.earlier_calls) {
+      const auto still_causes_it = [&](const Case& candidate) {
+        call = candidate;
+        return probe_.in(finding_.circumstances).look(finding_.minimal).fails();
+      };
+      Case smallest =
+          shrink(call, judge_.subject_of(call).schema(), still_causes_it, false, budget);
+      call = std::move(smallest);
+    }
+    probe_ = probe_.in(finding_.circumstances);
+  }
+
+  // A narrow accumulator is mostly a little off, and far off where terms cancel. A bug that is
+  // never both with ordinary values has only the form that it was found in.
+  void learn_severity(const Budget& budget) {
+    if (!finding_.failure.has_many_forms() || !values_matter()) return;
+    const uint32_t most = finding_.input_elements() <= 256    ? 200
+                          : finding_.input_elements() <= 4096 ? 16
+                                                              : 2;
+    std::vector<Symptom> forms;
+    uint32_t gross = 0;
+    uint32_t slight = 0;
+    for (uint32_t seed = 0; seed < most && gross < slight + 4 && !budget.is_spent(); ++seed) {
+      const Case c =
+          with_ordinary_values(finding_.minimal, data_tensors(finding_.minimal, schema_), seed);
+      const Look look = probe_.look(c);
+      if (!look.fails() || (!contains(forms, look.failure) && is_earlier(c, look))) continue;
+      ++(look.fails_grossly() ? gross : slight);
+      add_once(forms, look.failure);
+      if (gross > 0 && slight >= gross + 4) break;
+    }
+    if (gross == 0) return;
+    counts_slight_ = slight > gross;
+    for (const Symptom& form : forms) {
+      if (counts_slight_ || form.damage != kSlightDamage) add_once(finding_.symptoms, form);
+    }
+  }
+
+  // Around a case that also meets an earlier finding's conditions, that bug masks every variation.
+  Case clear_of_earlier(Case c) const {
+    for (const Finding& earlier : earlier_) {
+      if (earlier.minimal.op != c.op || !earlier.is_plain() || !earlier.shows(finding_.failure))
+        continue;
+      for (const Condition& condition : earlier.conditions) {
+        if (!meets(c, schema_, earlier.conditions)) break;
+        for (Case& undone : undoings(c, schema_, condition)) {
+          const Look look = probe_.look(undone);
+          if (is_this_bug(undone, look)) c = std::move(undone);
+          if (look.sight != Sight::tells_nothing) break;
+        }
+      }
+    }
+    return c;
+  }
+
+  // The case with its own values, with those that first showed the bug, and with ordinary ones.
+  std::vector<Case> with_all_values(const Case& c) const {
+    std::vector<Case> cases = {c};
+    if (!values_matter()) return cases;
+    Case& as_found = cases.emplace_back(c);
+    for (const std::string& name : data_tensors(c, schema_)) {
+      const TensorSpec* first = lead_.c.tensors.find(name);
+      if (first == nullptr || is_literal(*first)) continue;
+      as_found.tensors.at(name).values = first->values;
+      as_found.tensors.at(name).values.overrides.clear();
+    }
+    for (uint32_t seed = 0; seed < 2; ++seed)
+      cases.push_back(with_ordinary_values(c, data_tensors(c, schema_), seed));
+    return cases;
+  }
+
+  // The minimal case meets the condition and fails. A case that differs only in not meeting it must
+  // pass, and not by the luck of its values.
+  bool is_needed(const Condition& condition, const Budget& budget) const {
+    Conditions others = finding_.conditions;
+    std::erase(others, condition);
+    int passes = 0;
+    for (const Case& undone : undoings(finding_.minimal, schema_, condition)) {
+      if (passes == 2 || budget.is_spent()) break;
+      if (!is_within(undone, std::max(kAlwaysAffordable, 4 * finding_.input_elements()))) continue;
+      for (const Case& c : with_all_values(undone)) {
+        if (!is_within(c, INT64_MAX) || meets(c, schema_, {condition})) continue;
+        const Look look = probe_.look(c);
+        if (is_this_bug(c, look) && finding_.shows(look.failure) && meets(c, schema_, others))
+          return false;
+        if (look.sight == Sight::tells_nothing) break;
+      }
+      ++passes;
+    }
+    return true;
+  }
+
+  void explain_it() {
+    const Budget budget(seconds_);
+    probe_.expected_failures = kFailuresToExplain;
+    note_failure();
+    counts_slight_ = finding_.failure.damage == kSlightDamage;
+    finding_.symptoms = {finding_.failure};
+    learn_severity(budget);
+
+    Explanation explanation =
+        explain(clear_of_earlier(finding_.minimal), schema_, witness(), values_matter(), budget);
+    if (!meets(finding_.minimal, schema_, explanation.conditions)) {
+      const auto fails = [&](const Case& c) {
+        return meets(c, schema_, explanation.conditions) && may_be_minimal(c, probe_.look(c));
+      };
+      finding_.minimal = shrink(explanation.minimal, schema_, fails, values_matter(), budget);
+    } else if (is_within(explanation.minimal, finding_.input_elements()) &&
+               may_be_minimal(explanation.minimal, probe_.look(explanation.minimal))) {
+      finding_.minimal = std::move(explanation.minimal);
+    }
+    finding_.conditions = std::move(explanation.conditions);
+    // A longer sum hides a slight error that is still there, and drowns the values that matter.
+    const bool drowns = counts_slight_ || finding_.needs_its_values();
+    const Budget to_confirm(seconds_ / 2);
+    for (const Condition& each : Conditions(finding_.conditions)) {
+      if ((drowns && each.test == Condition::Test::at_most && each.number() > 0) ||
+          !is_needed(each, to_confirm)) {
+        std::erase(finding_.conditions, each);
+      }
+    }
+    note_failure();
+    add_once(finding_.symptoms, finding_.failure);
+    if (budget.is_spent()) {
+      finding_.was_cut_short = true;
+      finding_.remarks.emplace_back("explaining was cut short: it may have more conditions");
+    }
+  }
+
+  // The evidence must be the minimal case's. That of a hang names no size, and the first waited
+  // longest.
+  void note_failure() {
+    if (finding_.failure.check == Check::timeout) return;
+    const Look look = probe_.look(finding_.minimal);
+    if (look.fails()) finding_.failure = look.failure;
+    standing_ = look.verdict.ruling.standing;
+  }
+
+  void drop_idle_axes() {
+    const std::vector<std::string> idle = idle_axes(finding_.minimal, schema_);
+    // All at once first: a middle axis may fail as a lone one does, where a first or last passes.
+    std::vector<std::vector<std::string>> sets = {idle};
+    for (const std::string& one : idle) sets.push_back({one});
+    for (const std::vector<std::string>& axes : sets) {
+      if (axes.empty() || !finding_.minimal.dims.contains(axes.front()) || interrupted) continue;
+      take_if_it_fails(tidied(without_axes(finding_.minimal, schema_, axes)));
+    }
+  }
+
+  // Not while shrinking, since an empty tensor has bugs of its own and leaves nothing to vary.
+  void empty_the_groups() {
+    for (const std::string& feature : size_features(finding_.minimal, schema_)) {
+      if (feature.starts_with("max(") && !interrupted && finding_.input_elements() > 4)
+        take_if_it_fails(with_size(finding_.minimal, feature, 0));
+    }
+  }
+
+  void take_if_it_fails(Case lower) {
+    if (!is_within(lower, INT64_MAX) || !meets(lower, schema_, finding_.conditions)) return;
+    const Look look = probe_.look(lower);
+    if (!may_be_minimal(lower, look) || look.verdict.ruling.standing > standing_) return;
+    finding_.minimal = std::move(lower);
+    if (finding_.failure.check != Check::timeout) finding_.failure.evidence = look.failure.evidence;
+  }
+
+  void settle_circumstances(const std::string& relation) {
+    if (finding_.is_plain()) return;
+    Circumstances& needs = finding_.circumstances = probe_.circumstances(finding_.minimal);
+    if (!relation.empty()) finding_.remarks.push_back("the earlier call is " + relation);
+    if (!needs.rate) return;
+    needs.rate = measure_rate(probe_, finding_.minimal, Budget(seconds_ / 4)).value_or(*needs.rate);
+  }
+
+  const Judge& judge_;
+  const Schema& schema_;
+  const std::deque<Finding>& earlier_;
+  double seconds_;
+  const Lead& lead_;
+  Probe probe_;
+  Finding finding_;
+  // Of the minimal case. An axis is kept if removing it would leave the documented shapes.
+  Standing standing_ = Standing::documented;
+  // Whether a slight error counts as this bug.
+  bool counts_slight_ = false;
+};
+
+}  // namespace
+
+Finding investigate(const Judge& judge, const Lead& lead, const std::vector<Case>& history,
+                    const std::deque<Finding>& earlier, double seconds) {
+  return Investigation(judge, lead, earlier, seconds).run(history);
+}
+
+}  // namespace opsieve

@@ -1,0 +1,127 @@
+#include "campaign/triage/probe.h"
+
+#include <algorithm>
+
+#include "campaign/clock.h"
+#include "core/util/error.h"
+#include "core/util/lists.h"
+#include "properties/edit/name_dimensions.h"
+#include "properties/generate/breaking.h"
+
+namespace opsieve {
+namespace {
+
+using Result = Verdict::Result;
+
+// Repeats are made in runs of this many, so that Ctrl-C is heard between them.
+constexpr int64_t kRepeatsAtOnce = 64;
+
+// As a generator spoils one. If the case still has a meaning, its dimensions do not say what it is.
+bool has_broken_extent(const Case& c) {
+  return std::any_of(c.tensors.begin(), c.tensors.end(), [](const auto& entry) {
+    return std::any_of(entry.second.shape.begin(), entry.second.shape.end(), is_broken_extent);
+  });
+}
+
+Case with_plain_extents(Case c) {
+  if (!has_broken_extent(c)) return c;
+  for (const auto& [name, shape] : shapes_of(c, INT64_MAX)) {
+    std::transform(shape.begin(), shape.end(), c.tensors.at(name).shape.begin(),
+                   [](int64_t extent) { return std::to_string(extent); });
+  }
+  return c;
+}
+
+}  // namespace
+
+void make_earlier_calls(const Circumstances& circumstances, const Judge& judge) {
+  if (!circumstances.earlier_calls) return;
+  judge.device().restart();
+  // Only their effect on the device matters. A second poison or guard would be a further call.
+  const Judge unheeding = judge.skipping(Check::value);
+  for (const Case& earlier : *circumstances.earlier_calls) unheeding.judge(earlier, {});
+}
+
+Verdict judge_in(const Circumstances& circumstances, const Judge& judge, const Case& c,
+                 Extras extras, int64_t expected_failures) {
+  make_earlier_calls(circumstances, judge);
+  if (circumstances.earlier_calls && extras.guard == Extras::Guard::both)
+    extras.guard = Extras::Guard::page;
+  Verdict verdict = judge.judge(c, extras);
+  int64_t calls = circumstances.rate ? circumstances.rate->calls_for(expected_failures) : 0;
+  for (; calls > 0 && verdict.result == Result::passed && !interrupted; calls -= kRepeatsAtOnce) {
+    extras.repeats = std::min(calls, kRepeatsAtOnce);
+    verdict = judge.judge(c, extras);
+  }
+  return verdict;
+}
+
+std::vector<Lead> leads_of(const Case& c, const Verdict& verdict, const Schema& schema) {
+  std::vector<Lead> leads;
+  leads.reserve(verdict.failures.size());
+  for (const Failure& failure : verdict.failures) {
+    const bool is_invalid = verdict.ruling.standing == Standing::meaningless;
+    const Case& seen = verdict.culprit ? *verdict.culprit : c;
+    const bool is_misnamed = !is_invalid && !schema.is_declared && has_broken_extent(seen);
+    leads.push_back(
+        {verdict.culprit || is_misnamed ? with_named_dims(with_plain_extents(seen), schema) : c,
+         failure, is_invalid});
+  }
+  return leads;
+}
+
+// A valid case must not turn into an invalid one, which a device may crash on for other reasons.
+Probe::Probe(const Judge& judge, const Lead& lead)
+    : judge_(lead.is_invalid ? judge : judge.skipping(Check::accepted_invalid)),
+      symptom_(lead.failure) {}
+
+Probe Probe::in(Circumstances fixed) const {
+  Probe other = *this;
+  other.circumstances = [fixed = std::move(fixed)](const Case&) { return fixed; };
+  return other;
+}
+
+Look Probe::look(const Case& c) const {
+  Look look;
+  try {
+    look.verdict = judge_in(circumstances(c), judge_, c,
+                            Extras::to_see(judge_.subject_of(c), symptom_), expected_failures);
+  } catch (const InputError&) {
+    return look;
+  }
+  if (look.verdict.culprit) return look;
+  const Failure* failure = look.verdict.find(symptom_);
+  if (failure == nullptr) {
+    if (is_cured(look.verdict)) look.sight = Sight::passes;
+  } else if (failure->damage == symptom_.damage ||
+             (failure->has_many_forms() && symptom_.has_many_forms())) {
+    look.sight = Sight::fails;
+    look.failure = *failure;
+  }
+  return look;
+}
+
+// Whether the check was made, and held.
+bool Probe::is_cured(const Verdict& verdict) const {
+  const bool has_answered = !verdict.outputs.empty();
+  switch (symptom_.check) {
+    case Check::accepted_invalid: return verdict.result == Result::rejected;
+    case Check::refused_valid:
+      return has_answered && verdict.ruling.standing == Standing::documented;
+    case Check::crash:
+    case Check::timeout: return has_answered || verdict.result == Result::rejected;
+    case Check::invariant: return contains(verdict.invariants, symptom_.part);
+    case Check::overrun:
+    case Check::input_changed: return has_answered;
+    default: break;
+  }
+  // An element is either wrong or unwritten, so the one may hide the other.
+  const Check rival = symptom_.check == Check::value ? Check::unwritten : Check::value;
+  const auto is_the_part = [&](const std::string& output) {
+    return symptom_.part == output || symptom_.part == returned_name(output);
+  };
+  return std::any_of(verdict.outputs.begin(), verdict.outputs.end(), is_the_part) &&
+         verdict.find({rival, symptom_.part}) == nullptr;
+}
+
+}  // namespace opsieve

@@ -1,0 +1,99 @@
+#include "campaign/triage/recurrence.h"
+
+#include <algorithm>
+
+#include "core/util/error.h"
+#include "properties/edit/related_calls.h"
+
+namespace opsieve {
+namespace {
+
+// A rate is measured over this many failures, if they come within the calls.
+constexpr int64_t kFailuresForARate = 12;
+constexpr int64_t kMostCallsForARate = 20000;
+// A failure is taken as certain if it comes this often in a row, or as often as there is time for.
+constexpr int64_t kLooksToBeCertain = 12;
+constexpr double kSecondsToBeCertain = 1;
+
+// More than once, or a failure by chance would pass for one that these calls cause.
+bool fails_each_time(const Probe& probe, const Case& c) {
+  for (int tries = 0; tries < 4; ++tries) {
+    if (!probe.look(c).fails()) return false;
+  }
+  return true;
+}
+
+std::optional<Recurrence> after_a_relative(const Probe& probe, const Case& c,
+                                           const Budget& budget) {
+  std::vector<Relation> relations = relations_for(c, probe.judge().subject_of(c).schema());
+  relations.insert(relations.begin(), {"the same call", [](const Case& same) { return same; }});
+  for (const Relation& relation : relations) {
+    Probe after = probe;
+    after.circumstances = [of = relation.of](const Case& like) {
+      return Circumstances{std::vector{of(like)}};
+    };
+    if (!budget.is_spent() && fails_each_time(after, c)) return {{after, relation.description}};
+  }
+  return std::nullopt;
+}
+
+std::optional<Recurrence> after_history(const Probe& probe, const Case& c, std::vector<Case> calls,
+                                        const Budget& budget) {
+  const auto suffices = [&](const std::vector<Case>& fewer) {
+    return !budget.is_spent() && probe.in({fewer}).look(c).fails();
+  };
+  if (calls.empty() || !suffices(calls)) return std::nullopt;
+  // Takes out halves, then quarters and so on, the oldest first.
+  for (auto length = (std::ssize(calls) + 1) / 2; length > 0; length /= 2) {
+    for (ptrdiff_t begin = 0; begin < std::ssize(calls) && calls.size() > 1;) {
+      std::vector<Case> fewer = calls;
+      const auto first = fewer.begin() + begin;
+      fewer.erase(first, first + std::min(length, fewer.end() - first));
+      if (suffices(fewer)) {
+        calls = std::move(fewer);
+      } else {
+        begin += length;
+      }
+    }
+  }
+  const Probe after = probe.in({calls});
+  return fails_each_time(after, c) ? std::optional(Recurrence{after}) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Rate> measure_rate(const Probe& probe, const Case& c, const Budget& budget) {
+  const Probe once = probe.in({});
+  Rate rate{0, 0};
+  while (rate.failures < kFailuresForARate && rate.calls < kMostCallsForARate &&
+         !budget.is_spent()) {
+    rate.failures += once.look(c).fails() ? 1 : 0;
+    ++rate.calls;
+  }
+  return rate.failures > 0 ? std::optional(rate) : std::nullopt;
+}
+
+std::optional<Recurrence> find_recurrence(const Probe& probe, const Case& c,
+                                          const std::vector<Case>& history, const Budget& budget) {
+  const Probe fresh = probe.in({std::vector<Case>()});
+  const bool fails_fresh = fresh.look(c).fails();
+  Rate warm{0, 0};
+  for (const Budget brief(kSecondsToBeCertain);
+       warm.calls < kLooksToBeCertain && (warm.calls == 0 || !brief.is_spent()); ++warm.calls) {
+    warm.failures += probe.look(c).fails() ? 1 : 0;
+  }
+  if (fails_fresh && warm.failures == warm.calls) return {{probe}};
+  if (fails_fresh && warm.failures == 0 && fails_each_time(fresh, c)) return {{fresh}};
+
+  const bool is_by_chance = warm.failures > 0 && warm.failures < warm.calls;
+  if (!is_by_chance) {
+    // Each search gets a part of the time, so that a long one does not starve the next.
+    if (auto found = after_a_relative(probe, c, budget.part(0.25))) return found;
+    if (auto found = after_history(probe, c, history, budget.part(0.5))) return found;
+  }
+  const std::optional<Rate> rate = measure_rate(probe, c, budget.part(0.5));
+  if (!rate) return std::nullopt;
+  return {{probe.in({.rate = rate})}};
+}
+
+}  // namespace opsieve

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "campaign/clock.h"
+#include "campaign/triage/probe.h"
+
+namespace opsieve {
+
+// How to make a failure happen again.
+struct Recurrence {
+  // Its circumstances are those that the failure needs.
+  Probe probe;
+  // If the earlier call follows from the case: what it is, as "the same call with another dtype".
+  std::string relation;
+};
+
+// Tries the case on a fresh device, then after other calls, then many times over. `history` holds
+// the cases before it, the oldest first. Empty if the failure does not come again.
+std::optional<Recurrence> find_recurrence(const Probe& probe, const Case& c,
+                                          const std::vector<Case>& history, const Budget& budget);
+
+// Repeats the call until its rate is roughly known. Empty if it never fails.
+std::optional<Rate> measure_rate(const Probe& probe, const Case& c, const Budget& budget);
+
+}  // namespace opsieve

@@ -1,0 +1,39 @@
+#include "properties/check/check.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/util/error.h"
+#include "core/util/lists.h"
+#include "core/util/spelling.h"
+
+namespace opsieve {
+namespace {
+
+// In the order of Check.
+constexpr std::array<std::string_view, 10> kNames = {
+    "value",         "invariant",        "unwritten",     "overrun",
+    "input-changed", "nondeterministic", "refused-valid", "accepted-invalid",
+    "crash",         "timeout"};
+
+}  // namespace
+
+std::string_view name_of(Check check) { return kNames[static_cast<size_t>(check)]; }
+
+std::vector<std::string> names_of(const std::vector<Check>& checks) {
+  std::vector<std::string> names;
+  names.reserve(checks.size());
+  for (const Check check : checks) names.emplace_back(name_of(check));
+  return names;
+}
+
+Check parse_check(std::string_view name) {
+  const auto* found = std::find(kNames.begin(), kNames.end(), name);
+  if (found == kNames.end()) {
+    throw InputError("{:?} is not a check{}; the checks are {}", name, did_you_mean(name, kNames),
+                     join(kNames, ", "));
+  }
+  return static_cast<Check>(found - kNames.begin());
+}
+
+}  // namespace opsieve

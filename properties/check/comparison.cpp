@@ -1,0 +1,140 @@
+#include "properties/check/comparison.h"
+
+#include <fmt/format.h>
+
+#include <future>
+#include <stdexcept>
+
+namespace opsieve {
+namespace {
+
+// Of a block's first `count` lanes. The `narrow` ones are known not to be vague.
+int64_t count_vague(const Bounded& expected, int64_t count, const Mask& narrow, DType dtype) {
+  int64_t vague = 0;
+  std::optional<double> typical;
+  narrow.each_unset(count, [&](int64_t i) {
+    if ((expected.flags(i) & kPassedOver) != 0) return;
+    if (!typical) typical = typical_size(count, [&](int64_t lane) { return expected[lane]; });
+    if (is_wider_than(kGrossError, expected[i], *typical, dtype)) ++vague;
+  });
+  return vague;
+}
+
+}  // namespace
+
+void Sharpness::add(const Sharpness& more) {
+  elements += more.elements;
+  sharp += more.sharp;
+  vague += more.vague;
+  estimated += more.estimated;
+  passed_over += more.passed_over;
+  has_vague_output |= more.has_vague_output;
+}
+
+Comparison::Comparison(const Named<Tensor>& outputs, Ties ties) : ties_(ties) {
+  for (const auto& [name, given] : outputs) {
+    // Each gets a storage of its own at offset 0. Then a view tells whose it is, even if the
+    // device returned one buffer twice, and an index into the storage numbers an element.
+    Tensor tensor = given.reshape(given.shape);
+    tensor.storage = {tensor.data(), [owner = given.storage](std::byte*) {}};
+    tensor.offset = 0;
+    outputs_.set(name, {std::move(tensor), Damage(given.shape)});
+  }
+}
+
+std::optional<Comparison> Comparison::in_parallel(const Named<Tensor>& outputs, Ties ties,
+                                                  int threads,
+                                                  const std::function<void(Results&)>& formula) {
+  std::vector<std::future<Comparison>> shares(threads);
+  for (int i = threads; i-- > 0;) {
+    shares[i] = std::async(i == 0 ? std::launch::deferred : std::launch::async, [&, i] {
+      Comparison share(outputs, ties);
+      share.shares_ = threads;
+      share.to_pass_ = i;
+      formula(share);
+      return share;
+    });
+  }
+  Comparison whole(outputs, ties);
+  for (std::future<Comparison>& each : shares) {
+    const Comparison share = each.get();
+    for (const auto& [name, output] : share.outputs_) {
+      if (output.damage.count() > 0) return std::nullopt;
+      whole.outputs_.at(name).sharpness.add(output.sharpness);
+    }
+  }
+  return whole;
+}
+
+std::vector<Span> Comparison::share_of(int64_t count) {
+  std::vector<Span> own;
+  for (const Span span : blocks(count)) {
+    if (to_pass_ == 0) own.push_back(span);
+    to_pass_ = (to_pass_ == 0 ? shares_ : to_pass_) - 1;
+  }
+  return own;
+}
+
+Comparison::Output& Comparison::owner_of(const Tensor& view) {
+  for (auto& [name, output] : outputs_) {
+    const auto& storage = output.tensor.storage;
+    if (!storage.owner_before(view.storage) && !view.storage.owner_before(storage)) return output;
+  }
+  throw std::logic_error("a formula gave intervals for a tensor that is no view of an output");
+}
+
+void Comparison::expect(const Tensor& view, Span span, const Bounded& expected) {
+  Output& output = owner_of(view);
+  Sharpness& sharpness = output.sharpness;
+  sharpness.elements += span.count;
+  const Lanes actual;
+  read_block(view, span, actual.data());
+  // The lanes that the vector code passes. Only the others are looked at one by one.
+  Mask passed;
+  Mask narrow;
+  if (is_kernel_float(view.dtype)) {
+    const lanes::Agreement agreement = lanes::compare(
+        format_of(view.dtype), ties_, lanes::in(expected), actual.data(), span.count);
+    passed = agreement.allowed & Mask::first(span.count);
+    for (int64_t i = 0; i < span.count && expected.has_flags(); ++i) {
+      if (expected.flags(i) != 0) passed.set(i, false);
+    }
+    sharpness.sharp += (passed & agreement.sharp).count();
+    narrow = agreement.narrow;
+  }
+  sharpness.vague += count_vague(expected, span.count, narrow, view.dtype);
+  passed.each_unset(span.count, [&](int64_t i) {
+    const Allowed allowed = Allowed::after_cast(expected[i], view.dtype, ties_);
+    if (allowed.is_sharp()) ++sharpness.sharp;
+    if (allowed.is_estimate) ++sharpness.estimated;
+    if ((expected.flags(i) & kPassedOver) != 0) ++sharpness.passed_over;
+    if (!allowed.contains(actual[i])) {
+      output.damage.record(view.storage_index(span.begin + i), actual[i], allowed);
+    }
+  });
+}
+
+Sharpness Comparison::sharpness() const {
+  Sharpness all;
+  for (const auto& [name, output] : outputs_) {
+    const Sharpness& own = output.sharpness;
+    all.add(own);
+    all.has_vague_output |= 2 * own.vague > own.elements - own.passed_over;
+  }
+  return all;
+}
+
+std::vector<Failure> Comparison::failures() const {
+  std::vector<Failure> failures;
+  for (const auto& [name, output] : outputs_) {
+    const auto& [tensor, damage, counts] = output;
+    if (counts.elements != tensor.count()) {
+      throw std::logic_error(fmt::format("a formula gave {} intervals for the {} elements of {}",
+                                         counts.elements, tensor.count(), name));
+    }
+    if (damage.count() > 0) failures.push_back(damage.failure(name, tensor));
+  }
+  return failures;
+}
+
+}  // namespace opsieve

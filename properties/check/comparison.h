@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "properties/check/check.h"
+#include "properties/check/damage.h"
+#include "reference/operator.h"
+
+namespace opsieve {
+
+// How much the intervals could tell.
+struct Sharpness {
+  int64_t elements = 0;
+  // Those whose interval held one or two values.
+  int64_t sharp = 0;
+  // Those whose final interval, derived or estimated, could not have rejected a gross error.
+  int64_t vague = 0;
+  // Those that were held to an estimated bound, because the derived interval was too wide.
+  int64_t estimated = 0;
+  // Those of a large case that needed an estimate, and were not among the ones chosen for it.
+  int64_t passed_over = 0;
+  // Whether most elements of some output were vague, however sharp the other outputs were.
+  bool has_vague_output = false;
+
+  void add(const Sharpness& more);
+};
+
+// Judges a device's outputs against a formula's intervals, a block at a time.
+class Comparison final : public Results {
+ public:
+  // The outputs have the shapes and dtypes that the call defines, and are dense.
+  Comparison(const Named<Tensor>& outputs, Ties ties);
+  // Runs a built-in formula on several threads. Empty if an element is wrong: the pattern of the
+  // damage is for one thread to find.
+  static std::optional<Comparison> in_parallel(const Named<Tensor>& outputs, Ties ties, int threads,
+                                               const std::function<void(Results&)>& formula);
+
+  const Tensor& output(std::string_view name) const override { return outputs_.at(name).tensor; }
+  std::vector<Span> share_of(int64_t count) override;
+  void expect(const Tensor& view_of_output, Span span, const Bounded& expected) override;
+
+  // After the formula. One for each output that has a wrong element.
+  std::vector<Failure> failures() const;
+  // The number of the element that such a failure shows.
+  int64_t shown(std::string_view output) const { return outputs_.at(output).damage.shown(); }
+  Sharpness sharpness() const;
+
+ private:
+  struct Output {
+    Tensor tensor;
+    Damage damage;
+    Sharpness sharpness;
+  };
+
+  Output& owner_of(const Tensor& view);
+
+  Named<Output> outputs_;
+  Ties ties_;
+  // It takes every one in `shares_` of the blocks, and this many pass before its next.
+  int shares_ = 1;
+  int to_pass_ = 0;
+};
+
+}  // namespace opsieve

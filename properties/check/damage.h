@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/tensor.h"
+#include "properties/check/check.h"
+#include "reference/bounds/allowed.h"
+
+namespace opsieve {
+
+// The wrong elements of one output: how they are wrong, and where they lie.
+class Damage {
+ public:
+  explicit Damage(Shape shape) : shape_(std::move(shape)) {}
+
+  void record(int64_t index, double value, const Allowed& allowed);
+
+  int64_t count() const { return count_; }
+  // The element on show is the first of the worst kind.
+  int64_t shown() const { return shown_; }
+  const Allowed& allowed() const { return shown_allowed_; }
+  // Of that element, as "rounding", "far" or "nan".
+  std::string_view kind() const { return shown_kind_; }
+  // As "the last 8 columns of every row; every value 0". Empty if there is no pattern.
+  std::string describe() const;
+  // The failure of the value check on this output. At least one element must be wrong.
+  Failure failure(const std::string& name, const Tensor& output) const;
+
+ private:
+  void note_pattern(double value, const Allowed& allowed);
+  std::string place() const;
+  std::string manner() const;
+
+  Shape shape_;
+  int64_t count_ = 0;
+  int64_t shown_ = 0;
+  Allowed shown_allowed_;
+  std::string_view shown_kind_;
+  // For each axis, the indices at which some element is wrong.
+  std::vector<std::vector<bool>> hit_;
+  int64_t first_index_ = INT64_MAX;
+  int64_t last_index_ = 0;
+  double relative_error_ = 0;
+
+  // What holds of every wrong value so far.
+  bool all_slight_ = true;
+  bool all_one_step_ = true;
+  bool all_nearer_zero_ = true;
+  bool all_alike_ = true;
+  double first_value_ = 0;
+  // The factors by which a right value may have been multiplied.
+  double least_factor_ = -HUGE_VAL;
+  double most_factor_ = HUGE_VAL;
+};
+
+}  // namespace opsieve

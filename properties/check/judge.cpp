@@ -1,0 +1,341 @@
+#include "properties/check/judge.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cstring>
+
+#include "core/util/error.h"
+#include "core/util/lists.h"
+#include "properties/check/call_features.h"
+
+namespace opsieve {
+namespace {
+
+using Result = Verdict::Result;
+using Status = Outcome::Status;
+
+// Invariants hold whole tensors in f64, so they leave larger cases to the reference.
+constexpr int64_t kMostElementsForInvariants = int64_t{1} << 23;
+
+constexpr int64_t kFewestElementsToShare = int64_t{1} << 22;
+
+// A message's first line without its numbers, so that one cause reads the same at any size.
+std::string gist(std::string_view message) {
+  std::string text;
+  for (const char c : message.substr(0, std::min<size_t>(message.find('\n'), 200))) {
+    const bool is_digit = std::isdigit(static_cast<unsigned char>(c)) != 0;
+    if (is_digit && text.ends_with("#, ")) text.resize(text.size() - 2);
+    if (!is_digit || !text.ends_with('#')) text += is_digit ? '#' : c;
+  }
+  return text;
+}
+
+std::optional<Failure> misshapen(const std::string& name, const OutputSpec& spec,
+                                 const Tensor* given) {
+  if (given != nullptr && given->dtype == spec.dtype && given->shape == spec.shape)
+    return std::nullopt;
+  const std::string found =
+      given == nullptr ? "missing" : fmt::format("{}{}", given->dtype, format_shape(given->shape));
+  return Failure{
+      {Check::value, name, "shape"},
+      fmt::format("{} is {}, but must be {}{}", name, found, spec.dtype, format_shape(spec.shape))};
+}
+
+bool is_poison(const Tensor& tensor, int64_t index, uint8_t poison) {
+  const std::byte* element = tensor.address(index);
+  return std::all_of(element, element + size_of(tensor.dtype),
+                     [&](std::byte byte) { return byte == std::byte{poison}; });
+}
+
+// A case for a call that an invariant made from `base`. What it left alone keeps its recipe.
+Case capture(const Call& call, const Case& base, const Call& base_call) {
+  Case c{.op = call.op};
+  for (const auto& [name, value] : call.attributes) {
+    if (!is_none(value)) c.attributes.set(name, value);
+  }
+  for (const auto& [name, tensor] : call.inputs) {
+    const Tensor* before = base_call.optional_input(name);
+    const bool is_same = before != nullptr && before->storage == tensor.storage &&
+                         before->shape == tensor.shape && before->strides == tensor.strides &&
+                         before->offset == tensor.offset;
+    TensorSpec spec =
+        is_same ? base.tensors.at(name) : TensorSpec{tensor.dtype, {}, Recipe::of(tensor.dense())};
+    spec.shape.clear();
+    for (const int64_t extent : tensor.shape) spec.shape.push_back(std::to_string(extent));
+    c.tensors.set(name, std::move(spec));
+  }
+  return c;
+}
+
+}  // namespace
+
+bool Standard::skips(Check check) const { return contains(skipped, check); }
+
+Extras Extras::all(const Subject& subject) {
+  Extras extras{.repeats = 1, .guard = Guard::both};
+  for (const Invariant& invariant : subject.invariants) extras.invariants.push_back(&invariant);
+  return extras;
+}
+
+Extras Extras::to_see(const Subject& subject, const Symptom& symptom) {
+  Extras extras{.repeats = symptom.check == Check::nondeterministic ? 1 : 0,
+                .guard = symptom.check == Check::crash ? Guard::both : Guard::band};
+  for (const Invariant& invariant : subject.invariants) {
+    if (symptom.check == Check::invariant && invariant.name == symptom.part) {
+      extras.invariants.push_back(&invariant);
+    }
+  }
+  return extras;
+}
+
+const Failure* Verdict::find(const Symptom& symptom) const {
+  const auto found = std::find_if(failures.begin(), failures.end(),
+                                  [&](const Failure& failure) { return failure.is_at(symptom); });
+  return found != failures.end() ? &*found : nullptr;
+}
+
+Judge Judge::skipping(Check check) const {
+  Standard fewer = standard_;
+  fewer.skipped.push_back(check);
+  return held_to(std::move(fewer));
+}
+
+void Judge::fail(Verdict& verdict, Failure failure) const {
+  if (!standard_.skips(failure.check)) verdict.failures.push_back(std::move(failure));
+  verdict.result = verdict.failures.empty() ? Result::left_out : Result::failed;
+}
+
+const Condition* Judge::broken_condition(const Case& c) const {
+  const Conditions* where = standard_.where.find(c.op);
+  if (where == nullptr || where->empty()) return nullptr;
+  const CallFeatures features(subject_of(c), c);
+  for (const Condition& condition : *where) {
+    if (!features.allow(condition)) return &condition;
+  }
+  return nullptr;
+}
+
+std::optional<Call> Judge::within_conditions(Call derived, const Case& base,
+                                             const Call& base_call) const {
+  const Operator& op = subject_of(base).op;
+  const Conditions* where = standard_.where.find(base.op);
+  if (where == nullptr || where->empty()) {
+    derived.outputs = op.outputs(derived);
+    return derived;
+  }
+  const Case c = capture(derived, base, base_call);
+  if (broken_condition(c) != nullptr) return std::nullopt;
+  return make_call(op, c, INT64_MAX);
+}
+
+Outcome Judge::run_forecasting(const Operator& op, const Call& call, Hearing& hearing) const {
+  if (!cores_.has_spare || standard_.skips(Check::value) || !Forecast::suits(op, call))
+    return device_->run(call);
+  return device_->run_during(call, [&] {
+    const Profile profile = profile_for(op, call, standard_.target.profile);
+    if (std::optional<Forecast> forecast = Forecast::of(op, call, standard_.target.chip, profile))
+      hearing.forecast = std::make_shared<Forecast>(std::move(*forecast));
+  });
+}
+
+Judge::Hearing Judge::hear(const Operator& op, const Call& call, bool will_compare) const {
+  Hearing hearing{{.ruling = rule_on(op, call, standard_.target.chip)}};
+  Verdict& verdict = hearing.verdict;
+  const Ruling& ruling = verdict.ruling;
+  if (ruling.is_out_of_scope) {
+    verdict.result = Result::left_out;
+    verdict.message = fmt::format("the operator file does not declare it: {}", ruling.reason);
+    return hearing;
+  }
+  const bool is_invalid = ruling.standing == Standing::meaningless;
+  if (is_invalid && (standard_.skips(Check::accepted_invalid) ||
+                     (ruling.unchecked && !standard_.tries_unchecked))) {
+    verdict.result = Result::left_out;
+    return hearing;
+  }
+  Outcome outcome =
+      will_compare && !is_invalid ? run_forecasting(op, call, hearing) : device_->run(call);
+  verdict.message = outcome.message;
+  verdict.is_inexpressible = outcome.is_inexpressible;
+  switch (outcome.status) {
+    case Status::unsupported: verdict.result = Result::unsupported; return hearing;
+    case Status::exhausted: verdict.result = Result::exhausted; return hearing;
+    case Status::crashed:
+      fail(verdict, {{Check::crash, "", gist(outcome.message)}, outcome.message});
+      return hearing;
+    case Status::timed_out: fail(verdict, {{Check::timeout}, outcome.message}); return hearing;
+    case Status::refused:
+      verdict.result = is_invalid ? Result::rejected : Result::declined;
+      if (ruling.standing == Standing::documented) {
+        fail(verdict,
+             {{Check::refused_valid, "", gist(outcome.message)}, "refused: " + outcome.message});
+      }
+      return hearing;
+    case Status::answered: break;
+  }
+  if (is_invalid) {
+    fail(verdict, {{Check::accepted_invalid, std::string(ruling.reason)},
+                   fmt::format("answered, although {}", ruling.reason)});
+    return hearing;
+  }
+  for (const MemoryFault& fault : outcome.memory_faults) {
+    const Check check =
+        fault.kind == MemoryFault::Kind::overrun ? Check::overrun : Check::input_changed;
+    if (!standard_.skips(check))
+      fail(verdict, {{check, fault.tensor}, fault.tensor + ": " + fault.detail});
+  }
+  for (const auto& [name, spec] : call.outputs) {
+    const Tensor* returned = spec.in_place ? outcome.outputs.find(returned_name(name)) : nullptr;
+    std::optional<Failure> failure = misshapen(name, spec, outcome.outputs.find(name));
+    if (!failure && returned != nullptr) failure = misshapen(returned_name(name), spec, returned);
+    if (failure) {
+      fail(verdict, *failure);
+      return {verdict};
+    }
+    hearing.answer.outputs.set(name, outcome.outputs.at(name).dense());
+    if (returned != nullptr) hearing.returned.set(name, returned->dense());
+  }
+  verdict.outputs = call.outputs.names();
+  return hearing;
+}
+
+Comparison Judge::compare(const Operator& op, const Call& call, const Named<Tensor>& outputs,
+                          const Forecast* forecast) const {
+  const Profile profile = profile_for(op, call, standard_.target.profile);
+  const auto formula = [&](Results& results) {
+    op.formula(call, standard_.target.chip, Arithmetic(profile), results);
+  };
+  if (forecast == nullptr && cores_.for_a_large_case > 1 && !op.schema.is_declared &&
+      call.input_elements() >= kFewestElementsToShare) {
+    std::optional<Comparison> shared =
+        Comparison::in_parallel(outputs, profile.ties, cores_.for_a_large_case, formula);
+    if (shared) return std::move(*shared);
+  }
+  Comparison comparison(outputs, profile.ties);
+  forecast != nullptr ? forecast->give_to(comparison) : formula(comparison);
+  return comparison;
+}
+
+void Judge::check_values(const Operator& op, const Call& call, Hearing& hearing) const {
+  const Verdict& verdict = hearing.verdict;
+  // Before a kernel is blamed for a case, its file's own golden must take that case as declared.
+  if (op.schema.is_declared && verdict.has_failed() && verdict.outputs.empty() &&
+      verdict.ruling.standing == Standing::documented) {
+    Named<Tensor> zeros;
+    for (const auto& [name, spec] : call.outputs)
+      zeros.set(name, fill(Recipe(), spec.dtype, spec.shape));
+    compare(op, call, zeros);
+  }
+  if (verdict.outputs.empty() || standard_.skips(Check::value)) return;
+  const Comparison comparison = compare(op, call, hearing.answer.outputs, hearing.forecast.get());
+  hearing.verdict.sharpness = comparison.sharpness();
+  std::optional<Answer> second;
+  for (Failure& failure : comparison.failures()) {
+    const int64_t index = comparison.shown(failure.part);
+    const bool may_be_unwritten =
+        is_poison(hearing.answer.outputs.at(failure.part), index, call.poison);
+    if (may_be_unwritten && !second) {
+      // The inputs stay as they are: an element that copies their poison is wrong, but written.
+      Call again = call;
+      again.poison = kSecondPoison;
+      second = hear(op, again).answer;
+    }
+    const Tensor* output = may_be_unwritten ? second->outputs.find(failure.part) : nullptr;
+    if (output != nullptr && is_poison(*output, index, kSecondPoison)) {
+      failure.check = Check::unwritten;
+      failure.damage.clear();
+      failure.evidence += ": it keeps what was in memory";
+    }
+    fail(hearing.verdict, failure);
+  }
+  if (hearing.returned.empty()) return;
+  Named<Tensor> outputs = hearing.answer.outputs;
+  for (const auto& [name, returned] : hearing.returned) outputs.set(name, returned);
+  for (Failure& failure : compare(op, call, outputs, hearing.forecast.get()).failures()) {
+    if (!hearing.returned.contains(failure.part)) continue;
+    failure.part = returned_name(failure.part);
+    failure.evidence = returned_name(failure.evidence);
+    fail(hearing.verdict, failure);
+  }
+}
+
+// The same bits are right again, which spares the reference.
+void Judge::check_repeat(const Operator& op, const Call& call, Hearing& hearing) const {
+  Hearing second = hear(op, call);
+  std::optional<Failure> difference;
+  for (const auto& [name, again] : second.answer.outputs) {
+    const Tensor& first = hearing.answer.outputs.at(name);
+    if (difference || identical(first, again)) continue;
+    int64_t i = 0;
+    while (std::memcmp(first.address(i), again.address(i), size_of(first.dtype)) == 0) ++i;
+    difference = {{Check::nondeterministic, name},
+                  fmt::format("{}, then {} on the same call", Observed(name, first).describe(i),
+                              format_number(again.dtype, again.at(i)))};
+  }
+  if (difference) check_values(op, call, second);
+  for (const Failure& failure : second.verdict.failures) fail(hearing.verdict, failure);
+  if (difference && !second.verdict.has_failed() && standard_.target.is_deterministic() &&
+      !standard_.skips(Check::nondeterministic)) {
+    fail(hearing.verdict, *difference);
+  }
+}
+
+void Judge::check_invariant(const Invariant& invariant, const Case& c, const Call& call,
+                            Hearing& hearing) const {
+  const Operator& op = subject_of(c).op;
+  Verdict& verdict = hearing.verdict;
+  std::vector<std::pair<Call, Hearing>> reruns;
+  const Profile profile = profile_for(op, call, standard_.target.profile);
+  Trial trial(call, hearing.answer, profile, [&](Call other) -> std::optional<Answer> {
+    std::optional<Call> sent = within_conditions(std::move(other), c, call);
+    if (!sent) return std::nullopt;
+    Hearing heard = hear(op, *sent);
+    const Hearing& kept = reruns.emplace_back(std::move(*sent), std::move(heard)).second;
+    return kept.verdict.result == Result::passed ? std::optional(kept.answer) : std::nullopt;
+  });
+  invariant.check(trial);
+  if (trial.applied()) verdict.invariants.push_back(invariant.name);
+
+  // A further call that is wrong on its own makes a plainer finding than a pair that disagrees.
+  for (auto& [other, heard] : reruns) {
+    if (!trial.breach().empty()) check_values(op, other, heard);
+    if (!heard.verdict.has_failed()) continue;
+    verdict = std::move(heard.verdict);
+    verdict.culprit = capture(other, c, call);
+    return;
+  }
+  if (!trial.breach().empty()) fail(verdict, {{Check::invariant, invariant.name}, trial.breach()});
+}
+
+Verdict Judge::judge(const Case& c, const Extras& extras) const {
+  const Operator& op = subject_of(c).op;
+  if (const Condition* broken = broken_condition(c)) {
+    return {.result = Result::left_out, .message = "the run takes only " + broken->text()};
+  }
+  Call call = make_call(op, c, standard_.max_bytes);
+  const bool has_pages = device_->info().uses_host_memory;
+  const auto hear_guarded = [&](bool at_guard_page) {
+    call.at_guard_page = at_guard_page;
+    Hearing heard = hear(op, call, true);
+    check_values(op, call, heard);
+    return heard;
+  };
+  Hearing hearing = hear_guarded(has_pages && extras.guard != Extras::Guard::band);
+  const auto still_passes = [&] { return hearing.verdict.result == Result::passed; };
+  // What crashes at a guard page may only change a band or a value, which says more.
+  const bool has_crashed = hearing.verdict.find({Check::crash}) != nullptr;
+  if (call.at_guard_page &&
+      (has_crashed || (extras.guard == Extras::Guard::both && still_passes()))) {
+    Hearing in_bands = hear_guarded(false);
+    if (!has_crashed || in_bands.verdict.has_failed()) hearing = std::move(in_bands);
+  }
+  if (!standard_.skips(Check::invariant) && call.input_elements() <= kMostElementsForInvariants) {
+    for (const Invariant* invariant : extras.invariants) {
+      if (still_passes()) check_invariant(*invariant, c, call, hearing);
+    }
+  }
+  for (int64_t i = 0; i < extras.repeats && still_passes(); ++i) check_repeat(op, call, hearing);
+  return std::move(hearing.verdict);
+}
+
+}  // namespace opsieve

@@ -1,0 +1,408 @@
+#include "properties/edit/edits.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/features.h"
+#include "core/util/lists.h"
+
+namespace opsieve {
+namespace {
+
+// "repeats" for "max(repeats)"; empty for a dimension.
+std::string counts_in(const std::string& size) {
+  return size.ends_with(')') ? size.substr(4, size.size() - 5) : "";
+}
+
+Case with_counts_limited(Case c, const std::string& name, bool is_most, int64_t limit) {
+  TensorSpec* spec = c.tensors.find(name);
+  if (spec == nullptr) {
+    c.attributes.set(name, limit);
+    return c;
+  }
+  std::vector<double> counts = counts_of(c, name);
+  const auto [least, most] = std::minmax_element(counts.begin(), counts.end());
+  const double extreme = counts.empty() ? 0 : is_most ? *most : *least;
+  const auto value = static_cast<double>(limit);
+  for (double& count : counts) {
+    count = count == extreme ? value : is_most ? std::min(count, value) : std::max(count, value);
+  }
+  const Shape shape = shapes_of(c, INT64_MAX).at(name);
+  if (contains(spec->layout.step, 0)) spec->layout = {};
+  spec->values = Recipe::of(Tensor::of(spec->dtype, shape, counts));
+  return c;
+}
+
+// Takes from the last groups, or adds to the last one.
+Case with_total(Case c, const std::string& name, int64_t total) {
+  std::vector<double> counts = counts_of(c, name);
+  TensorSpec* spec = c.tensors.find(name);
+  if (spec == nullptr || counts.empty()) return c;
+  auto rest = static_cast<double>(total);
+  for (double& count : counts) rest -= count = std::min(count, rest);
+  counts.back() += rest;
+  const Shape shape = shapes_of(c, INT64_MAX).at(name);
+  if (contains(spec->layout.step, 0)) spec->layout = {};
+  spec->values = Recipe::of(Tensor::of(spec->dtype, shape, counts));
+  return c;
+}
+
+// For a list of counts that sizes no tensor, a change of its length keeps its total.
+void regroup(Case& c, const std::string& dim, int64_t length) {
+  constexpr int64_t kMostGroups = 1 << 16;
+  for (auto& [name, spec] : c.tensors) {
+    if (spec.dtype != DType::int64 || spec.shape != std::vector{dim} ||
+        !spec.domain.below.empty() || shapes_mention(c, name) || length < 1 ||
+        length > kMostGroups) {
+      continue;
+    }
+    std::vector<double> counts = counts_of(c, name);
+    const auto kept = std::min(std::ssize(counts), length);
+    const double dropped = std::accumulate(counts.begin() + kept, counts.end(), 0.0);
+    counts.resize(length);
+    counts.back() += dropped;
+    for (int64_t i = kept; i < length && counts[0] > 1; ++i) counts[0] -= counts[i] = 1;
+    if (contains(spec.layout.step, 0)) spec.layout = {};
+    spec.values = Recipe::of(Tensor::of(spec.dtype, {length}, counts));
+  }
+}
+
+void rename_dim(Case& c, const std::string& from, const std::string& to) {
+  for (auto& [tensor, spec] : c.tensors) {
+    for (Expression& extent : spec.shape) extent = renamed(extent, from, to);
+    spec.domain.below = renamed(spec.domain.below, from, to);
+  }
+  for (auto& [name, size] : c.dims) {
+    if (name == from) name = to;
+  }
+}
+
+// Keeps the number of values in a row, or raises it to fill the last element.
+void repack(Case& c, TensorSpec& spec, const Schema& schema, DType dtype) {
+  const auto packing_of = [&](DType each) {
+    const int64_t* packing = schema.packing.find(name_of(each));
+    return packing != nullptr ? *packing : 1;
+  };
+  const int64_t packing = packing_of(dtype);
+  if (spec.shape.empty() || packing == packing_of(spec.dtype)) return;
+  const std::string dim = split(spec.shape.back(), '/').front();
+  if (int64_t* size = c.dims.find(dim)) {
+    *size = (*size + packing - 1) / packing * packing;
+    spec.shape.back() = packing == 1 ? dim : dim + "/" + std::to_string(packing);
+  }
+}
+
+// T stands for S in a layout that has no batch.
+size_t position_of(char letter, const std::string& order) {
+  return letter == 'S' || letter == 'T' ? order.find_first_of("ST") : order.find(letter);
+}
+
+void reorder_axes(TensorSpec& spec, const Shape& shape, const std::string& from,
+                  const std::string& to) {
+  TensorSpec moved{spec.dtype, {}, spec.values, {.offset = spec.layout.offset}};
+  moved.values.overrides.clear();
+  Tensor view = is_literal(spec) ? values_of(spec, shape) : Tensor::empty(spec.dtype, {0});
+  const Shape strides = dense_strides(shape);
+  view.shape.clear();
+  view.strides.clear();
+  for (const char letter : to) {
+    const size_t axis = position_of(letter, from);
+    const bool is_new = axis == std::string::npos;
+    moved.shape.push_back(is_new ? "1" : spec.shape[axis]);
+    view.shape.push_back(is_new ? 1 : shape[axis]);
+    view.strides.push_back(is_new ? 0 : strides[axis]);
+    if (!spec.layout.step.empty()) moved.layout.step.push_back(is_new ? 1 : spec.layout.step[axis]);
+    if (!spec.layout.padding.empty())
+      moved.layout.padding.push_back(is_new ? 0 : spec.layout.padding[axis]);
+  }
+  // A permuted tensor keeps its order in memory, with any new axis outermost.
+  for (size_t axis = 0; axis < to.size() && !spec.layout.order.empty(); ++axis) {
+    if (position_of(to[axis], from) == std::string::npos)
+      moved.layout.order.push_back(static_cast<int64_t>(axis));
+  }
+  for (const int64_t axis : spec.layout.order) {
+    const size_t now = position_of(from[axis], to);
+    if (now != std::string::npos) moved.layout.order.push_back(static_cast<int64_t>(now));
+  }
+  if (is_literal(spec))
+    moved.values = element_count(shape) > 0 ? Recipe::of(view.dense()) : Recipe();
+  spec = std::move(moved);
+}
+
+// Keeps the indices outside [begin, begin + length) of each of the axis's parts of `period`.
+Tensor cut(const Tensor& values, int axis, int64_t period, int64_t begin, int64_t length) {
+  const Tensor parts = values.unflatten(axis, {values.size(axis) / period, period});
+  Shape shape = parts.shape;
+  shape[axis + 1] -= length;
+  const Tensor kept = Tensor::empty(values.dtype, shape);
+  const int64_t after = period - begin - length;
+  kept.slice(axis + 1, 0, begin).copy_from(parts.slice(axis + 1, 0, begin));
+  kept.slice(axis + 1, begin, after).copy_from(parts.slice(axis + 1, begin + length, after));
+  shape[axis] *= shape[axis + 1];
+  shape.erase(shape.begin() + axis + 1);
+  return kept.reshape(shape);
+}
+
+}  // namespace
+
+Case with_size(Case c, const std::string& size, int64_t value) {
+  if (const std::string counts = counts_in(size); !counts.empty()) {
+    if (size.starts_with("sum")) return with_total(std::move(c), counts, value);
+    return with_counts_limited(std::move(c), counts, size.starts_with("max"), value);
+  }
+  if (int64_t* dim = c.dims.find(size)) {
+    if (*dim != value) regroup(c, size, value);
+    *dim = value;
+    return c;
+  }
+  // The part that takes it all is the last one that is not 1, else the last.
+  int64_t* taker = nullptr;
+  bool has_size = false;
+  for (auto& [name, extent] : c.dims) {
+    if (stem_of(name) != size) continue;
+    if (extent != 1 || !has_size) taker = &extent;
+    has_size |= extent != 1;
+    extent = 1;
+  }
+  if (taker != nullptr) *taker = value;
+  return c;
+}
+
+Case with_attribute(Case c, const AttributeArgument& attribute, const Value& value) {
+  if (attribute.type == AttributeArgument::Type::axis_order) {
+    const Value* given = c.attributes.find(attribute.name);
+    const std::string from = format_value(given != nullptr ? *given : attribute.default_value);
+    const std::string to = format_value(value);
+    for (const auto& [name, shape] : shapes_of(c, INT64_MAX)) {
+      if (shape.size() == from.size()) reorder_axes(c.tensors.at(name), shape, from, to);
+    }
+    for (const auto& [old_name, new_name] : {std::pair{"S", "T"}, std::pair{"T", "S"}}) {
+      if (contains(to, *new_name) && !c.dims.contains(new_name)) rename_dim(c, old_name, new_name);
+    }
+    for (const std::string& name : c.dims.names()) {
+      if (!shapes_mention(c, name)) c.dims.erase(name);
+    }
+  }
+  c.attributes.set(attribute.name, value);
+  if (value == attribute.default_value && !attribute.is_always_listed)
+    c.attributes.erase(attribute.name);
+  return c;
+}
+
+Case with_dtype(Case c, const Schema& schema, const std::string& dtype_name, DType dtype) {
+  const TensorArgument& first = schema.tensors.front();
+  if (first.dtype_name == dtype_name && c.tensors.contains(first.name))
+    repack(c, c.tensors.at(first.name), schema, dtype);
+  for (auto& [name, spec] : c.tensors) {
+    if (schema.tensor(name)->dtype_name == dtype_name) spec.dtype = dtype;
+  }
+  return c;
+}
+
+std::optional<Case> with_other_form(Case c, const std::string& counts) {
+  const std::vector<double> values = counts_of(c, counts);
+  if (values.size() != 1) return std::nullopt;
+  if (c.tensors.contains(counts)) {
+    c.tensors.erase(counts);
+    c.attributes.set(counts, static_cast<int64_t>(round_to(DType::int64, values[0])));
+  } else {
+    c.attributes.erase(counts);
+    c.tensors.set(counts, {DType::int64, {"1"}, Recipe::constant(values[0])});
+  }
+  return c;
+}
+
+Case with_shape(Case c, const Schema& schema, const std::string& tensor,
+                const std::vector<Expression>& shape) {
+  const std::vector<Expression> before = c.tensors.at(tensor).shape;
+  for (auto& [name, spec] : c.tensors) {
+    if (spec.shape == before && schema.tensor(name)->shape == schema.tensor(tensor)->shape)
+      spec.shape = shape;
+  }
+  return c;
+}
+
+Case with_broadcast_toggled(Case c, const Schema& schema, const std::string& tensor) {
+  const std::string& dim = schema.broadcasts.at(tensor);
+  const std::vector<Expression> before = c.tensors.at(tensor).shape;
+  const std::vector<Expression>& first = c.tensors.at(schema.tensors.front().name).shape;
+  std::vector<Expression> after = before;
+  if (contains(before, dim)) {
+    std::replace(after.begin(), after.end(), dim, Expression("1"));
+  } else if (c.dims.contains(dim)) {
+    // Axes line up from the right. One of the first tensor's is the dimension, or a part of it.
+    const auto has_dim = [&](const Expression& extent) {
+      return contains(symbols_of(extent), Symbol{dim});
+    };
+    const auto from_right = std::find_if(first.rbegin(), first.rend(), has_dim) - first.rbegin();
+    if (from_right == 0) after.assign(before.size(), "1");
+    if (from_right < std::ssize(after)) after.rbegin()[from_right] = dim;
+  }
+  return with_shape(std::move(c), schema, tensor, after);
+}
+
+std::optional<Case> with_optional(Case c, const Schema& schema, const TensorArgument& argument) {
+  if (argument.role == TensorArgument::Role::counts) return std::nullopt;
+  TensorSpec spec{argument.dtypes.front(), {}, Recipe::normal(1, 1), {}, argument.domain};
+  for (const auto& [name, other] : c.tensors) {
+    const TensorArgument& like = *schema.tensor(name);
+    if (like.dtype_name == argument.dtype_name) spec.dtype = other.dtype;
+    if (like.shape == argument.shape) spec.shape = other.shape;
+  }
+  if (spec.shape.empty()) {
+    const TensorArgument& first = schema.tensors.front();
+    const std::vector<Expression>& first_shape = c.tensors.at(first.name).shape;
+    const size_t named = std::min(pattern_of(first).size() - 1, first_shape.size());
+    for (const std::string& entry : pattern_of(argument)) {
+      if (entry.ends_with("...")) {
+        spec.shape.insert(spec.shape.end(), first_shape.begin(),
+                          first_shape.end() - static_cast<ptrdiff_t>(named));
+      } else {
+        spec.shape.push_back(entry);
+      }
+    }
+  }
+  c.tensors.set(argument.name, std::move(spec));
+  return c;
+}
+
+void drop_axis(TensorSpec& spec, size_t axis) {
+  const auto erase_axis = [&](auto& list) {
+    if (!list.empty()) list.erase(list.begin() + static_cast<ptrdiff_t>(axis));
+  };
+  erase_axis(spec.shape);
+  erase_axis(spec.layout.step);
+  erase_axis(spec.layout.padding);
+  std::erase(spec.layout.order, static_cast<int64_t>(axis));
+  for (int64_t& other : spec.layout.order) other -= other > static_cast<int64_t>(axis) ? 1 : 0;
+  for (Override& change : spec.values.overrides) erase_axis(change.at);
+  if (!is_literal(spec)) return;
+  Tensor& literal = spec.values.literal;
+  if (literal.count() > 0) {
+    literal = literal.select(static_cast<int>(axis), 0);
+  } else {
+    spec.values = Recipe::constant(1);
+  }
+}
+
+std::vector<std::string> idle_axes(const Case& c, const Schema& schema) {
+  std::vector<std::string> idle;
+  for (const auto& [name, extent] : c.dims) {
+    const auto names_it = [&](const TensorArgument& argument) {
+      return contains(pattern_in(c, schema, argument), name);
+    };
+    if (extent == 1 && shapes_mention(c, name) &&
+        std::none_of(schema.tensors.begin(), schema.tensors.end(), names_it))
+      idle.push_back(name);
+  }
+  return idle;
+}
+
+Case without_axes(Case c, const Schema& schema, const std::vector<Expression>& extents) {
+  const auto is_dropped = [&](const Expression& extent) { return contains(extents, extent); };
+  const std::vector<Expression>& first = c.tensors.at(schema.tensors.front().name).shape;
+  for (auto& [name, value] : c.attributes) {
+    auto* axis = std::get_if<int64_t>(&value);
+    if (schema.attribute(name)->type != AttributeArgument::Type::axis || axis == nullptr ||
+        *axis >= std::ssize(first) || *axis < -std::ssize(first)) {
+      continue;
+    }
+    *axis += *axis < 0 ? std::count_if(first.end() + *axis + 1, first.end(), is_dropped)
+                       : -std::count_if(first.begin(), first.begin() + *axis, is_dropped);
+  }
+  for (auto& [name, spec] : c.tensors) {
+    for (size_t axis = spec.shape.size(); axis-- > 0;) {
+      if (is_dropped(spec.shape[axis])) drop_axis(spec, axis);
+    }
+    // In a flattened axis such as R1*R2*sum(repeats), they are factors.
+    for (Expression& extent : spec.shape) {
+      std::vector<std::string> factors = split(extent, '*');
+      std::erase_if(factors, is_dropped);
+      extent = factors.empty() ? "1" : join(factors, "*");
+    }
+  }
+  return c;
+}
+
+Case without_range(Case c, const std::string& size, int64_t begin, int64_t length) {
+  const Case before = c;
+  const Named<Shape> shapes = shapes_of(c);
+  const std::string counts = counts_in(size);
+  const auto extent =
+      counts.empty() ? c.dims.at(size) : static_cast<int64_t>(counts_of(c, counts).at(0));
+  if (counts.empty()) {
+    c.dims.at(size) -= length;
+  } else {
+    c = with_size(std::move(c), size, extent - length);
+  }
+  for (const auto& [name, shape] : shapes) {
+    TensorSpec& spec = c.tensors.at(name);
+    for (int axis = 0; axis < std::ssize(shape) && is_literal(spec) && name != counts; ++axis) {
+      const Tensor values = fill(spec.values, spec.dtype, stored_shape(spec.layout, shape));
+      if (values.count() == 0 || values.size(axis) != shape[axis]) continue;
+      for (const Symbol& symbol : symbols_of(spec.shape[axis])) {
+        if (symbol.name == (counts.empty() ? size : counts) && shape[axis] % extent == 0) {
+          spec.values = Recipe::of(cut(values, axis, extent, begin, length));
+        } else if (symbol.is_sum && spec.shape[axis].starts_with("sum") &&
+                   before.tensors.contains(symbol.name) &&
+                   before.tensors.at(symbol.name).shape == std::vector{size}) {
+          // The groups that lose their counts lose their terms.
+          const std::vector<double> groups = counts_of(before, symbol.name);
+          const auto first = groups.begin() + begin;
+          const double skipped = std::accumulate(groups.begin(), first, 0.0);
+          const double removed = std::accumulate(first, first + length, 0.0);
+          if (skipped < 0 || removed < 0 || skipped + removed > static_cast<double>(shape[axis]))
+            continue;
+          spec.values = Recipe::of(cut(values, axis, shape[axis], static_cast<int64_t>(skipped),
+                                       static_cast<int64_t>(removed)));
+        }
+      }
+    }
+  }
+  return c;
+}
+
+Case tidied(Case c) {
+  for (const std::string& name : c.dims.names()) {
+    if (!shapes_mention(c, name)) c.dims.erase(name);
+  }
+  const std::vector<std::string> names = c.dims.names();
+  for (const std::string& name : names) {
+    const std::string stem = stem_of(name);
+    const auto has_stem = [&](const std::string& other) { return stem_of(other) == stem; };
+    if (stem != name && std::count_if(names.begin(), names.end(), has_stem) == 1)
+      rename_dim(c, name, stem);
+  }
+  return c;
+}
+
+Recipe literal_of(const TensorSpec& spec, const Shape& shape) {
+  Tensor values = fill(spec.values, spec.dtype, stored_shape(spec.layout, shape));
+  if (spec.domain.within) move_within(values, *spec.domain.within);
+  return Recipe::of(std::move(values));
+}
+
+std::vector<std::string> pattern_in(const Case& c, const Schema& schema,
+                                    const TensorArgument& argument) {
+  std::vector<std::string> pattern = pattern_of(argument);
+  for (const auto& [name, value] : c.attributes) {
+    const AttributeArgument& attribute = *schema.attribute(name);
+    const std::string from = format_value(attribute.default_value);
+    if (attribute.type != AttributeArgument::Type::axis_order || pattern.size() != from.size() ||
+        !contains(attribute.options, value))
+      continue;
+    std::vector<std::string> reordered;
+    for (const char letter : format_value(value))
+      reordered.push_back(letter == 'T' ? "T" : pattern[position_of(letter, from)]);
+    return reordered;
+  }
+  return pattern;
+}
+
+std::vector<std::string> pattern_of(const TensorArgument& argument) {
+  std::string text = argument.shape;
+  std::erase_if(text, [](char c) { return c == ' ' || c == '[' || c == ']'; });
+  return split(text, ',');
+}
+
+}  // namespace opsieve

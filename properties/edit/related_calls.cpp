@@ -1,0 +1,86 @@
+#include "properties/edit/related_calls.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/features.h"
+#include "core/util/error.h"
+#include "properties/edit/edits.h"
+#include "properties/edit/vary_feature.h"
+
+namespace opsieve {
+namespace {
+
+// Past the seeds that generators and the shrinker use, so that the values always differ.
+constexpr uint32_t kOtherSeed = 1 << 20;
+
+// No shape changes.
+Case with_counts_moved(Case c, const std::string& name) {
+  std::vector<double> counts = counts_of(c, name);
+  if (!shapes_mention(c, name)) {
+    const auto total = static_cast<int64_t>(std::accumulate(counts.begin(), counts.end(), 0.0));
+    return with_size(std::move(c), "sum(" + name + ")", total > 0 ? total / 2 : 1);
+  }
+  if (counts.size() < 2) throw InputError("{} has no other order", name);
+  const auto most = std::max_element(counts.begin(), counts.end());
+  const auto next = most + 1 == counts.end() ? counts.begin() : most + 1;
+  *next += *most;
+  *most = 0;
+  const Shape shape = shapes_of(c, INT64_MAX).at(name);
+  TensorSpec& spec = c.tensors.at(name);
+  spec.values = Recipe::of(Tensor::of(spec.dtype, shape, counts));
+  return c;
+}
+
+Case with_other_choice(const Case& c, const Schema& schema, const std::string& feature,
+                       size_t which) {
+  std::vector<Case> others = other_choices(c, schema, feature);
+  if (which >= others.size()) throw InputError("{} has no other option", feature);
+  return std::move(others[which]);
+}
+
+Case with_size_scaled(const Case& c, const Schema& schema, const std::string& feature,
+                      bool is_larger) {
+  const int64_t size = size_in(c, schema, feature);
+  if (size < (is_larger ? 1 : 2)) throw InputError("{} cannot be scaled", feature);
+  return with_size(c, feature, is_larger ? 2 * size : size / 2);
+}
+
+}  // namespace
+
+std::vector<Relation> relations_for(const Case& c, const Schema& schema) {
+  std::vector<Relation> relations;
+  const auto add = [&](const std::string& difference, std::function<Case(const Case&)> of) {
+    relations.push_back({"the same call with " + difference, std::move(of)});
+  };
+  for (const std::string& name : data_tensors(c, schema)) {
+    add("other values of " + name,
+        [name](const Case& like) { return with_ordinary_values(like, {name}, kOtherSeed); });
+  }
+  add("other values", [&schema](const Case& like) {
+    return with_ordinary_values(like, data_tensors(like, schema), kOtherSeed);
+  });
+  for (const auto& [name, spec] : c.tensors) {
+    if (schema.tensor(name)->role != TensorArgument::Role::counts) continue;
+    add("other " + name, [name = name](const Case& like) { return with_counts_moved(like, name); });
+  }
+  for (const std::string& feature : choice_features(c, schema)) {
+    const size_t count = std::min<size_t>(other_choices(c, schema, feature).size(), 2);
+    for (size_t which = 0; which < count; ++which) {
+      add("another " + feature, [&schema, feature, which](const Case& like) {
+        return with_other_choice(like, schema, feature, which);
+      });
+    }
+  }
+  for (const std::string& feature : size_features(c, schema)) {
+    for (const bool is_larger : {true, false}) {
+      add((is_larger ? "a larger " : "a smaller ") + feature,
+          [&schema, feature, is_larger](const Case& like) {
+            return with_size_scaled(like, schema, feature, is_larger);
+          });
+    }
+  }
+  return relations;
+}
+
+}  // namespace opsieve

@@ -1,0 +1,164 @@
+#include "properties/edit/vary_feature.h"
+
+#include <algorithm>
+
+#include "properties/edit/edits.h"
+
+#include "core/features.h"
+#include "core/util/error.h"
+#include "core/util/lists.h"
+
+namespace opsieve {
+namespace {
+
+std::vector<Value> other_values(const Case& c, const Schema& schema,
+                                const AttributeArgument& attribute) {
+  std::vector<Value> values = attribute.options;
+  add_once(values, attribute.default_value);
+  const auto* axis = std::get_if<int64_t>(c.attributes.find(attribute.name));
+  if (attribute.type != AttributeArgument::Type::axis) return values;
+  const auto rank = std::ssize(c.tensors.at(schema.tensors.front().name).shape);
+  if (axis == nullptr) return {int64_t{0}, int64_t{-1}};
+  values.emplace_back(*axis < 0 ? *axis + rank : *axis - rank);
+  return values;
+}
+
+bool sizes_a_tensor(const Case& c, const Schema& schema, const std::string& counts) {
+  const auto mentions_it = [&](const OutputArgument& output) {
+    return output.shape.find("sum(" + counts + ")") != std::string::npos;
+  };
+  return shapes_mention(c, counts) ||
+         std::any_of(schema.outputs.begin(), schema.outputs.end(), mentions_it);
+}
+
+// Alone, and with the other optional inputs, one of which it may need.
+std::vector<Case> with_it_given(const Case& c, const Schema& schema,
+                                const TensorArgument& argument) {
+  std::vector<Case> cases;
+  std::optional<Case> more = with_optional(c, schema, argument);
+  if (!more) return cases;
+  cases.push_back(*more);
+  for (const TensorArgument& other : schema.tensors) {
+    if (!other.optional || cases.back().tensors.contains(other.name)) continue;
+    more = with_optional(cases.back(), schema, other);
+    if (more) cases.push_back(*more);
+  }
+  return cases;
+}
+
+// Dense; and for a view, with its offset alone.
+std::vector<Case> with_other_layouts(const Case& c, const std::string& tensor) {
+  std::vector<Case> cases;
+  if (!c.tensors.contains(tensor)) return cases;
+  Case dense = c;
+  TensorSpec& spec = dense.tensors.at(tensor);
+  // A broadcast repeats its values, which may be what matters.
+  if (contains(spec.layout.step, 0) && is_within(c, kAlwaysAffordable))
+    spec.values = Recipe::of(values_of(spec, shapes_of(c, INT64_MAX).at(tensor)));
+  spec.layout = {};
+  cases.push_back(dense);
+  spec.layout.offset = 1;
+  if (kind_of(c.tensors.at(tensor).layout) != "dense") cases.push_back(dense);
+  return cases;
+}
+
+}  // namespace
+
+int64_t size_in(const Case& c, const Schema& schema, const std::string& feature) {
+  if (const int64_t* dim = c.dims.find(feature)) return *dim;
+  const Value value = value_of(features_of(c, schema), feature).value_or(Value());
+  return std::holds_alternative<int64_t>(value) ? std::get<int64_t>(value) : 0;
+}
+
+bool is_within(const Case& c, int64_t elements) {
+  try {
+    return input_elements(shapes_of(c, INT64_MAX)) <= elements;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+std::string tensor_in(const std::string& feature) { return feature.substr(0, feature.find('.')); }
+
+std::vector<std::string> choice_features(const Case& c, const Schema& schema) {
+  std::vector<std::string> features;
+  for (const TensorArgument& argument : schema.tensors) {
+    if (argument.optional) features.push_back(argument.name);
+    if (!c.tensors.contains(argument.name)) continue;
+    add_once(features, argument.dtype_name);
+    features.push_back(argument.name + ".layout");
+    if (schema.broadcasts.contains(argument.name)) features.push_back(argument.name + ".form");
+  }
+  for (const AttributeArgument& attribute : schema.attributes) features.push_back(attribute.name);
+  return features;
+}
+
+std::vector<std::string> size_features(const Case& c, const Schema& schema) {
+  std::vector<std::string> features;
+  for (const auto& [name, size] : c.dims) {
+    add_once(features, c.dims.contains(stem_of(name)) ? name : stem_of(name));
+  }
+  for (const TensorArgument& argument : schema.tensors) {
+    if (argument.role == TensorArgument::Role::counts && !counts_of(c, argument.name).empty()) {
+      // Counts that size no tensor share out the rows of one, and their total says how many.
+      features.push_back((sizes_a_tensor(c, schema, argument.name) ? "max(" : "sum(") +
+                         argument.name + ")");
+    }
+  }
+  return features;
+}
+
+std::vector<Case> other_choices(const Case& c, const Schema& schema, const std::string& feature) {
+  std::vector<Case> cases;
+  const TensorArgument* tensor = schema.tensor(tensor_in(feature));
+  const AttributeArgument* attribute = schema.attribute(feature);
+  if (feature.ends_with(".layout")) {
+    cases = with_other_layouts(c, tensor_in(feature));
+  } else if (feature.ends_with(".form")) {
+    if (c.tensors.contains(tensor_in(feature)))
+      cases.push_back(with_broadcast_toggled(c, schema, tensor_in(feature)));
+  } else if (tensor != nullptr && attribute != nullptr) {
+    if (std::optional<Case> other = with_other_form(c, feature)) cases.push_back(std::move(*other));
+  } else if (tensor != nullptr && tensor->optional) {
+    if (!c.tensors.contains(feature)) return with_it_given(c, schema, *tensor);
+    cases.emplace_back(c).tensors.erase(feature);
+  } else if (attribute != nullptr) {
+    for (const Value& value : other_values(c, schema, *attribute))
+      cases.push_back(with_attribute(c, *attribute, value));
+  } else {
+    const auto group =
+        std::find_if(schema.tensors.begin(), schema.tensors.end(),
+                     [&](const TensorArgument& each) { return each.dtype_name == feature; });
+    if (group == schema.tensors.end()) return cases;
+    for (const DType dtype : group->dtypes) cases.push_back(with_dtype(c, schema, feature, dtype));
+  }
+  const auto value_in = [&](const Case& each) {
+    const Named<Value> features = choices_of(each, schema);
+    return features.contains(feature) ? format_value(features.at(feature)) : "";
+  };
+  const std::string now = value_in(c);
+  std::erase_if(cases, [&](const Case& other) { return value_in(other) == now; });
+  return cases;
+}
+
+std::vector<std::string> data_tensors(const Case& c, const Schema& schema) {
+  std::vector<std::string> names = c.tensors.names();
+  std::erase_if(names, [&](const std::string& name) {
+    return schema.tensor(name)->role == TensorArgument::Role::counts;
+  });
+  return names;
+}
+
+Case with_ordinary_values(Case c, const std::vector<std::string>& tensors, uint32_t seed) {
+  for (const std::string& name : tensors) {
+    TensorSpec* spec = c.tensors.find(name);
+    if (spec == nullptr) continue;
+    // Each tensor gets values of its own.
+    seed += 1000;
+    spec->values = is_integer(spec->dtype) ? Recipe{.kind = Recipe::Kind::bits, .seed = seed}
+                                           : Recipe::normal(1, seed);
+  }
+  return c;
+}
+
+}  // namespace opsieve

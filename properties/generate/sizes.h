@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/condition.h"
+#include "core/tensor.h"
+#include "core/util/named.h"
+#include "properties/generate/draw.h"
+
+namespace opsieve {
+
+struct SizeClass {
+  enum class Reach : uint8_t {
+    any,
+    sweep,  // one dimension takes every size from 0 to 300 in turn, since tile sizes are hidden
+    broad,  // two dimensions share the elements, and the others are thin
+    tall,   // one dimension is past 65,536, and the others are thin
+    full,   // the main tensor has at least a quarter of `elements`, whatever that costs
+  };
+
+  std::string_view name;
+  // The most elements of the operator's main tensor, unless its contract needs more.
+  int64_t elements;
+  // Of a typical case, in elements.
+  int64_t cost;
+  // Of a run's estimated cost, in percent.
+  int64_t share;
+  Reach reach = Reach::any;
+};
+
+// What is settled of a case's sizes before its operator has a say.
+struct SizePlan {
+  const SizeClass* size_class;
+  // For a sweep: how far it has come, in elements or in 32-byte blocks.
+  int64_t steps = 0;
+  bool is_in_blocks = false;
+  // What the run's conditions allow a tensor.
+  int64_t most_elements = INT64_MAX;
+
+  // There is time for only a few such cases, so none should be wasted.
+  bool is_dear() const { return size_class->elements > 1 << 16; }
+  // The most that the dimensions may multiply to.
+  int64_t room(int64_t cost, int64_t factor) const;
+};
+
+// The smallest first. A case's stratum (Draw::stratum) is its class's index here.
+std::span<const SizeClass> size_classes();
+// Of the classes that fit `max_bytes` and the conditions on `elements`.
+SizePlan draw_size_plan(Draw& draw, int64_t max_bytes, const Conditions& where);
+// The name of the class that a case with such inputs is counted under.
+std::string_view size_class_of(const Named<Shape>& inputs);
+
+// What a generator knows of one dimension.
+struct Dim {
+  std::string name;
+  // What one step along it adds to a row, so that sizes can be chosen in bytes.
+  int64_t element_bytes = 4;
+  // Sizes at which the operator's kernels change course.
+  std::vector<int64_t> thresholds;
+  int64_t multiple_of = 1;
+  int64_t most = INT64_MAX;
+  // If given, the only sizes.
+  std::vector<int64_t> choices;
+  bool may_be_empty = false;
+  // How much likelier than another it is to be the largest: kernels split and index rows most.
+  int64_t weight = 1;
+};
+
+// The size if it meets the conditions that name the dimension; else one that does, if there is one.
+int64_t meet_conditions(Draw& draw, const Dim& dim, int64_t size, std::vector<Condition> where);
+
+// A size for each dimension, whose product is about `room` or less. Mostly one or two dimensions
+// take most of it.
+std::vector<int64_t> draw_sizes(Draw& draw, const std::vector<Dim>& dims, const SizePlan& plan,
+                                int64_t room, const std::vector<Condition>& where);
+
+}  // namespace opsieve

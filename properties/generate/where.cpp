@@ -1,0 +1,310 @@
+#include "properties/generate/where.h"
+
+#include <algorithm>
+
+#include "core/features.h"
+#include "core/util/error.h"
+#include "core/util/lists.h"
+#include "core/util/spelling.h"
+#include "properties/check/call_features.h"
+#include "properties/generate/generate.h"
+#include "properties/generate/schedule.h"
+
+namespace opsieve {
+namespace {
+
+using Test = Condition::Test;
+using Type = AttributeArgument::Type;
+
+bool has_valid_case(const Subject& subject, Scope scope) {
+  scope.breaks_cases = false;
+  scope.batched_by.clear();
+  for (int64_t index = 0; index < 20; ++index) {
+    const std::optional<Case> c = nth_case(subject, scope, 0, index);
+    if (!c) return false;
+    if (!subject.op.flaw(materialise(*c, subject.schema(), scope.max_bytes))) return true;
+  }
+  return false;
+}
+
+std::string why_impossible(const Subject& subject, Scope scope) {
+  // Drop each condition that the conflict does not need.
+  for (size_t i = scope.where.size(); i-- > 0;) {
+    Scope fewer = scope;
+    fewer.where.erase(fewer.where.begin() + static_cast<ptrdiff_t>(i));
+    if (!has_valid_case(subject, fewer)) scope = fewer;
+  }
+  std::vector<std::string> texts;
+  texts.reserve(scope.where.size());
+  for (const Condition& condition : scope.where) texts.push_back(condition.text());
+  const char* them = texts.size() == 1 ? "it" : "them all";
+  scope.breaks_cases = false;
+  ScheduledDraw draw(0, subject.name(), name_of(scope.chip), 0);
+  const Attempts attempts = attempt_case(subject, scope, draw);
+  std::string cause = attempts.are_mostly_too_large
+                          ? fmt::format("no case of at most {} bytes (--max-bytes) meets {}",
+                                        with_commas(scope.max_bytes), them)
+                          : fmt::format("no case was found that meets {}", them);
+  if (attempts.found) {
+    const auto flaw =
+        subject.op.flaw(materialise(*attempts.found, subject.schema(), scope.max_bytes));
+    if (flaw) cause = fmt::format("such a case has no meaning, as {}", flaw->rule);
+  }
+  return fmt::format("{}: {}{}{}", subject.name(), join(texts, " and "), texts.empty() ? "" : ": ",
+                     cause);
+}
+
+// The features of one operator, and the values that each can have.
+class Vocabulary {
+ public:
+  explicit Vocabulary(const Subject& subject) : subject_(subject), schema_(subject.schema()) {
+    // Dimensions are the generator's to name, so a sample of cases says which there are.
+    Scope scope{.breaks_cases = false, .max_bytes = 1 << 20};
+    // An operator file may declare only large cases.
+    if (!nth_case(subject, scope, 0, 0)) scope.max_bytes = kDefaultMaxBytes;
+    for (int64_t index = 0; index < 500; ++index) {
+      const std::optional<Case> sample = nth_case(subject, scope, 0, index);
+      if (!sample) continue;
+      const CallFeatures features(subject, *sample);
+      for (const auto& [name, value] : features.values()) add_once(names_, name);
+    }
+  }
+
+  const std::vector<std::string>& names() const { return names_; }
+
+  bool covers(const Condition& condition) const {
+    const std::vector<std::string> parts = parts_of(condition.feature);
+    return is_about_memory(condition) ||
+           std::all_of(parts.begin(), parts.end(),
+                       [&](const std::string& part) { return contains(names_, part); });
+  }
+
+  // The condition as generators take it, with only the options that the feature can have. Throws
+  // InputError if there is none.
+  Condition read(Condition condition) const {
+    if (is_about_memory(condition) && !condition.values.empty()) return condition;
+    const bool has_options = is_one_of(condition.test, {Test::one_of, Test::none_of});
+    const std::vector<std::string> parts = parts_of(condition.feature);
+    for (const std::string& part : parts) {
+      if ((parts.size() > 1 || !has_options) && !is_number(part))
+        throw InputError("{} is not a number", part);
+    }
+    if (!has_options || condition.values.empty()) return condition;
+    // "Dc=D" compares two features. It is kept as "D-Dc=0", whichever way round it is written.
+    const std::string other = format_value(condition.values.front());
+    if (condition.values.size() == 1 && parts.size() == 1 && is_number(condition.feature) &&
+        contains(names_, other) && is_number(other)) {
+      const auto [first, second] = std::minmax(condition.feature, other);
+      return {first + "-" + second, condition.test, {int64_t{0}}};
+    }
+    std::vector<Value> options;
+    std::string objection;
+    for (const Value& value : condition.values) {
+      try {
+        options.push_back(option_of(condition.feature, value));
+      } catch (const InputError& error) {
+        objection = error.what();
+      }
+    }
+    if (options.empty()) throw InputError("{}", objection);
+    condition.values = std::move(options);
+    return condition;
+  }
+
+ private:
+  bool is_dtype(const std::string& feature) const {
+    return std::any_of(schema_.tensors.begin(), schema_.tensors.end(),
+                       [&](const TensorArgument& each) { return each.dtype_name == feature; });
+  }
+
+  // Empty unless the feature is one of a few words.
+  std::vector<std::string> words_of(const std::string& feature) const {
+    if (feature.ends_with(".layout")) return {layout_kinds().begin(), layout_kinds().end()};
+    if (feature.ends_with(".form")) return {"full", "broadcast"};
+    if (schema_.tensor(feature) == nullptr) return {};
+    if (schema_.attribute(feature) != nullptr) return {"tensor", "int"};
+    return {"given", "none"};
+  }
+
+  bool is_number(const std::string& feature) const {
+    if (!words_of(feature).empty()) return false;
+    const AttributeArgument* attribute = schema_.attribute(feature);
+    return attribute != nullptr
+               ? is_one_of(attribute->type, {Type::integer, Type::axis, Type::real})
+               : !is_dtype(feature);
+  }
+
+  [[noreturn]] static void refuse(const std::string& feature, const std::string& word,
+                                  const std::vector<std::string>& words) {
+    throw InputError("{} cannot be {:?}{}; its values are {}", feature, word,
+                     did_you_mean(word, words), join(words, ", "));
+  }
+
+  Value option_of(const std::string& feature, const Value& value) const {
+    const std::string word = format_value(value);
+    if (word.find_first_of("=<>") != std::string::npos)
+      throw InputError("{} is a second condition, so give it on its own", word);
+    if (const std::vector<std::string> words = words_of(feature); !words.empty()) {
+      if (!contains(words, word)) refuse(feature, word, words);
+      return value;
+    }
+    if (word == kPowerOfTwo && is_number(feature)) return value;
+    const AttributeArgument* attribute = schema_.attribute(feature);
+    if (attribute != nullptr ? attribute->type == Type::dtype : is_dtype(feature)) {
+      if (attribute != nullptr && is_none(value) && is_none(attribute->default_value)) return value;
+      if (const std::optional<DType> dtype = parse_dtype(word)) return std::string(name_of(*dtype));
+      throw InputError("{:?} is not a dtype; the dtypes are {}", word, dtype_names());
+    }
+    if (attribute != nullptr) return attribute_option(*attribute, value);
+    if (!std::holds_alternative<int64_t>(value))
+      throw InputError("{} must be a whole number, not {:?}", feature, word);
+    return value;
+  }
+
+  Value attribute_option(const AttributeArgument& attribute, const Value& value) const {
+    if (!is_one_of(attribute.type, {Type::text, Type::axis_order})) {
+      try {
+        return coerce(attribute, value);
+      } catch (const InputError& error) {
+        throw InputError("{} {}", attribute.name, error.what());
+      }
+    }
+    std::vector<std::string> words;
+    for (const Value& option : attribute.options) {
+      // Text such as "none", "1" or "float" has been read as something else.
+      const std::string& word = words.emplace_back(format_value(option));
+      const std::optional<DType> dtype = parse_dtype(word);
+      if (word == format_value(value) || (dtype && name_of(*dtype) == format_value(value)))
+        return option;
+    }
+    // A built-in operator's contract may know a further name.
+    const Scope only{.where = {{attribute.name, Test::one_of, {value}}}, .max_bytes = 1 << 20};
+    if (!schema_.is_declared && has_valid_case(subject_, only)) return value;
+    if (attribute.name == "layout" && !contains(layout_kinds(), format_value(value)))
+      words.insert(words.end(), layout_kinds().begin(), layout_kinds().end());
+    refuse(attribute.name, format_value(value), words);
+  }
+
+  const Subject& subject_;
+  const Schema& schema_;
+  std::vector<std::string> names_;
+};
+
+std::vector<Vocabulary> vocabularies_of(const std::vector<const Subject*>& subjects) {
+  std::vector<Vocabulary> all;
+  all.reserve(subjects.size());
+  for (const Subject* subject : subjects) all.emplace_back(*subject);
+  return all;
+}
+
+// One condition for each option. A feature's name among several options is no comparison.
+Conditions options_apart(const Condition& condition) {
+  if (!is_one_of(condition.test, {Test::one_of, Test::none_of}) || condition.values.size() < 2)
+    return {condition};
+  Conditions apart;
+  for (const Value& value : condition.values)
+    apart.push_back({condition.feature, condition.test, {value, value}});
+  return apart;
+}
+
+[[noreturn]] void fail_unknown(const Condition& condition, const std::vector<Vocabulary>& all) {
+  std::vector<std::string> names;
+  for (const Vocabulary& each : all) {
+    for (const std::string& name : each.names()) add_once(names, name);
+  }
+  for (const std::string& part : parts_of(condition.feature)) {
+    if (contains(names, part)) continue;
+    throw InputError("there is no {} to test{}; there are {}",
+                     part.empty() ? condition.feature : part, did_you_mean(part, names),
+                     join(names, ", "));
+  }
+  throw InputError("no one operator has every part of {}", condition.feature);
+}
+
+void check_condition(const Condition& condition, const std::vector<Vocabulary>& all) {
+  const auto covers_it = [&](const Vocabulary& each) { return each.covers(condition); };
+  const bool is_covered = std::any_of(all.begin(), all.end(), covers_it);
+  if (condition.feature == "layout" && !is_covered) {
+    const auto is_kind = [](const Value& value) {
+      return contains(layout_kinds(), format_value(value));
+    };
+    const std::string word =
+        format_value(*std::find_if_not(condition.values.begin(), condition.values.end(), is_kind));
+    throw InputError("{}: layout cannot be {:?}{}; its values are {}", condition.text(), word,
+                     did_you_mean(word, layout_kinds()), join(layout_kinds(), ", "));
+  }
+  if (!is_covered) fail_unknown(condition, all);
+  for (const Condition& option : options_apart(condition)) {
+    std::string objection;
+    const auto reads_it = [&](const Vocabulary& each) {
+      if (!each.covers(condition)) return false;
+      try {
+        each.read(option);
+        return true;
+      } catch (const InputError& error) {
+        objection = error.what();
+        return false;
+      }
+    };
+    if (std::none_of(all.begin(), all.end(), reads_it))
+      throw InputError("{}: {}", condition.text(), objection);
+    if (is_about_memory(option) != is_about_memory(condition))
+      throw InputError("{}: give the layouts of memory in a condition of their own",
+                       condition.text());
+  }
+}
+
+}  // namespace
+
+void check_conditions(const std::vector<const Subject*>& subjects, const Conditions& where) {
+  if (where.empty()) return;
+  const std::vector<Vocabulary> all = vocabularies_of(subjects);
+  for (const Condition& condition : where) check_condition(condition, all);
+}
+
+void check_values_possible(const std::vector<const Subject*>& subjects, const Scope& scope) {
+  std::vector<Vocabulary> all;
+  for (const Condition& condition : scope.where) {
+    // scope_for sees to a single value. A layout is always possible for some tensor.
+    if (condition.test != Test::one_of || condition.values.size() < 2 || is_about_memory(condition))
+      continue;
+    if (all.empty()) all = vocabularies_of(subjects);
+    for (const Value& value : condition.values) {
+      std::string objection;
+      bool is_possible = false;
+      for (size_t i = 0; i < all.size() && !is_possible; ++i) {
+        if (!all[i].covers(condition)) continue;
+        Scope only = scope;
+        try {
+          only.where = {all[i].read({condition.feature, Test::one_of, {value}})};
+        } catch (const InputError&) {
+          continue;  // it is another operator's
+        }
+        is_possible = has_valid_case(*subjects[i], only);
+        if (!is_possible) objection = why_impossible(*subjects[i], only);
+      }
+      if (!is_possible) throw InputError("{}", objection);
+    }
+  }
+}
+
+Scope scope_for(const Subject& subject, Scope scope) {
+  if (scope.where.empty()) return scope;
+  const Vocabulary vocabulary(subject);
+  std::erase_if(scope.where, [&](const Condition& each) { return !vocabulary.covers(each); });
+  Conditions own;
+  for (const Condition& condition : scope.where) {
+    try {
+      own.push_back(vocabulary.read(condition));
+    } catch (const InputError& error) {
+      // What this operator cannot have is already left out.
+      if (condition.test == Test::none_of) continue;
+      throw InputError("{}: {}: {}", subject.name(), condition.text(), error.what());
+    }
+  }
+  scope.where = std::move(own);
+  if (!has_valid_case(subject, scope)) throw InputError("{}", why_impossible(subject, scope));
+  return scope;
+}
+
+}  // namespace opsieve

@@ -1,0 +1,189 @@
+#include <cmath>
+
+#include "core/util/lists.h"
+#include "reference/bounds/exact.h"
+#include "reference/bounds/reductions.h"
+#include "reference/operator.h"
+
+namespace opsieve {
+namespace {
+
+using Role = TensorArgument::Role;
+using Type = AttributeArgument::Type;
+
+// HF32 keeps about 10 bits of an operand's fraction, and how it drops the rest is not known.
+constexpr double kHf32Error = 0x1p-10;
+
+Schema schema() {
+  return {
+      .name = "mhc_pre",
+      .aliases = {"npu_mhc_pre", "aclnnMhcPre", "aclnnMhcPreV2"},
+      .summary = "The gates and the mixed input of a manifold-constrained hyper-connection",
+      .formula = {"v = x flattened to n*D;  K = n*n + 2*n with 3 alphas, or 2*n with 2",
+                  "inv_rms = 1 / sqrt(mean(v^2) + norm_eps)",
+                  "h_mix   = (v * gamma) . phi^T;  w = h_mix * inv_rms",
+                  "h_pre   = sigmoid(w[:n] * alpha[0] + bias[:n]) + hc_eps",
+                  "h_post  = 2 * sigmoid(w[n:2n] * alpha[1] + bias[n:2n])",
+                  "          with 2 alphas, hc_eps may be added to all of h_post",
+                  "h_res   = w[2n:] * alpha[2] + bias[2n:]",
+                  "h_in    = sum of h_pre[i] * x[i] over i"},
+      .tensors = {{"x", "[T..., n, D]", "dtype", {DType::f16, DType::bf16}},
+                  {"phi", "[K, n*D]", "parameter_dtype", {DType::f32}},
+                  {"alpha", "[A]", "parameter_dtype", {DType::f32}},
+                  {"bias", "[K]", "parameter_dtype", {DType::f32}},
+                  {"gamma", "[n, D]", "parameter_dtype", {DType::f32}, Role::data, true}},
+      .attributes = {{"norm_eps", Type::real, 1e-6, {1e-6, 1.0}},
+                     {"hc_eps", Type::real, 1e-6, {1e-6, 1.0}},
+                     {"out_flag", Type::integer, int64_t{0}, {int64_t{0}, int64_t{1}}},
+                     {"inner_precise", Type::integer, int64_t{0}, {int64_t{0}, int64_t{1}}}},
+      .outputs = {{"h_in", "[T..., D]", "in x's dtype"},
+                  {"h_post", "[T..., n]", "f32"},
+                  {"h_res", "[T..., n, n]", "f32; only with 3 alphas"},
+                  {"inv_rms", "[T...]", "f32; only with out_flag 1"},
+                  {"h_mix", "[T..., K]", "f32; only with out_flag 1"},
+                  {"h_pre", "[T..., n]", "f32; only with out_flag 1"}},
+  };
+}
+
+// Also of a flawed call.
+struct Sizes {
+  explicit Sizes(const Call& call)
+      : tokens(leading(call.input("x").shape, 2)),
+        n(call.input("x").rank() >= 2 ? call.input("x").size(-2) : 1),
+        d(call.input("x").rank() >= 1 ? call.input("x").size(-1) : 1),
+        has_residual(call.input("alpha").count() != 2),
+        k(has_residual ? n * n + 2 * n : 2 * n) {}
+
+  Shape tokens;
+  int64_t n;
+  int64_t d;
+  bool has_residual;
+  int64_t k;
+};
+
+std::optional<Flaw> flaw(const Call& call) {
+  const Sizes s(call);
+  const Tensor* gamma = call.optional_input("gamma");
+  if (!all_inputs(call, [](const Tensor& t) { return is_float(t.dtype); })) {
+    return Flaw{"an input is not floating-point"};
+  }
+  if (call.input("x").rank() < 3) return Flaw{"x has fewer than 3 axes"};
+  if (s.n * s.d == 0) return Flaw{"a token has no elements to take the mean of"};
+  if (!is_one_of(call.input("alpha").shape, {{2}, {3}})) return Flaw{"alpha is not [2] or [3]"};
+  if (call.input("phi").shape != Shape{s.k, s.n * s.d}) return Flaw{"phi is not [K, n*D]"};
+  if (call.input("bias").shape != Shape{s.k}) return Flaw{"bias is not [K]"};
+  if (gamma != nullptr && !is_one_of(gamma->shape, {{s.n, s.d}, {s.n * s.d}})) {
+    return Flaw{"gamma is not [n, D]"};
+  }
+  if (!is_one_of(call.attribute<int64_t>("out_flag"), {0, 1}))
+    return Flaw{"out_flag is not 0 or 1"};
+  if (!is_one_of(call.attribute<int64_t>("inner_precise"), {0, 1})) {
+    return Flaw{"inner_precise is not 0 or 1"};
+  }
+  return std::nullopt;
+}
+
+Omission omission(const Call& call, Chip chip) {
+  const Sizes s(call);
+  const Tensor& x = call.input("x");
+  const Tensor* gamma = call.optional_input("gamma");
+  if (!is_one_of(x.dtype, {DType::f16, DType::bf16})) return "x is not f16 or bf16";
+  if (!all_inputs(call, [&](const Tensor& t) { return &t == &x || t.dtype == DType::f32; })) {
+    return "a parameter is not f32";
+  }
+  if (x.rank() > 4) return "x has more than 4 axes";
+  if (x.count() == 0) return "x is empty";
+  if (gamma != nullptr && gamma->rank() != 2) return "gamma is flat";
+  for (const char* name : {"norm_eps", "hc_eps"}) {
+    const double eps = round_to(DType::f32, call.attribute<double>(name));
+    if (!(eps > 0 && std::isfinite(eps))) return "an eps is not a positive number";
+  }
+  if (chip == Chip::a2) return "its aclnn page lists only the 950, though the A2 has a kernel";
+  if (!is_one_of(s.n, {4, 6, 8})) return "n is not 4, 6 or 8";
+  if (s.d % 16 != 0 || s.d > 16384) return "D is not a multiple of 16 up to 16384";
+  return std::nullopt;
+}
+
+Named<OutputSpec> outputs(const Call& call) {
+  const Sizes s(call);
+  Named<OutputSpec> specs = {{"h_in", {call.input("x").dtype, s.tokens + Shape{s.d}}},
+                             {"h_post", {DType::f32, s.tokens + Shape{s.n}}}};
+  if (s.has_residual) specs.set("h_res", {DType::f32, s.tokens + Shape{s.n, s.n}});
+  if (call.attribute<int64_t>("out_flag") != 0) {
+    specs.set("inv_rms", {DType::f32, s.tokens});
+    specs.set("h_mix", {DType::f32, s.tokens + Shape{s.k}});
+    specs.set("h_pre", {DType::f32, s.tokens + Shape{s.n}});
+  }
+  return specs;
+}
+
+// With two alphas, the 950's kernel and the aclnn page add hc_eps to h_post. The A2's kernel and
+// torch_npu's page do not. An invariant rules out the values between the two.
+Bounded with_or_without(const Arithmetic& f, const Bounded& gate, const Bounded& eps) {
+  const Bounded sum = f.sum({gate, eps});
+  Bounded both(sum.size());
+  for (int64_t i = 0; i < both.size(); ++i) both.set(i, exact::either(gate[i], sum[i]));
+  return both;
+}
+
+// Each lane is a token.
+void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
+  const Sizes s(call);
+  const int64_t count = element_count(s.tokens);
+  const Tensor x = call.input("x").reshape({count, s.n, s.d});
+  const Tensor v = x.reshape({count, s.n * s.d});
+  std::vector<Tensor> streams(s.n);
+  for (int64_t i = 0; i < s.n; ++i) streams[i] = x.select(1, i);
+  const MatrixProduct mix{v, call.optional_input("gamma"), call.input("phi"),
+                          call.attribute<int64_t>("inner_precise") == 1 ? kHf32Error : 0};
+  const Bounded norm_eps = f.constant(call.attribute<double>("norm_eps"));
+  const Bounded hc_eps = f.constant(call.attribute<double>("hc_eps"));
+  const Bounded per_element = f.constant(1 / static_cast<double>(s.n * s.d));
+
+  for (const Span tokens : results.share_of(count)) {
+    const auto expect = [&](std::string_view name, int64_t column, const Bounded& expected) {
+      if (!call.outputs.contains(name)) return;
+      const Tensor& output = results.output(name);
+      results.expect(output.reshape({count, output.count() / count}).select(1, column), tokens,
+                     expected);
+    };
+    const Bounded mean_square = f.total(terms_along_rows(f, {v, v}, tokens), {per_element});
+    const Bounded inv_rms = f.rsqrt(f.sum({mean_square, norm_eps}));
+    expect("inv_rms", 0, inv_rms);
+
+    std::vector<Bounded> h_pre;
+    for (const Span columns : blocks(s.k, 128)) {
+      int64_t k = columns.begin;
+      for (const Terms& h_mix : terms_of_product(f, mix, tokens, columns)) {
+        expect("h_mix", k, f.total(h_mix));
+        const Bounded alpha = f.constant(call.input("alpha").at(std::min<int64_t>(k / s.n, 2)));
+        const Bounded z =
+            f.sum({f.total(h_mix, {inv_rms, alpha}), f.constant(call.input("bias").at(k))});
+        if (k < s.n) {
+          expect("h_pre", k, h_pre.emplace_back(f.sum({f.sigmoid(z), hc_eps})));
+        } else if (k < 2 * s.n) {
+          Bounded h_post = f.product({f.constant(2), f.sigmoid(z)});
+          if (!s.has_residual) h_post = with_or_without(f, h_post, hc_eps);
+          expect("h_post", k - s.n, h_post);
+        } else {
+          expect("h_res", k - 2 * s.n, z);
+        }
+        ++k;
+      }
+    }
+
+    for (const Span part : blocks(tokens.count * s.d)) {
+      const Span span{tokens.begin * s.d + part.begin, part.count};
+      const Terms h_in = terms_of_each(f, span.count, s.n, [&](int64_t i) {
+        return f.term({repeat_lanes(h_pre[i], s.d, part), f.load(streams[i], span)});
+      });
+      results.expect(results.output("h_in"), span, f.total(h_in));
+    }
+  }
+}
+
+}  // namespace
+
+Operator mhc_pre() { return {schema(), flaw, omission, outputs, formula}; }
+
+}  // namespace opsieve

@@ -1,0 +1,187 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/util/lists.h"
+#include "reference/bounds/reductions.h"
+#include "reference/operator.h"
+
+namespace opsieve {
+namespace {
+
+using Role = TensorArgument::Role;
+using Type = AttributeArgument::Type;
+
+Schema schema() {
+  return {
+      .name = "swiglu_group_quant_backward",
+      .aliases = {"npu_swiglu_group_quant_backward", "swiglu_group_quant_grad",
+                  "aclnnSwigluGroupQuantGrad"},
+      .summary = "The gradient of a clamped, row-weighted SwiGLU",
+      .formula = {"x = [a | b];  a' = min(a, c);  b' = clamp(b, -c, c);  s = sigmoid(a')",
+                  "da = grad_y * weight * b' * s * (1 + a' * (1 - s))   where a < c, else 0",
+                  "db = grad_y * weight * a' * s                        where |b| < c, else 0",
+                  "grad_weight = sum of grad_y * y_origin over a row",
+                  "rows from sum(group_index) on are 0; c is clamp_limit, and none turns it off"},
+      .tensors = {{"grad_y", "[T..., H]", "dtype", kernel_floats()},
+                  {"x", "[T..., 2*H]", "dtype", kernel_floats()},
+                  {"weight", "[T..., 1]", "weight_dtype", {DType::f32}, Role::data, true},
+                  {"y_origin", "[T..., H]", "dtype", kernel_floats(), Role::data, true},
+                  {"group_index", "[G]", "group_dtype", {DType::int64}, Role::counts, true}},
+      .attributes = {{"clamp_limit", Type::real, {}, {1.0, 5.0}}},
+      .outputs = {{"grad_x", "[T..., 2*H]", "[da | db], in x's dtype"},
+                  {"grad_weight", "[T..., 1]", "shaped like weight, f32; only with weight"}},
+      .implied_dims = {{"T", "1"}},
+  };
+}
+
+int64_t rows_of(const Call& call) { return element_count(leading(call.input("grad_y").shape)); }
+
+// The kernel sees the limit as f32.
+std::optional<double> limit_of(const Call& call) {
+  const auto* limit = call.optional_attribute<double>("clamp_limit");
+  return limit != nullptr ? std::optional(round_to(DType::f32, *limit)) : std::nullopt;
+}
+
+std::optional<Flaw> flaw(const Call& call) {
+  const Tensor& grad_y = call.input("grad_y");
+  const Tensor* weight = call.optional_input("weight");
+  const Tensor* y_origin = call.optional_input("y_origin");
+  const Tensor* groups = call.optional_input("group_index");
+  if (!all_inputs(call, [&](const Tensor& t) { return &t == groups || is_float(t.dtype); })) {
+    return Flaw{"an input is not floating-point"};
+  }
+  if (grad_y.rank() == 0) return Flaw{"grad_y is 0-D"};
+  if (call.input("x").shape != leading(grad_y.shape) + Shape{2 * grad_y.size(-1)}) {
+    return Flaw{"x is not grad_y's shape with the last axis doubled"};
+  }
+  if (weight != nullptr && y_origin == nullptr) return Flaw{"weight comes without y_origin"};
+  if (weight != nullptr && weight->count() != rows_of(call)) {
+    return Flaw{"weight has not one element for each row"};
+  }
+  if (y_origin != nullptr && y_origin->shape != grad_y.shape) {
+    return Flaw{"y_origin is shaped unlike grad_y"};
+  }
+  if (!(limit_of(call).value_or(1) > 0)) return Flaw{"clamp_limit is not positive"};
+  if (groups == nullptr) return std::nullopt;
+  if (!is_integer(groups->dtype)) return Flaw{"group_index is not an integer"};
+  const std::vector<double> counts = groups->values();
+  if (std::any_of(counts.begin(), counts.end(), [](double count) { return count < 0; })) {
+    return Flaw{"a group's count is negative", {Chip::ascend950}};
+  }
+  return std::nullopt;
+}
+
+Omission omission(const Call& call, Chip chip) {
+  if (chip == Chip::a2) return "A2 has no such kernel";
+  const Tensor& grad_y = call.input("grad_y");
+  const Tensor* weight = call.optional_input("weight");
+  const Tensor* y_origin = call.optional_input("y_origin");
+  const Tensor* groups = call.optional_input("group_index");
+  if (!is_kernel_float(grad_y.dtype) || call.input("x").dtype != grad_y.dtype ||
+      (y_origin != nullptr && y_origin->dtype != grad_y.dtype)) {
+    return "the dtypes are not all f16, all bf16 or all f32";
+  }
+  if (grad_y.rank() < 2 || grad_y.rank() > 8) return "the rank is not from 2 to 8";
+  if (!is_one_of(grad_y.size(-1), {512, 768, 1024, 1536, 1792, 2048, 2560, 4096})) {
+    return "H is not one of the eight documented sizes";
+  }
+  if (grad_y.rank() == 3 && (grad_y.size(0) > 31 || grad_y.size(1) > 131072)) {
+    return "B is above 31 or S above 128K";
+  }
+  if (!all_inputs(call, [](const Tensor& t) { return t.count() > 0; })) return "an input is empty";
+  if (!all_inputs(call, &Tensor::is_dense)) return "an input is not contiguous";
+  if (weight != nullptr && weight->dtype != DType::f32) return "weight is not f32";
+  if (weight == nullptr && y_origin != nullptr) return "y_origin comes without weight";
+  if (groups != nullptr && (groups->dtype != DType::int64 || groups->rank() != 1)) {
+    return "group_index is not 1-D int64";
+  }
+  return std::nullopt;
+}
+
+Named<OutputSpec> outputs(const Call& call) {
+  Named<OutputSpec> specs = {{"grad_x", {call.input("x").dtype, call.input("x").shape}}};
+  if (const Tensor* weight = call.optional_input("weight")) {
+    specs.set("grad_weight", {DType::f32, weight->shape});
+  }
+  return specs;
+}
+
+int64_t live_rows(const Call& call) {
+  const Tensor* groups = call.optional_input("group_index");
+  if (groups == nullptr) return rows_of(call);
+  const std::vector<double> counts = groups->values();
+  const double sum = std::accumulate(counts.begin(), counts.end(), 0.0);
+  return static_cast<int64_t>(std::min(sum, static_cast<double>(rows_of(call))));
+}
+
+// Elements from `live` on are zero. The 950 does not read them; others may multiply them by 0.
+Bounded zero_from(int64_t live, Span span, Chip chip, Bounded values) {
+  const int64_t kept = std::clamp<int64_t>(live - span.begin, 0, span.count);
+  if (kept == span.count) return values;
+  if (chip != Chip::ascend950) return masked(std::move(values), Mask::first(kept));
+  for (int64_t i = kept; i < span.count; ++i) values.set(i, {});
+  return values;
+}
+
+void grad_x_formula(const Call& call, Chip chip, const Arithmetic& f, Results& results) {
+  const int64_t rows = rows_of(call);
+  const int64_t width = call.input("grad_y").size(-1);
+  const int64_t live = live_rows(call) * width;
+  const auto halves = [&](const Tensor& t) {
+    const Tensor both = t.reshape({rows, 2, width});
+    return std::pair(both.select(1, 0), both.select(1, 1));
+  };
+  const auto [a_view, b_view] = halves(call.input("x"));
+  const auto [da_view, db_view] = halves(results.output("grad_x"));
+  std::optional<Tensor> weight;
+  if (const Tensor* given = call.optional_input("weight")) {
+    weight = given->reshape({rows, 1}).expand({rows, width});
+  }
+  const std::optional<double> c = limit_of(call);
+  const Bounded one = f.constant(1);
+
+  for (const Span span : results.share_of(rows * width)) {
+    Bounded a = f.load(a_view, span);
+    Bounded b = f.load(b_view, span);
+    const Mask a_is_free = c ? below(a, *c) : ~Mask();
+    const Mask b_is_free = c ? below(b, *c) & above(b, -*c) : ~Mask();
+    if (c) {
+      a = clamp(a, -HUGE_VAL, *c);
+      b = clamp(b, -*c, *c);
+    }
+    const Bounded g = f.load(call.input("grad_y"), span);
+    const Bounded s = f.sigmoid(a);
+    // As scales, the other factors may be multiplied into 1 + a(1 - s) term by term, which
+    // covers s + a s (1 - s) and the other usual forms of the derivative.
+    const Terms slope = f.terms(
+        span.count, std::array{Term{f.constant(1)}, f.term({a, f.sum({one, negative(s)})})});
+    const Bounded w = weight ? f.load(*weight, span) : f.constant(1);
+    Bounded da = weight ? f.total(slope, {g, w, b, s}) : f.total(slope, {g, b, s});
+    Bounded db = weight ? f.product({g, w, a, s}) : f.product({g, a, s});
+    if (c) {
+      da = masked(std::move(da), a_is_free);
+      db = masked(std::move(db), b_is_free);
+    }
+    results.expect(da_view, span, zero_from(live, span, chip, std::move(da)));
+    results.expect(db_view, span, zero_from(live, span, chip, std::move(db)));
+  }
+}
+
+void formula(const Call& call, Chip chip, const Arithmetic& f, Results& results) {
+  grad_x_formula(call, chip, f, results);
+  if (call.optional_input("weight") == nullptr) return;
+  const int64_t live = live_rows(call);
+  for (const Span rows : results.share_of(rows_of(call))) {
+    const Terms products =
+        terms_along_rows(f, {call.input("grad_y"), call.input("y_origin")}, rows);
+    results.expect(results.output("grad_weight"), rows,
+                   zero_from(live, rows, chip, f.total(products)));
+  }
+}
+
+}  // namespace
+
+Operator swiglu_group_quant_backward() { return {schema(), flaw, omission, outputs, formula}; }
+
+}  // namespace opsieve

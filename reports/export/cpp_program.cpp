@@ -1,0 +1,304 @@
+#include <cstring>
+
+#include "adapters/convention/aclnn.h"
+#include "adapters/convention/dialect.h"
+#include "adapters/install.h"
+#include "core/util/lists.h"
+#include "core/util/words.h"
+#include "reports/export/cpp_harness.h"
+#include "reports/export/exports.h"
+#include "reports/export/literals.h"
+#include "reports/finding_text.h"
+
+namespace opsieve {
+namespace {
+
+using convention::AclnnArgument;
+using convention::Operand;
+using Step = Reproduction::Step;
+
+constexpr int64_t kHugePageBytes = 2 << 20;
+constexpr size_t kMostItemsInAList = 1000;
+constexpr size_t kItemsOnALine = 8;
+constexpr int kSecondsForAHang = 30;
+constexpr int kSecondsOtherwise = 600;
+
+std::string braced(const Shape& numbers) {
+  const std::string listed = format_shape(numbers);
+  return "{" + listed.substr(1, listed.size() - 2) + "}";
+}
+
+std::string type_name(DType dtype) { return fmt::format("k_{}", dtype); }
+
+std::string type_definition(DType dtype) {
+  const int64_t exponent_bits =
+      is_float(dtype) ? 8 * size_of(dtype) - format_of(dtype).precision : 0;
+  return fmt::format("constexpr Type {} = {{{}, {}, {}}};\n", type_name(dtype),
+                     static_cast<int32_t>(convention::acl_type_of(dtype)), size_of(dtype),
+                     exponent_bits);
+}
+
+// Each item is the fields of one struct. A compiler is slow on long lists, and quick on text.
+std::string list_of(const std::vector<std::string>& items, std::string_view reader) {
+  if (items.size() > kMostItemsInAList) {
+    std::string lines;
+    for (size_t i = 0; i < items.size(); ++i)
+      lines += (i % kItemsOnALine == 0 ? "\"\n      \" " : " ") + join(split(items[i], ','), "");
+    return fmt::format("{}(\"{}\")", reader, lines);
+  }
+  std::vector<std::string> structs;
+  structs.reserve(items.size());
+  for (const std::string& item : items) {
+    std::string fields = item;
+    // The C library has a function called nan.
+    for (size_t at = 0; (at = fields.find("nan,", at)) != std::string::npos;)
+      fields.insert(at + 3, "_");
+    structs.push_back("{" + fields + "}");
+  }
+  return bracketed("{}", structs, "  ");
+}
+
+std::string storage_of(const Operand& operand) {
+  const Tensor& tensor = *operand.tensor;
+  const int64_t size = size_of(tensor.dtype);
+  const int64_t count = tensor.storage_bytes / size;
+  if (is_one_of(operand.use, {Operand::Use::written, Operand::Use::ignored}))
+    return fmt::format("{{{{~0ULL, {}}}}}", count);
+  const auto bits_at = [&](int64_t i) {
+    uint64_t bits = 0;
+    std::memcpy(&bits, tensor.storage.get() + i * size, size);
+    return bits;
+  };
+  std::vector<std::string> items;
+  for (const auto& [bits, times] : repeats_of(
+           count, [&](int64_t i) { return bits_at(i) == bits_at(i - 1); },
+           [&](int64_t i) { return fmt::format("{:#x}", bits_at(i)); })) {
+    items.push_back(fmt::format("{}, {}", bits, times));
+  }
+  return list_of(items, "bits_in");
+}
+
+std::string bounds_of(const AllowedValues& allowed) {
+  const auto text_at = [&](int64_t i) {
+    return fmt::format("{}, {}, {}", exact_number(allowed.low[i]), exact_number(allowed.high[i]),
+                       allowed.also[i]);
+  };
+  const auto repeats_last = [&](int64_t i) {
+    const auto same = [&](const std::vector<double>& ends) {
+      return ends[i] == ends[i - 1] || (std::isnan(ends[i]) && std::isnan(ends[i - 1]));
+    };
+    return same(allowed.low) && same(allowed.high) && allowed.also[i] == allowed.also[i - 1];
+  };
+  std::vector<std::string> items;
+  for (const auto& [text, times] : repeats_of(std::ssize(allowed.low), repeats_last, text_at))
+    items.push_back(fmt::format("{}, {}", text, times));
+  return list_of(items, "bounds_in");
+}
+
+// Its type, and the expression.
+std::pair<std::string_view, std::string> parameter_of(const AclnnArgument& argument) {
+  if (const auto* operand = std::get_if<Operand>(&argument))
+    return {"aclTensor*", operand->tensor ? fmt::format("{}.tensor", operand->name) : "nullptr"};
+  if (const auto* text = std::get_if<std::string>(&argument))
+    return {"char*", fmt::format("&std::string({})[0]", c_string(*text))};
+  if (const auto* truth = std::get_if<bool>(&argument)) return {"bool", *truth ? "true" : "false"};
+  if (const auto* real = std::get_if<double>(&argument))
+    return {"double", std::isnan(*real) ? "nan_" : exact_number(*real)};
+  const int64_t number = std::get<int64_t>(argument);
+  return {"int64_t", number == INT64_MIN ? "INT64_MIN" : std::to_string(number)};
+}
+
+class Program {
+ public:
+  explicit Program(const Reproduction& reproduction) : reproduction_(reproduction) {}
+
+  std::string write() {
+    std::string calls;
+    std::string test;
+    for (const Step& step : reproduction_.earlier_steps()) {
+      const std::string name =
+          fmt::format("earlier_call_{}", &step - reproduction_.earlier_steps().data() + 1);
+      calls += fmt::format("// The device keeps something from this call.\nvoid {}() {{\n{}}}\n\n",
+                           name, statements_of(step, false));
+      test += fmt::format("  {}();\n", name);
+    }
+    calls += fmt::format("void the_call() {{\n{}}}\n\n", statements_of(reproduction_.step(), true));
+    const int64_t repetitions = reproduction_.repetitions();
+    test += repetitions > 1
+                ? fmt::format("  for (int i = 0; i < {}; ++i) the_call();\n", repetitions)
+                : "  the_call();\n";
+    const bool has_text = calls.find("_in(\"") != std::string::npos;
+    return fmt::format("{}{}}}\n\n{}{}{}\n{}\n{}\n{}void test() {{\n{}}}\n", kCppDeclarations,
+                       join(prototypes_, ""), settings(), kCppHarness, has_text ? kCppReaders : "",
+                       kCppLegend, join(types_, ""), calls, test);
+  }
+
+ private:
+  bool has_option(std::string_view key, std::string_view value) const {
+    const std::string* given = reproduction_.device().options.find(key);
+    return given != nullptr && *given == value;
+  }
+
+  std::string settings() const {
+    return fmt::format(
+        "constexpr size_t kArenaBytes = {};\nconstexpr bool kGuardsPadding = {};\n"
+        "constexpr int kSeconds = {};\n",
+        (most_bytes_ / kHugePageBytes + 1) * kHugePageBytes, has_option("padding", "guarded"),
+        reproduction_.fails(Check::timeout) ? kSecondsForAHang : kSecondsOtherwise);
+  }
+
+  // The one that the finding ran, if it says.
+  std::string_view function_of(const std::string& op, bool& is_newest) const {
+    const Finding* finding = reproduction_.finding();
+    const std::string* ran =
+        finding != nullptr ? finding->device.facts.find("library." + op) : nullptr;
+    for (const convention::AclnnOperator& each : convention::aclnn_operators()) {
+      if (each.op != op || reproduction_.signature() != nullptr) continue;
+      is_newest = ran == nullptr || each.functions.size() == 1 ||
+                  !ran->starts_with(std::string(each.functions.back()) + " ");
+      return is_newest ? each.functions.front() : each.functions.back();
+    }
+    throw InputError("opsieve knows no aclnn function for {}: use --format python", op);
+  }
+
+  std::string buffer_of(const Operand& operand) {
+    constexpr std::string_view kUses[] = {"kRead", "kWritten", "kWritten", "kScratch"};
+    const Tensor& tensor = *operand.tensor;
+    add_once(types_, type_definition(tensor.dtype));
+    const convention::TensorDescription d = convention::describe(
+        tensor, has_option("storage", "shaped") ? convention::StorageShape::shaped
+                                                : convention::StorageShape::flat);
+    return fmt::format(
+        "  Buffer& {0} = call.add(\"{0}\", {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}{9});\n",
+        operand.name, kUses[static_cast<size_t>(operand.use)], type_name(tensor.dtype),
+        static_cast<int32_t>(d.format), braced(d.shape), braced(d.strides), d.offset,
+        braced(d.storage_shape), storage_of(operand),
+        d.skipped_bytes > 0 ? fmt::format(", {}", d.skipped_bytes) : "");
+  }
+
+  std::string first_phase(std::string_view function, const std::vector<AclnnArgument>& arguments) {
+    std::vector<std::string> types;
+    std::vector<std::string> expressions;
+    for (const AclnnArgument& argument : arguments) {
+      const auto [type, expression] = parameter_of(argument);
+      types.emplace_back(type);
+      expressions.push_back(expression);
+    }
+    types.insert(types.end(), {"uint64_t*", "aclOpExecutor**"});
+    expressions.insert(expressions.end(), {"&call.workspace_bytes", "&call.executor"});
+    add_once(prototypes_,
+             fmt::format(
+                 "int {0}GetWorkspaceSize{1};\nint {0}(void*, uint64_t, aclOpExecutor*, void*);\n",
+                 function, without_last_comma(bracketed("()", types, ""))));
+    return fmt::format("{}GetWorkspaceSize{}", function,
+                       without_last_comma(bracketed("()", expressions, "  ")));
+  }
+
+  static std::string without_last_comma(const std::string& list) {
+    const size_t comma = list.rfind(",\n");
+    return comma == std::string::npos ? list : list.substr(0, comma) + ")";
+  }
+
+  std::string statements_of(const Step& step, bool is_judged) {
+    const Call& call = step.call;
+    require_modest(call);
+    bool is_newest = true;
+    const std::string_view function = function_of(call.op, is_newest);
+    const auto older = convention::encode(call, convention::AclnnDialect{is_newest, 0});
+    const auto newer = convention::encode(call, convention::AclnnDialect{is_newest, -1});
+    const auto& encoded = older.index() == 0 ? older : newer;
+    if (const auto* obstacle = std::get_if<convention::Inexpressible>(&encoded))
+      throw InputError("{}: try --format python", obstacle->reason);
+    std::string text;
+    int64_t bytes = 0;
+    for (const AclnnArgument& argument : std::get<0>(encoded)) {
+      const auto* operand = std::get_if<Operand>(&argument);
+      if (operand == nullptr || !operand->tensor) continue;
+      text += buffer_of(*operand);
+      bytes += guarded_bytes(operand->tensor->storage_bytes);
+    }
+    most_bytes_ = std::max(most_bytes_, bytes);
+    text.insert(0, fmt::format("  Call call({});\n", bytes));
+    text += fmt::format("  int status = {};\n", first_phase(function, std::get<0>(encoded)));
+    if (call.op == convention::kClampedOperator && is_none(call.attributes.at("clamp_limit"))) {
+      text += fmt::format(
+          "  // CANN refuses a limit of 0, and turns the clamp off with -1.\n"
+          "  if (refuses(status)) status = {};\n",
+          first_phase(function, std::get<0>(newer)));
+    }
+    return text + (is_judged ? verdict(function)
+                             : fmt::format("  if (!refuses(status)) call.run({});\n", function));
+  }
+
+  std::string verdict(std::string_view function) const {
+    const Step& step = reproduction_.step();
+    if (step.standing == Standing::meaningless) {
+      return "  if (refuses(status)) return;\n"
+             "  std::puts(\"the first phase takes a call that has no meaning\");\n  end(1);\n";
+    }
+    std::string text = step.standing == Standing::documented
+                           ? "  must(status, \"the first phase\");\n"
+                           : "  // This case is not documented, so it may be refused.\n"
+                             "  if (refuses(status)) return;\n";
+    text += fmt::format("  call.run({});\n  call.expect_nothing_else_written();\n", function);
+    for (const auto& [name, allowed] : reproduction_.allowed())
+      text += fmt::format("  {}.expect({});\n", name, bounds_of(allowed));
+    if (!reproduction_.fails(Check::nondeterministic)) return text;
+    for (const auto& [name, spec] : step.call.outputs) {
+      text += fmt::format(
+          "  static const Bytes first_{0} = {0}.after;\n"
+          "  for (size_t at : {0}.places())\n"
+          "    must(std::memcmp(&{0}.after[at], &first_{0}[at], {0}.type.size), \"{0} has other "
+          "bits\");\n",
+          name);
+    }
+    return text;
+  }
+
+  const Reproduction& reproduction_;
+  std::vector<std::string> prototypes_;
+  std::vector<std::string> types_;
+  int64_t most_bytes_ = 0;
+};
+
+std::vector<std::string> instructions(const DeviceSpec& device) {
+  std::vector<std::string> lines = {
+      "",
+      fmt::format("Exported by opsieve {}, which it does not need. The case is at the end.",
+                  OPSIEVE_VERSION),
+      "It exits with 0 if the operator is right, and with 2 if it cannot start. With CANN:",
+      "  g++ repro.cpp -o repro -L$ASCEND_HOME_PATH/lib64 -lascendcl -lnnopbase -lopapi && ./repro "
+      "[CARD]"};
+  if (const std::string* package = device.options.find("package")) {
+    lines.push_back("For your own package, put this before -lopapi:");
+    lines.push_back("  " + shell_word(*package + "/op_api/lib/libcust_opapi.so"));
+  }
+  if (device.kind != "sim") return lines;
+  const Named<std::string_view> variables = {{"chip", "OPSIEVE_SIM_CHIP"},
+                                             {"fault", "OPSIEVE_SIM_FAULTS"},
+                                             {"variant", "OPSIEVE_SIM_VARIANTS"}};
+  std::string run;
+  for (const auto& [key, variable] : variables) {
+    if (const std::string* value = device.options.find(key))
+      run += fmt::format("{}={} ", variable, shell_word(*value));
+  }
+  const std::string folder = shell_word(module_folder().string());
+  lines.insert(lines.end(),
+               {"With the software NPU:",
+                fmt::format("  g++ repro.cpp -o repro -L{0} -Wl,-rpath,{0} -lopsieve_sim", folder),
+                fmt::format("  {}./repro", run)});
+  return lines;
+}
+
+}  // namespace
+
+std::string cpp_program(const Reproduction& reproduction) {
+  reproduction.require_plain_symptom();
+  std::string source = comment("//", reproduction.introduction()) +
+                       comment("//", instructions(reproduction.device())) + "\n" +
+                       Program(reproduction).write();
+  require_modest(source);
+  return source;
+}
+
+}  // namespace opsieve

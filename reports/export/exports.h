@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "reports/export/reproduction.h"
+
+// docs/export.md describes each. They throw InputError, saying why, for what they cannot express.
+namespace opsieve {
+
+std::string python_test(const Reproduction& reproduction);
+std::string cpp_program(const Reproduction& reproduction);
+std::string markdown_report(const Reproduction& reproduction);
+
+enum class ArrayFormat : uint8_t { npy, bin };
+void write_tensor_folder(const Reproduction& reproduction, ArrayFormat format,
+                         const std::filesystem::path& folder);
+
+}  // namespace opsieve

@@ -1,0 +1,187 @@
+#include "reports/export/python_callee.h"
+
+#include "adapters/convention/dialect.h"
+#include "core/util/files.h"
+#include "core/util/lists.h"
+#include "reports/export/literals.h"
+#include "reports/export/python_helpers.h"
+#include "reports/export/python_values.h"
+
+namespace opsieve {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kRepeatGradient = "repeat_interleave_backward";
+constexpr int64_t kMostBytesOfALibraryFile = 1 << 20;
+
+bool names_file(const std::string& name) { return name.ends_with(".py") || contains(name, '/'); }
+
+std::string place_of(const DeviceSpec& device) {
+  if (device.kind == "aten") return device.argument.empty() ? "cpu" : device.argument;
+  if (device.kind == "torch") return device.argument;
+  if (device.kind == "aclnn" && !device.argument.empty()) return "npu:" + device.argument;
+  if (const std::string* to = device.options.find("to")) return *to;
+  const bool is_own_module = !device.argument.empty() && device.argument != "torch_npu";
+  return device.kind == "python" && is_own_module ? "cpu" : "";
+}
+
+std::string loading(const std::string& name) {
+  const std::string place =
+      names_file(name) ? fs::absolute(name).lexically_normal().string() : name;
+  return fmt::format("kernels = load(os.environ.get(\"TEST_KERNELS\", {}))\n",
+                     python_string(place));
+}
+
+// The reader has no library, so the test takes the kernel along, and any function that it calls.
+std::string kernel_source(const fs::path& file) {
+  const std::string source = read_file(file, kMostBytesOfALibraryFile);
+  const auto function_at = [&](size_t start) {
+    const size_t end = source.find("\n\n\n", start);
+    return source.substr(start, end == std::string::npos ? end : end + 1 - start);
+  };
+  std::string text = function_at(source.find("def kernel("));
+  for (size_t at = source.find("\ndef "); at != std::string::npos;
+       at = source.find("\ndef ", ++at)) {
+    const std::string call = source.substr(at + 4, source.find('(', at) - at - 3);
+    if (call != " kernel(" && text.find(call) != std::string::npos)
+      text.insert(0, function_at(at + 1) + "\n\n");
+  }
+  return text;
+}
+
+std::string argument_list(const convention::TorchCall& call) {
+  std::vector<std::string> arguments;
+  arguments.reserve(call.positional.size() + call.keywords.size());
+  for (const auto& argument : call.positional) arguments.push_back(python_argument(argument));
+  for (const auto& argument : call.keywords)
+    arguments.push_back(argument.name + "=" + python_argument(argument));
+  return join(arguments, ", ");
+}
+
+}  // namespace
+
+PythonCallee::PythonCallee(const Reproduction& reproduction)
+    : reproduction_(reproduction),
+      is_aten_(reproduction.device().kind == "aten"),
+      is_torch_npu_(!is_aten_ && (reproduction.device().kind != "python" ||
+                                  reproduction.device().argument == "torch_npu")),
+      to_(place_of(reproduction.device())) {
+  const DeviceSpec& device = reproduction.device();
+  if (const Signature* signature = reproduction.signature()) {
+    find_declared_kernel(*signature);
+  } else if (device.kind == "python" && !is_torch_npu_) {
+    if (device.argument.empty())
+      throw InputError("--device: name a file or a module, as in python:my_kernel.py");
+    define(std::string(kPythonLoad));
+    define(loading(device.argument));
+  }
+}
+
+void PythonCallee::find_declared_kernel(const Signature& signature) {
+  const DeviceSpec& device = reproduction_.device();
+  const std::string& op = reproduction_.input().c.op;
+  const bool is_shipped = reproduction_.catalog().at(op).schema().file.empty();
+  const std::string module = device.kind == "python" && !is_torch_npu_ ? device.argument : "";
+  const std::string* function = device.options.find("function");
+  std::error_code ignored;
+  const bool is_its_file = module.empty() || fs::equivalent(module, signature.file, ignored);
+  if (is_its_file && function == nullptr && is_shipped) {
+    is_shipped_kernel_ = true;
+    return define(kernel_source(signature.file));
+  }
+  const bool is_of_torch_npu = is_torch_npu_ && function != nullptr;
+  if (!is_of_torch_npu) {
+    define(std::string(kPythonLoad));
+    define(std::string(kPythonDeclarations));
+    define(loading(is_its_file ? signature.file : module));
+  }
+  if (function != nullptr) {
+    definitions_.push_back(fmt::format("kernel = getattr({}, {})\n",
+                                       is_of_torch_npu ? "torch_npu" : "kernels",
+                                       python_string(*function)));
+  } else {
+    definitions_.back() += fmt::format(
+        "kernel = DECLARED.get({0}) or getattr(kernels, {0}, None) or getattr(kernels, {1})\n",
+        python_string(op), python_string("npu_" + op));
+  }
+  define(std::string(kPythonCall));
+}
+
+PythonCallee::Invocation PythonCallee::invoke_declared(const Call& call) const {
+  const convention::TorchCall encoded = convention::encode(call, *reproduction_.signature());
+  std::vector<std::string> arguments;
+  arguments.reserve(encoded.keywords.size());
+  for (const convention::Argument& argument : encoded.keywords) {
+    arguments.push_back((is_shipped_kernel_ ? "" : python_string(argument.name) + ": ") +
+                        python_argument(argument));
+  }
+  Invocation invocation{is_shipped_kernel_
+                            ? fmt::format("kernel({})", join(arguments, ", "))
+                            : fmt::format("call(kernel, {{{}}})", join(arguments, ", "))};
+  for (const convention::Result& result : encoded.results) {
+    const OutputSpec* spec = call.outputs.find(result.output);
+    invocation.results.push_back(spec != nullptr ? convention::Result{result.output, spec->in_place}
+                                                 : convention::Result{});
+  }
+  return invocation;
+}
+
+PythonCallee::Invocation PythonCallee::invoke(const Call& call) {
+  if (reproduction_.signature() != nullptr) {
+    if (call.op == reproduction_.input().c.op) return invoke_declared(call);
+    throw InputError("the finding needs an earlier call of another operator, {}", call.op);
+  }
+  if (is_aten_ && call.op != kRepeatGradient) {
+    throw InputError(
+        "on aten, {} is opsieve's own composition, which Python cannot call: name the function "
+        "to test, as with --device python:torch_npu",
+        call.op);
+  }
+  auto encoded = convention::encode(call, convention::Dialect{0, is_torch_npu_});
+  // A limit of 0 has a meaning to a newer CANN.
+  if (is_torch_npu_ && std::holds_alternative<convention::Inexpressible>(encoded))
+    encoded = convention::encode(call, convention::Dialect{-1});
+  if (const auto* obstacle = std::get_if<convention::Inexpressible>(&encoded))
+    throw InputError("{}: try --format cpp", obstacle->reason);
+  const auto& torch_call = std::get<convention::TorchCall>(encoded);
+  const std::string function = (is_torch_npu_ ? "torch_npu." : "kernels.") + torch_call.function;
+  const std::string arguments = argument_list(torch_call);
+  if (call.op == kRepeatGradient && !allocates_in_python()) {
+    define(std::string(kPythonRepeatGradient));
+    return {fmt::format("repeat_gradient({})", arguments), torch_call.results};
+  }
+  if (is_torch_npu_ && call.op == convention::kClampedOperator &&
+      is_none(call.attributes.at("clamp_limit"))) {
+    define(std::string(kPythonUnclamped));
+    return {fmt::format("unclamped({}, {})", function, arguments), torch_call.results};
+  }
+  return {fmt::format("{}({})", function, arguments), torch_call.results};
+}
+
+std::string PythonCallee::default_device() const {
+  return to_.empty() ? R"("npu" if hasattr(torch, "npu") else "cpu")" : python_string(to_);
+}
+
+std::string PythonCallee::imports() const {
+  std::string text = "import torch\n";
+  if (is_shipped_kernel_ && definitions().find("F.") != std::string::npos)
+    text += "import torch.nn.functional as F\n";
+  if (is_shipped_kernel_) text += "from torch import Tensor\n";
+  const std::string blocking =
+      "\n# Without its task queue, an error belongs to the call that raises it.\n"
+      "os.environ.setdefault(\"ASCEND_LAUNCH_BLOCKING\", \"1\")\n";
+  if (is_torch_npu_ || to_.starts_with("npu")) return blocking + text + "import torch_npu\n";
+  if (!to_.empty()) return "\n" + text;
+  return blocking + text + "\nwith contextlib.suppress(ImportError):\n    import torch_npu\n";
+}
+
+std::string PythonCallee::definitions() const {
+  std::string text;
+  for (const std::string& definition : definitions_) text += "\n\n" + definition;
+  return text;
+}
+
+void PythonCallee::define(const std::string& source) { add_once(definitions_, source); }
+
+}  // namespace opsieve

@@ -1,0 +1,207 @@
+#include "reports/finding_text.h"
+
+#include <algorithm>
+
+#include "core/util/lists.h"
+#include "core/util/words.h"
+
+namespace opsieve {
+namespace {
+
+constexpr int64_t kMostValuesShown = 12;
+constexpr size_t kMostExceptionsShown = 4;
+constexpr int64_t kMostEarlierCallsShown = 3;
+
+// As " but [0, 64] = 1". Empty if there are too many to show.
+std::optional<std::string> exceptions_to(const std::string& usual, const Tensor& values) {
+  std::vector<std::string> others;
+  const std::vector<double> all = values.values();
+  for (int64_t i = 0; i < std::ssize(all) && others.size() <= kMostExceptionsShown; ++i) {
+    if (i > 0 && all[i] == all[i - 1] && others.empty()) continue;
+    const std::string value = format_number(values.dtype, all[i]);
+    if (value != usual)
+      others.push_back(format_shape(coordinates_of(i, values.shape)) + " = " + value);
+  }
+  if (others.size() > kMostExceptionsShown) return std::nullopt;
+  return others.empty() ? "" : " but " + join(others, ", ");
+}
+
+std::string describe_values(const Case& c, const TensorSpec& spec, const Shape& shape) {
+  const int64_t count = element_count(shape);
+  if (count > kMostValuesShown && spec.values.kind != Recipe::Kind::literal) {
+    return fmt::format(", {}", words_of(spec.values.kind).name);
+  }
+  const Tensor values = stored_values(c, spec, shape).expand(shape).dense();
+  std::vector<std::string> shown;
+  shown.reserve(kMostValuesShown + 1);
+  for (int64_t i = 0; i < std::min(count, kMostValuesShown); ++i) {
+    shown.push_back(format_number(spec.dtype, values.at(i)));
+  }
+  if (count > kMostValuesShown) {
+    // The first may be exceptions themselves.
+    for (const std::string& usual : {shown[0], shown[1], shown[2]}) {
+      if (const auto others = exceptions_to(usual, values)) return ", all " + usual + *others;
+    }
+    shown.emplace_back("...");
+  }
+  return " = {" + join(shown, ", ") + "}";
+}
+
+std::string replay_command(const Finding& finding) {
+  std::string command = "opsieve replay " + shell_word(finding.file.string());
+  if (!finding.operator_file.empty()) command += " " + shell_word(finding.operator_file);
+  if (finding.device.spec != kDumpDevice) command += " --device " + shell_word(finding.device.spec);
+  const Chip chip = finding.target.chip;
+  // A finding's file does not say which target its chip has by default.
+  const std::string_view usual = finding.device.facts.contains("soc") ? "" : "generic";
+  if (name_of(chip) != (finding.device.target.empty() ? usual : finding.device.target))
+    command += fmt::format(" --target {}", name_of(chip));
+  if (finding.target.profile != Target::of(chip).profile)
+    command += " --profile " + finding.target.profile.text();
+  return command;
+}
+
+std::vector<std::string> describe_earlier_calls(const Finding& finding, const Catalog& catalog) {
+  std::vector<std::string> lines;
+  const auto& calls = finding.circumstances.earlier_calls;
+  if (!calls) return lines;
+  if (calls->empty()) lines.emplace_back("only as the first call of a process");
+  for (const Case& call : *calls) {
+    if (&call - calls->data() == kMostEarlierCallsShown) {
+      lines.push_back(fmt::format(
+          "and after {}", plural(std::ssize(*calls) - kMostEarlierCallsShown, "more call")));
+      break;
+    }
+    lines.push_back("only after an earlier call of " + call.op + " with");
+    for (const std::string& line : describe_arguments(call, catalog.at(call.op).schema()))
+      lines.push_back("  " + line);
+  }
+  return lines;
+}
+
+// The other places where it shows.
+std::string describe_symptoms(const Finding& finding) {
+  std::vector<std::string> places;
+  for (const Symptom& symptom : finding.symptoms) {
+    if (symptom.is_at(finding.failure)) continue;
+    add_once(places, fmt::format("{}{}{}", name_of(symptom.check),
+                                 symptom.part.empty() ? "" : " of ", symptom.part));
+  }
+  return join(places, "; ");
+}
+
+std::vector<std::string> rules_that(Leniency wanted, const Measurement& measurement) {
+  std::vector<std::string> rules;
+  for (const auto& [rule, answer] : measurement.tolerances) {
+    if (answer == wanted) rules.push_back(rule);
+  }
+  return rules;
+}
+
+std::string describe_leniency(const Measurement& measurement) {
+  const std::vector<std::string> passing = rules_that(Leniency::passes, measurement);
+  const std::vector<std::string> open = rules_that(Leniency::depends, measurement);
+  if (passing.size() == measurement.tolerances.size()) return "would pass them all";
+  if (!passing.empty()) return "would pass " + join(passing, ", ");
+  return "would fail them all" + (open.empty() ? "" : ", but perhaps " + join(open, ", "));
+}
+
+std::string describe_tolerances(const Finding& finding) {
+  const std::vector<Measurement>& measured = finding.measurements;
+  if (is_one_of(finding.failure.check, {Check::crash, Check::timeout, Check::refused_valid}))
+    return "do not apply, as no answer came";
+  if (finding.is_invalid) return "do not apply, as the case has no right answer";
+  if (finding.failure.damage == "shape") return "would fail them all";
+  if (measured.empty()) return finding.version.empty() ? "a replay will tell" : "not measured";
+  std::string minimal = describe_leniency(measured.front());
+  const std::vector<std::string> larger = rules_that(Leniency::passes, measured.back());
+  if (larger == rules_that(Leniency::passes, measured.front())) return minimal;
+  return fmt::format("{} (a larger case would pass {} of {})", minimal, larger.size(),
+                     measured.back().tolerances.size());
+}
+
+std::string describe_history(const Finding& finding) {
+  std::vector<std::string> history;
+  if (finding.found_after_seconds)
+    history.push_back(fmt::format("found after {:.2f} s", *finding.found_after_seconds));
+  if (finding.original_elements > finding.input_elements()) {
+    history.push_back(fmt::format("shrunk from {} to {}",
+                                  plural(finding.original_elements, "element"),
+                                  with_commas(finding.input_elements())));
+  }
+  return join(history, "; ");
+}
+
+}  // namespace
+
+Account account_of(const Finding& finding, const Catalog& catalog) {
+  const Failure& failure = finding.failure;
+  Account account{
+      .title = fmt::format("{} on {}: {}{}", finding.minimal.op, finding.device.spec,
+                           name_of(failure.check),
+                           failure.check == Check::invariant ? " (" + failure.part + ")" : ""),
+      .arguments = describe_arguments(finding.minimal, catalog.at(finding.minimal.op).schema()),
+      .evidence = failure.evidence,
+      .earlier_calls = describe_earlier_calls(finding, catalog),
+      .remarks = finding.remarks,
+      .tolerances = describe_tolerances(finding),
+      .history = describe_history(finding),
+      .replay_command = finding.file.empty() ? "" : replay_command(finding)};
+  const auto add = [&](std::string_view label, const std::string& text) {
+    if (!text.empty()) account.facts.emplace_back(label, text);
+  };
+  add("wrong elements", failure.extent);
+  add("also breaks", join(finding.also_breaks, "; "));
+  add("also fails", describe_symptoms(finding));
+  if (!finding.conditions.empty()) add("only when", describe_conditions(finding.conditions));
+  for (const Conditions& other : finding.alternatives) add("or when", describe_conditions(other));
+  add("possibly related", join(finding.possibly_related, ", "));
+  if (const auto& rate = finding.circumstances.rate) {
+    add("only at times",
+        fmt::format("{} of {}", with_commas(rate->failures), plural(rate->calls, "call")));
+  }
+  return account;
+}
+
+std::vector<std::string> Account::lines() const {
+  std::vector<std::string> all = arguments;
+  all.push_back(evidence);
+  for (const auto& [label, text] : facts) all.push_back(fmt::format("{}: {}", label, text));
+  all.insert(all.end(), earlier_calls.begin(), earlier_calls.end());
+  for (const std::string& remark : remarks) all.push_back("note: " + remark);
+  all.push_back("vendor tolerances: " + tolerances);
+  if (!history.empty()) all.push_back(history);
+  if (!replay_command.empty()) all.push_back(replay_command);
+  return all;
+}
+
+std::vector<std::string> describe_arguments(const Case& c, const Schema& schema) {
+  const Named<Shape> shapes = shapes_of(c, INT64_MAX);
+  size_t width = 0;
+  for (const auto& [name, shape] : shapes) width = std::max(width, name.size());
+  std::vector<std::string> lines;
+  for (const TensorArgument& argument : schema.tensors) {
+    const TensorSpec* spec = c.tensors.find(argument.name);
+    if (spec == nullptr) continue;
+    const Shape& shape = shapes.at(argument.name);
+    const std::string_view layout = kind_of(spec->layout);
+    lines.push_back(fmt::format(
+        "{:{}}  {}{}{}{}", argument.name, width, spec->dtype, format_shape(shape),
+        layout == "dense" ? "" : fmt::format(" ({})", layout), describe_values(c, *spec, shape)));
+  }
+  std::vector<std::string> attributes;
+  for (const auto& [name, value] : c.attributes) {
+    attributes.push_back(name + " " + (value == Value("") ? "\"\"" : format_value(value)));
+  }
+  if (!attributes.empty()) lines.push_back(join(attributes, ", "));
+  return lines;
+}
+
+std::string describe_conditions(const Conditions& conditions) {
+  std::vector<std::string> texts;
+  texts.reserve(conditions.size());
+  for (const Condition& condition : conditions) texts.push_back(condition.describe());
+  return texts.empty() ? "any case" : join(texts, "; ");
+}
+
+}  // namespace opsieve

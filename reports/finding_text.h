@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "campaign/triage/finding.h"
+#include "properties/catalog.h"
+
+namespace opsieve {
+
+// What a finding names as its device if its answer was dumped elsewhere.
+inline constexpr std::string_view kDumpDevice = "dump";
+
+// A finding in words, for the terminal and for every report. They are not escaped.
+struct Account {
+  // As "anti_quant on sim: value".
+  std::string title;
+  std::vector<std::string> arguments;
+  std::string evidence;
+  // As {"only when", "H > 2048"}.
+  std::vector<std::pair<std::string, std::string>> facts;
+  std::vector<std::string> earlier_calls;
+  std::vector<std::string> remarks;
+  // What the vendor's tolerance rules would have made of it.
+  std::string tolerances;
+  // As "found after 0.02 s; shrunk from 1,874 elements to 5".
+  std::string history;
+  // Empty if the finding has no file.
+  std::string replay_command;
+
+  // All of it but the title.
+  std::vector<std::string> lines() const;
+};
+
+Account account_of(const Finding& finding, const Catalog& catalog);
+
+std::vector<std::string> describe_arguments(const Case& c, const Schema& schema);
+std::string describe_conditions(const Conditions& conditions);
+}  // namespace opsieve
