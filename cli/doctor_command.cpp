@@ -29,7 +29,7 @@ struct Diagnosis {
 };
 
 bool answers(const Judge& judge, const Subject& subject, std::string& why_not) {
-  const Scope scope{judge.standard().target.chip, {}, false, kMostBytesToTry};
+  const Scope scope{judge.config().target.chip, {}, false, kMostBytesToTry};
   for (int64_t index = 0; index < kCasesToTry; ++index) {
     const std::optional<Case> c = nth_case(subject, scope, 0, index);
     if (!c) continue;

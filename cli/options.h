@@ -70,7 +70,7 @@ inline void add_max_bytes(CLI::App& command, Arguments& a) {
       ->transform(CLI::AsSizeValue(false).description(""));
 }
 
-inline void add_standard_options(CLI::App& command, Arguments& a) {
+inline void add_check_options(CLI::App& command, Arguments& a) {
   command
       .add_option("--target", a.target,
                   "The contract: generic, a2 or 950 (default: the device's chip, else generic)")
@@ -93,7 +93,7 @@ inline void add_judging_options(CLI::App& command, Arguments& a) {
   add_repeatable(command, "--device", a.devices, "SPEC",
                  "What runs the operators: KIND[:ARG][,key=value...] (default: " +
                      std::string(kDefaultDevice) + ")");
-  add_standard_options(command, a);
+  add_check_options(command, a);
   command
       .add_option("--python", a.python,
                   "The interpreter of Python devices and operator files (default: python3)")
@@ -169,7 +169,7 @@ inline void add_judge(CLI::App& app, Arguments& a) {
                   "Folders with inputs/ and outputs/, msprobe dumps, and any operator files")
       ->required()
       ->type_name("");
-  add_standard_options(command, a);
+  add_check_options(command, a);
   add_reading_options(command, a);
   add_report_options(command, a);
   command.add_option("--out", a.out, "Where findings are saved (default: findings)")

@@ -73,10 +73,10 @@ Session::Session(Arguments arguments)
     : arguments_(std::move(arguments)),
       loaded_code_(arguments_.command == "check" ? std::make_unique<LoadedCodeLog>() : nullptr),
       operators_(arguments_),
-      standard_{target_for(arguments_, target_of("")),
-                {},
-                arguments_.tries_unchecked,
-                arguments_.max_bytes},
+      config_{target_for(arguments_, target_of("")),
+              {},
+              arguments_.tries_unchecked,
+              arguments_.max_bytes},
       triage_({.out = arguments_.out,
                .seconds_per_finding = arguments_.shrink_seconds,
                .stops_at_first = arguments_.fail_fast,
@@ -93,7 +93,7 @@ Session::Session(Arguments arguments)
                      arguments_.devices.size());
   }
   for (const std::string& name : arguments_.skipped) {
-    standard_.skipped.push_back(from_option("--skip", [&] { return parse_check(name); }));
+    config_.skipped.push_back(from_option("--skip", [&] { return parse_check(name); }));
   }
   for (const std::string& text : arguments_.where) {
     where_.push_back(from_option("--where", [&] { return Condition::parse(text); }));
@@ -106,7 +106,7 @@ Session::Session(Arguments arguments)
 }
 
 Scope Session::scope() const {
-  return {standard_.target.chip, where_, !standard_.skips(Check::accepted_invalid),
+  return {config_.target.chip, where_, !config_.skips(Check::accepted_invalid),
           arguments_.max_bytes};
 }
 
@@ -134,8 +134,8 @@ void Session::find_scopes(const std::vector<const Subject*>& subjects) {
   both.batched_by = summary_.device.recompiled_for;
   both.where.insert(both.where.end(), declared.begin(), declared.end());
   for (const Subject* subject : subjects) {
-    standard_.where.set(subject->name(),
-                        scopes_.set(subject->name(), scope_for(*subject, both)).where);
+    config_.where.set(subject->name(),
+                      scopes_.set(subject->name(), scope_for(*subject, both)).where);
   }
 }
 
@@ -174,16 +174,16 @@ void Session::open_devices(const std::vector<std::string>& operators) {
 // The command line overrides the device's profile, and adds to its skipped checks.
 void Session::obey_declarations() {
   const DeviceInfo& device = summary_.device;
-  standard_.target = target_for(arguments_, target_of(device.target));
+  config_.target = target_for(arguments_, target_of(device.target));
   from_option(device.spec, [&] {
     for (const std::string& name : device.skipped_checks)
-      add_once(standard_.skipped, parse_check(name));
+      add_once(config_.skipped, parse_check(name));
     if (arguments_.profile.empty() && !device.profile.empty()) {
-      standard_.target.profile = ProfileChoice::parse(device.profile, standard_.target.chip);
+      config_.target.profile = ProfileChoice::parse(device.profile, config_.target.chip);
     }
   });
-  summary_.target = standard_.target;
-  summary_.skipped = standard_.skipped;
+  summary_.target = config_.target;
+  summary_.skipped = config_.skipped;
 }
 
 void Session::start_with(std::unique_ptr<Device> device) {
@@ -200,7 +200,7 @@ void Session::start(const std::vector<std::string>& operators) {
   find_scopes(subjects);
   const auto jobs = static_cast<int>(arguments_.jobs.value_or(std::ssize(devices_)));
   const Cores cores{std::min(jobs, usable_cores()), usable_cores() > std::ssize(devices_)};
-  for (const auto& device : devices_) judges_.emplace_back(catalog(), *device, standard_, cores);
+  for (const auto& device : devices_) judges_.emplace_back(catalog(), *device, config_, cores);
   print(describe_settings(arguments_) + describe_device(summary_));
   std::vector<Finding> to_replay;
   std::erase_if(known_, [&](const Finding& finding) {
@@ -222,11 +222,11 @@ void Session::keep_record(const std::vector<std::string>& operators, Shard shard
                      .terms = {{"opsieve", OPSIEVE_VERSION},
                                {"operators", join(operators, " ")},
                                {"--device", without_card(device.spec)},
-                               {"--target", std::string(name_of(standard_.target.chip))},
-                               {"--profile", standard_.target.profile.text()},
+                               {"--target", std::string(name_of(config_.target.chip))},
+                               {"--profile", config_.target.profile.text()},
                                {"--seed", std::to_string(arguments_.seed)},
                                {"--where", join(where, " ")},
-                               {"--skip", join(names_of(standard_.skipped), ",")},
+                               {"--skip", join(names_of(config_.skipped), ",")},
                                {"--unchecked", arguments_.tries_unchecked ? "yes" : "no"},
                                {"--max-bytes", std::to_string(arguments_.max_bytes)}},
                      .limit = limit_of(arguments_),

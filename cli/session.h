@@ -67,7 +67,7 @@ class Session {
   // Only for `check`, which can be resumed.
   std::unique_ptr<LoadedCodeLog> loaded_code_;
   Operators operators_;
-  Standard standard_;
+  CheckConfig config_;
   std::vector<Condition> where_;
   Named<Scope> scopes_;
   std::vector<Finding> known_;

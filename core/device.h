@@ -77,7 +77,7 @@ struct DeviceInfo {
 };
 
 // It may read the call's tensors, unless they have a refill.
-using Chore = std::function<void()>;
+using IdleTask = std::function<void()>;
 
 // Anything that runs a Call. One thread uses a device at a time.
 class Device {
@@ -87,8 +87,8 @@ class Device {
   virtual const DeviceInfo& info() const = 0;
   // Throws DeviceError if the device cannot go on.
   virtual Outcome run(const Call& call) = 0;
-  // The same. If it has to wait for another process, it does `chore` once in that time.
-  virtual Outcome run_during(const Call& call, const Chore& /*chore*/) { return run(call); }
+  // The same. If it has to wait for another process, it does `idle_task` once in that time.
+  virtual Outcome run_during(const Call& call, const IdleTask& /*idle_task*/) { return run(call); }
   // Makes it forget its earlier calls, as a new process would. False if it cannot.
   virtual bool restart() { return false; }
   // The part of all its calls so far that went on compiling kernels.

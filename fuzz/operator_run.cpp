@@ -34,7 +34,7 @@ OperatorRun::OperatorRun(const Arguments& arguments)
   session_.summary().tally(subject_.name()).is_named = true;
   session_.keep_record({subject_.name()});
   scope_ = session_.scope_of(subject_);
-  examiner_.emplace(session_.judges().front());
+  runner_.emplace(session_.judges().front());
   std::vector<Case> seeds;
   if (!arguments.around.empty())
     seeds = read_seeds(arguments.around, {subject_.name()}, session_.catalog(), scope_)
@@ -91,7 +91,7 @@ void OperatorRun::judge_input(std::span<const uint8_t> bytes) {
   running_ = c;
   running_since_ = watch_.seconds();
   // The same input gets the same checks, or its coverage would vary.
-  const Verdict verdict = examiner_->examine(*c, stable_hash(text_of(bytes)));
+  const Verdict verdict = runner_->run(*c, stable_hash(text_of(bytes)));
   running_since_ = -1;
   count_features(*c, subject_.schema(), verdict);
   mutator_->steer(*c, take_comparisons());
@@ -100,7 +100,7 @@ void OperatorRun::judge_input(std::span<const uint8_t> bytes) {
   session_.summary().seconds = watch_.seconds();
   if (tally.judged() % 64 == 0) session_.show_progress(tally.judged(), watch_.seconds());
   if (verdict.has_failed()) {
-    session_.triage().resolve(judge, *c, verdict, examiner_->history(), session_.summary().seconds);
+    session_.triage().resolve(judge, *c, verdict, runner_->history(), session_.summary().seconds);
     if (session_.triage().new_findings() > 0) finish();
     take_comparisons();
   }
@@ -112,7 +112,7 @@ void OperatorRun::die(Check check, const std::string& cause) {
   RunSummary& summary = session_.summary();
   const Judge& judge = session_.judges().front();
   Finding finding =
-      Finding::of({examiner_->running().value_or(*running_), {{check, "", cause}, cause}}, judge);
+      Finding::of({runner_->running().value_or(*running_), {{check, "", cause}, cause}}, judge);
   finding.remarks = {"it took the fuzzer with it, so it is not shrunk: use `opsieve minimize`"};
   finding.found_after_seconds = watch_.seconds();
   running_.reset();

@@ -38,7 +38,7 @@ class OperatorRun {
   Session session_;
   const Subject& subject_;
   Scope scope_;
-  std::optional<Examiner> examiner_;
+  std::optional<CaseRunner> runner_;
   std::optional<Mutator> mutator_;
   // The last mutant, read beforehand so that the reader's branches do not count as its coverage.
   std::pair<std::string, Case> mutant_;

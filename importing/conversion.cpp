@@ -127,7 +127,7 @@ class Converter {
 
   // Only the values that a contract looks at are made, so that a large case costs no more than a
   // small one.
-  Call sketch() const {
+  Call builder() const {
     Call call = outline(case_, op_.schema, INT64_MAX);
     for (auto& [name, tensor] : call.inputs) {
       const TensorSpec& spec = case_.tensors.at(name);
@@ -143,7 +143,7 @@ class Converter {
   }
 
   std::string objection() const {
-    const Call call = sketch();
+    const Call call = builder();
     if (const std::optional<Flaw> flaw = op_.flaw(call)) {
       return fmt::format("{}: {}",
                          flaw->is_out_of_scope ? "the operator file does not declare it"

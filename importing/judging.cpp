@@ -120,7 +120,7 @@ class Judging {
 
   std::string caveats_of(const Dump& dump, const Judge& judge) const {
     std::vector<std::string> caveats = dump.gaps;
-    const Target& target = judge.standard().target;
+    const Target& target = judge.config().target;
     if (target.chip != summary_.target.chip || target.profile != summary_.target.profile) {
       caveats.push_back(fmt::format("held to its export's target {} and profile {}",
                                     name_of(target.chip), target.profile.text()));
@@ -135,10 +135,10 @@ class Judging {
 
   void judge(const Dump& dump) {
     const Subject& subject = judge_.subject_of(dump.c);
-    Standard standard = judge_.standard();
-    if (dump.target && !plan_.has_target) standard.target = *dump.target;
-    if (!dump.gaps.empty()) standard.skipped.push_back(Check::invariant);
-    const Judge judge = judge_.held_to(std::move(standard));
+    CheckConfig config = judge_.config();
+    if (dump.target && !plan_.has_target) config.target = *dump.target;
+    if (!dump.gaps.empty()) config.skipped.push_back(Check::invariant);
+    const Judge judge = judge_.held_to(std::move(config));
     const Call call = make_call(subject.op, dump.c, intake_.max_bytes);
     recording_.load(call, dump.outputs);
     Verdict verdict;
@@ -180,7 +180,7 @@ class Judging {
   }
 
   void keep(const Dump& dump, const Verdict& verdict, const Judge& judge) {
-    const bool is_invalid = verdict.ruling.standing == Standing::meaningless;
+    const bool is_invalid = verdict.ruling.validity == Validity::meaningless;
     Finding finding = Finding::of({dump.c, verdict.failures.front(), is_invalid}, judge);
     for (const Failure& failure : verdict.failures) add_once(finding.symptoms, failure);
     finding.remarks = dump.gaps;

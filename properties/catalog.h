@@ -15,7 +15,7 @@ namespace opsieve {
 // All that opsieve knows of one operator.
 struct Subject {
   Operator op;
-  std::function<void(Sketch&)> generate;
+  std::function<void(CaseBuilder&)> generate;
   std::vector<Invariant> invariants;
   // The sizes that a call's shapes give the dimensions; empty if they give none. Only an operator
   // whose schema does not have all its shapes needs it.

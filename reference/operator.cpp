@@ -36,19 +36,19 @@ Named<OutputSpec> outputs_within(const Operator& op, const Call& call, int64_t m
 
 }  // namespace
 
-std::string_view name_of(Standing standing) {
-  if (standing == Standing::documented) return "documented";
-  return standing == Standing::undocumented ? "undocumented" : "meaningless";
+std::string_view name_of(Validity validity) {
+  if (validity == Validity::documented) return "documented";
+  return validity == Validity::undocumented ? "undocumented" : "meaningless";
 }
 
 Ruling rule_on(const Operator& op, const Call& call, Chip chip) {
   if (const std::optional<Flaw> flaw = op.flaw(call)) {
-    return {Standing::meaningless, flaw->rule, contains(flaw->unchecked_on, chip),
+    return {Validity::meaningless, flaw->rule, contains(flaw->unchecked_on, chip),
             flaw->is_out_of_scope};
   }
   if (chip == Chip::generic && !op.omission(call, Chip::a2)) return {};
   const Omission omission = op.omission(call, chip == Chip::generic ? Chip::ascend950 : chip);
-  return omission ? Ruling{Standing::undocumented, *omission} : Ruling{};
+  return omission ? Ruling{Validity::undocumented, *omission} : Ruling{};
 }
 
 Profile profile_for(const Operator& op, const Call& call, const ProfileChoice& choice) {

@@ -54,16 +54,16 @@ struct Operator {
   ProfileChoice own_profile;
 };
 
-enum class Standing : uint8_t {
+enum class Validity : uint8_t {
   documented,    // the device must answer
   undocumented,  // it may refuse, but an answer is judged
   meaningless,   // it must refuse
 };
 
-std::string_view name_of(Standing standing);
+std::string_view name_of(Validity validity);
 
 struct Ruling {
-  Standing standing = Standing::documented;
+  Validity validity = Validity::documented;
   std::string_view reason;
   // It has no meaning, but this chip is known not to notice.
   bool unchecked = false;

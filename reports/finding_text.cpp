@@ -90,7 +90,7 @@ std::string describe_symptoms(const Finding& finding) {
   return join(places, "; ");
 }
 
-std::vector<std::string> rules_that(Leniency wanted, const Measurement& measurement) {
+std::vector<std::string> rules_that(ToleranceResult wanted, const Measurement& measurement) {
   std::vector<std::string> rules;
   for (const auto& [rule, answer] : measurement.tolerances) {
     if (answer == wanted) rules.push_back(rule);
@@ -99,8 +99,8 @@ std::vector<std::string> rules_that(Leniency wanted, const Measurement& measurem
 }
 
 std::string describe_leniency(const Measurement& measurement) {
-  const std::vector<std::string> passing = rules_that(Leniency::passes, measurement);
-  const std::vector<std::string> open = rules_that(Leniency::depends, measurement);
+  const std::vector<std::string> passing = rules_that(ToleranceResult::passes, measurement);
+  const std::vector<std::string> open = rules_that(ToleranceResult::depends, measurement);
   if (passing.size() == measurement.tolerances.size()) return "would pass them all";
   if (!passing.empty()) return "would pass " + join(passing, ", ");
   return "would fail them all" + (open.empty() ? "" : ", but perhaps " + join(open, ", "));
@@ -114,8 +114,8 @@ std::string describe_tolerances(const Finding& finding) {
   if (finding.failure.damage == "shape") return "would fail them all";
   if (measured.empty()) return finding.version.empty() ? "a replay will tell" : "not measured";
   std::string minimal = describe_leniency(measured.front());
-  const std::vector<std::string> larger = rules_that(Leniency::passes, measured.back());
-  if (larger == rules_that(Leniency::passes, measured.front())) return minimal;
+  const std::vector<std::string> larger = rules_that(ToleranceResult::passes, measured.back());
+  if (larger == rules_that(ToleranceResult::passes, measured.front())) return minimal;
   return fmt::format("{} (a larger case would pass {} of {})", minimal, larger.size(),
                      measured.back().tolerances.size());
 }
@@ -134,9 +134,9 @@ std::string describe_history(const Finding& finding) {
 
 }  // namespace
 
-Account account_of(const Finding& finding, const Catalog& catalog) {
+FindingText text_of(const Finding& finding, const Catalog& catalog) {
   const Failure& failure = finding.failure;
-  Account account{
+  FindingText finding_text{
       .title = fmt::format("{} on {}: {}{}", finding.minimal.op, finding.device.spec,
                            name_of(failure.check),
                            failure.check == Check::invariant ? " (" + failure.part + ")" : ""),
@@ -148,7 +148,7 @@ Account account_of(const Finding& finding, const Catalog& catalog) {
       .history = describe_history(finding),
       .replay_command = finding.file.empty() ? "" : replay_command(finding)};
   const auto add = [&](std::string_view label, const std::string& text) {
-    if (!text.empty()) account.facts.emplace_back(label, text);
+    if (!text.empty()) finding_text.facts.emplace_back(label, text);
   };
   add("wrong elements", failure.extent);
   add("also breaks", join(finding.also_breaks, "; "));
@@ -160,10 +160,10 @@ Account account_of(const Finding& finding, const Catalog& catalog) {
     add("only at times",
         fmt::format("{} of {}", with_commas(rate->failures), plural(rate->calls, "call")));
   }
-  return account;
+  return finding_text;
 }
 
-std::vector<std::string> Account::lines() const {
+std::vector<std::string> FindingText::lines() const {
   std::vector<std::string> all = arguments;
   all.push_back(evidence);
   for (const auto& [label, text] : facts) all.push_back(fmt::format("{}: {}", label, text));

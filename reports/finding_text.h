@@ -14,7 +14,7 @@ namespace opsieve {
 inline constexpr std::string_view kDumpDevice = "dump";
 
 // A finding in words, for the terminal and for every report. They are not escaped.
-struct Account {
+struct FindingText {
   // As "anti_quant on sim: value".
   std::string title;
   std::vector<std::string> arguments;
@@ -34,7 +34,7 @@ struct Account {
   std::vector<std::string> lines() const;
 };
 
-Account account_of(const Finding& finding, const Catalog& catalog);
+FindingText text_of(const Finding& finding, const Catalog& catalog);
 
 std::vector<std::string> describe_arguments(const Case& c, const Schema& schema);
 std::string describe_conditions(const Conditions& conditions);

@@ -14,7 +14,7 @@ std::string case_label(const Finding& finding, size_t measurement) {
                      plural(finding.measurements[measurement].input_elements, "input element"));
 }
 
-Markup leniency_cell(const Leniency* answer) {
+Markup leniency_cell(const ToleranceResult* answer) {
   if (answer == nullptr) return {};
   constexpr std::string_view kWords[] = {"lets it pass", "depends on the benchmark", "catches it"};
   return styled("span", name_of(*answer), kWords[static_cast<size_t>(*answer)]);
@@ -37,23 +37,26 @@ Markup tolerance_table(const Finding& finding) {
 }  // namespace
 
 Markup finding_article(const Finding& finding, const Catalog& catalog, const std::string& anchor) {
-  const Account account = account_of(finding, catalog);
-  Markup body = tag("h3", account.title) + "\n" + tag("pre", join(account.arguments, "\n")) +
-                styled("pre", "evidence", account.evidence) + "\n";
-  if (!account.earlier_calls.empty()) body += tag("pre", join(account.earlier_calls, "\n"));
+  const FindingText finding_text = text_of(finding, catalog);
+  Markup body = tag("h3", finding_text.title) + "\n" +
+                tag("pre", join(finding_text.arguments, "\n")) +
+                styled("pre", "evidence", finding_text.evidence) + "\n";
+  if (!finding_text.earlier_calls.empty())
+    body += tag("pre", join(finding_text.earlier_calls, "\n"));
   std::vector<std::vector<Markup>> facts;
-  facts.reserve(account.facts.size() + account.remarks.size() + 2);
-  for (const auto& [label, text] : account.facts) facts.push_back({label, text});
-  for (const std::string& remark : account.remarks) facts.push_back({"note", remark});
-  facts.push_back({"vendor tolerances", account.tolerances});
-  if (!account.history.empty()) facts.push_back({"search", account.history});
+  facts.reserve(finding_text.facts.size() + finding_text.remarks.size() + 2);
+  for (const auto& [label, text] : finding_text.facts) facts.push_back({label, text});
+  for (const std::string& remark : finding_text.remarks) facts.push_back({"note", remark});
+  facts.push_back({"vendor tolerances", finding_text.tolerances});
+  if (!finding_text.history.empty()) facts.push_back({"search", finding_text.history});
   body += table("facts", {}, facts);
   for (size_t i = 0; i < finding.measurements.size(); ++i) {
     if (const auto& map = finding.measurements[i].errors)
       body += error_figure(*map, case_label(finding, i)) + "\n";
   }
   body += tolerance_table(finding);
-  if (!account.replay_command.empty()) body += styled("pre", "command", account.replay_command);
+  if (!finding_text.replay_command.empty())
+    body += styled("pre", "command", finding_text.replay_command);
   return tag("article", {{"id", anchor}}, body) + "\n";
 }
 

@@ -64,7 +64,7 @@ std::string describe_unjudged(const RunSummary& summary) {
       text += fmt::format("{}: {} ran out of memory or did not compile\n", name,
                           plural(tally.exhausted, "case"));
     if (tally.answers() == 0) text += fmt::format("{}: no answer was judged\n", name);
-    text += describe_bounds(name, tally) + describe_reasons(name, tally.excuses, "not run", 2);
+    text += describe_bounds(name, tally) + describe_reasons(name, tally.skip_reasons, "not run", 2);
     // Each stored case has had a line of its own.
     if (summary.parts.empty()) continue;
     text += describe_reasons(name, tally.declined_reasons, "declined", 1) +
@@ -122,8 +122,9 @@ std::string describe_coverage(const Named<Tally>& operators) {
 }  // namespace
 
 std::string describe(const Finding& finding, const Catalog& catalog) {
-  const Account account = account_of(finding, catalog);
-  return printable("FAIL " + account.title + "\n" + join(account.lines(), "\n"), "  ") + "\n";
+  const FindingText finding_text = text_of(finding, catalog);
+  return printable("FAIL " + finding_text.title + "\n" + join(finding_text.lines(), "\n"), "  ") +
+         "\n";
 }
 
 std::string describe(const Replayed& replayed) {

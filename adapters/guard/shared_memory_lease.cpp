@@ -35,7 +35,8 @@ void move_out_of_shared(std::byte* shared, const Tensor& to) {
     move_piece(shared + at, to.storage.get() + at, piece_bytes(to, at), MADV_REMOVE);
 }
 
-Loan::Loan(Tensor owner, std::byte* shared) : owner_(std::move(owner)), shared_(shared) {
+SharedMemoryLease::SharedMemoryLease(Tensor owner, std::byte* shared)
+    : owner_(std::move(owner)), shared_(shared) {
   for (int64_t at = 0; at < owner_.storage_bytes; at += kPieceBytes) {
     const int64_t count = piece_bytes(owner_, at);
     hashes_.push_back(hash_of(owner_.storage.get() + at, count));
@@ -43,7 +44,7 @@ Loan::Loan(Tensor owner, std::byte* shared) : owner_(std::move(owner)), shared_(
   }
 }
 
-bool Loan::end() {
+bool SharedMemoryLease::end() {
   if (std::exchange(has_ended_, true)) return was_intact_;
   for (int64_t at = 0; at < owner_.storage_bytes && was_intact_; at += kPieceBytes)
     was_intact_ = hash_of(shared_ + at, piece_bytes(owner_, at)) == hashes_[at / kPieceBytes];

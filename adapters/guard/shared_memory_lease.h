@@ -11,13 +11,13 @@ namespace opsieve {
 void move_out_of_shared(std::byte* shared, const Tensor& to);
 
 // Moves a tensor's storage into shared memory a piece at a time, so that it is never held twice.
-// The tensor must have a refill, and must not be read until the loan has ended.
-class Loan {
+// The tensor must have a refill, and must not be read until the lease has ended.
+class SharedMemoryLease {
  public:
-  Loan(Tensor owner, std::byte* shared);
-  Loan(const Loan&) = delete;
-  Loan& operator=(const Loan&) = delete;
-  ~Loan() { end(); }
+  SharedMemoryLease(Tensor owner, std::byte* shared);
+  SharedMemoryLease(const SharedMemoryLease&) = delete;
+  SharedMemoryLease& operator=(const SharedMemoryLease&) = delete;
+  ~SharedMemoryLease() { end(); }
 
   // Restores the tensor. False if the copy was changed, which then stays for a closer look.
   bool end();

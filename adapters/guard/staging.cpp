@@ -135,7 +135,7 @@ Staging::Staging(Arena& arena, const Call& call, const DeviceInfo& device,
       fill(storage_of(copy), fence());
       copy.copy_from(input);
     } else if (!is_written && can_be_lent(input, call)) {
-      guarded_.back().loan = std::make_unique<Loan>(input, copy.storage.get());
+      guarded_.back().lease = std::make_unique<SharedMemoryLease>(input, copy.storage.get());
     } else if (input.storage_bytes > 0) {
       std::memcpy(copy.storage.get(), input.storage.get(), input.storage_bytes);
     }
@@ -192,7 +192,7 @@ void Staging::inspect(const Guarded& guarded, std::vector<MemoryFault>& faults) 
   // Once the elements are put back, what still differs lies between them.
   std::optional<Change> in_gaps;
   if (const Tensor* original = guarded.original) {
-    if (guarded.loan ? guarded.loan->end() : !change_in(storage, storage_of(*original))) return;
+    if (guarded.lease ? guarded.lease->end() : !change_in(storage, storage_of(*original))) return;
     if (!identical(*original, tensor)) {
       faults.push_back(
           {Kind::input_changed, guarded.name, describe_changed_elements(*original, tensor)});
@@ -209,7 +209,7 @@ void Staging::inspect(const Guarded& guarded, std::vector<MemoryFault>& faults) 
   }
 }
 
-// Only a call that is large enough for a loan is worth the page faults.
+// Only a call that is large enough for a lease is worth the page faults.
 bool Staging::can_be_moved(const Tensor& output, const Outcome& outcome) const {
   const auto is_its_buffer = [&](const Guarded& each) {
     return each.original == nullptr && !has_gaps(each.tensor) && output.is_dense() &&
@@ -221,7 +221,7 @@ bool Staging::can_be_moved(const Tensor& output, const Outcome& outcome) const {
     return arena_.contains(start) &&
            arena_.place_of(start).slot == arena_.place_of(output.data()).slot;
   };
-  return std::ranges::any_of(guarded_, [](const Guarded& each) { return each.loan != nullptr; }) &&
+  return std::ranges::any_of(guarded_, [](const Guarded& each) { return each.lease != nullptr; }) &&
          std::ranges::any_of(guarded_, is_its_buffer) &&
          std::ranges::count_if(outcome.outputs, is_in_its_slot) == 1;
 }

@@ -44,7 +44,7 @@ class Staging {
     uint8_t band;
     int64_t bytes_after;
     // Of a very large original.
-    std::unique_ptr<Loan> loan;
+    std::unique_ptr<SharedMemoryLease> lease;
   };
 
   bool can_be_moved(const Tensor& output, const Outcome& outcome) const;

@@ -24,8 +24,8 @@ class Functions final : public Device {
 
   // A storage includes the band after it, but not a guard page. So where torch objects to a view
   // at the page, the band shows whether the view was written to.
-  Outcome run_during(const Call& call, const Chore& chore) override {
-    Outcome outcome = device_->run_during(call, chore);
+  Outcome run_during(const Call& call, const IdleTask& idle_task) override {
+    Outcome outcome = device_->run_during(call, idle_task);
     if (!call.at_guard_page || outcome.status != Outcome::Status::refused ||
         outcome.message.find("out of bounds for storage") == std::string::npos) {
       return outcome;
@@ -58,8 +58,8 @@ class TorchNpu final : public Device {
 
   Outcome run(const Call& call) override { return run_during(call, {}); }
 
-  Outcome run_during(const Call& call, const Chore& chore) override {
-    Chore undone = chore;
+  Outcome run_during(const Call& call, const IdleTask& idle_task) override {
+    IdleTask undone = idle_task;
     return probed_.run(call, [&](const Call& each, const convention::Dialect& dialect) {
       dialect_ = dialect;
       return device_->run_during(each, std::exchange(undone, {}));

@@ -53,9 +53,9 @@ float size_of_hifloat8(int code) {
   for (const Field f : {Field{0x60, 4, 1}, {0x40, 3, 2}, {0x20, 2, 3}, {0x10, 1, 3}, {8, 0, 3}}) {
     if (code < f.first_code) continue;
     const int steps = 1 << f.fraction_bits;
-    const int lead = (1 << f.exponent_bits) / 2;
+    const int failing = (1 << f.exponent_bits) / 2;
     const int stored = (code - f.first_code) / steps;
-    const int exponent = stored < lead ? lead + stored : -stored;
+    const int exponent = stored < failing ? failing + stored : -stored;
     return std::ldexp(steps + code % steps, exponent - f.fraction_bits);
   }
   return code == 0 ? 0 : std::ldexp(1, code - 23);

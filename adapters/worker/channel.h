@@ -12,8 +12,8 @@ namespace opsieve::worker {
 // its own choosing reaches none of them.
 inline constexpr int kChannelFd = 100;  // frames to and from the worker
 inline constexpr int kArenaFd = 101;
-inline constexpr int kControlFd = 102;  // commands to the keeper, and wait statuses back
-inline constexpr int kNurseryFd = 103;  // between the keeper and a fork server
+inline constexpr int kControlFd = 102;     // commands to the keeper, and wait statuses back
+inline constexpr int kForkServerFd = 103;  // between the keeper and a fork server
 
 // The keeper answers each start with one wait status, once that worker and its children are gone.
 enum class Command : char { start = 's', kill = 'k' };

@@ -85,9 +85,9 @@ class Keeper {
   void run() {
     while (true) {
       std::array<pollfd, 3> events{
-          {{kControlFd, POLLIN}, {signals_.get(), POLLIN}, {nursery_.get(), POLLIN}}};
+          {{kControlFd, POLLIN}, {signals_.get(), POLLIN}, {fork_server_channel_.get(), POLLIN}}};
       if (poll(events.data(), events.size(), -1) < 0) continue;
-      if (events[2].revents != 0) hear_nursery();
+      if (events[2].revents != 0) read_from_fork_server();
       if (events[1].revents != 0) {
         signalfd_siginfo signal{};
         if (read(signals_.get(), &signal, sizeof signal) > 0 && signal.ssi_signo != SIGCHLD) return;
@@ -119,11 +119,11 @@ class Keeper {
   void start_fork_server() {
     std::array<int, 2> ends{};
     checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "make a socket");
-    nursery_ = FileDescriptor(ends[0]);
+    fork_server_channel_ = FileDescriptor(ends[0]);
     const FileDescriptor its_end(ends[1]);
     server_ = fork_child();
     if (server_ != 0) return;
-    dup2(its_end.get(), kNurseryFd);
+    dup2(its_end.get(), kForkServerFd);
     execvp(fork_server_[0], fork_server_);
     fmt::print(stderr, "cannot run {}: {}\n", fork_server_[0], std::strerror(errno));
     _exit(127);
@@ -133,7 +133,7 @@ class Keeper {
     awaits_end_ = true;
     if (fork_server_ != nullptr) {
       if (server_ == 0) start_fork_server();
-      send_all(nursery_.get(), "s");
+      send_all(fork_server_channel_.get(), "s");
       return;
     }
     worker_ = fork_child();
@@ -145,10 +145,10 @@ class Keeper {
   }
 
   // First a new worker gives its id, and then the server gives that worker's wait status.
-  void hear_nursery() {
+  void read_from_fork_server() {
     int number = 0;
-    if (recv(nursery_.get(), &number, sizeof number, 0) != sizeof number) {
-      nursery_ = FileDescriptor();
+    if (recv(fork_server_channel_.get(), &number, sizeof number, 0) != sizeof number) {
+      fork_server_channel_ = FileDescriptor();
     } else if (worker_ == 0) {
       worker_ = number;
     } else {
@@ -161,7 +161,7 @@ class Keeper {
     if (!awaits_end_) return;
     if (worker_ != 0) {
       kill(worker_, SIGABRT);
-      pollfd ended{server_ != 0 ? nursery_.get() : signals_.get(), POLLIN};
+      pollfd ended{server_ != 0 ? fork_server_channel_.get() : signals_.get(), POLLIN};
       poll(&ended, 1, kLastWordsMilliseconds);
     }
     kill(worker_ != 0 ? worker_ : server_, SIGKILL);
@@ -173,7 +173,7 @@ class Keeper {
       if (ended != (server_ != 0 ? server_ : worker_)) continue;
       // A server's worker dies with it.
       server_ = 0;
-      nursery_ = FileDescriptor();
+      fork_server_channel_ = FileDescriptor();
       if (awaits_end_) report_end(status);
     }
   }
@@ -189,7 +189,7 @@ class Keeper {
   char** fork_server_;
   sigset_t usual_mask_{};
   FileDescriptor signals_;
-  FileDescriptor nursery_;
+  FileDescriptor fork_server_channel_;
   pid_t server_ = 0;
   pid_t worker_ = 0;
   bool awaits_end_ = false;

@@ -12,7 +12,7 @@ namespace opsieve::worker {
 void keep_native_workers(const std::function<int()>& serve);
 
 // Workers come from a program that is slow to start, and so is started once. Each byte sent to its
-// kNurseryFd asks for a worker. That worker's process id comes back, and later its wait status.
+// kForkServerFd asks for a worker. That worker's process id comes back, and later its wait status.
 void keep_forked_workers(char** fork_server);
 
 }  // namespace opsieve::worker

@@ -147,11 +147,11 @@ bool send(Heading heading, const std::exception& error) {
 }
 
 // Empty when it is time to end.
-std::string receive(FrameReader& reader, Vigil& vigil) {
+std::string receive(FrameReader& reader, SpinWait& spin_wait) {
   pollfd channel{kChannelFd, POLLIN};
   while (true) {
     if (std::optional<std::string> message = reader.next()) return std::move(*message);
-    vigil.wait({&channel, 1}, -1);
+    spin_wait.wait({&channel, 1}, -1);
     if (!reader.read_from(kChannelFd)) return "";
   }
 }
@@ -173,8 +173,8 @@ void answer_calls(Device& device, LoadedLibraries& libraries) {
   pthread_atfork(nullptr, nullptr, [] { arena.stop_sharing(); });
   const pid_t self = getpid();
   FrameReader reader;
-  Vigil vigil;
-  for (std::string request; !(request = receive(reader, vigil)).empty();) {
+  SpinWait spin_wait;
+  for (std::string request; !(request = receive(reader, spin_wait)).empty();) {
     const Call staged = read_call(Reader(request), arena);
     const Outcome outcome = run_catching(device, staged);
     // A child that the kernel forked may come back here too.

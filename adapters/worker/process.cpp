@@ -66,7 +66,7 @@ pid_t spawn(std::vector<std::string> words, const std::vector<Inherited>& files)
   std::vector<FileDescriptor> copies;
   for (const Inherited& file : files) {
     // Above every number that the child uses, or one could overwrite another.
-    const int copy = checked(fcntl(file.ours, F_DUPFD_CLOEXEC, kNurseryFd + 1), "open a file");
+    const int copy = checked(fcntl(file.ours, F_DUPFD_CLOEXEC, kForkServerFd + 1), "open a file");
     posix_spawn_file_actions_adddup2(&actions, copies.emplace_back(copy).get(), file.its);
   }
   posix_spawnattr_t attributes;
@@ -149,11 +149,12 @@ Process::Event Process::start(double limit_seconds) {
   return await(limit_seconds);
 }
 
-Process::Event Process::ask(std::string_view request, double limit_seconds, const Chore& chore) {
+Process::Event Process::ask(std::string_view request, double limit_seconds,
+                            const IdleTask& idle_task) {
   stderr_tail_.clear();
   unsent_ = frame(request);
   send_some();
-  if (chore) chore();
+  if (idle_task) idle_task();
   return await(limit_seconds);
 }
 
@@ -199,7 +200,7 @@ Process::Ready Process::wait_a_moment() {
   const auto for_channel = static_cast<int16_t>(unsent_.empty() ? POLLIN : POLLIN | POLLOUT);
   std::array<pollfd, 3> events{
       {{control_.get(), POLLIN}, {channel_.get(), for_channel}, {stderr_.get(), POLLIN}}};
-  vigil_.wait(events, kMomentMilliseconds);
+  spin_wait_.wait(events, kMomentMilliseconds);
   if ((events[1].revents & POLLOUT) != 0) send_some();
   if (events[2].revents != 0) read_stderr();
   return {.channel = (events[1].revents & POLLIN) != 0, .control = events[0].revents != 0};

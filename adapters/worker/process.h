@@ -42,8 +42,8 @@ class Process {
   bool is_cancelled() const { return cancelled_ != nullptr && *cancelled_; }
   // These wait for the worker's next message.
   Event start(double limit_seconds);
-  // The wait starts once the chore is done.
-  Event ask(std::string_view request, double limit_seconds, const Chore& chore = {});
+  // The wait starts once the idle task is done.
+  Event ask(std::string_view request, double limit_seconds, const IdleTask& idle_task = {});
   void kill();
   // The end of what the worker has written to stderr since it was last started or asked.
   const std::string& last_words() const { return stderr_tail_; }
@@ -74,7 +74,7 @@ class Process {
   bool has_worker_ = false;
   std::string unsent_;
   FrameReader reader_;
-  Vigil vigil_;
+  SpinWait spin_wait_;
   std::string stderr_tail_;
   double seconds_compiling_ = 0;
 };

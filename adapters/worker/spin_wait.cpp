@@ -15,7 +15,7 @@ constexpr int kMostDoublings = 10;
 
 }  // namespace
 
-void Vigil::wait(std::span<pollfd> events, int milliseconds) {
+void SpinWait::wait(std::span<pollfd> events, int milliseconds) {
   const auto is_ready = [&](int limit) { return poll(events.data(), events.size(), limit) != 0; };
   if (waits_to_sleep_through_ > 0) {
     --waits_to_sleep_through_;

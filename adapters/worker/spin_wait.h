@@ -8,7 +8,7 @@ namespace opsieve::worker {
 
 // Waking an idle core can take longer than a small case does, so a wait begins awake. Where that
 // seldom pays, as when both ends share a core, it is seldom tried.
-class Vigil {
+class SpinWait {
  public:
   // As poll(2).
   void wait(std::span<pollfd> events, int milliseconds);

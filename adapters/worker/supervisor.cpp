@@ -52,8 +52,8 @@ class Supervisor final : public Device {
 
   Outcome run(const Call& call) override { return run_during(call, {}); }
 
-  Outcome run_during(const Call& call, const Chore& chore) override {
-    Attempt attempt = run_patiently(call, chore);
+  Outcome run_during(const Call& call, const IdleTask& idle_task) override {
+    Attempt attempt = run_patiently(call, idle_task);
     if (attempt.hit_bad_address && call.at_guard_page && info_.uses_host_memory) {
       attempt.outcome = explain_bad_address(call, std::move(attempt.outcome));
     }
@@ -107,21 +107,21 @@ class Supervisor final : public Device {
     return text;
   }
 
-  Patience& patience_for(const Call& call) {
-    Patience* patience = patience_.find(call.op);
-    return patience != nullptr ? *patience : patience_.set(call.op, Patience(timeout_seconds_));
+  TimeoutPolicy& timeout_policy_for(const Call& call) {
+    TimeoutPolicy* policy = timeouts_.find(call.op);
+    return policy != nullptr ? *policy : timeouts_.set(call.op, TimeoutPolicy(timeout_seconds_));
   }
 
   bool is_cold(const Call& call) const {
     return !process_.has_worker() || !contains(warm_operators_, call.op);
   }
 
-  Patience::Limits limits_for(const Call& call) {
-    return patience_for(call).limits(bytes_of(call), is_cold(call));
+  TimeoutPolicy::Limits limits_for(const Call& call) {
+    return timeout_policy_for(call).limits(bytes_of(call), is_cold(call));
   }
 
   Attempt try_once(const Call& call, double limit_seconds, std::string_view lone_at_page = {},
-                   const Chore& chore = {}) {
+                   const IdleTask& idle_task = {}) {
     const auto interrupted = [] { return Attempt{{Status::exhausted, "interrupted"}}; };
     if (!ensure_worker()) return interrupted();
     const Staging staging(arena_, call, info_, lone_at_page);
@@ -129,7 +129,8 @@ class Supervisor final : public Device {
     if (auto* outcome = std::get_if<Outcome>(&request)) return {std::move(*outcome)};
 
     has_served_ = true;
-    const Process::Event event = process_.ask(std::get<std::string>(request), limit_seconds, chore);
+    const Process::Event event =
+        process_.ask(std::get<std::string>(request), limit_seconds, idle_task);
     if (event.kind == Kind::message) return take_reply(call, staging, event);
     // Whoever signalled opsieve may have signalled the worker too.
     if (process_.is_cancelled()) return interrupted();
@@ -149,7 +150,7 @@ class Supervisor final : public Device {
       return {{Status::crashed, fmt::format("the worker's reply is garbled\n{}", error.what())}};
     }
     if (outcome.status == Status::answered) {
-      patience_for(call).note_answer(bytes_of(call), is_cold(call), event.seconds);
+      timeout_policy_for(call).note_answer(bytes_of(call), is_cold(call), event.seconds);
       add_once(warm_operators_, call.op);
     }
     if (outcome.device_faulted) {
@@ -159,24 +160,24 @@ class Supervisor final : public Device {
     return {std::move(outcome), event.seconds};
   }
 
-  Attempt run_patiently(const Call& call, const Chore& chore) {
-    const Patience::Limits limits = limits_for(call);
-    Attempt first = try_once(call, limits.first, {}, chore);
+  Attempt run_patiently(const Call& call, const IdleTask& idle_task) {
+    const TimeoutPolicy::Limits limits = limits_for(call);
+    Attempt first = try_once(call, limits.first, {}, idle_task);
     if (!first.was_silent) return first;
     Attempt second = try_once(call, limits.second);
-    Patience& patience = patience_for(call);
+    TimeoutPolicy& policy = timeout_policy_for(call);
     if (second.was_silent) {
       second.outcome.message = fmt::format(
           "no answer in {:.2g} s, nor in {:.3g} s when tried again{}{}", limits.first,
-          limits.second, patience.has_hung() ? " (short limits, after a longer hang)" : "",
+          limits.second, policy.has_hung() ? " (short limits, after a longer hang)" : "",
           second.outcome.message);
-      if (!patience.has_hung()) check_health(second.outcome);
-      patience.note_hang();
+      if (!policy.has_hung()) check_health(second.outcome);
+      policy.note_hang();
     } else if (second.seconds > limits.first / 2) {
       // It is only slow, perhaps because it compiles for each new shape.
-      patience.note_answer(bytes_of(call), false, second.seconds);
-    } else if (second.outcome.status == Status::answered && patience.note_stall()) {
-      patience.note_hang();
+      policy.note_answer(bytes_of(call), false, second.seconds);
+    } else if (second.outcome.status == Status::answered && policy.note_stall()) {
+      policy.note_hang();
       first.outcome.message =
           fmt::format("no answer in {:.3g} s, for the second time, though a new worker answers{}",
                       limits.first, first.outcome.message);
@@ -238,7 +239,7 @@ class Supervisor final : public Device {
   Arena arena_;
   Process process_;
   DeviceInfo info_;
-  Named<Patience> patience_;
+  Named<TimeoutPolicy> timeouts_;
   // Of the present worker.
   bool has_served_ = false;
   std::vector<std::string> warm_operators_;

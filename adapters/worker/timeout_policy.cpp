@@ -20,7 +20,7 @@ int size_class(int64_t bytes) { return static_cast<int>(std::bit_width<uint64_t>
 
 }  // namespace
 
-double Patience::slowest_like(int64_t bytes) const {
+double TimeoutPolicy::slowest_like(int64_t bytes) const {
   const int own = size_class(bytes);
   const auto size = static_cast<double>(bytes);
   double slowest = 0;
@@ -34,7 +34,7 @@ double Patience::slowest_like(int64_t bytes) const {
       {slowest, std::min(scaled_up, size * kMostSecondsPerByte), size * kSecondsPerByte});
 }
 
-Patience::Limits Patience::limits(int64_t bytes, bool is_cold) const {
+TimeoutPolicy::Limits TimeoutPolicy::limits(int64_t bytes, bool is_cold) const {
   const double warm = slowest_like(bytes);
   const double cold = warm + slowest_cold_.value_or(0);
   Limits limits{};
@@ -49,7 +49,7 @@ Patience::Limits Patience::limits(int64_t bytes, bool is_cold) const {
   return {std::min(limits.first, *longest_ / 2), std::min(limits.second, *longest_)};
 }
 
-void Patience::note_answer(int64_t bytes, bool is_cold, double seconds) {
+void TimeoutPolicy::note_answer(int64_t bytes, bool is_cold, double seconds) {
   if (is_cold) {
     slowest_cold_ = std::max(slowest_cold_.value_or(0), seconds - slowest_like(bytes));
   } else {
@@ -58,7 +58,7 @@ void Patience::note_answer(int64_t bytes, bool is_cold, double seconds) {
   }
 }
 
-bool Patience::note_stall() {
+bool TimeoutPolicy::note_stall() {
   const bool had_long_limit = has_stalled_ && !has_hung_;
   has_stalled_ = true;
   return had_long_limit;

@@ -8,7 +8,7 @@ namespace opsieve::worker {
 
 // How long to wait for one operator of one device, from what its calls have taken. A call is
 // "cold" if its worker has not yet answered that operator, and so may have to compile it.
-class Patience {
+class TimeoutPolicy {
  public:
   // A call that exceeds the first is tried again in a new worker.
   struct Limits {
@@ -17,7 +17,7 @@ class Patience {
   };
 
   // `longest` replaces the default for the second limit, and caps both.
-  explicit Patience(std::optional<double> longest) : longest_(longest) {}
+  explicit TimeoutPolicy(std::optional<double> longest) : longest_(longest) {}
 
   Limits limits(int64_t bytes, bool is_cold) const;
 

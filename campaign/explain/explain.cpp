@@ -22,13 +22,13 @@ constexpr int64_t kMostElementsToWalk = 1 << 15;
 
 class Explainer {
  public:
-  Explainer(const Case& minimal, const Schema& schema, const Witness& witness, bool values_matter,
-            const Budget& budget)
+  Explainer(const Case& minimal, const Schema& schema, const FailurePredicate& shows_bug,
+            bool values_matter, const Budget& budget)
       : minimal_(minimal),
         schema_(schema),
         features_(features_of(minimal, schema)),
         data_(data_tensors(minimal, schema)),
-        witness_(witness),
+        shows_bug_(shows_bug),
         budget_(budget) {
     // A rounding error in a few elements shows with only some values. How many tries it takes here
     // says how many a variation needs before it can be said to pass.
@@ -37,7 +37,7 @@ class Explainer {
     uint32_t tries = 0;
     uint32_t failures = 0;
     for (; tries < most && failures < 8; ++tries) {
-      failures += look(with_ordinary_values(minimal, data_, tries)) == Sight::fails ? 1 : 0;
+      failures += probe(with_ordinary_values(minimal, data_, tries)) == ProbeStatus::fails ? 1 : 0;
     }
     needs_its_values_ = values_matter && failures == 0;
     tries_ = failures == 0 ? 0 : failures == tries ? 2 : std::min(12 * tries / failures, 2 * most);
@@ -49,7 +49,8 @@ class Explainer {
                           [](const std::string& each) { return each.ends_with(".layout"); });
     for (const std::string& feature : choices) explain_choice(feature);
     add_size_conditions(
-        minimal_, schema_, [this](const Case& c) { return look_well(c); }, budget_, conditions_);
+        minimal_, schema_, [this](const Case& c) { return probe_thoroughly(c); }, budget_,
+        conditions_);
     for (const auto& [feature, value] : features_) {
       if (feature.starts_with("min(") && value == Value(int64_t{0}) &&
           features_.at("max" + feature.substr(3)) != value) {
@@ -82,14 +83,14 @@ class Explainer {
   }
 
  private:
-  Sight look(const Case& c) const {
-    return budget_.is_spent() ? Sight::tells_nothing : witness_(c);
+  ProbeStatus probe(const Case& c) const {
+    return budget_.is_spent() ? ProbeStatus::inconclusive : shows_bug_(c);
   }
 
   bool fails_with_ordinary(const Case& c, const std::vector<std::string>& tensors,
                            uint32_t tries) const {
     for (uint32_t seed = 0; seed < tries; ++seed) {
-      if (look(with_ordinary_values(c, tensors, seed)) == Sight::fails) return true;
+      if (probe(with_ordinary_values(c, tensors, seed)) == ProbeStatus::fails) return true;
     }
     return false;
   }
@@ -103,15 +104,17 @@ class Explainer {
                 .is_dense();
   }
 
-  Sight look_well(const Case& c) const {
+  ProbeStatus probe_thoroughly(const Case& c) const {
     // A variation that does away with a view that is needed says nothing new.
     const auto is_lost = [&](const std::string& tensor) { return !is_strided(c, tensor); };
     if (std::any_of(needed_views_.begin(), needed_views_.end(), is_lost))
-      return Sight::tells_nothing;
-    const Sight sight = look(c);
+      return ProbeStatus::inconclusive;
+    const ProbeStatus status = probe(c);
     const bool fails_otherwise =
-        sight == Sight::passes && fails_with_ordinary(c, data_tensors(c, schema_), tries_);
-    return fails_otherwise ? Sight::fails : budget_.is_spent() ? Sight::tells_nothing : sight;
+        status == ProbeStatus::passes && fails_with_ordinary(c, data_tensors(c, schema_), tries_);
+    return fails_otherwise      ? ProbeStatus::fails
+           : budget_.is_spent() ? ProbeStatus::inconclusive
+                                : status;
   }
 
   bool walk_choices(Case& walker, bool takes_last) const {
@@ -131,34 +134,38 @@ class Explainer {
     if (std::any_of(conditions_.begin(), conditions_.end(), tests_it)) return true;
     for (const Case& other : others) {
       if (!is_within(other, kMostElementsToWalk) || !meets(other, schema_, conditions_)) continue;
-      const Sight sight = look_well(other);
-      if (sight == Sight::fails) walker = other;
-      if (is_one_of(sight, {Sight::fails, Sight::passes})) return sight == Sight::fails;
+      const ProbeStatus status = probe_thoroughly(other);
+      if (status == ProbeStatus::fails) walker = other;
+      if (is_one_of(status, {ProbeStatus::fails, ProbeStatus::passes}))
+        return status == ProbeStatus::fails;
     }
     return true;
   }
 
   // Another option may need a larger size to have a meaning, as a rotation in quarters does.
-  Sight look_at_choice(const Case& other) const {
-    Sight sight = look_well(other);
+  ProbeStatus probe_choice(const Case& other) const {
+    ProbeStatus status = probe_thoroughly(other);
     for (const auto& [dim, size] : minimal_.dims) {
-      if (sight != Sight::tells_nothing || size % 2 != 0 || size > kRoundSize) continue;
-      sight = look_well(with_size(other, dim, 2 * size));
-      if (sight == Sight::passes && look_well(with_size(minimal_, dim, 2 * size)) != Sight::fails)
-        sight = Sight::tells_nothing;
+      if (status != ProbeStatus::inconclusive || size % 2 != 0 || size > kRoundSize) continue;
+      status = probe_thoroughly(with_size(other, dim, 2 * size));
+      if (status == ProbeStatus::passes &&
+          probe_thoroughly(with_size(minimal_, dim, 2 * size)) != ProbeStatus::fails)
+        status = ProbeStatus::inconclusive;
     }
-    return sight;
+    return status;
   }
 
   // An axis of 1 that cannot be left out.
   void explain_rank() {
     const auto rank_of = [&](const Case& c) { return size_in(c, schema_, "rank"); };
     const std::vector<std::string> idle = idle_axes(minimal_, schema_);
-    if (idle.empty() || look_well(without_axes(minimal_, schema_, idle)) == Sight::fails) return;
+    if (idle.empty() ||
+        probe_thoroughly(without_axes(minimal_, schema_, idle)) == ProbeStatus::fails)
+      return;
     for (const std::string& dim : idle) {
       const Case lower = without_axes(minimal_, schema_, {dim});
       if (!is_within(lower, INT64_MAX) || rank_of(lower) == rank_of(minimal_) ||
-          look_well(lower) != Sight::passes)
+          probe_thoroughly(lower) != ProbeStatus::passes)
         continue;
       return conditions_.push_back({"rank", Test::at_least, {rank_of(minimal_)}});
     }
@@ -169,9 +176,10 @@ class Explainer {
     std::vector<Value> failing = {own};
     std::vector<Value> passing;
     for (const Case& other : other_choices(minimal_, schema_, feature)) {
-      const Sight sight = look_at_choice(other);
-      if (sight == Sight::tells_nothing) continue;
-      add_once(sight == Sight::passes ? passing : failing, choices_of(other, schema_).at(feature));
+      const ProbeStatus status = probe_choice(other);
+      if (status == ProbeStatus::inconclusive) continue;
+      add_once(status == ProbeStatus::passes ? passing : failing,
+               choices_of(other, schema_).at(feature));
     }
     std::erase_if(passing, [&](const Value& value) { return contains(failing, value); });
     const AttributeArgument* attribute = schema_.attribute(feature);
@@ -218,7 +226,7 @@ class Explainer {
   bool add_if_needed(const Condition& condition) {
     if (!meets(minimal_, schema_, {condition})) return false;
     const std::vector<Case> undone = undoings(minimal_, schema_, condition);
-    if (undone.empty() || look_well(undone.front()) != Sight::passes) return false;
+    if (undone.empty() || probe_thoroughly(undone.front()) != ProbeStatus::passes) return false;
     conditions_.push_back(condition);
     return true;
   }
@@ -227,7 +235,7 @@ class Explainer {
   const Schema& schema_;
   Named<Value> features_;
   std::vector<std::string> data_;
-  const Witness& witness_;
+  const FailurePredicate& shows_bug_;
   const Budget& budget_;
   std::vector<std::string> needed_views_;
   bool needs_its_values_ = false;
@@ -237,13 +245,13 @@ class Explainer {
 
 }  // namespace
 
-Explanation explain(const Case& minimal, const Schema& schema, const Witness& witness,
+Explanation explain(const Case& minimal, const Schema& schema, const FailurePredicate& shows_bug,
                     bool values_matter, const Budget& budget) {
-  Explainer first(minimal, schema, witness, values_matter, budget);
+  Explainer first(minimal, schema, shows_bug, values_matter, budget);
   Conditions conditions = first.conditions();
   const std::optional<Case> single = first.with_one_cause();
-  if (!single || witness(*single) != Sight::fails) return {minimal, std::move(conditions)};
-  Conditions of_single = Explainer(*single, schema, witness, values_matter, budget).conditions();
+  if (!single || shows_bug(*single) != ProbeStatus::fails) return {minimal, std::move(conditions)};
+  Conditions of_single = Explainer(*single, schema, shows_bug, values_matter, budget).conditions();
   if (budget.is_spent()) return {minimal, std::move(conditions)};
   return {*single, std::move(of_single)};
 }

@@ -16,9 +16,9 @@ namespace {
 // More than there are cores, and no multiple of any tile.
 constexpr int64_t kFarLarger = 517;
 
-class Survey {
+class LargerCases {
  public:
-  Survey(Finding& finding, const Probe& probe, const IsThisBug& is_this_bug)
+  LargerCases(Finding& finding, const Probe& probe, const IsThisBug& is_this_bug)
       : finding_(finding),
         probe_(probe),
         is_this_bug_(is_this_bug),
@@ -63,9 +63,9 @@ class Survey {
   std::optional<Observation> if_this_bug(const Case& c) const {
     if (interrupted || !is_within(c, most_elements_) || !meets(c, schema_, finding_.conditions))
       return std::nullopt;
-    Look look = probe_.look(c);
-    if (!is_this_bug_(c, look)) return std::nullopt;
-    return Observation{c, std::move(look.verdict)};
+    ProbeResult probed = probe_.run(c);
+    if (!is_this_bug_(c, probed)) return std::nullopt;
+    return Observation{c, std::move(probed.verdict)};
   }
 
   bool observe(const Case& c) {
@@ -132,12 +132,12 @@ class Survey {
   // A failure of the same check elsewhere is this bug's if the two come and go together.
   void note_other_parts() {
     for (const Observation& each : seen_) {
-      for (const Lead& lead : leads_of(each.c, each.verdict, schema_)) {
-        if (lead.failure.check == finding_.failure.check && !finding_.is_at(lead.failure) &&
-            always_comes(lead.failure, each) &&
+      for (const FailingCase& failing : failing_cases_of(each.c, each.verdict, schema_)) {
+        if (failing.failure.check == finding_.failure.check && !finding_.is_at(failing.failure) &&
+            always_comes(failing.failure, each) &&
             (finding_.conditions.empty() ||
-             is_caused_by(finding_.conditions, probe_.judge(), lead))) {
-          finding_.symptoms.push_back(lead.failure);
+             is_caused_by(finding_.conditions, probe_.judge(), failing))) {
+          finding_.symptoms.push_back(failing.failure);
         }
       }
     }
@@ -165,8 +165,9 @@ class Survey {
 
 }  // namespace
 
-std::optional<Case> survey(Finding& finding, const Probe& probe, const IsThisBug& is_this_bug) {
-  return Survey(finding, probe, is_this_bug).run();
+std::optional<Case> observe_larger_cases(Finding& finding, const Probe& probe,
+                                         const IsThisBug& is_this_bug) {
+  return LargerCases(finding, probe, is_this_bug).run();
 }
 
 }  // namespace opsieve

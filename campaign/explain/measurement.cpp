@@ -84,7 +84,7 @@ Measurement compare(const Operator& op, const Call& call, const Target& target,
   });
   for (const auto& [name, of_output] : rules) {
     for (const auto& [rule, answer] : of_output.answers()) {
-      const Leniency* before = measurement.tolerances.find(rule);
+      const ToleranceResult* before = measurement.tolerances.find(rule);
       measurement.tolerances.set(rule, before != nullptr ? std::max(*before, answer) : answer);
     }
   }
@@ -147,8 +147,8 @@ std::optional<Measurement> measure(const Judge& judge, const Case& c, const Fail
   if (interrupted || is_one_of(failure.check, {Check::crash, Check::timeout, Check::refused_valid}))
     return std::nullopt;
   const Operator& op = judge.subject_of(c).op;
-  const Standard& standard = judge.standard();
-  const Call call = make_call(op, c, standard.max_bytes);
+  const CheckConfig& config = judge.config();
+  const Call call = make_call(op, c, config.max_bytes);
   int64_t elements = 0;
   for (const auto& [name, spec] : call.outputs) elements += element_count(spec.shape);
   if (elements > kMostElements || op.flaw(call)) return std::nullopt;
@@ -165,7 +165,7 @@ std::optional<Measurement> measure(const Judge& judge, const Case& c, const Fail
         outputs_of(judge.device().run(call), call, failure.part);
     if (!outputs) break;
     if (!last.empty() && are_identical(*outputs, last)) continue;
-    Measurement measurement = compare(op, call, standard.target, *outputs, mapped);
+    Measurement measurement = compare(op, call, config.target, *outputs, mapped);
     if (measurement.errors && measurement.errors->wrong_elements() == 0) measurement.errors.reset();
     if (measurement.errors || !is_of_elements) return measurement;
     last = *outputs;
@@ -198,7 +198,8 @@ Json measurement_json(const Measurement& measurement) {
 Measurement read_measurement(const Field& field) {
   Measurement measurement{field.at("input_elements").integer()};
   for (const auto& [rule, answer] : field.at("tolerances").members()) {
-    for (const Leniency each : {Leniency::passes, Leniency::depends, Leniency::fails}) {
+    for (const ToleranceResult each :
+         {ToleranceResult::passes, ToleranceResult::depends, ToleranceResult::fails}) {
       if (name_of(each) == answer.text()) measurement.tolerances.set(rule, each);
     }
     if (!measurement.tolerances.contains(rule)) answer.fail("must be passes, depends or fails");

@@ -44,7 +44,7 @@ struct ErrorMap {
 struct Measurement {
   int64_t input_elements = 0;
   // By rule, what the vendor's tolerances make of all the outputs.
-  Named<Leniency> tolerances;
+  Named<ToleranceResult> tolerances;
   // If the failure is one of wrong elements.
   std::optional<ErrorMap> errors;
 };

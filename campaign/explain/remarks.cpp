@@ -18,13 +18,13 @@ void add_broken_invariants(Finding& finding, const Judge& judge) {
 
 void add_standing(Finding& finding, const Judge& judge) {
   const Operator& op = judge.subject_of(finding.minimal).op;
-  const Standard& standard = judge.standard();
+  const CheckConfig& config = judge.config();
   const Ruling ruling =
-      rule_on(op, make_call(op, finding.minimal, standard.max_bytes), standard.target.chip);
-  if (ruling.standing == Standing::undocumented) {
+      rule_on(op, make_call(op, finding.minimal, config.max_bytes), config.target.chip);
+  if (ruling.validity == Validity::undocumented) {
     finding.remarks.push_back(
         fmt::format("the device may refuse this case instead, as {}", ruling.reason));
-  } else if (ruling.standing == Standing::meaningless &&
+  } else if (ruling.validity == Validity::meaningless &&
              finding.failure.check != Check::accepted_invalid) {
     finding.remarks.push_back(
         fmt::format("the device must refuse this case, as {}", ruling.reason));
@@ -32,21 +32,21 @@ void add_standing(Finding& finding, const Judge& judge) {
 }
 
 // Wider intervals excuse a finding only if its error is small, and if they still tell something.
-bool passes_under(const Standard& standard, const Finding& finding, const Judge& judge,
+bool passes_under(const CheckConfig& config, const Finding& finding, const Judge& judge,
                   const std::vector<Case>& cases) {
   if (finding.failure.relative_error >= kGrossError / 4) return false;
-  const Probe probe(judge.held_to(standard), finding.lead());
-  const Look at_minimal = probe.look(finding.minimal);
-  return at_minimal.sight == Sight::passes && at_minimal.verdict.sharpness.vague == 0 &&
+  const Probe probe(judge.held_to(config), finding.failing());
+  const ProbeResult at_minimal = probe.run(finding.minimal);
+  return at_minimal.status == ProbeStatus::passes && at_minimal.verdict.sharpness.vague == 0 &&
          std::none_of(cases.begin(), cases.end(),
-                      [&](const Case& c) { return probe.look(c).fails(); });
+                      [&](const Case& c) { return probe.run(c).fails(); });
 }
 
 // A golden that is written in f16 is still held to f32 inside.
 void add_narrower_arithmetic(Finding& finding, const Judge& judge,
                              const std::vector<Case>& larger) {
   if (!judge.subject_of(finding.minimal).schema().is_declared) return;
-  Standard eager = judge.standard();
+  CheckConfig eager = judge.config();
   eager.target.profile.eager = true;
   if (passes_under(eager, finding, judge, larger)) {
     finding.remarks.emplace_back(
@@ -55,7 +55,7 @@ void add_narrower_arithmetic(Finding& finding, const Judge& judge,
 }
 
 void add_looser_accuracy(Finding& finding, const Judge& judge, const std::vector<Case>& larger) {
-  Standard looser = judge.standard();
+  CheckConfig looser = judge.config();
   const bool is_declared = judge.subject_of(finding.minimal).schema().is_declared;
   Accuracy& accuracy = looser.target.profile.accuracy;
   // Past 64 times the assumed error, a function is no longer an f32 one.

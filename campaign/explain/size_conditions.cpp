@@ -21,11 +21,11 @@ constexpr int64_t kLeastForACompound = 8;
 // behind them is tested on the cases where the two disagree.
 class SizeExplainer {
  public:
-  SizeExplainer(const Case& minimal, const Schema& schema, const Witness& witness,
+  SizeExplainer(const Case& minimal, const Schema& schema, const FailurePredicate& shows_bug,
                 Conditions& conditions)
       : minimal_(minimal),
         schema_(schema),
-        witness_(witness),
+        shows_bug_(shows_bug),
         conditions_(conditions),
         most_elements_(
             std::max(5 * input_elements(shapes_of(minimal, INT64_MAX)), kAlwaysAffordable)) {}
@@ -37,8 +37,10 @@ class SizeExplainer {
     std::stable_sort(by_size.begin(), by_size.end(),
                      [&](const auto& a, const auto& b) { return size(a) > size(b); });
     for (const std::string& feature : by_size) {
-      const auto look_at = [&](int64_t other) { return look(with_size(minimal_, feature, other)); };
-      const Conditions found = sweep_size(feature, size(feature), look_at);
+      const auto probe_size = [&](int64_t other) {
+        return probe(with_size(minimal_, feature, other));
+      };
+      const Conditions found = sweep_size(feature, size(feature), probe_size);
       // Half a sweep would say that only the sizes tried can fail.
       if (budget.is_spent()) return;
       conditions_.insert(conditions_.end(), found.begin(), found.end());
@@ -48,19 +50,19 @@ class SizeExplainer {
     for (const std::string& feature : features) {
       if (feature.starts_with("sum(")) try_relation(features.front(), feature);
     }
-    for (const std::string& lead : by_size) {
+    for (const std::string& failing : by_size) {
       for (const std::string& other : features) {
-        if (other != lead) try_joining(lead, other);
+        if (other != failing) try_joining(failing, other);
       }
-      try_bytes(lead);
+      try_bytes(failing);
     }
   }
 
  private:
   int64_t size(const std::string& feature) const { return size_in(minimal_, schema_, feature); }
 
-  Sight look(const Case& c) const {
-    return is_within(c, most_elements_) ? witness_(c) : Sight::tells_nothing;
+  ProbeStatus probe(const Case& c) const {
+    return is_within(c, most_elements_) ? shows_bug_(c) : ProbeStatus::inconclusive;
   }
 
   // T1 and T2 themselves where the shrinker could not merge them into T.
@@ -91,9 +93,9 @@ class SizeExplainer {
     bool is_better = false;
     if (!meets(minimal_, schema_, next)) return false;
     for (const Case& c : cases) {
-      const Sight sight = look(c);
-      if (!is_one_of(sight, {Sight::fails, Sight::passes})) continue;
-      const bool fails = sight == Sight::fails;
+      const ProbeStatus status = probe(c);
+      if (!is_one_of(status, {ProbeStatus::fails, ProbeStatus::passes})) continue;
+      const bool fails = status == ProbeStatus::fails;
       if (meets(c, schema_, next) != fails) return false;
       is_better |= meets(c, schema_, conditions_) != fails;
     }
@@ -127,29 +129,29 @@ class SizeExplainer {
   }
 
   // The threshold or the residue of one size may be that of its product or sum with another.
-  void try_joining(const std::string& lead, const std::string& other) {
+  void try_joining(const std::string& failing, const std::string& other) {
     for (const Condition& own : Conditions(conditions_)) {
-      if (!contains(conditions_, own) || !tests(own, lead) || tests(own, other) ||
+      if (!contains(conditions_, own) || !tests(own, failing) || tests(own, other) ||
           own.feature.find('-') != std::string::npos)
         continue;
       if (own.test == Test::at_least && own.number() >= kLeastForACompound) {
-        if (!try_product(own, lead, other) && own.feature == lead) try_sum(own, other);
+        if (!try_product(own, failing, other) && own.feature == failing) try_sum(own, other);
       } else if (own.test == Test::not_multiple_of && own.remainder() == 0 && own.number() > 2) {
         Conditions next = replaced(own, other, {own.feature + "*" + other, own.test, own.values});
         const int64_t half =
-            own.number() / 2 / std::max<int64_t>(size(own.feature) / size(lead), 1);
-        adopt(next, {resized(lead, half, other, 2), resized(lead, half, other, 6),
-                     resized(lead, half, other, 3)});
+            own.number() / 2 / std::max<int64_t>(size(own.feature) / size(failing), 1);
+        adopt(next, {resized(failing, half, other, 2), resized(failing, half, other, 6),
+                     resized(failing, half, other, 3)});
       }
     }
   }
 
-  bool try_product(const Condition& own, const std::string& lead, const std::string& other) {
+  bool try_product(const Condition& own, const std::string& failing, const std::string& other) {
     const int64_t factor = std::max<int64_t>(size(other), 1);
     const Condition product{own.feature + "*" + other, own.test, {(own.number() - 1) * factor + 1}};
     // Clear of the threshold on either side, in round sizes.
-    const int64_t above = (size(lead) / 16 + 1) * 8;
-    const int64_t below = (size(lead) - 1) / 16 * 4;
+    const int64_t above = (size(failing) / 16 + 1) * 8;
+    const int64_t below = (size(failing) - 1) / 16 * 4;
     Conditions next = replaced(own, other, product);
     // The other end of a window goes with it.
     const std::string joined = next.back().feature;
@@ -159,9 +161,9 @@ class SizeExplainer {
       if (each.feature == own.feature && each.test == Test::at_most)
         each = {joined, each.test, {each.number() * factor}};
     }
-    return adopt(next,
-                 {resized(lead, above, other, 2 * factor), resized(lead, below, other, 2 * factor),
-                  resized(lead, above / 2, other, 4 * factor)});
+    return adopt(next, {resized(failing, above, other, 2 * factor),
+                        resized(failing, below, other, 2 * factor),
+                        resized(failing, above / 2, other, 4 * factor)});
   }
 
   void try_sum(const Condition& own, const std::string& other) {
@@ -173,19 +175,19 @@ class SizeExplainer {
   }
 
   // The limits and residues of a size may be in bytes.
-  void try_bytes(const std::string& lead) {
+  void try_bytes(const std::string& failing) {
     const TensorArgument& first = schema_.tensors.front();
     const int64_t own_bytes = size(std::string(kItemSize));
     Conditions next = conditions_;
     std::vector<int64_t> marks;
     for (Condition& each : next) {
-      if (!tests(each, lead) || tests(each, std::string(kItemSize)) ||
+      if (!tests(each, failing) || tests(each, std::string(kItemSize)) ||
           each.feature.find_first_of("+-") != std::string::npos ||
           !(each.is_limit() || each.is_residue()) || each.number() < kLeastForACompound) {
         continue;
       }
       const int64_t others =
-          std::max<int64_t>(size(each.feature) / std::max<int64_t>(size(lead), 1), 1);
+          std::max<int64_t>(size(each.feature) / std::max<int64_t>(size(failing), 1), 1);
       const int64_t edge = each.number() - (each.test == Test::at_least ? 1 : 0);
       marks.push_back(edge / others);
       each.feature += "*" + std::string(kItemSize);
@@ -199,7 +201,7 @@ class SizeExplainer {
       for (const int64_t mark : marks) {
         const int64_t moved = mark * own_bytes / size_of(dtype);
         for (const int64_t at : {mark, moved, moved + 1, moved + 2, moved + 16})
-          cases.push_back(with_size(other, lead, at));
+          cases.push_back(with_size(other, failing, at));
       }
     }
     if (marks.empty()) return;
@@ -232,7 +234,7 @@ class SizeExplainer {
 
   const Case& minimal_;
   const Schema& schema_;
-  const Witness& witness_;
+  const FailurePredicate& shows_bug_;
   Conditions& conditions_;
   int64_t most_elements_;
   std::vector<std::string> features_;
@@ -240,9 +242,10 @@ class SizeExplainer {
 
 }  // namespace
 
-void add_size_conditions(const Case& minimal, const Schema& schema, const Witness& witness,
-                         const Budget& budget, Conditions& conditions) {
-  SizeExplainer(minimal, schema, witness, conditions).run(budget);
+void add_size_conditions(const Case& minimal, const Schema& schema,
+                         const FailurePredicate& shows_bug, const Budget& budget,
+                         Conditions& conditions) {
+  SizeExplainer(minimal, schema, shows_bug, conditions).run(budget);
 }
 
 }  // namespace opsieve

@@ -18,8 +18,9 @@ constexpr int kMostPatternsTested = 8;
 
 class Sweep {
  public:
-  Sweep(const std::string& feature, int64_t own, const std::function<Sight(int64_t)>& look_at)
-      : feature_(feature), own_(own), look_at_(look_at), fails_{{own, true}}, tried_{own} {}
+  Sweep(const std::string& feature, int64_t own,
+        const std::function<ProbeStatus(int64_t)>& probe_size)
+      : feature_(feature), own_(own), probe_size_(probe_size), fails_{{own, true}}, tried_{own} {}
 
   Conditions run() {
     // Most sizes do not matter, and a few looks show it.
@@ -56,9 +57,10 @@ class Sweep {
   // False if the size tells nothing.
   bool try_size(int64_t size) {
     if (size >= 1 && tried_.insert(size).second) {
-      const Sight sight = look_at_(size);
-      if (sight == Sight::fails || sight == Sight::passes) fails_[size] = sight == Sight::fails;
-      is_masked_ |= sight == Sight::masked;
+      const ProbeStatus status = probe_size_(size);
+      if (status == ProbeStatus::fails || status == ProbeStatus::passes)
+        fails_[size] = status == ProbeStatus::fails;
+      is_masked_ |= status == ProbeStatus::masked;
     }
     return fails_.contains(size);
   }
@@ -138,7 +140,7 @@ class Sweep {
 
   const std::string& feature_;
   int64_t own_;
-  const std::function<Sight(int64_t)>& look_at_;
+  const std::function<ProbeStatus(int64_t)>& probe_size_;
   // Whether each size that told anything fails.
   std::map<int64_t, bool> fails_;
   std::set<int64_t> tried_;
@@ -150,8 +152,8 @@ class Sweep {
 }  // namespace
 
 Conditions sweep_size(const std::string& feature, int64_t failing,
-                      const std::function<Sight(int64_t)>& look_at) {
-  return Sweep(feature, failing, look_at).run();
+                      const std::function<ProbeStatus(int64_t)>& probe_size) {
+  return Sweep(feature, failing, probe_size).run();
 }
 
 }  // namespace opsieve

@@ -12,6 +12,6 @@ namespace opsieve {
 // Tries sizes around one that fails, and returns the thresholds and the residue that tell the
 // failing ones from the others.
 Conditions sweep_size(const std::string& feature, int64_t failing,
-                      const std::function<Sight(int64_t)>& look_at);
+                      const std::function<ProbeStatus(int64_t)>& probe_size);
 
 }  // namespace opsieve

@@ -6,7 +6,9 @@
 namespace opsieve {
 namespace {
 
-Leniency passes_if(bool holds) { return holds ? Leniency::passes : Leniency::fails; }
+ToleranceResult passes_if(bool holds) {
+  return holds ? ToleranceResult::passes : ToleranceResult::fails;
+}
 
 double rtol_equal_precision(DType dtype) { return dtype == DType::f16 ? 1e-3 : 1e-4; }
 
@@ -19,9 +21,9 @@ double difference_in(DType dtype, double a, double b) {
 
 }  // namespace
 
-std::string_view name_of(Leniency leniency) {
-  if (leniency == Leniency::passes) return "passes";
-  return leniency == Leniency::fails ? "fails" : "depends";
+std::string_view name_of(ToleranceResult leniency) {
+  if (leniency == ToleranceResult::passes) return "passes";
+  return leniency == ToleranceResult::fails ? "fails" : "depends";
 }
 
 VendorTolerances::Limits VendorTolerances::limits_of(DType dtype) {
@@ -106,22 +108,23 @@ bool VendorTolerances::passes_rtol_equal() const {
 }
 
 // At level L1. What passes against the best benchmark passes against any.
-Leniency VendorTolerances::double_benchmark() const {
+ToleranceResult VendorTolerances::double_benchmark() const {
   const auto is_within = [&](double factor, double own, double best) {
     return own <= factor * std::max(best, limits_.small_value);
   };
   const Errors& own = own_.on_large;
   const Errors& best = best_.on_large;
   // A NaN or an infinity that the golden lacks passes if the benchmark gives the same.
-  if (mismatches_ > 0) return is_integer(dtype_) ? Leniency::fails : Leniency::depends;
+  if (mismatches_ > 0)
+    return is_integer(dtype_) ? ToleranceResult::fails : ToleranceResult::depends;
   const bool passes = is_within(5, own.most_relative, best.most_relative) &&
                       is_within(1.5, own.mean_relative(), best.mean_relative()) &&
                       is_within(1.5, own.root_mean_square(), best.root_mean_square()) &&
                       own_.off_on_small <= 2 * std::max<int64_t>(best_.off_on_small, 1);
-  return passes ? Leniency::passes : Leniency::depends;
+  return passes ? ToleranceResult::passes : ToleranceResult::depends;
 }
 
-Named<Leniency> VendorTolerances::answers() const {
+Named<ToleranceResult> VendorTolerances::answers() const {
   const bool matches = mismatches_ == 0;
   return {
       {"assertRtolEqual", passes_if(passes_rtol_equal())},

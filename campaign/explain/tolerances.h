@@ -9,9 +9,9 @@
 namespace opsieve {
 
 // From the most lenient. A rule's answer for a case is the last among its outputs'.
-enum class Leniency : uint8_t { passes, depends, fails };
+enum class ToleranceResult : uint8_t { passes, depends, fails };
 
-std::string_view name_of(Leniency leniency);
+std::string_view name_of(ToleranceResult leniency);
 
 // The vendor's rules for comparing one output with a golden, as docs/reports.md states them. They
 // decide no verdict: a finding only says what they would have made of it.
@@ -21,7 +21,7 @@ class VendorTolerances {
 
   // `exact` is in higher precision than the output.
   void add(double actual, double exact);
-  Named<Leniency> answers() const;
+  Named<ToleranceResult> answers() const;
 
  private:
   struct Limits {
@@ -55,7 +55,7 @@ class VendorTolerances {
   void add_to_rtol_equal(double actual, double golden);
   void add_to_side(Side& side, double value, double exact) const;
   bool passes_rtol_equal() const;
-  Leniency double_benchmark() const;
+  ToleranceResult double_benchmark() const;
 
   DType dtype_;
   Limits limits_;

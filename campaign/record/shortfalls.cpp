@@ -155,7 +155,7 @@ std::vector<Shortfall> shortfalls_of(const std::string& op, const Tally& tally, 
     // A chip may lack an operator that nobody named. Stored cases may all be declared away.
     const bool is_owed = tally.exhausted > 0 || (tally.is_named && (is_a_search || tally.lost > 0));
     if (!is_owed) return {};
-    const Named<int64_t>& reasons = !tally.excuses.empty()            ? tally.excuses
+    const Named<int64_t>& reasons = !tally.skip_reasons.empty()       ? tally.skip_reasons
                                     : !tally.declined_reasons.empty() ? tally.declined_reasons
                                                                       : tally.left_out_reasons;
     return {{Cause::nothing_judged, op,

@@ -56,10 +56,10 @@ bool is_vague(const Verdict& verdict) {
 
 // The device owed an answer, and gave none. It may turn down what its target does not document.
 bool is_lost(const Verdict& verdict) {
-  const Standing standing = verdict.ruling.standing;
-  if (verdict.result == Verdict::Result::exhausted) return standing != Standing::meaningless;
+  const Validity validity = verdict.ruling.validity;
+  if (verdict.result == Verdict::Result::exhausted) return validity != Validity::meaningless;
   return verdict.result == Verdict::Result::unsupported && !verdict.is_inexpressible &&
-         standing == Standing::documented;
+         validity == Validity::documented;
 }
 
 // An axis has too many values to list.
@@ -140,7 +140,7 @@ void Tally::add(const Verdict& verdict) {
     case Result::unsupported:
     case Result::exhausted:
       ++(verdict.result == Result::unsupported ? unsupported : exhausted);
-      ++reason_count(excuses, reason);
+      ++reason_count(skip_reasons, reason);
       break;
     case Result::left_out:
       ++left_out;

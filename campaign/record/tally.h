@@ -56,7 +56,7 @@ struct Tally {
   Named<int64_t> invariants;
 
   // The reasons that the device gave for the cases that were unsupported or exhausted it.
-  Named<int64_t> excuses;
+  Named<int64_t> skip_reasons;
   Named<int64_t> loss_reasons;
   Named<int64_t> declined_reasons;
   Named<int64_t> left_out_reasons;
@@ -96,7 +96,7 @@ inline constexpr std::pair<std::string_view, int64_t Tally::*> kTallyCounts[] = 
     {"left_out", &Tally::left_out},       {"lost", &Tally::lost},
     {"vague_cases", &Tally::vague},       {"empty_cases", &Tally::empty}};
 inline constexpr std::pair<std::string_view, Named<int64_t> Tally::*> kTallyReasons[] = {
-    {"unsupported_reasons", &Tally::excuses},
+    {"unsupported_reasons", &Tally::skip_reasons},
     {"lost_reasons", &Tally::loss_reasons},
     {"declined_reasons", &Tally::declined_reasons},
     {"left_out_reasons", &Tally::left_out_reasons}};

@@ -38,7 +38,7 @@ std::string goal_name(std::string_view feature, std::string_view value) {
 
 }  // namespace
 
-Reach::Reach(const Subject& subject, const Scope& scope, uint64_t seed, Shard shard) {
+AimedCases::AimedCases(const Subject& subject, const Scope& scope, uint64_t seed, Shard shard) {
   const int64_t count = kDrawsForEachClass * std::ssize(opsieve::size_classes());
   const int64_t first = kFirstAimedNumber + (shard.index - 1) * count;
   for (int64_t number = first; number < first + count; ++number) {
@@ -61,22 +61,22 @@ Reach::Reach(const Subject& subject, const Scope& scope, uint64_t seed, Shard sh
     candidates_[i].goals = {{std::string(kSizeFeature), candidates_[i].size_class}};
 }
 
-bool Reach::is_aimed(int64_t number) { return number >= kFirstAimedNumber; }
+bool AimedCases::is_aimed(int64_t number) { return number >= kFirstAimedNumber; }
 
-std::optional<Case> Reach::case_at(const Subject& subject, Scope scope, uint64_t seed,
-                                   int64_t number) {
+std::optional<Case> AimedCases::case_at(const Subject& subject, Scope scope, uint64_t seed,
+                                        int64_t number) {
   scope.breaks_cases = false;
   AimedDraw draw(seed, subject.name(), name_of(scope.chip), number);
   return draw_case(subject, scope, draw);
 }
 
-std::vector<std::string> Reach::size_classes() const {
+std::vector<std::string> AimedCases::size_classes() const {
   std::vector<std::string> names;
   for (const Candidate& candidate : candidates_) add_once(names, candidate.size_class);
   return in_order_of_size(names);
 }
 
-const Reach::Candidate* Reach::next(const Tally& tally, int64_t& position) const {
+const AimedCases::Candidate* AimedCases::next(const Tally& tally, int64_t& position) const {
   const auto is_open = [&](const auto& goal) {
     if (goal.first.ends_with(".layout") || tally.tested(goal.first, goal.second) > 0) return false;
     const auto tries = tries_.find(goal_name(goal.first, goal.second));
@@ -89,11 +89,11 @@ const Reach::Candidate* Reach::next(const Tally& tally, int64_t& position) const
   return nullptr;
 }
 
-void Reach::note_tried(const Candidate& candidate) {
+void AimedCases::note_tried(const Candidate& candidate) {
   for (const auto& [feature, value] : candidate.goals) ++tries_[goal_name(feature, value)];
 }
 
-void Reach::note_left_out(std::string_view size_class) {
+void AimedCases::note_left_out(std::string_view size_class) {
   tries_[goal_name(kSizeFeature, size_class)] += kTriesForEachGoal / 2;
 }
 

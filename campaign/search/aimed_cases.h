@@ -14,7 +14,7 @@ namespace opsieve {
 
 // Cases that are aimed at each size class, dtype and mode of one operator. In the ordinary order of
 // cases the largest class comes once in thousands, which a slow kernel would never get to.
-class Reach {
+class AimedCases {
  public:
   struct Candidate {
     int64_t number;
@@ -24,7 +24,7 @@ class Reach {
     Named<std::string> goals;
   };
 
-  Reach(const Subject& subject, const Scope& scope, uint64_t seed, Shard shard);
+  AimedCases(const Subject& subject, const Scope& scope, uint64_t seed, Shard shard);
 
   // Aimed cases have numbers of their own, far above those of the ordinary cases.
   static bool is_aimed(int64_t number);

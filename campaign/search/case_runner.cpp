@@ -20,7 +20,7 @@ constexpr int64_t kMostElementsOfASmallCase = 1 << 14;
 
 }  // namespace
 
-Verdict Examiner::examine(const Case& c, uint64_t turn) {
+Verdict CaseRunner::run(const Case& c, uint64_t turn) {
   const Subject& subject = judge_.subject_of(c);
   // Case numbers go through sizes and choices in even steps, which these must not keep step with.
   RandomDraw draw(turn, "", "", 0);
@@ -28,8 +28,8 @@ Verdict Examiner::examine(const Case& c, uint64_t turn) {
   const bool is_small = elements <= kMostElementsOfASmallCase;
   const auto has_turn = [&](int64_t one_in) { return draw.one_in(is_small ? one_in : 4 * one_in); };
   Extras extras{.guard = draw.percent(50) ? Extras::Guard::page : Extras::Guard::band};
-  if (!subject.invariants.empty() && ((has_turn(4) && elements <= kMostElementsForALaw) ||
-                                      judge_.standard().skips(Check::value))) {
+  if (!subject.invariants.empty() &&
+      ((has_turn(4) && elements <= kMostElementsForALaw) || judge_.config().skips(Check::value))) {
     extras.invariants = {&subject.invariants[draw.below(subject.invariants.size())]};
   }
   extras.repeats = has_turn(16) ? 1 : is_small && has_turn(128) ? 24 : 0;
@@ -39,7 +39,7 @@ Verdict Examiner::examine(const Case& c, uint64_t turn) {
   return later.has_failed() ? later : verdict;
 }
 
-bool Examiner::needs_compiling(const Case& relative, const Case& c) const {
+bool CaseRunner::needs_compiling(const Case& relative, const Case& c) const {
   const std::vector<std::string>& features = judge_.device().info().recompiled_for;
   const Schema& schema = judge_.subject_of(c).schema();
   return std::any_of(features.begin(), features.end(), [&](const std::string& feature) {
@@ -48,7 +48,7 @@ bool Examiner::needs_compiling(const Case& relative, const Case& c) const {
   });
 }
 
-Verdict Examiner::there_and_back(const Case& c, uint64_t which) {
+Verdict CaseRunner::there_and_back(const Case& c, uint64_t which) {
   const Schema& schema = judge_.subject_of(c).schema();
   const std::vector<Relation> relations = relations_for(c, schema);
   // Most caches go wrong on other values in the same shapes, so those get a third of the turns.
@@ -59,7 +59,7 @@ Verdict Examiner::there_and_back(const Case& c, uint64_t which) {
     relative = relations[index].of(c);
     const Operator& op = judge_.subject_of(c).op;
     if (needs_compiling(relative, c) ||
-        op.flaw(materialise(relative, schema, judge_.standard().max_bytes)))
+        op.flaw(materialise(relative, schema, judge_.config().max_bytes)))
       return {};
   } catch (const InputError&) {
     return {};
@@ -72,7 +72,7 @@ Verdict Examiner::there_and_back(const Case& c, uint64_t which) {
   return verdict;
 }
 
-Verdict Examiner::judge_and_remember(const Case& c, const Extras& extras) {
+Verdict CaseRunner::judge_and_remember(const Case& c, const Extras& extras) {
   try {
     Verdict verdict = judge_.judge(c, extras);
     if (recent_.size() > kCasesRemembered) recent_.pop_front();
@@ -86,7 +86,7 @@ Verdict Examiner::judge_and_remember(const Case& c, const Extras& extras) {
   }
 }
 
-std::vector<Case> Examiner::history() const {
+std::vector<Case> CaseRunner::history() const {
   return {recent_.begin(), recent_.end() - (recent_.empty() ? 0 : 1)};
 }
 

@@ -10,12 +10,12 @@ namespace opsieve {
 
 // Judges generated cases on one device, each with the further checks whose turn it is: an
 // invariant, repeats of the call, or a relative of the case and then the case again.
-class Examiner {
+class CaseRunner {
  public:
-  explicit Examiner(const Judge& judge) : judge_(judge) {}
+  explicit CaseRunner(const Judge& judge) : judge_(judge) {}
 
   // `turn` chooses the further checks. A relative that fails is the verdict's culprit.
-  Verdict examine(const Case& c, uint64_t turn);
+  Verdict run(const Case& c, uint64_t turn);
   // The cases before the last one that was judged, the oldest first.
   std::vector<Case> history() const;
   // The relative that the device is at work on, if it is.

@@ -13,17 +13,17 @@ constexpr int64_t kMostPassedOverInARow = 100;
 
 }  // namespace
 
-double Pace::expected_seconds(std::string_view size_class, int64_t elements) const {
+double LargeCaseLimiter::expected_seconds(std::string_view size_class, int64_t elements) const {
   const Spent* own = by_class_.find(size_class);
   const Spent& like = own != nullptr ? *own : on_large_;
   return like.seconds / std::max(like.elements, 1.0) * static_cast<double>(elements);
 }
 
-bool Pace::has_time_for(std::string_view size_class, int64_t elements) const {
+bool LargeCaseLimiter::has_time_for(std::string_view size_class, int64_t elements) const {
   return seconds_ + expected_seconds(size_class, elements) <= 1.1 * allowed_;
 }
 
-bool Pace::admits(std::string_view size_class, int64_t elements) {
+bool LargeCaseLimiter::admits(std::string_view size_class, int64_t elements) {
   const Spent* own = by_class_.find(size_class);
   const double expected = expected_seconds(size_class, elements);
   const double spent = own != nullptr ? own->seconds : 0;
@@ -36,7 +36,7 @@ bool Pace::admits(std::string_view size_class, int64_t elements) {
   return is_admitted;
 }
 
-void Pace::record(std::string_view size_class, int64_t elements, double seconds) {
+void LargeCaseLimiter::record(std::string_view size_class, int64_t elements, double seconds) {
   seconds_ += seconds;
   if (elements <= kAlwaysAdmitted) return;
   if (!by_class_.contains(size_class)) by_class_.set(size_class, {});

@@ -9,10 +9,10 @@ namespace opsieve {
 
 // Keeps one operator's large cases within their share of a timed search. Size classes are drawn by
 // estimated cost, but a kernel that loops in Python, or a simulator, is far slower on large ones.
-class Pace {
+class LargeCaseLimiter {
  public:
   // `seconds` is the operator's part of the whole search.
-  explicit Pace(double seconds) : allowed_(seconds) {}
+  explicit LargeCaseLimiter(double seconds) : allowed_(seconds) {}
 
   // False if the case should be passed over.
   bool admits(std::string_view size_class, int64_t elements);

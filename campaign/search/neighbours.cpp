@@ -43,8 +43,9 @@ Case edited(Case c, const Schema& schema, Draw& draw) {
   const std::string name = draw.one_of(tensors);
   TensorSpec& spec = c.tensors.at(name);
   if (way == 2) {
-    const Mood mood = draw_mood(draw);
-    spec.values = draw_values(draw, mood, spec.dtype, {}, static_cast<int>(spec.shape.size()));
+    const ValueProfile value_profile = draw_value_profile(draw);
+    spec.values =
+        draw_values(draw, value_profile, spec.dtype, {}, static_cast<int>(spec.shape.size()));
   } else if (!spec.shape.empty() && schema.tensor(name)->role == TensorArgument::Role::data) {
     const std::string_view kind = draw.one_of(layout_kinds());
     spec.values.overrides.clear();
@@ -59,8 +60,8 @@ bool is_fit_to_send(const Case& c, const Subject& subject, const Scope& scope,
   try {
     if (!is_within(c, most_elements) || !meets(c, subject.schema(), scope.where)) return false;
     const Call call = materialise(c, subject.schema(), scope.max_bytes);
-    const Standing standing = rule_on(subject.op, call, scope.chip).standing;
-    return standing == Standing::documented || (may_stray && standing == Standing::undocumented);
+    const Validity validity = rule_on(subject.op, call, scope.chip).validity;
+    return validity == Validity::documented || (may_stray && validity == Validity::undocumented);
   } catch (const InputError&) {
     return false;
   }

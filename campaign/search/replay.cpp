@@ -9,19 +9,19 @@
 namespace opsieve {
 namespace {
 
-// The failure that a finding's file is about, if it is among the leads; else the first.
-Finding finding_of(const CaseInput& input, const std::vector<Lead>& leads, const Judge& judge,
-                   bool is_derived) {
+// The failure that a finding's file is about, if it is among the failures; else the first.
+Finding finding_of(const CaseInput& input, const std::vector<FailingCase>& failures,
+                   const Judge& judge, bool is_derived) {
   const Finding* stored = input.finding && !is_derived ? &*input.finding : nullptr;
-  const auto is_stored = [&](const Lead& lead) {
-    return stored != nullptr && lead.failure.is_at(stored->failure);
+  const auto is_stored = [&](const FailingCase& failing) {
+    return stored != nullptr && failing.failure.is_at(stored->failure);
   };
-  const auto same = std::find_if(leads.begin(), leads.end(), is_stored);
-  Finding seen = Finding::of(same != leads.end() ? *same : leads.front(), judge);
+  const auto same = std::find_if(failures.begin(), failures.end(), is_stored);
+  Finding seen = Finding::of(same != failures.end() ? *same : failures.front(), judge);
   seen.file = input.file;
-  for (const Lead& lead : leads) add_once(seen.symptoms, lead.failure);
+  for (const FailingCase& failing : failures) add_once(seen.symptoms, failing.failure);
   if (stored != nullptr) seen.circumstances = stored->circumstances;
-  if (same != leads.end()) {
+  if (same != failures.end()) {
     seen.conditions = stored->conditions;
     seen.places = stored->places;
     seen.alternatives = stored->alternatives;
@@ -58,11 +58,11 @@ void replay(const std::vector<CaseInput>& inputs, const Judge& judge, Triage& tr
     const Verdict verdict = judge_stored(input, judge);
     if (interrupted && verdict.result == Verdict::Result::exhausted) break;
     count_stored(input, verdict, summary);
-    const Sorting sorting = triage.sort(judge, input.c, verdict);
-    const Finding* finding = sorting.owners.empty() ? nullptr : sorting.owners.front();
-    if (!sorting.leads.empty()) {
+    const SortedFailures sorted = triage.sort(judge, input.c, verdict);
+    const Finding* finding = sorted.owners.empty() ? nullptr : sorted.owners.front();
+    if (!sorted.unexplained.empty()) {
       finding = &summary.findings.emplace_back(
-          finding_of(input, sorting.leads, judge, verdict.culprit.has_value()));
+          finding_of(input, sorted.unexplained, judge, verdict.culprit.has_value()));
     }
     summary.seconds = watch.seconds();
     on_replay(input, verdict, finding);

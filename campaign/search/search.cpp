@@ -57,13 +57,13 @@ class Search {
       for (const int64_t index : progress.unsettled)
         left_over_.push_back({.subject = turns_.size(), .index = index, .is_counted = true});
       Tally& tally = summary.tally(subject->name());
-      std::optional<Reach> reach;
+      std::optional<AimedCases> aimed;
       // The sizes of seeds are what was asked for.
       if (plan.around.empty()) {
-        reach.emplace(*subject, plan.scopes[turns_.size()], plan.seed, plan.shard);
-        tally.size_classes = reach->size_classes();
+        aimed.emplace(*subject, plan.scopes[turns_.size()], plan.seed, plan.shard);
+        tally.size_classes = aimed->size_classes();
       }
-      turns_.push_back({progress, tally, 0, Pace(share), std::move(reach)});
+      turns_.push_back({progress, tally, 0, LargeCaseLimiter(share), std::move(aimed)});
     }
     stopped_ = plan.fail_fast && triage.new_findings() > 0;
     note_deaths();
@@ -88,13 +88,13 @@ class Search {
     Progress& progress;
     Tally& tally;
     double seconds;
-    Pace pace;
-    std::optional<Reach> reach;
+    LargeCaseLimiter limiter;
+    std::optional<AimedCases> aimed;
   };
 
   struct Job {
     const Judge& judge;
-    Examiner examiner;
+    CaseRunner runner;
     // Its own clock, which stands still while it shrinks.
     double searched = 0;
     double on_deaths = 0;
@@ -116,7 +116,7 @@ class Search {
   void work_until_error(const Judge& judge) {
     try {
       Job job{.judge = judge,
-              .examiner = Examiner(judge),
+              .runner = CaseRunner(judge),
               .searched = searched_before_,
               .is_warm = std::vector<bool>(turns_.size())};
       while (std::optional<Ticket> ticket = take(job.searched)) work_on(*ticket, job);
@@ -136,8 +136,9 @@ class Search {
     const Subject& subject = *plan_.subjects[ticket.subject];
     if (const std::vector<Case>* seeds = plan_.around.find(subject.name()))
       return nth_neighbour(*seeds, subject, scope, plan_.seed, ticket.index);
-    return Reach::is_aimed(ticket.index) ? Reach::case_at(subject, scope, plan_.seed, ticket.index)
-                                         : nth_case(subject, scope, plan_.seed, ticket.index);
+    return AimedCases::is_aimed(ticket.index)
+               ? AimedCases::case_at(subject, scope, plan_.seed, ticket.index)
+               : nth_case(subject, scope, plan_.seed, ticket.index);
   }
 
   // The part of the compile time that is not counted as search time.
@@ -162,8 +163,8 @@ class Search {
       ticket.elements = input_elements(shapes);
     }
     const bool is_sent = ticket.c && (ticket.is_counted || is_worth_its_time(ticket, job));
-    const Verdict verdict = is_sent ? job.examiner.examine(*ticket.c, ticket.index)
-                                    : Verdict{Verdict::Result::left_out};
+    const Verdict verdict =
+        is_sent ? job.runner.run(*ticket.c, ticket.index) : Verdict{Verdict::Result::left_out};
     double seconds = watch.seconds();
     // A compiler that fails for every case must not keep the search from ending.
     if (verdict.result != Verdict::Result::exhausted)
@@ -186,27 +187,28 @@ class Search {
   void settle(const Ticket& ticket, const Verdict& verdict, double seconds, Job& job) {
     const std::scoped_lock one_at_a_time(triage_mutex_);
     const Stopwatch sorting_watch;
-    const std::vector<Lead> leads = triage_.sort(job.judge, *ticket.c, verdict).leads;
+    const std::vector<FailingCase> failures =
+        triage_.sort(job.judge, *ticket.c, verdict).unexplained;
     // The wait that shows a new hang is part of examining it.
-    if (!leads.empty() && verdict.find({Check::timeout}) != nullptr) seconds = 0;
+    if (!failures.empty() && verdict.find({Check::timeout}) != nullptr) seconds = 0;
     const double found_after = job.searched + seconds;
     seconds += sorting_watch.seconds();
     if (has_died(verdict)) job.on_deaths += seconds;
     const bool is_due = record(ticket, verdict, seconds, job);
-    const std::vector<Case> history = leads.empty() ? std::vector<Case>() : job.examiner.history();
+    const std::vector<Case> history = failures.empty() ? std::vector<Case>() : job.runner.history();
     const int64_t findings_before = triage_.new_findings();
     bool is_cut_short = false;
-    for (const Lead& lead : leads) {
+    for (const FailingCase& failing : failures) {
       is_cut_short = (interrupted && triage_.new_findings() > 0) || (stopped_ && plan_.fail_fast);
       if (is_cut_short) break;
-      triage_.pursue(job.judge, lead, history, found_after);
+      triage_.pursue(job.judge, failing, history, found_after);
       if (plan_.fail_fast && triage_.new_findings() > 0) stopped_ = true;
     }
-    if (leads.empty() || (!interrupted && !is_cut_short)) {
+    if (failures.empty() || (!interrupted && !is_cut_short)) {
       const std::scoped_lock lock(mutex_);
       std::erase(turns_[ticket.subject].progress.unsettled, ticket.index);
     }
-    if (!leads.empty()) note_deaths();
+    if (!failures.empty()) note_deaths();
     if (is_due || triage_.new_findings() > findings_before) checkpoint();
   }
 
@@ -230,8 +232,8 @@ class Search {
       return false;
     }
     // Aimed cases, and those around seeds, have the sizes that were asked for.
-    return !plan_.around.empty() || Reach::is_aimed(ticket.index) ||
-           turns_[ticket.subject].pace.admits(ticket.size_class, ticket.elements);
+    return !plan_.around.empty() || AimedCases::is_aimed(ticket.index) ||
+           turns_[ticket.subject].limiter.admits(ticket.size_class, ticket.elements);
   }
 
   void note_deaths() {
@@ -252,9 +254,9 @@ class Search {
 
   bool is_out_of_time(double searched) const { return plan_.seconds && searched >= *plan_.seconds; }
 
-  static const Reach::Candidate* next_aimed(Turn& turn) {
-    if (!turn.reach || is_unanswered(turn.tally)) return nullptr;
-    return turn.reach->next(turn.tally, turn.progress.aimed);
+  static const AimedCases::Candidate* next_aimed(Turn& turn) {
+    if (!turn.aimed || is_unanswered(turn.tally)) return nullptr;
+    return turn.aimed->next(turn.tally, turn.progress.aimed);
   }
 
   // What the first half of a timed search has not reached is aimed at in the second, if there is
@@ -263,14 +265,14 @@ class Search {
     if (plan_.cases || !is_out_of_time(2 * searched)) return std::nullopt;
     for (size_t i = 0; i < turns_.size(); ++i) {
       Turn& turn = turns_[i];
-      const Reach::Candidate* aimed = next_aimed(turn);
+      const AimedCases::Candidate* aimed = next_aimed(turn);
       if (aimed == nullptr) continue;
       const bool is_due = is_out_of_time(searched)
                               ? plan_.reaches_every_size
                               : is_ordinary_size(aimed->size_class) &&
-                                    turn.pace.has_time_for(aimed->size_class, aimed->elements);
+                                    turn.limiter.has_time_for(aimed->size_class, aimed->elements);
       if (!is_due) continue;
-      turn.reach->note_tried(*aimed);
+      turn.aimed->note_tried(*aimed);
       ++turn.progress.aimed;
       turn.progress.unjudged.push_back(aimed->number);
       return Ticket{i, aimed->number};
@@ -306,11 +308,12 @@ class Search {
     if (ticket.is_counted) return false;
     turn.tally.add(verdict);
     if (ticket.c) turn.tally.cover(*ticket.c, plan_.subjects[ticket.subject]->schema(), verdict);
-    if (turn.reach && Reach::is_aimed(ticket.index) && verdict.result == Verdict::Result::left_out)
-      turn.reach->note_left_out(ticket.size_class);
+    if (turn.aimed && AimedCases::is_aimed(ticket.index) &&
+        verdict.result == Verdict::Result::left_out)
+      turn.aimed->note_left_out(ticket.size_class);
     turn.seconds += seconds * (is_unanswered(turn.tally) ? kUnansweredDiscount : 1);
     // A case that was not answered says nothing of what its size costs.
-    turn.pace.record(ticket.size_class, verdict.outputs.empty() ? 0 : ticket.elements, seconds);
+    turn.limiter.record(ticket.size_class, verdict.outputs.empty() ? 0 : ticket.elements, seconds);
     job.searched += seconds;
     summary_.seconds = std::max(summary_.seconds, job.searched);
     if (plan_.on_progress && summary_.seconds >= last_progress_ + kProgressSeconds) {

@@ -98,14 +98,14 @@ bool is_free_for(const Finding& finding, const fs::path& file) {
 
 }  // namespace
 
-Finding Finding::of(const Lead& lead, const Judge& judge) {
-  Finding finding{.minimal = lead.c,
-                  .failure = lead.failure,
-                  .symptoms = {lead.failure},
-                  .is_invalid = lead.is_invalid,
-                  .operator_file = judge.subject_of(lead.c).schema().file,
+Finding Finding::of(const FailingCase& failing, const Judge& judge) {
+  Finding finding{.minimal = failing.c,
+                  .failure = failing.failure,
+                  .symptoms = {failing.failure},
+                  .is_invalid = failing.is_invalid,
+                  .operator_file = judge.subject_of(failing.c).schema().file,
                   .device = judge.device().info(),
-                  .target = judge.standard().target,
+                  .target = judge.config().target,
                   .version = OPSIEVE_VERSION,
                   .failing_cases = 1};
   finding.original_elements = finding.input_elements();

@@ -60,7 +60,7 @@ struct Finding {
   bool was_cut_short = false;
 
   // As it was seen: not shrunk, and not explained.
-  static Finding of(const Lead& lead, const Judge& judge);
+  static Finding of(const FailingCase& failing, const Judge& judge);
 
   int64_t input_elements() const;
   // Its case alone makes it fail, every time.
@@ -75,7 +75,7 @@ struct Finding {
   bool has_place_for(const Failure& other) const;
   // Its conditions, then its alternatives.
   std::vector<const Conditions*> causes() const;
-  Lead lead() const { return {minimal, failure, is_invalid}; }
+  FailingCase failing() const { return {minimal, failure, is_invalid}; }
 };
 
 // Says what ran and what it was held to.

@@ -20,11 +20,11 @@ bool is_slight(const Symptom& symptom) { return symptom.damage == kSlightDamage;
 
 class Attribution {
  public:
-  Attribution(const std::deque<Finding>& findings, const Judge& judge, const Lead& lead)
-      : findings_(findings), schema_(judge.subject_of(lead.c).schema()), probe_(judge, lead) {
+  Attribution(const std::deque<Finding>& findings, const Judge& judge, const FailingCase& failing)
+      : findings_(findings), schema_(judge.subject_of(failing.c).schema()), probe_(judge, failing) {
     // What an earlier call left behind would blur every answer.
     const auto keeps_state = [&](const Finding& finding) {
-      return finding.minimal.op == lead.c.op && finding.circumstances.earlier_calls;
+      return finding.minimal.op == failing.c.op && finding.circumstances.earlier_calls;
     };
     if (std::any_of(findings.begin(), findings.end(), keeps_state)) {
       probe_ = probe_.in({std::vector<Case>()});
@@ -40,7 +40,7 @@ class Attribution {
             !has_damage_of(finding, c, failure)) {
           continue;
         }
-        if (finding.is_plain() ? look_without(*conditions, c, failure) != Sight::fails &&
+        if (finding.is_plain() ? probe_without(*conditions, c, failure) != ProbeStatus::fails &&
                                      fails_when_small(finding, *conditions, c)
                                : fails_only_at_times(finding, c)) {
           return &finding;
@@ -51,13 +51,13 @@ class Attribution {
   }
 
   // Passes if undoing each condition that can be undone cures the case, and there is one.
-  Sight look_without(const Conditions& conditions, const Case& c, const Failure& failure) {
+  ProbeStatus probe_without(const Conditions& conditions, const Case& c, const Failure& failure) {
     undone_.push_back(&conditions);
-    Sight result = Sight::tells_nothing;
+    ProbeStatus result = ProbeStatus::inconclusive;
     for (const Condition& condition : conditions) {
-      const Sight sight = look_without(condition, c, failure);
-      if (sight != Sight::tells_nothing) result = sight;
-      if (sight == Sight::fails) break;
+      const ProbeStatus status = probe_without(condition, c, failure);
+      if (status != ProbeStatus::inconclusive) result = status;
+      if (status == ProbeStatus::fails) break;
     }
     undone_.pop_back();
     return result;
@@ -77,23 +77,25 @@ class Attribution {
     // Other values would not show these bugs. What cures them tells them apart.
     if (finding.needs_its_values() || !finding.is_plain()) return true;
     for (uint32_t seed = 0; seed < kTriesWithOrdinaryValues; ++seed) {
-      const Look look = probe_.look(with_ordinary_values(c, data_tensors(c, schema_), seed));
-      if (look.fails() && finding.shows(look.failure)) return finding.has_place_for(look.failure);
-      if (look.fails_grossly()) break;
+      const ProbeResult probed =
+          probe_.run(with_ordinary_values(c, data_tensors(c, schema_), seed));
+      if (probed.fails() && finding.shows(probed.failure))
+        return finding.has_place_for(probed.failure);
+      if (probed.fails_grossly()) break;
     }
     return false;
   }
 
   // A failure that is left may be a second finding's, or the slight one of a second bug.
-  Sight look_without(const Condition& condition, const Case& c, const Failure& failure) {
+  ProbeStatus probe_without(const Condition& condition, const Case& c, const Failure& failure) {
     for (const Case& undone : undoings(c, schema_, condition)) {
-      const Look look = probe_.look(undone);
-      if (look.sight == Sight::tells_nothing) continue;
-      const bool persists = look.fails() && (is_slight(failure) || look.fails_grossly()) &&
-                            owner_of(undone, look.failure) == nullptr;
-      return persists ? Sight::fails : Sight::passes;
+      const ProbeResult probed = probe_.run(undone);
+      if (probed.status == ProbeStatus::inconclusive) continue;
+      const bool persists = probed.fails() && (is_slight(failure) || probed.fails_grossly()) &&
+                            owner_of(undone, probed.failure) == nullptr;
+      return persists ? ProbeStatus::fails : ProbeStatus::passes;
     }
-    return Sight::tells_nothing;
+    return ProbeStatus::inconclusive;
   }
 
   // Undoing "more than one row" cures nearly any bug, so the converse is tested too: the finding's
@@ -110,10 +112,10 @@ class Attribution {
       if (small.dims == c.dims && shapes_of(small, INT64_MAX) == shapes_of(c, INT64_MAX))
         return true;
       for (uint32_t seed = 0; seed < tries; ++seed) {
-        const Look look = probe_.look(
+        const ProbeResult probed = probe_.run(
             seed == 1 ? small : with_ordinary_values(small, data_tensors(c, schema_), seed));
-        if (look.fails_grossly() || (look.fails() && counts_slight)) return true;
-        if (look.sight == Sight::tells_nothing) break;
+        if (probed.fails_grossly() || (probed.fails() && counts_slight)) return true;
+        if (probed.status == ProbeStatus::inconclusive) break;
         has_passed = true;
       }
     }
@@ -147,7 +149,7 @@ class Attribution {
     const bool is_of_first_call = needs.earlier_calls && needs.earlier_calls->empty();
     const Probe again = is_of_first_call ? probe_.in({std::vector{c}}) : probe_;
     for (int tries = 0; tries < (needs.rate ? 12 : 1); ++tries) {
-      if (again.look(c).sight == Sight::passes) return true;
+      if (again.run(c).status == ProbeStatus::passes) return true;
     }
     return false;
   }
@@ -161,14 +163,15 @@ class Attribution {
 
 }  // namespace
 
-const Finding* owner_of(const std::deque<Finding>& findings, const Judge& judge, const Lead& lead) {
-  return Attribution(findings, judge, lead).owner_of(lead.c, lead.failure);
+const Finding* owner_of(const std::deque<Finding>& findings, const Judge& judge,
+                        const FailingCase& failing) {
+  return Attribution(findings, judge, failing).owner_of(failing.c, failing.failure);
 }
 
-bool is_caused_by(const Conditions& conditions, const Judge& judge, const Lead& lead) {
+bool is_caused_by(const Conditions& conditions, const Judge& judge, const FailingCase& failing) {
   const std::deque<Finding> none;
-  return Attribution(none, judge, lead).look_without(conditions, lead.c, lead.failure) ==
-         Sight::passes;
+  return Attribution(none, judge, failing).probe_without(conditions, failing.c, failing.failure) ==
+         ProbeStatus::passes;
 }
 
 bool are_one_bug(const Finding& a, const Finding& b) {

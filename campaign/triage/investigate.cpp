@@ -20,22 +20,22 @@ namespace {
 // While shrinking, a failure that is missed costs little. An explanation must be surer.
 constexpr int64_t kFailuresToShrink = 3;
 constexpr int64_t kFailuresToExplain = 8;
-// Each look at a hang is a wait, so a hang gets this share of the time.
+// Each probe of a hang is a wait, so a hang gets this share of the time.
 constexpr double kShareForAHang = 0.25;
 // An error of this share of the value cannot be taken for a rounding.
 constexpr double kPlainError = 1.0 / 16;
 
 class Investigation {
  public:
-  Investigation(const Judge& judge, const Lead& lead, const std::deque<Finding>& earlier,
+  Investigation(const Judge& judge, const FailingCase& failing, const std::deque<Finding>& earlier,
                 double seconds)
       : judge_(judge),
-        schema_(judge.subject_of(lead.c).schema()),
+        schema_(judge.subject_of(failing.c).schema()),
         earlier_(earlier),
-        seconds_(seconds * (lead.failure.check == Check::timeout ? kShareForAHang : 1)),
-        lead_(lead),
-        probe_(judge, lead),
-        finding_(Finding::of(lead, judge)) {
+        seconds_(seconds * (failing.failure.check == Check::timeout ? kShareForAHang : 1)),
+        failing_(failing),
+        probe_(judge, failing),
+        finding_(Finding::of(failing, judge)) {
     finding_.minimal.note.clear();
   }
 
@@ -57,11 +57,12 @@ class Investigation {
     explain_it();
     std::optional<Case> larger;
     if (finding_.is_plain() && finding_.failure.check != Check::timeout)
-      larger = survey(finding_, probe_, std::bind_front(&Investigation::is_this_bug, this));
+      larger = observe_larger_cases(finding_, probe_,
+                                    std::bind_front(&Investigation::is_this_bug, this));
     drop_idle_axes();
     empty_the_groups();
     settle_circumstances(recurrence->relation);
-    add_remarks(finding_, judge_, {lead_.c, larger.value_or(lead_.c)});
+    add_remarks(finding_, judge_, {failing_.c, larger.value_or(failing_.c)});
     if (larger && !finding_.measurements.empty() && finding_.failure.check != Check::overrun) {
       if (std::optional<Measurement> second = measure(judge_, *larger, finding_.failure, {}))
         finding_.measurements.push_back(std::move(*second));
@@ -74,31 +75,31 @@ class Investigation {
     return finding_.failure.depends_on_values() && !finding_.circumstances.rate;
   }
 
-  bool is_earlier(const Case& c, const Look& look) const {
+  bool is_earlier(const Case& c, const ProbeResult& probed) const {
     return finding_.is_plain() &&
-           owner_of(earlier_, judge_, {c, look.failure, finding_.is_invalid}) != nullptr;
+           owner_of(earlier_, judge_, {c, probed.failure, finding_.is_invalid}) != nullptr;
   }
 
   // A slight error may be another bug's.
-  bool is_this_bug(const Case& c, const Look& look) const {
-    return (counts_slight_ ? look.fails() : look.fails_grossly()) && !is_earlier(c, look);
+  bool is_this_bug(const Case& c, const ProbeResult& probed) const {
+    return (counts_slight_ ? probed.fails() : probed.fails_grossly()) && !is_earlier(c, probed);
   }
 
   // A gross error must not shrink into one that reads as a rounding.
-  bool may_be_minimal(const Case& c, const Look& look) const {
+  bool may_be_minimal(const Case& c, const ProbeResult& probed) const {
     const bool is_plain_enough =
-        lead_.failure.damage == kSlightDamage ||
-        (look.fails_grossly() &&
-         look.failure.relative_error >= std::min(lead_.failure.relative_error, kPlainError) / 2);
-    return is_plain_enough && is_this_bug(c, look);
+        failing_.failure.damage == kSlightDamage ||
+        (probed.fails_grossly() && probed.failure.relative_error >=
+                                       std::min(failing_.failure.relative_error, kPlainError) / 2);
+    return is_plain_enough && is_this_bug(c, probed);
   }
 
-  Witness witness() const {
+  FailurePredicate shows_bug() const {
     return [this](const Case& c) {
-      const Look look = probe_.look(c);
-      if (!look.fails()) return look.sight;
-      if (!counts_slight_ && !look.fails_grossly()) return Sight::passes;
-      return is_earlier(c, look) ? Sight::masked : Sight::fails;
+      const ProbeResult probed = probe_.run(c);
+      if (!probed.fails()) return probed.status;
+      if (!counts_slight_ && !probed.fails_grossly()) return ProbeStatus::passes;
+      return is_earlier(c, probed) ? ProbeStatus::masked : ProbeStatus::fails;
     };
   }
 
@@ -107,10 +108,10 @@ class Investigation {
     const Case original = finding_.minimal;
     counts_slight_ = finding_.failure.damage == kSlightDamage;
     probe_.expected_failures = kFailuresToShrink;
-    const auto fails = [&](const Case& c) { return may_be_minimal(c, probe_.look(c)); };
+    const auto fails = [&](const Case& c) { return may_be_minimal(c, probe_.run(c)); };
     finding_.minimal = shrink(original, schema_, fails, values_matter(), budget);
     const Probe fresh = probe_.in({std::vector<Case>()});
-    if (finding_.is_plain() && !interrupted && !fresh.look(finding_.minimal).fails()) {
+    if (finding_.is_plain() && !interrupted && !fresh.run(finding_.minimal).fails()) {
       // It went astray after what the earlier tries left in the device.
       probe_ = fresh;
       finding_.minimal = shrink(original, schema_, fails, values_matter(), budget);
@@ -127,7 +128,7 @@ class Investigation {
     for (Case& call : *finding_.circumstances.earlier_calls) {
       const auto still_causes_it = [&](const Case& candidate) {
         call = candidate;
-        return probe_.in(finding_.circumstances).look(finding_.minimal).fails();
+        return probe_.in(finding_.circumstances).run(finding_.minimal).fails();
       };
       Case smallest =
           shrink(call, judge_.subject_of(call).schema(), still_causes_it, false, budget);
@@ -149,10 +150,10 @@ class Investigation {
     for (uint32_t seed = 0; seed < most && gross < slight + 4 && !budget.is_spent(); ++seed) {
       const Case c =
           with_ordinary_values(finding_.minimal, data_tensors(finding_.minimal, schema_), seed);
-      const Look look = probe_.look(c);
-      if (!look.fails() || (!contains(forms, look.failure) && is_earlier(c, look))) continue;
-      ++(look.fails_grossly() ? gross : slight);
-      add_once(forms, look.failure);
+      const ProbeResult probed = probe_.run(c);
+      if (!probed.fails() || (!contains(forms, probed.failure) && is_earlier(c, probed))) continue;
+      ++(probed.fails_grossly() ? gross : slight);
+      add_once(forms, probed.failure);
       if (gross > 0 && slight >= gross + 4) break;
     }
     if (gross == 0) return;
@@ -170,9 +171,9 @@ class Investigation {
       for (const Condition& condition : earlier.conditions) {
         if (!meets(c, schema_, earlier.conditions)) break;
         for (Case& undone : undoings(c, schema_, condition)) {
-          const Look look = probe_.look(undone);
-          if (is_this_bug(undone, look)) c = std::move(undone);
-          if (look.sight != Sight::tells_nothing) break;
+          const ProbeResult probed = probe_.run(undone);
+          if (is_this_bug(undone, probed)) c = std::move(undone);
+          if (probed.status != ProbeStatus::inconclusive) break;
         }
       }
     }
@@ -185,7 +186,7 @@ class Investigation {
     if (!values_matter()) return cases;
     Case& as_found = cases.emplace_back(c);
     for (const std::string& name : data_tensors(c, schema_)) {
-      const TensorSpec* first = lead_.c.tensors.find(name);
+      const TensorSpec* first = failing_.c.tensors.find(name);
       if (first == nullptr || is_literal(*first)) continue;
       as_found.tensors.at(name).values = first->values;
       as_found.tensors.at(name).values.overrides.clear();
@@ -206,10 +207,10 @@ class Investigation {
       if (!is_within(undone, std::max(kAlwaysAffordable, 4 * finding_.input_elements()))) continue;
       for (const Case& c : with_all_values(undone)) {
         if (!is_within(c, INT64_MAX) || meets(c, schema_, {condition})) continue;
-        const Look look = probe_.look(c);
-        if (is_this_bug(c, look) && finding_.shows(look.failure) && meets(c, schema_, others))
+        const ProbeResult probed = probe_.run(c);
+        if (is_this_bug(c, probed) && finding_.shows(probed.failure) && meets(c, schema_, others))
           return false;
-        if (look.sight == Sight::tells_nothing) break;
+        if (probed.status == ProbeStatus::inconclusive) break;
       }
       ++passes;
     }
@@ -225,14 +226,14 @@ class Investigation {
     learn_severity(budget);
 
     Explanation explanation =
-        explain(clear_of_earlier(finding_.minimal), schema_, witness(), values_matter(), budget);
+        explain(clear_of_earlier(finding_.minimal), schema_, shows_bug(), values_matter(), budget);
     if (!meets(finding_.minimal, schema_, explanation.conditions)) {
       const auto fails = [&](const Case& c) {
-        return meets(c, schema_, explanation.conditions) && may_be_minimal(c, probe_.look(c));
+        return meets(c, schema_, explanation.conditions) && may_be_minimal(c, probe_.run(c));
       };
       finding_.minimal = shrink(explanation.minimal, schema_, fails, values_matter(), budget);
     } else if (is_within(explanation.minimal, finding_.input_elements()) &&
-               may_be_minimal(explanation.minimal, probe_.look(explanation.minimal))) {
+               may_be_minimal(explanation.minimal, probe_.run(explanation.minimal))) {
       finding_.minimal = std::move(explanation.minimal);
     }
     finding_.conditions = std::move(explanation.conditions);
@@ -257,9 +258,9 @@ class Investigation {
   // longest.
   void note_failure() {
     if (finding_.failure.check == Check::timeout) return;
-    const Look look = probe_.look(finding_.minimal);
-    if (look.fails()) finding_.failure = look.failure;
-    standing_ = look.verdict.ruling.standing;
+    const ProbeResult probed = probe_.run(finding_.minimal);
+    if (probed.fails()) finding_.failure = probed.failure;
+    validity_ = probed.verdict.ruling.validity;
   }
 
   void drop_idle_axes() {
@@ -283,10 +284,11 @@ class Investigation {
 
   void take_if_it_fails(Case lower) {
     if (!is_within(lower, INT64_MAX) || !meets(lower, schema_, finding_.conditions)) return;
-    const Look look = probe_.look(lower);
-    if (!may_be_minimal(lower, look) || look.verdict.ruling.standing > standing_) return;
+    const ProbeResult probed = probe_.run(lower);
+    if (!may_be_minimal(lower, probed) || probed.verdict.ruling.validity > validity_) return;
     finding_.minimal = std::move(lower);
-    if (finding_.failure.check != Check::timeout) finding_.failure.evidence = look.failure.evidence;
+    if (finding_.failure.check != Check::timeout)
+      finding_.failure.evidence = probed.failure.evidence;
   }
 
   void settle_circumstances(const std::string& relation) {
@@ -301,20 +303,21 @@ class Investigation {
   const Schema& schema_;
   const std::deque<Finding>& earlier_;
   double seconds_;
-  const Lead& lead_;
+  const FailingCase& failing_;
   Probe probe_;
   Finding finding_;
   // Of the minimal case. An axis is kept if removing it would leave the documented shapes.
-  Standing standing_ = Standing::documented;
+  Validity validity_ = Validity::documented;
   // Whether a slight error counts as this bug.
   bool counts_slight_ = false;
 };
 
 }  // namespace
 
-Finding investigate(const Judge& judge, const Lead& lead, const std::vector<Case>& history,
-                    const std::deque<Finding>& earlier, double seconds) {
-  return Investigation(judge, lead, earlier, seconds).run(history);
+Finding investigate(const Judge& judge, const FailingCase& failing,
+                    const std::vector<Case>& history, const std::deque<Finding>& earlier,
+                    double seconds) {
+  return Investigation(judge, failing, earlier, seconds).run(history);
 }
 
 }  // namespace opsieve

@@ -56,24 +56,25 @@ Verdict judge_in(const Circumstances& circumstances, const Judge& judge, const C
   return verdict;
 }
 
-std::vector<Lead> leads_of(const Case& c, const Verdict& verdict, const Schema& schema) {
-  std::vector<Lead> leads;
-  leads.reserve(verdict.failures.size());
+std::vector<FailingCase> failing_cases_of(const Case& c, const Verdict& verdict,
+                                          const Schema& schema) {
+  std::vector<FailingCase> cases;
+  cases.reserve(verdict.failures.size());
   for (const Failure& failure : verdict.failures) {
-    const bool is_invalid = verdict.ruling.standing == Standing::meaningless;
+    const bool is_invalid = verdict.ruling.validity == Validity::meaningless;
     const Case& seen = verdict.culprit ? *verdict.culprit : c;
     const bool is_misnamed = !is_invalid && !schema.is_declared && has_broken_extent(seen);
-    leads.push_back(
+    cases.push_back(
         {verdict.culprit || is_misnamed ? with_named_dims(with_plain_extents(seen), schema) : c,
          failure, is_invalid});
   }
-  return leads;
+  return cases;
 }
 
 // A valid case must not turn into an invalid one, which a device may crash on for other reasons.
-Probe::Probe(const Judge& judge, const Lead& lead)
-    : judge_(lead.is_invalid ? judge : judge.skipping(Check::accepted_invalid)),
-      symptom_(lead.failure) {}
+Probe::Probe(const Judge& judge, const FailingCase& failing)
+    : judge_(failing.is_invalid ? judge : judge.skipping(Check::accepted_invalid)),
+      symptom_(failing.failure) {}
 
 Probe Probe::in(Circumstances fixed) const {
   Probe other = *this;
@@ -81,24 +82,24 @@ Probe Probe::in(Circumstances fixed) const {
   return other;
 }
 
-Look Probe::look(const Case& c) const {
-  Look look;
+ProbeResult Probe::run(const Case& c) const {
+  ProbeResult probed;
   try {
-    look.verdict = judge_in(circumstances(c), judge_, c,
-                            Extras::to_see(judge_.subject_of(c), symptom_), expected_failures);
+    probed.verdict = judge_in(circumstances(c), judge_, c,
+                              Extras::to_see(judge_.subject_of(c), symptom_), expected_failures);
   } catch (const InputError&) {
-    return look;
+    return probed;
   }
-  if (look.verdict.culprit) return look;
-  const Failure* failure = look.verdict.find(symptom_);
+  if (probed.verdict.culprit) return probed;
+  const Failure* failure = probed.verdict.find(symptom_);
   if (failure == nullptr) {
-    if (is_cured(look.verdict)) look.sight = Sight::passes;
+    if (is_cured(probed.verdict)) probed.status = ProbeStatus::passes;
   } else if (failure->damage == symptom_.damage ||
              (failure->has_many_forms() && symptom_.has_many_forms())) {
-    look.sight = Sight::fails;
-    look.failure = *failure;
+    probed.status = ProbeStatus::fails;
+    probed.failure = *failure;
   }
-  return look;
+  return probed;
 }
 
 // Whether the check was made, and held.
@@ -107,7 +108,7 @@ bool Probe::is_cured(const Verdict& verdict) const {
   switch (symptom_.check) {
     case Check::accepted_invalid: return verdict.result == Result::rejected;
     case Check::refused_valid:
-      return has_answered && verdict.ruling.standing == Standing::documented;
+      return has_answered && verdict.ruling.validity == Validity::documented;
     case Check::crash:
     case Check::timeout: return has_answered || verdict.result == Result::rejected;
     case Check::invariant: return contains(verdict.invariants, symptom_.part);

@@ -10,10 +10,10 @@
 namespace opsieve {
 
 // What one case says about one symptom.
-enum class Sight : uint8_t {
+enum class ProbeStatus : uint8_t {
   fails,
   passes,
-  tells_nothing,
+  inconclusive,
   masked,  // it fails, but for the sake of another bug
 };
 
@@ -47,7 +47,7 @@ Verdict judge_in(const Circumstances& circumstances, const Judge& judge, const C
                  Extras extras, int64_t expected_failures = kFailuresToBeSure);
 
 // One failure of one case, which may be a new bug's.
-struct Lead {
+struct FailingCase {
   Case c;
   Failure failure;
   // The case has no meaning.
@@ -55,22 +55,23 @@ struct Lead {
 };
 
 // One for each failure in the verdict on a case.
-std::vector<Lead> leads_of(const Case& c, const Verdict& verdict, const Schema& schema);
+std::vector<FailingCase> failing_cases_of(const Case& c, const Verdict& verdict,
+                                          const Schema& schema);
 
-struct Look {
-  Sight sight = Sight::tells_nothing;
+struct ProbeResult {
+  ProbeStatus status = ProbeStatus::inconclusive;
   // If it fails.
   Failure failure;
   Verdict verdict;
 
-  bool fails() const { return sight == Sight::fails; }
+  bool fails() const { return status == ProbeStatus::fails; }
   bool fails_grossly() const { return fails() && failure.damage != kSlightDamage; }
 };
 
-// Asks of other cases whether they fail as a lead does: the same check, on the same part.
+// Asks of other cases whether they fail as one failing case does: the same check, on the same part.
 class Probe {
  public:
-  Probe(const Judge& judge, const Lead& lead);
+  Probe(const Judge& judge, const FailingCase& failing);
 
   // The circumstances of each case. They may follow from it, as "the same with other values" does.
   std::function<Circumstances(const Case&)> circumstances = [](const Case&) {
@@ -79,7 +80,7 @@ class Probe {
   int64_t expected_failures = kFailuresToBeSure;
 
   // A case that cannot be built tells nothing.
-  Look look(const Case& c) const;
+  ProbeResult run(const Case& c) const;
   // The same probe, with the same circumstances for every case.
   Probe in(Circumstances fixed) const;
 

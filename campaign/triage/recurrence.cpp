@@ -12,13 +12,13 @@ namespace {
 constexpr int64_t kFailuresForARate = 12;
 constexpr int64_t kMostCallsForARate = 20000;
 // A failure is taken as certain if it comes this often in a row, or as often as there is time for.
-constexpr int64_t kLooksToBeCertain = 12;
+constexpr int64_t kProbesToBeCertain = 12;
 constexpr double kSecondsToBeCertain = 1;
 
 // More than once, or a failure by chance would pass for one that these calls cause.
 bool fails_each_time(const Probe& probe, const Case& c) {
   for (int tries = 0; tries < 4; ++tries) {
-    if (!probe.look(c).fails()) return false;
+    if (!probe.run(c).fails()) return false;
   }
   return true;
 }
@@ -40,7 +40,7 @@ std::optional<Recurrence> after_a_relative(const Probe& probe, const Case& c,
 std::optional<Recurrence> after_history(const Probe& probe, const Case& c, std::vector<Case> calls,
                                         const Budget& budget) {
   const auto suffices = [&](const std::vector<Case>& fewer) {
-    return !budget.is_spent() && probe.in({fewer}).look(c).fails();
+    return !budget.is_spent() && probe.in({fewer}).run(c).fails();
   };
   if (calls.empty() || !suffices(calls)) return std::nullopt;
   // Takes out halves, then quarters and so on, the oldest first.
@@ -67,7 +67,7 @@ std::optional<Rate> measure_rate(const Probe& probe, const Case& c, const Budget
   Rate rate{0, 0};
   while (rate.failures < kFailuresForARate && rate.calls < kMostCallsForARate &&
          !budget.is_spent()) {
-    rate.failures += once.look(c).fails() ? 1 : 0;
+    rate.failures += once.run(c).fails() ? 1 : 0;
     ++rate.calls;
   }
   return rate.failures > 0 ? std::optional(rate) : std::nullopt;
@@ -76,11 +76,11 @@ std::optional<Rate> measure_rate(const Probe& probe, const Case& c, const Budget
 std::optional<Recurrence> find_recurrence(const Probe& probe, const Case& c,
                                           const std::vector<Case>& history, const Budget& budget) {
   const Probe fresh = probe.in({std::vector<Case>()});
-  const bool fails_fresh = fresh.look(c).fails();
+  const bool fails_fresh = fresh.run(c).fails();
   Rate warm{0, 0};
   for (const Budget brief(kSecondsToBeCertain);
-       warm.calls < kLooksToBeCertain && (warm.calls == 0 || !brief.is_spent()); ++warm.calls) {
-    warm.failures += probe.look(c).fails() ? 1 : 0;
+       warm.calls < kProbesToBeCertain && (warm.calls == 0 || !brief.is_spent()); ++warm.calls) {
+    warm.failures += probe.run(c).fails() ? 1 : 0;
   }
   if (fails_fresh && warm.failures == warm.calls) return {{probe}};
   if (fails_fresh && warm.failures == 0 && fails_each_time(fresh, c)) return {{fresh}};

@@ -14,22 +14,22 @@ namespace {
 constexpr int64_t kMostFindingsPerOperator = 20;
 // So are they after this many times one finding's budget has gone on repeats and lookalikes.
 constexpr double kBudgetsForRepeats = 3;
-constexpr int kMostBugsOfALead = 3;
+constexpr int kMostBugsOfOneCase = 3;
 
 }  // namespace
 
 std::vector<Finding> Triage::accept(std::vector<Finding> known, const Judge& judge) {
   std::vector<Finding> fixed;
   for (Finding& finding : known) {
-    if (judge.standard().skips(finding.failure.check)) continue;
+    if (judge.config().skips(finding.failure.check)) continue;
     finding.is_known = true;
     // Its case is sent as it is, whether it has a meaning or not.
     const Probe probe(judge, {finding.minimal, finding.failure, true});
-    const Look look = probe.in(finding.circumstances).look(finding.minimal);
-    finding.is_invalid = look.verdict.ruling.standing == Standing::meaningless;
-    if (look.fails() || !finding.recurs) {
+    const ProbeResult probed = probe.in(finding.circumstances).run(finding.minimal);
+    finding.is_invalid = probed.verdict.ruling.validity == Validity::meaningless;
+    if (probed.fails() || !finding.recurs) {
       findings_.push_back(std::move(finding));
-    } else if (look.sight == Sight::passes) {
+    } else if (probed.status == ProbeStatus::passes) {
       fixed.push_back(std::move(finding));
     }
   }
@@ -67,34 +67,34 @@ std::vector<Finding> Triage::all_findings() const {
   return all;
 }
 
-Finding* Triage::join(const Judge& judge, const Lead& lead) {
-  const Finding* owner = owner_of(findings_, judge, lead);
+Finding* Triage::join(const Judge& judge, const FailingCase& failing) {
+  const Finding* owner = owner_of(findings_, judge, failing);
   for (Finding& finding : findings_) {
     if (&finding == owner) return &finding;
   }
   return nullptr;
 }
 
-Sorting Triage::sort(const Judge& judge, const Case& c, const Verdict& verdict) {
-  Sorting sorting;
-  for (Lead& lead : leads_of(c, verdict, judge.subject_of(c).schema())) {
-    if (Finding* owner = join(judge, lead)) {
-      if (!contains(sorting.owners, owner)) ++owner->failing_cases;
-      add_once(sorting.owners, owner);
+SortedFailures Triage::sort(const Judge& judge, const Case& c, const Verdict& verdict) {
+  SortedFailures sorted;
+  for (FailingCase& failing : failing_cases_of(c, verdict, judge.subject_of(c).schema())) {
+    if (Finding* owner = join(judge, failing)) {
+      if (!contains(sorted.owners, owner)) ++owner->failing_cases;
+      add_once(sorted.owners, owner);
     } else {
-      sorting.leads.push_back(std::move(lead));
+      sorted.unexplained.push_back(std::move(failing));
     }
   }
-  return sorting;
+  return sorted;
 }
 
-bool Triage::has_room_for(const Lead& lead) const {
+bool Triage::has_room_for(const FailingCase& failing) const {
   int64_t count = 0;
   for (const Finding& finding : findings_) {
-    if (finding.is_known || finding.minimal.op != lead.c.op) continue;
+    if (finding.is_known || finding.minimal.op != failing.c.op) continue;
     ++count;
-    // Each look at a hang is a wait, so a half-explained one cannot be told from another.
-    if (lead.failure.check == Check::timeout && finding.failure.check == Check::timeout &&
+    // Each probe of a hang is a wait, so a half-explained one cannot be told from another.
+    if (failing.failure.check == Check::timeout && finding.failure.check == Check::timeout &&
         finding.was_cut_short) {
       return false;
     }
@@ -137,18 +137,18 @@ Finding& Triage::file(Finding found) {
   return *place;
 }
 
-const Finding* Triage::pursue(const Judge& judge, const Lead& lead,
+const Finding* Triage::pursue(const Judge& judge, const FailingCase& failing,
                               const std::vector<Case>& history, std::optional<double> found_after) {
   const Finding* best = nullptr;
-  for (int bugs = 0; bugs < kMostBugsOfALead; ++bugs) {
+  for (int bugs = 0; bugs < kMostBugsOfOneCase; ++bugs) {
     // It may belong to a finding that was made since it was sorted.
-    if (const Finding* owner = join(judge, lead)) return best != nullptr ? best : owner;
-    if (!has_room_for(lead)) {
+    if (const Finding* owner = join(judge, failing)) return best != nullptr ? best : owner;
+    if (!has_room_for(failing)) {
       not_pursued_ += best == nullptr ? 1 : 0;
       break;
     }
     const Stopwatch watch;
-    Finding found = investigate(judge, lead, history, findings_, options_.seconds_per_finding);
+    Finding found = investigate(judge, failing, history, findings_, options_.seconds_per_finding);
     found.found_after_seconds = found_after;
     found.was_interrupted = interrupted;
     const size_t before = findings_.size();
@@ -168,11 +168,11 @@ const Finding* Triage::pursue(const Judge& judge, const Lead& lead,
 const Finding* Triage::resolve(const Judge& judge, const Case& c, const Verdict& verdict,
                                const std::vector<Case>& history,
                                std::optional<double> found_after) {
-  Sorting sorting = sort(judge, c, verdict);
-  for (const Lead& lead : sorting.leads)
-    sorting.owners.push_back(pursue(judge, lead, history, found_after));
+  SortedFailures sorted = sort(judge, c, verdict);
+  for (const FailingCase& failing : sorted.unexplained)
+    sorted.owners.push_back(pursue(judge, failing, history, found_after));
   const Finding* best = nullptr;
-  for (const Finding* owner : sorting.owners) {
+  for (const Finding* owner : sorted.owners) {
     if (owner != nullptr && (best == nullptr || (best->is_known && !owner->is_known))) best = owner;
   }
   return best;

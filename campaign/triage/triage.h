@@ -23,11 +23,11 @@ struct TriageOptions {
 };
 
 // What became of the failures of one case.
-struct Sorting {
+struct SortedFailures {
   // The findings that they belong to.
   std::vector<const Finding*> owners;
   // Those that belong to none.
-  std::vector<Lead> leads;
+  std::vector<FailingCase> unexplained;
 };
 
 // Turns failures into findings, one for each bug, and keeps them. One thread uses it at a time.
@@ -41,12 +41,12 @@ class Triage {
   void resume(const std::vector<Finding>& earlier, int64_t failures_not_pursued);
 
   // Counts each failure under the finding that it belongs to, if there is one.
-  Sorting sort(const Judge& judge, const Case& c, const Verdict& verdict);
-  // Shrinks and explains a lead, and saves it unless it turns out to be an earlier finding's. If
-  // that finding does not account for the lead, the lead has a second bug, which is pursued too.
+  SortedFailures sort(const Judge& judge, const Case& c, const Verdict& verdict);
+  // Shrinks and explains a failure, and saves it unless it turns out to be an earlier finding's. If
+  // that finding does not account for the failure, the case has a second bug, which is pursued too.
   // `history` holds the cases before it. Returns its finding, or null past the limits of a run.
-  const Finding* pursue(const Judge& judge, const Lead& lead, const std::vector<Case>& history,
-                        std::optional<double> found_after);
+  const Finding* pursue(const Judge& judge, const FailingCase& failing,
+                        const std::vector<Case>& history, std::optional<double> found_after);
   // Both. Returns a finding that is not an accepted one, if the case has any.
   const Finding* resolve(const Judge& judge, const Case& c, const Verdict& verdict,
                          const std::vector<Case>& history = {},
@@ -59,8 +59,8 @@ class Triage {
   int64_t failures_not_pursued() const { return not_pursued_; }
 
  private:
-  Finding* join(const Judge& judge, const Lead& lead);
-  bool has_room_for(const Lead& lead) const;
+  Finding* join(const Judge& judge, const FailingCase& failing);
+  bool has_room_for(const FailingCase& failing) const;
   // Returns the finding that it is, or is part of.
   Finding& file(Finding found);
   void keep(Finding& finding) const;

@@ -16,7 +16,7 @@ struct TooManyBlocks {};
 
 }  // namespace
 
-bool Forecast::suits(const Operator& op, const Call& call) {
+bool CachedIntervals::suits(const Operator& op, const Call& call) {
   int64_t elements = 0;
   for (const auto& [name, output] : call.outputs) elements += element_count(output.shape);
   const bool stays_readable =
@@ -25,14 +25,14 @@ bool Forecast::suits(const Operator& op, const Call& call) {
          (op.schema.is_declared || call.input_elements() >= kFewestInputElements);
 }
 
-std::optional<Forecast> Forecast::of(const Operator& op, const Call& call, Chip chip,
-                                     const Profile& profile) {
-  Forecast forecast;
+std::optional<CachedIntervals> CachedIntervals::of(const Operator& op, const Call& call, Chip chip,
+                                                   const Profile& profile) {
+  CachedIntervals cached;
   for (const auto& [name, output] : call.outputs)
-    forecast.outputs_.set(name, Tensor::empty(output.dtype, output.shape));
+    cached.outputs_.set(name, Tensor::empty(output.dtype, output.shape));
   try {
-    op.formula(call, chip, Arithmetic(profile), forecast);
-    return forecast;
+    op.formula(call, chip, Arithmetic(profile), cached);
+    return cached;
   } catch (const TooManyBlocks&) {
     return std::nullopt;
   } catch (const Error&) {
@@ -40,7 +40,7 @@ std::optional<Forecast> Forecast::of(const Operator& op, const Call& call, Chip 
   }
 }
 
-void Forecast::expect(const Tensor& view, Span span, const Bounded& expected) {
+void CachedIntervals::expect(const Tensor& view, Span span, const Bounded& expected) {
   if (blocks_.size() == kMostBlocks) throw TooManyBlocks();
   const auto owner = std::find_if(outputs_.begin(), outputs_.end(), [&](const auto& output) {
     return output.second.storage == view.storage;
@@ -48,7 +48,7 @@ void Forecast::expect(const Tensor& view, Span span, const Bounded& expected) {
   blocks_.push_back({owner->first, view, span, expected.copy()});
 }
 
-void Forecast::give_to(Results& results) const {
+void CachedIntervals::give_to(Results& results) const {
   Tensor view;
   for (const Block& block : blocks_) {
     view = block.view;

@@ -9,13 +9,13 @@
 namespace opsieve {
 
 // A formula's intervals, worked out while the device is busy and kept until it has answered.
-class Forecast final : public Results {
+class CachedIntervals final : public Results {
  public:
   // Whether it pays for this call, and takes no more than a few megabytes.
   static bool suits(const Operator& op, const Call& call);
   // Empty if it came to too many blocks, or the formula failed. Running it again will say why.
-  static std::optional<Forecast> of(const Operator& op, const Call& call, Chip chip,
-                                    const Profile& profile);
+  static std::optional<CachedIntervals> of(const Operator& op, const Call& call, Chip chip,
+                                           const Profile& profile);
 
   // As the formula would have.
   void give_to(Results& results) const;

@@ -69,7 +69,7 @@ Case capture(const Call& call, const Case& base, const Call& base_call) {
 
 }  // namespace
 
-bool Standard::skips(Check check) const { return contains(skipped, check); }
+bool CheckConfig::skips(Check check) const { return contains(skipped, check); }
 
 Extras Extras::all(const Subject& subject) {
   Extras extras{.repeats = 1, .guard = Guard::both};
@@ -95,18 +95,18 @@ const Failure* Verdict::find(const Symptom& symptom) const {
 }
 
 Judge Judge::skipping(Check check) const {
-  Standard fewer = standard_;
+  CheckConfig fewer = config_;
   fewer.skipped.push_back(check);
   return held_to(std::move(fewer));
 }
 
 void Judge::fail(Verdict& verdict, Failure failure) const {
-  if (!standard_.skips(failure.check)) verdict.failures.push_back(std::move(failure));
+  if (!config_.skips(failure.check)) verdict.failures.push_back(std::move(failure));
   verdict.result = verdict.failures.empty() ? Result::left_out : Result::failed;
 }
 
 const Condition* Judge::broken_condition(const Case& c) const {
-  const Conditions* where = standard_.where.find(c.op);
+  const Conditions* where = config_.where.find(c.op);
   if (where == nullptr || where->empty()) return nullptr;
   const CallFeatures features(subject_of(c), c);
   for (const Condition& condition : *where) {
@@ -118,7 +118,7 @@ const Condition* Judge::broken_condition(const Case& c) const {
 std::optional<Call> Judge::within_conditions(Call derived, const Case& base,
                                              const Call& base_call) const {
   const Operator& op = subject_of(base).op;
-  const Conditions* where = standard_.where.find(base.op);
+  const Conditions* where = config_.where.find(base.op);
   if (where == nullptr || where->empty()) {
     derived.outputs = op.outputs(derived);
     return derived;
@@ -128,60 +128,63 @@ std::optional<Call> Judge::within_conditions(Call derived, const Case& base,
   return make_call(op, c, INT64_MAX);
 }
 
-Outcome Judge::run_forecasting(const Operator& op, const Call& call, Hearing& hearing) const {
-  if (!cores_.has_spare || standard_.skips(Check::value) || !Forecast::suits(op, call))
+Outcome Judge::run_and_cache_intervals(const Operator& op, const Call& call,
+                                       CallResult& called) const {
+  if (!cores_.has_spare || config_.skips(Check::value) || !CachedIntervals::suits(op, call))
     return device_->run(call);
   return device_->run_during(call, [&] {
-    const Profile profile = profile_for(op, call, standard_.target.profile);
-    if (std::optional<Forecast> forecast = Forecast::of(op, call, standard_.target.chip, profile))
-      hearing.forecast = std::make_shared<Forecast>(std::move(*forecast));
+    const Profile profile = profile_for(op, call, config_.target.profile);
+    if (std::optional<CachedIntervals> cached =
+            CachedIntervals::of(op, call, config_.target.chip, profile))
+      called.cached = std::make_shared<CachedIntervals>(std::move(*cached));
   });
 }
 
-Judge::Hearing Judge::hear(const Operator& op, const Call& call, bool will_compare) const {
-  Hearing hearing{{.ruling = rule_on(op, call, standard_.target.chip)}};
-  Verdict& verdict = hearing.verdict;
+Judge::CallResult Judge::make_checked_call(const Operator& op, const Call& call,
+                                           bool will_compare) const {
+  CallResult called{{.ruling = rule_on(op, call, config_.target.chip)}};
+  Verdict& verdict = called.verdict;
   const Ruling& ruling = verdict.ruling;
   if (ruling.is_out_of_scope) {
     verdict.result = Result::left_out;
     verdict.message = fmt::format("the operator file does not declare it: {}", ruling.reason);
-    return hearing;
+    return called;
   }
-  const bool is_invalid = ruling.standing == Standing::meaningless;
-  if (is_invalid && (standard_.skips(Check::accepted_invalid) ||
-                     (ruling.unchecked && !standard_.tries_unchecked))) {
+  const bool is_invalid = ruling.validity == Validity::meaningless;
+  if (is_invalid &&
+      (config_.skips(Check::accepted_invalid) || (ruling.unchecked && !config_.tries_unchecked))) {
     verdict.result = Result::left_out;
-    return hearing;
+    return called;
   }
   Outcome outcome =
-      will_compare && !is_invalid ? run_forecasting(op, call, hearing) : device_->run(call);
+      will_compare && !is_invalid ? run_and_cache_intervals(op, call, called) : device_->run(call);
   verdict.message = outcome.message;
   verdict.is_inexpressible = outcome.is_inexpressible;
   switch (outcome.status) {
-    case Status::unsupported: verdict.result = Result::unsupported; return hearing;
-    case Status::exhausted: verdict.result = Result::exhausted; return hearing;
+    case Status::unsupported: verdict.result = Result::unsupported; return called;
+    case Status::exhausted: verdict.result = Result::exhausted; return called;
     case Status::crashed:
       fail(verdict, {{Check::crash, "", gist(outcome.message)}, outcome.message});
-      return hearing;
-    case Status::timed_out: fail(verdict, {{Check::timeout}, outcome.message}); return hearing;
+      return called;
+    case Status::timed_out: fail(verdict, {{Check::timeout}, outcome.message}); return called;
     case Status::refused:
       verdict.result = is_invalid ? Result::rejected : Result::declined;
-      if (ruling.standing == Standing::documented) {
+      if (ruling.validity == Validity::documented) {
         fail(verdict,
              {{Check::refused_valid, "", gist(outcome.message)}, "refused: " + outcome.message});
       }
-      return hearing;
+      return called;
     case Status::answered: break;
   }
   if (is_invalid) {
     fail(verdict, {{Check::accepted_invalid, std::string(ruling.reason)},
                    fmt::format("answered, although {}", ruling.reason)});
-    return hearing;
+    return called;
   }
   for (const MemoryFault& fault : outcome.memory_faults) {
     const Check check =
         fault.kind == MemoryFault::Kind::overrun ? Check::overrun : Check::input_changed;
-    if (!standard_.skips(check))
+    if (!config_.skips(check))
       fail(verdict, {{check, fault.tensor}, fault.tensor + ": " + fault.detail});
   }
   for (const auto& [name, spec] : call.outputs) {
@@ -192,53 +195,53 @@ Judge::Hearing Judge::hear(const Operator& op, const Call& call, bool will_compa
       fail(verdict, *failure);
       return {verdict};
     }
-    hearing.answer.outputs.set(name, outcome.outputs.at(name).dense());
-    if (returned != nullptr) hearing.returned.set(name, returned->dense());
+    called.answer.outputs.set(name, outcome.outputs.at(name).dense());
+    if (returned != nullptr) called.returned.set(name, returned->dense());
   }
   verdict.outputs = call.outputs.names();
-  return hearing;
+  return called;
 }
 
 Comparison Judge::compare(const Operator& op, const Call& call, const Named<Tensor>& outputs,
-                          const Forecast* forecast) const {
-  const Profile profile = profile_for(op, call, standard_.target.profile);
+                          const CachedIntervals* cached) const {
+  const Profile profile = profile_for(op, call, config_.target.profile);
   const auto formula = [&](Results& results) {
-    op.formula(call, standard_.target.chip, Arithmetic(profile), results);
+    op.formula(call, config_.target.chip, Arithmetic(profile), results);
   };
-  if (forecast == nullptr && cores_.for_a_large_case > 1 && !op.schema.is_declared &&
+  if (cached == nullptr && cores_.for_a_large_case > 1 && !op.schema.is_declared &&
       call.input_elements() >= kFewestElementsToShare) {
     std::optional<Comparison> shared =
         Comparison::in_parallel(outputs, profile.ties, cores_.for_a_large_case, formula);
     if (shared) return std::move(*shared);
   }
   Comparison comparison(outputs, profile.ties);
-  forecast != nullptr ? forecast->give_to(comparison) : formula(comparison);
+  cached != nullptr ? cached->give_to(comparison) : formula(comparison);
   return comparison;
 }
 
-void Judge::check_values(const Operator& op, const Call& call, Hearing& hearing) const {
-  const Verdict& verdict = hearing.verdict;
+void Judge::check_values(const Operator& op, const Call& call, CallResult& called) const {
+  const Verdict& verdict = called.verdict;
   // Before a kernel is blamed for a case, its file's own golden must take that case as declared.
   if (op.schema.is_declared && verdict.has_failed() && verdict.outputs.empty() &&
-      verdict.ruling.standing == Standing::documented) {
+      verdict.ruling.validity == Validity::documented) {
     Named<Tensor> zeros;
     for (const auto& [name, spec] : call.outputs)
       zeros.set(name, fill(Recipe(), spec.dtype, spec.shape));
     compare(op, call, zeros);
   }
-  if (verdict.outputs.empty() || standard_.skips(Check::value)) return;
-  const Comparison comparison = compare(op, call, hearing.answer.outputs, hearing.forecast.get());
-  hearing.verdict.sharpness = comparison.sharpness();
+  if (verdict.outputs.empty() || config_.skips(Check::value)) return;
+  const Comparison comparison = compare(op, call, called.answer.outputs, called.cached.get());
+  called.verdict.sharpness = comparison.sharpness();
   std::optional<Answer> second;
   for (Failure& failure : comparison.failures()) {
     const int64_t index = comparison.shown(failure.part);
     const bool may_be_unwritten =
-        is_poison(hearing.answer.outputs.at(failure.part), index, call.poison);
+        is_poison(called.answer.outputs.at(failure.part), index, call.poison);
     if (may_be_unwritten && !second) {
       // The inputs stay as they are: an element that copies their poison is wrong, but written.
       Call again = call;
       again.poison = kSecondPoison;
-      second = hear(op, again).answer;
+      second = make_checked_call(op, again).answer;
     }
     const Tensor* output = may_be_unwritten ? second->outputs.find(failure.part) : nullptr;
     if (output != nullptr && is_poison(*output, index, kSecondPoison)) {
@@ -246,25 +249,25 @@ void Judge::check_values(const Operator& op, const Call& call, Hearing& hearing)
       failure.damage.clear();
       failure.evidence += ": it keeps what was in memory";
     }
-    fail(hearing.verdict, failure);
+    fail(called.verdict, failure);
   }
-  if (hearing.returned.empty()) return;
-  Named<Tensor> outputs = hearing.answer.outputs;
-  for (const auto& [name, returned] : hearing.returned) outputs.set(name, returned);
-  for (Failure& failure : compare(op, call, outputs, hearing.forecast.get()).failures()) {
-    if (!hearing.returned.contains(failure.part)) continue;
+  if (called.returned.empty()) return;
+  Named<Tensor> outputs = called.answer.outputs;
+  for (const auto& [name, returned] : called.returned) outputs.set(name, returned);
+  for (Failure& failure : compare(op, call, outputs, called.cached.get()).failures()) {
+    if (!called.returned.contains(failure.part)) continue;
     failure.part = returned_name(failure.part);
     failure.evidence = returned_name(failure.evidence);
-    fail(hearing.verdict, failure);
+    fail(called.verdict, failure);
   }
 }
 
 // The same bits are right again, which spares the reference.
-void Judge::check_repeat(const Operator& op, const Call& call, Hearing& hearing) const {
-  Hearing second = hear(op, call);
+void Judge::check_repeat(const Operator& op, const Call& call, CallResult& called) const {
+  CallResult second = make_checked_call(op, call);
   std::optional<Failure> difference;
   for (const auto& [name, again] : second.answer.outputs) {
-    const Tensor& first = hearing.answer.outputs.at(name);
+    const Tensor& first = called.answer.outputs.at(name);
     if (difference || identical(first, again)) continue;
     int64_t i = 0;
     while (std::memcmp(first.address(i), again.address(i), size_of(first.dtype)) == 0) ++i;
@@ -273,24 +276,24 @@ void Judge::check_repeat(const Operator& op, const Call& call, Hearing& hearing)
                               format_number(again.dtype, again.at(i)))};
   }
   if (difference) check_values(op, call, second);
-  for (const Failure& failure : second.verdict.failures) fail(hearing.verdict, failure);
-  if (difference && !second.verdict.has_failed() && standard_.target.is_deterministic() &&
-      !standard_.skips(Check::nondeterministic)) {
-    fail(hearing.verdict, *difference);
+  for (const Failure& failure : second.verdict.failures) fail(called.verdict, failure);
+  if (difference && !second.verdict.has_failed() && config_.target.is_deterministic() &&
+      !config_.skips(Check::nondeterministic)) {
+    fail(called.verdict, *difference);
   }
 }
 
 void Judge::check_invariant(const Invariant& invariant, const Case& c, const Call& call,
-                            Hearing& hearing) const {
+                            CallResult& called) const {
   const Operator& op = subject_of(c).op;
-  Verdict& verdict = hearing.verdict;
-  std::vector<std::pair<Call, Hearing>> reruns;
-  const Profile profile = profile_for(op, call, standard_.target.profile);
-  Trial trial(call, hearing.answer, profile, [&](Call other) -> std::optional<Answer> {
+  Verdict& verdict = called.verdict;
+  std::vector<std::pair<Call, CallResult>> reruns;
+  const Profile profile = profile_for(op, call, config_.target.profile);
+  Trial trial(call, called.answer, profile, [&](Call other) -> std::optional<Answer> {
     std::optional<Call> sent = within_conditions(std::move(other), c, call);
     if (!sent) return std::nullopt;
-    Hearing heard = hear(op, *sent);
-    const Hearing& kept = reruns.emplace_back(std::move(*sent), std::move(heard)).second;
+    CallResult heard = make_checked_call(op, *sent);
+    const CallResult& kept = reruns.emplace_back(std::move(*sent), std::move(heard)).second;
     return kept.verdict.result == Result::passed ? std::optional(kept.answer) : std::nullopt;
   });
   invariant.check(trial);
@@ -312,30 +315,30 @@ Verdict Judge::judge(const Case& c, const Extras& extras) const {
   if (const Condition* broken = broken_condition(c)) {
     return {.result = Result::left_out, .message = "the run takes only " + broken->text()};
   }
-  Call call = make_call(op, c, standard_.max_bytes);
+  Call call = make_call(op, c, config_.max_bytes);
   const bool has_pages = device_->info().uses_host_memory;
   const auto hear_guarded = [&](bool at_guard_page) {
     call.at_guard_page = at_guard_page;
-    Hearing heard = hear(op, call, true);
+    CallResult heard = make_checked_call(op, call, true);
     check_values(op, call, heard);
     return heard;
   };
-  Hearing hearing = hear_guarded(has_pages && extras.guard != Extras::Guard::band);
-  const auto still_passes = [&] { return hearing.verdict.result == Result::passed; };
+  CallResult called = hear_guarded(has_pages && extras.guard != Extras::Guard::band);
+  const auto still_passes = [&] { return called.verdict.result == Result::passed; };
   // What crashes at a guard page may only change a band or a value, which says more.
-  const bool has_crashed = hearing.verdict.find({Check::crash}) != nullptr;
+  const bool has_crashed = called.verdict.find({Check::crash}) != nullptr;
   if (call.at_guard_page &&
       (has_crashed || (extras.guard == Extras::Guard::both && still_passes()))) {
-    Hearing in_bands = hear_guarded(false);
-    if (!has_crashed || in_bands.verdict.has_failed()) hearing = std::move(in_bands);
+    CallResult in_bands = hear_guarded(false);
+    if (!has_crashed || in_bands.verdict.has_failed()) called = std::move(in_bands);
   }
-  if (!standard_.skips(Check::invariant) && call.input_elements() <= kMostElementsForInvariants) {
+  if (!config_.skips(Check::invariant) && call.input_elements() <= kMostElementsForInvariants) {
     for (const Invariant* invariant : extras.invariants) {
-      if (still_passes()) check_invariant(*invariant, c, call, hearing);
+      if (still_passes()) check_invariant(*invariant, c, call, called);
     }
   }
-  for (int64_t i = 0; i < extras.repeats && still_passes(); ++i) check_repeat(op, call, hearing);
-  return std::move(hearing.verdict);
+  for (int64_t i = 0; i < extras.repeats && still_passes(); ++i) check_repeat(op, call, called);
+  return std::move(called.verdict);
 }
 
 }  // namespace opsieve

@@ -15,7 +15,7 @@
 namespace opsieve {
 
 // What a device is held to.
-struct Standard {
+struct CheckConfig {
   Target target;
   std::vector<Check> skipped;
   // Also send the invalid cases that the chip is known never to check.
@@ -85,36 +85,37 @@ struct Verdict {
 // Runs cases on one device and applies the checks.
 class Judge {
  public:
-  Judge(const Catalog& catalog, Device& device, Standard standard, Cores cores = {})
-      : catalog_(&catalog), device_(&device), standard_(std::move(standard)), cores_(cores) {}
+  Judge(const Catalog& catalog, Device& device, CheckConfig config, Cores cores = {})
+      : catalog_(&catalog), device_(&device), config_(std::move(config)), cores_(cores) {}
 
   const Subject& subject_of(const Case& c) const { return catalog_->at(c.op); }
   Device& device() const { return *device_; }
-  const Standard& standard() const { return standard_; }
-  Judge held_to(Standard other) const { return {*catalog_, *device_, std::move(other), cores_}; }
+  const CheckConfig& config() const { return config_; }
+  Judge held_to(CheckConfig other) const { return {*catalog_, *device_, std::move(other), cores_}; }
   Judge skipping(Check check) const;
 
   // Throws InputError if the case is too large or its shapes cannot be worked out.
   Verdict judge(const Case& c, const Extras& extras) const;
 
  private:
-  struct Hearing {
+  struct CallResult {
     Verdict verdict;
     Answer answer;
     // What the device returned for in-place outputs, where that is not the argument.
     Named<Tensor> returned;
-    std::shared_ptr<const Forecast> forecast;
+    std::shared_ptr<const CachedIntervals> cached;
   };
 
-  Outcome run_forecasting(const Operator& op, const Call& call, Hearing& hearing) const;
+  Outcome run_and_cache_intervals(const Operator& op, const Call& call, CallResult& called) const;
   // One call, with every check but that of the values.
-  Hearing hear(const Operator& op, const Call& call, bool will_compare = false) const;
+  CallResult make_checked_call(const Operator& op, const Call& call,
+                               bool will_compare = false) const;
   Comparison compare(const Operator& op, const Call& call, const Named<Tensor>& outputs,
-                     const Forecast* forecast = nullptr) const;
-  void check_values(const Operator& op, const Call& call, Hearing& hearing) const;
-  void check_repeat(const Operator& op, const Call& call, Hearing& hearing) const;
+                     const CachedIntervals* cached = nullptr) const;
+  void check_values(const Operator& op, const Call& call, CallResult& called) const;
+  void check_repeat(const Operator& op, const Call& call, CallResult& called) const;
   void check_invariant(const Invariant& invariant, const Case& c, const Call& call,
-                       Hearing& hearing) const;
+                       CallResult& called) const;
   void fail(Verdict& verdict, Failure failure) const;
   // The first of the run's conditions that the case's real shapes and choices break, or null.
   const Condition* broken_condition(const Case& c) const;
@@ -124,7 +125,7 @@ class Judge {
 
   const Catalog* catalog_;
   Device* device_;
-  Standard standard_;
+  CheckConfig config_;
   Cores cores_;
 };
 

@@ -33,7 +33,7 @@ bool sizes_a_tensor(const Declaration& d, const Outline& outline, const std::str
 
 class CountsGenerator {
  public:
-  CountsGenerator(const Declaration& d, const Outline& outline, Facts& facts, Sketch& s)
+  CountsGenerator(const Declaration& d, const Outline& outline, Facts& facts, CaseBuilder& s)
       : d_(d), outline_(outline), facts_(facts), s_(s), draw_(s.draw()) {}
 
   Named<Recipe> run() {
@@ -188,7 +188,7 @@ class CountsGenerator {
   const Declaration& d_;
   const Outline& outline_;
   Facts& facts_;
-  Sketch& s_;
+  CaseBuilder& s_;
   Draw& draw_;
   Named<Recipe> recipes_;
 };
@@ -205,7 +205,7 @@ std::vector<Dim> means_to_draw(const Declaration& d, const Outline& outline) {
 }
 
 Named<Recipe> draw_all_counts(const Declaration& d, const Outline& outline, Facts& facts,
-                              Sketch& s) {
+                              CaseBuilder& s) {
   return CountsGenerator(d, outline, facts, s).run();
 }
 

@@ -8,9 +8,9 @@ namespace opsieve::declared {
 // other dimensions.
 std::vector<Dim> means_to_draw(const Declaration& d, const Outline& outline);
 // The values of every list of counts, within the rules and the run's conditions. Takes the means
-// out of the sketch, and adds the lists to `facts`. Throws InputError, naming a rule that it cannot
-// meet.
+// out of the builder, and adds the lists to `facts`. Throws InputError, naming a rule that it
+// cannot meet.
 Named<Recipe> draw_all_counts(const Declaration& d, const Outline& outline, Facts& facts,
-                              Sketch& s);
+                              CaseBuilder& s);
 
 }  // namespace opsieve::declared

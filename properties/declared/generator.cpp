@@ -16,7 +16,7 @@ constexpr double kWidestRange = 1e6;
 
 class Generator {
  public:
-  Generator(const Declaration& d, Sketch& s) : d_(d), s_(s), outline_(draw_outline(d, s)) {}
+  Generator(const Declaration& d, CaseBuilder& s) : d_(d), s_(s), outline_(draw_outline(d, s)) {}
 
   void run() {
     for (const AttributeArgument& attribute : d_.schema.attributes)
@@ -102,7 +102,7 @@ class Generator {
   }
 
   const Declaration& d_;
-  Sketch& s_;
+  CaseBuilder& s_;
   Outline outline_;
   Named<Recipe> counts_;
   Facts facts_;
@@ -110,6 +110,6 @@ class Generator {
 
 }  // namespace
 
-void generate(const Declaration& d, Sketch& s) { Generator(d, s).run(); }
+void generate(const Declaration& d, CaseBuilder& s) { Generator(d, s).run(); }
 
 }  // namespace opsieve::declared

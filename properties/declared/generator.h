@@ -6,6 +6,6 @@
 namespace opsieve::declared {
 
 // Throws InputError, naming a constraint, if this draw cannot meet them all.
-void generate(const Declaration& d, Sketch& s);
+void generate(const Declaration& d, CaseBuilder& s);
 
 }  // namespace opsieve::declared

@@ -13,7 +13,7 @@ constexpr int kMostAttempts = 30;
 constexpr int64_t kHighestRank = 8;
 
 // The attributes, and which inputs are given.
-Facts draw_modes(const Declaration& d, Sketch& s) {
+Facts draw_modes(const Declaration& d, CaseBuilder& s) {
   Facts modes;
   for (const TensorArgument& argument : d.schema.tensors)
     modes.set(argument.name, !argument.optional || s.has(argument.name) ? Value(true) : Value());
@@ -36,7 +36,7 @@ Rules rules_for(const Declaration& d, Chip aim) {
 
 class Outliner {
  public:
-  Outliner(const Declaration& d, Sketch& s, const Rules& rules, const Facts& modes)
+  Outliner(const Declaration& d, CaseBuilder& s, const Rules& rules, const Facts& modes)
       : d_(d), s_(s), outline_{rules, modes} {}
 
   // Says what is wrong with the outline, or nothing.
@@ -84,7 +84,7 @@ class Outliner {
         outline_.axes.set(name, {name});
       } else {
         // Further axes would only split the large sizes.
-        const int64_t rare = s_.is_dear() ? 2 : draw.between(3, kHighestRank - 1);
+        const int64_t rare = s_.is_expensive() ? 2 : draw.between(3, kHighestRank - 1);
         outline_.axes.set(
             name, axis_names(name, draw.one_of<int64_t>({1, 1, 1, 1, 0, 0, 2, 2, 3, rare})));
       }
@@ -103,7 +103,7 @@ class Outliner {
   }
 
   const Declaration& d_;
-  Sketch& s_;
+  CaseBuilder& s_;
   Outline outline_;
 };
 
@@ -153,7 +153,7 @@ const Rule* first_broken(const Rules& rules, const Facts& facts) {
   return found != rules.end() ? *found : nullptr;
 }
 
-Outline draw_outline(const Declaration& d, Sketch& s) {
+Outline draw_outline(const Declaration& d, CaseBuilder& s) {
   const Rules rules = rules_for(d, s.aim());
   std::string objection;
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {

@@ -28,9 +28,10 @@ struct Outline {
 };
 
 // These throw InputError, naming a constraint, if they cannot meet it.
-Outline draw_outline(const Declaration& d, Sketch& s);
-// Gives the sketch its dimensions. `extras` share the room with them.
-void draw_sizes(const Declaration& d, const Outline& outline, std::vector<Dim> extras, Sketch& s);
+Outline draw_outline(const Declaration& d, CaseBuilder& s);
+// Gives the builder its dimensions. `extras` share the room with them.
+void draw_sizes(const Declaration& d, const Outline& outline, std::vector<Dim> extras,
+                CaseBuilder& s);
 
 // Null if none is.
 const Rule* first_broken(const Rules& rules, const Facts& facts);

@@ -64,7 +64,8 @@ int64_t degree_of(const std::string& name, const Outline& outline) {
   return degree;
 }
 
-std::vector<Limited> limited_dims(const Declaration& d, const Outline& outline, const Sketch& s) {
+std::vector<Limited> limited_dims(const Declaration& d, const Outline& outline,
+                                  const CaseBuilder& s) {
   const std::string first_dtype =
       format_value(outline.facts.at(d.inputs.begin()->first + ".dtype"));
   std::vector<Limited> all;
@@ -152,12 +153,13 @@ std::vector<Dim> dims_in(const Rule& rule, const Outline& outline, const std::ve
 
 }  // namespace
 
-void draw_sizes(const Declaration& d, const Outline& outline, std::vector<Dim> extras, Sketch& s) {
+void draw_sizes(const Declaration& d, const Outline& outline, std::vector<Dim> extras,
+                CaseBuilder& s) {
   const std::vector<Limited> limited = limited_dims(d, outline, s);
   std::vector<Dim> dims = std::move(extras);
   for (const Limited& each : limited) dims.push_back(each.dim);
   // Every step of a golden is kept, at tens of bytes for each element.
-  if (!dims.empty()) s.sizes(dims, s.budget() > 1 << 22 ? 16 : s.is_dear() ? 2 : 1);
+  if (!dims.empty()) s.sizes(dims, s.budget() > 1 << 22 ? 16 : s.is_expensive() ? 2 : 1);
   Named<int64_t>& sizes = s.so_far().dims;
   for (const auto& [dim, least] : limited) {
     const int64_t size = sizes.at(dim.name);

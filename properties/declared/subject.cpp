@@ -49,9 +49,9 @@ void check_some_case_exists(const Subject& subject) {
   for (uint64_t index = 0; index < 50; ++index) {
     ScheduledDraw draw(0, subject.name(), "", index);
     try {
-      Sketch sketch(draw, subject.schema(), scope);
-      subject.generate(sketch);
-      std::move(sketch).finish();
+      CaseBuilder builder(draw, subject.schema(), scope);
+      subject.generate(builder);
+      std::move(builder).finish();
       return;
     } catch (const InputError& error) {
       cause = error.what();
@@ -68,7 +68,7 @@ Subject subject_of(Declaration declaration, traced::Connect connect,
   const auto tracer = std::make_shared<const traced::Tracer>(
       traced::Tracer::Settings{d->path, d->schema.name, d->distributes, d->any_tie, cancelled},
       std::move(connect));
-  Subject subject{operator_of(d, tracer), [d](Sketch& s) { generate(*d, s); }};
+  Subject subject{operator_of(d, tracer), [d](CaseBuilder& s) { generate(*d, s); }};
   subject.dimensions = [d](const Call& call) { return dimensions_in(*d, call); };
   for (int index = 0; index < std::ssize(d->laws); ++index) {
     const Law& law = d->laws[index];

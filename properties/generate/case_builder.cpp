@@ -74,16 +74,16 @@ Layout draw_layout(Draw& draw, std::string_view kind, const Shape& shape) {
   return layout;
 }
 
-Sketch::Sketch(Draw& draw, const Schema& schema, const Scope& scope)
+CaseBuilder::CaseBuilder(Draw& draw, const Schema& schema, const Scope& scope)
     : draw_(draw),
       schema_(schema),
       scope_(scope),
       size_plan_(draw_size_plan(draw, scope.max_bytes, scope.where)),
       aim_(draw_aim(draw, schema, scope.chip, size_plan_.size_class->reach)),
-      mood_(draw_mood(draw, is_dear())),
+      value_profile_(draw_value_profile(draw, is_expensive())),
       case_{.op = schema.name} {}
 
-bool Sketch::allows(std::string_view feature, const Value& value) const {
+bool CaseBuilder::allows(std::string_view feature, const Value& value) const {
   return std::all_of(scope_.where.begin(), scope_.where.end(), [&](const Condition& condition) {
     const bool applies =
         is_about_memory(condition) ? feature.ends_with(".layout") : condition.feature == feature;
@@ -91,7 +91,7 @@ bool Sketch::allows(std::string_view feature, const Value& value) const {
   });
 }
 
-Value Sketch::choose(std::string_view feature, std::vector<Value> options) {
+Value CaseBuilder::choose(std::string_view feature, std::vector<Value> options) {
   const Value first = options.front();
   for (const Condition& condition : scope_.where) {
     // A condition may ask for what the generator would not think of, such as one clamp limit.
@@ -113,25 +113,25 @@ Value Sketch::choose(std::string_view feature, std::vector<Value> options) {
   return options.empty() ? first : options[draw_.in_turn(options.size())];
 }
 
-DType Sketch::dtype(std::string_view feature, const std::vector<DType>& options) {
+DType CaseBuilder::dtype(std::string_view feature, const std::vector<DType>& options) {
   std::vector<Value> names;
   names.reserve(options.size());
   for (const DType option : options) names.emplace_back(std::string(name_of(option)));
   return parse_dtype(format_value(choose(feature, std::move(names)))).value_or(options.front());
 }
 
-Value Sketch::attribute(std::string_view name, std::vector<Value> options) {
+Value CaseBuilder::attribute(std::string_view name, std::vector<Value> options) {
   const AttributeArgument& argument = *schema_.attribute(name);
   Value value = coerce(argument, choose(name, std::move(options)));
   if (value != argument.default_value) case_.attributes.set(name, value);
   return value;
 }
 
-bool Sketch::has(std::string_view optional_tensor) {
+bool CaseBuilder::has(std::string_view optional_tensor) {
   return !is_none(choose(optional_tensor, {Value(), "given"}));
 }
 
-void Sketch::sizes(const std::vector<Dim>& dims, int64_t cost, int64_t factor) {
+void CaseBuilder::sizes(const std::vector<Dim>& dims, int64_t cost, int64_t factor) {
   const std::vector<int64_t> drawn =
       draw_sizes(draw_, dims, size_plan_, size_plan_.room(cost, factor), scope_.where);
   for (size_t i = 0; i < dims.size(); ++i) {
@@ -140,24 +140,24 @@ void Sketch::sizes(const std::vector<Dim>& dims, int64_t cost, int64_t factor) {
   }
 }
 
-void Sketch::derive(std::string dim, int64_t size, int64_t multiple_of) {
+void CaseBuilder::derive(std::string dim, int64_t size, int64_t multiple_of) {
   const Dim derived{.name = std::move(dim), .multiple_of = multiple_of};
   if (!dims_.contains(derived.name)) dims_.set(derived.name, derived);
   case_.dims.set(derived.name, meet_conditions(draw_, derived, size, scope_.where));
 }
 
-bool Sketch::is_limited(std::string_view feature) const {
+bool CaseBuilder::is_limited(std::string_view feature) const {
   return std::any_of(scope_.where.begin(), scope_.where.end(),
                      [&](const Condition& condition) { return condition.feature == feature; });
 }
 
-int64_t Sketch::take(std::string_view dim) {
+int64_t CaseBuilder::take(std::string_view dim) {
   const int64_t taken = size(dim);
   case_.dims.erase(dim);
   return taken;
 }
 
-int64_t Sketch::product(const std::vector<Expression>& dims) const {
+int64_t CaseBuilder::product(const std::vector<Expression>& dims) const {
   int64_t result = 1;
   for (const Expression& dim : dims) {
     if (__builtin_mul_overflow(result, size(dim), &result))
@@ -166,19 +166,19 @@ int64_t Sketch::product(const std::vector<Expression>& dims) const {
   return result;
 }
 
-TensorSpec& Sketch::tensor(std::string_view name, DType dtype, std::vector<Expression> shape,
-                           const ValueHints& hints) {
-  Recipe values = draw_values(draw_, mood_, dtype, hints, static_cast<int>(shape.size()));
+TensorSpec& CaseBuilder::tensor(std::string_view name, DType dtype, std::vector<Expression> shape,
+                                const ValueHints& hints) {
+  Recipe values = draw_values(draw_, value_profile_, dtype, hints, static_cast<int>(shape.size()));
   return case_.tensors.set(name, {dtype, std::move(shape), std::move(values)});
 }
 
-void Sketch::can_break_attribute(std::string name, std::vector<Value> wrong_values) {
+void CaseBuilder::can_break_attribute(std::string name, std::vector<Value> wrong_values) {
   can_break([this, name = std::move(name), values = std::move(wrong_values)](Case& c) {
     c.attributes.set(name, draw_.one_of(values));
   });
 }
 
-void Sketch::break_one_thing() {
+void CaseBuilder::break_one_thing() {
   const size_t way = draw_.weighted({4, 1, 2, breaks_.empty() ? 0 : 4});
   if (way == 3) return draw_.one_of(breaks_)(case_);
   const std::string name = draw_.one_of(case_.tensors.names());
@@ -196,7 +196,7 @@ void Sketch::break_one_thing() {
   }
 }
 
-void Sketch::lay_out(const TensorArgument& argument, const Shape& shape, bool wants_view) {
+void CaseBuilder::lay_out(const TensorArgument& argument, const Shape& shape, bool wants_view) {
   const std::string feature = argument.name + ".layout";
   std::vector<Value> kinds = {"offset"};
   if (!shape.empty()) kinds.insert(kinds.end(), 3, "sliced");
@@ -213,7 +213,7 @@ void Sketch::lay_out(const TensorArgument& argument, const Shape& shape, bool wa
 }
 
 // A kernel's path for channels-last tensors, say, is taken only if all its inputs lie that way.
-void Sketch::share_order(const std::string& tensor) {
+void CaseBuilder::share_order(const std::string& tensor) {
   const Shape order = case_.tensors.at(tensor).layout.order;
   if (order.empty() || !draw_.percent(30)) return;
   for (auto& [name, spec] : case_.tensors) {
@@ -224,9 +224,9 @@ void Sketch::share_order(const std::string& tensor) {
   }
 }
 
-Case Sketch::finish() && {
+Case CaseBuilder::finish() && {
   // A refusal wastes a large case.
-  if (scope_.breaks_cases && may_break_ && draw_.one_in(is_dear() ? 64 : 8)) break_one_thing();
+  if (scope_.breaks_cases && may_break_ && draw_.one_in(is_expensive() ? 64 : 8)) break_one_thing();
   const Named<Shape> shapes = shapes_of(case_, scope_.max_bytes);
   // Mostly one view at a time, so that it is not hidden behind a copy made for another.
   const bool has_views = (strays() || !dense_only_) && draw_.weighted_in_turn({7, 3}) == 1;

@@ -28,9 +28,9 @@ struct Scope {
 // A case being drawn. A generator says what is the operator's own: which choices there are, the
 // shapes, and what it knows of sizes and values. Size classes, layouts, most ways to break a case,
 // and the run's conditions are applied here.
-class Sketch {
+class CaseBuilder {
  public:
-  Sketch(Draw& draw, const Schema& schema, const Scope& scope);
+  CaseBuilder(Draw& draw, const Schema& schema, const Scope& scope);
 
   Draw& draw() const { return draw_; }
   const Scope& scope() const { return scope_; }
@@ -45,7 +45,7 @@ class Sketch {
   bool has(std::string_view optional_tensor);
 
   // Whether this is one of the few large cases.
-  bool is_dear() const { return size_plan_.is_dear(); }
+  bool is_expensive() const { return size_plan_.is_expensive(); }
   // About the most elements that the main tensor will have.
   int64_t budget() const {
     return std::min(size_plan_.size_class->elements, size_plan_.most_elements);
@@ -89,7 +89,7 @@ class Sketch {
   const Scope& scope_;
   SizePlan size_plan_;
   Chip aim_;
-  Mood mood_;
+  ValueProfile value_profile_;
   Case case_;
   Named<Dim> dims_;
   std::vector<std::function<void(Case&)>> breaks_;

@@ -31,9 +31,9 @@ Attempts attempt_case(const Subject& subject, const Scope& scope, Draw& draw) {
         const Conditions sizes = pins_for(scope.where, subject, *miss, draw);
         pinned.where.insert(pinned.where.begin(), sizes.begin(), sizes.end());
       }
-      Sketch sketch(draw, subject.schema(), pins ? pinned : scope);
-      subject.generate(sketch);
-      Case c = std::move(sketch).finish();
+      CaseBuilder builder(draw, subject.schema(), pins ? pinned : scope);
+      subject.generate(builder);
+      Case c = std::move(builder).finish();
       if (scope.where.empty()) return {std::move(c)};
       const CallFeatures features(subject, c);
       if (std::all_of(scope.where.begin(), scope.where.end(),

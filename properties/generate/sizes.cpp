@@ -127,7 +127,7 @@ class Sharing {
     const auto count = std::ssize(dims_);
     const int64_t large_ones = std::min(draw_large_ones(), count);
     const int64_t empty_one =
-        !plan_.is_dear() && draw_.one_in(40) ? draw_.between(0, count - 1) : -1;
+        !plan_.is_expensive() && draw_.one_in(40) ? draw_.between(0, count - 1) : -1;
     std::vector<int64_t> sizes(count);
     for (int64_t position = 0; position < count; ++position) {
       const Dim& dim = dims_[order[position]];
@@ -154,7 +154,7 @@ class Sharing {
     std::iota(order.begin(), order.end(), 0);
     std::vector<int64_t> weights;
     weights.reserve(dims_.size());
-    for (const Dim& dim : dims_) weights.push_back(plan_.is_dear() ? dim.weight : 1);
+    for (const Dim& dim : dims_) weights.push_back(plan_.is_expensive() ? dim.weight : 1);
     std::swap(order.back(), order[draw_.weighted_in_turn(weights)]);
     for (size_t i = order.size() - 1; i-- > 1;)
       std::swap(order[i], order[i - draw_.in_turn(i + 1)]);
@@ -174,7 +174,7 @@ class Sharing {
     if (reach() == Reach::sweep || reach() == Reach::tall) return 1;
     if (reach() == Reach::broad) return 2;
     // The tall and the medium cases have one large dimension; the larger ones are there for two.
-    const int64_t lone = plan_.is_dear() ? 2 : 6;
+    const int64_t lone = plan_.is_expensive() ? 2 : 6;
     return std::array{int64_t{1}, int64_t{2},
                       std::ssize(dims_)}[draw_.weighted_in_turn({lone, 5, 2})];
   }
@@ -232,7 +232,7 @@ class Sharing {
       return fitted(dim,
                     just_above(draw_, limit > 2 * kTall && draw_.one_in(10) ? 2 * kTall : kTall));
     }
-    const bool fills = plan_.is_dear() && draw_.percent(50);
+    const bool fills = plan_.is_expensive() && draw_.percent(50);
     return fills ? fitted(dim, just_above(draw_, limit / 2)) : draw_size(draw_, dim, limit, true);
   }
 

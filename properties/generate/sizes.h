@@ -42,7 +42,7 @@ struct SizePlan {
   int64_t most_elements = INT64_MAX;
 
   // There is time for only a few such cases, so none should be wasted.
-  bool is_dear() const { return size_class->elements > 1 << 16; }
+  bool is_expensive() const { return size_class->elements > 1 << 16; }
   // The most that the dimensions may multiply to.
   int64_t room(int64_t cost, int64_t factor) const;
 };

@@ -82,14 +82,15 @@ Recipe whole_numbers(Draw& draw, DType dtype) {
   }
 }
 
-Recipe base_recipe(Draw& draw, Mood mood, DType dtype, const ValueHints& hints) {
+Recipe base_recipe(Draw& draw, ValueProfile value_profile, DType dtype, const ValueHints& hints) {
   if (is_integer(dtype)) return whole_numbers(draw, dtype);
   if (is_float8(dtype) && draw.percent(60)) return {Kind::bits};
-  switch (mood) {
-    case Mood::exact: return exact(draw);
-    case Mood::scaled: return draw.percent(60) ? scaled(draw, dtype) : ordinary(draw, hints.scale);
-    case Mood::special: return draw.percent(25) ? exact(draw) : ordinary(draw, hints.scale);
-    case Mood::wild:
+  switch (value_profile) {
+    case ValueProfile::exact: return exact(draw);
+    case ValueProfile::scaled:
+      return draw.percent(60) ? scaled(draw, dtype) : ordinary(draw, hints.scale);
+    case ValueProfile::special: return draw.percent(25) ? exact(draw) : ordinary(draw, hints.scale);
+    case ValueProfile::wild:
       return draw.percent(30) && dtype != DType::f64 ? Recipe{Kind::bits} : scaled(draw, dtype);
     default: return ordinary(draw, hints.scale);
   }
@@ -97,21 +98,25 @@ Recipe base_recipe(Draw& draw, Mood mood, DType dtype, const ValueHints& hints) 
 
 }  // namespace
 
-Mood draw_mood(Draw& draw, bool is_large) {
+ValueProfile draw_value_profile(Draw& draw, bool is_large) {
   using Weights = std::vector<int64_t>;
-  return static_cast<Mood>(draw.weighted_in_turn(is_large ? Weights{50, 36, 8, 3, 3, 0}
-                                                          : Weights{28, 20, 12, 16, 18, 6}));
+  return static_cast<ValueProfile>(draw.weighted_in_turn(
+      is_large ? Weights{50, 36, 8, 3, 3, 0} : Weights{28, 20, 12, 16, 18, 6}));
 }
 
-Recipe draw_values(Draw& draw, Mood mood, DType dtype, const ValueHints& hints, int rank) {
-  if (draw.one_in(16)) mood = static_cast<Mood>(draw.below(static_cast<uint64_t>(Mood::wild) + 1));
-  Recipe recipe = base_recipe(draw, mood, dtype, hints);
+Recipe draw_values(Draw& draw, ValueProfile value_profile, DType dtype, const ValueHints& hints,
+                   int rank) {
+  if (draw.one_in(16))
+    value_profile =
+        static_cast<ValueProfile>(draw.below(static_cast<uint64_t>(ValueProfile::wild) + 1));
+  Recipe recipe = base_recipe(draw, value_profile, dtype, hints);
   if (recipe.kind != Kind::constant && recipe.kind != Kind::ramp) recipe.seed = draw.seed();
-  if (mood == Mood::sparse && hints.terms > 2 && draw.percent(70)) {
+  if (value_profile == ValueProfile::sparse && hints.terms > 2 && draw.percent(70)) {
     recipe.density =
         std::min(0.5, draw.one_of<double>({2, 4, 16}) / static_cast<double>(hints.terms));
   }
-  const bool has_edges = mood == Mood::special || mood == Mood::wild;
+  const bool has_edges =
+      value_profile == ValueProfile::special || value_profile == ValueProfile::wild;
   if (!draw.percent(has_edges ? 60 : hints.edges.empty() ? 0 : 10)) return recipe;
   if (draw.percent(25)) {
     Shape corner(rank);

@@ -9,7 +9,7 @@
 namespace opsieve {
 
 // What the tensors of one case have in common. Each shows faults that the others hide.
-enum class Mood : uint8_t {
+enum class ValueProfile : uint8_t {
   ordinary,  // as in a model
   exact,     // small integers: sums are exact at any length, so one lost term shows
   sparse,    // few terms: the bounds stay tight, so a narrow accumulator shows
@@ -29,8 +29,9 @@ struct ValueHints {
 };
 
 // A large case is there for its size: it mostly gets values in which any wrong element shows.
-Mood draw_mood(Draw& draw, bool is_large = false);
-Recipe draw_values(Draw& draw, Mood mood, DType dtype, const ValueHints& hints, int rank);
+ValueProfile draw_value_profile(Draw& draw, bool is_large = false);
+Recipe draw_values(Draw& draw, ValueProfile value_profile, DType dtype, const ValueHints& hints,
+                   int rank);
 // For a list of `length` counts that are about `mean`, with zeros placed on purpose.
 Recipe draw_counts(Draw& draw, int64_t length, int64_t mean);
 

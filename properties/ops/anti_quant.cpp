@@ -21,7 +21,7 @@ std::vector<double> edges_of_x(DType dtype) {
 }
 
 // One element, one for each column or one for each row, in 1-D or in x's rank.
-std::vector<Expression> draw_scale_shape(Sketch& s, const std::vector<Expression>& rows,
+std::vector<Expression> draw_scale_shape(CaseBuilder& s, const std::vector<Expression>& rows,
                                          const Expression& columns) {
   const bool is_full = s.choose("scale.form", {"full", "broadcast"}) == Value("full");
   const bool may_be_per_row = s.aim() != Chip::a2 && !rows.empty();
@@ -44,7 +44,7 @@ std::optional<Named<int64_t>> dimensions(const Call& call) {
   return dims;
 }
 
-void generate(Sketch& s) {
+void generate(CaseBuilder& s) {
   Draw& draw = s.draw();
   std::vector<DType> sources = {DType::int8,  DType::int8,  DType::int8,  DType::int32,
                                 DType::int32, DType::int32, DType::int4x2};
@@ -60,11 +60,11 @@ void generate(Sketch& s) {
               {Value(), Value(), std::string(name_of(packing > 1 ? DType::int4x2 : dtype))});
   s.attribute("sqrt_mode", {false, false, false, false, false, !is_plain_only});
 
-  const auto rows =
-      axis_names("M", draw.one_of<int64_t>({1, 1, 1, 1, 0, 2, 2,
-                                            draw.between(s.is_dear() ? 1 : 3, s.is_dear()  ? 1
-                                                                              : s.strays() ? 8
-                                                                                           : 7)}));
+  const auto rows = axis_names(
+      "M", draw.one_of<int64_t>({1, 1, 1, 1, 0, 2, 2,
+                                 draw.between(s.is_expensive() ? 1 : 3, s.is_expensive() ? 1
+                                                                        : s.strays()     ? 8
+                                                                                         : 7)}));
   std::vector<Dim> dims;
   dims.reserve(rows.size() + 1);
   for (const Expression& name : rows) dims.push_back({.name = name, .may_be_empty = true});

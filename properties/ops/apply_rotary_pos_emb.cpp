@@ -48,7 +48,7 @@ std::optional<Named<int64_t>> dimensions(const Call& call) {
   return dims;
 }
 
-void generate(Sketch& s) {
+void generate(CaseBuilder& s) {
   Draw& draw = s.draw();
   const bool on_a2 = s.aim() == Chip::a2;
   const DType dtype = s.dtype("dtype", kernel_floats());

@@ -12,7 +12,7 @@ namespace opsieve {
 namespace {
 
 // Meets the run's conditions on the greatest count, the least or their sum.
-void steer_counts(Sketch& s, int64_t length, TensorSpec& repeats) {
+void steer_counts(CaseBuilder& s, int64_t length, TensorSpec& repeats) {
   const auto is_limited = [&](Statistic each) { return s.is_limited(feature_of(each, "repeats")); };
   if (length == 0 || length > s.scope().max_bytes / size_of(DType::f64) ||
       std::none_of(std::begin(kStatistics), std::end(kStatistics), is_limited)) {
@@ -40,7 +40,7 @@ std::optional<Named<int64_t>> dimensions(const Call& call) {
   return dims;
 }
 
-void generate(Sketch& s) {
+void generate(CaseBuilder& s) {
   Draw& draw = s.draw();
   const DType dtype = s.dtype("dtype", kernel_floats());
   const bool is_tensor =
@@ -50,7 +50,7 @@ void generate(Sketch& s) {
   auto rank = draw.one_of<int64_t>(
       {1, 1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5, draw.between(6, s.strays() ? 9 : 8)});
   // Further axes would only split the two or three large sizes.
-  if (s.is_dear()) rank = std::min<int64_t>(rank, 3);
+  if (s.is_expensive()) rank = std::min<int64_t>(rank, 3);
   int64_t axis = draw.between(0, rank - 1);
   const Value dim = s.attribute("dim", {axis, axis, axis, axis - rank, axis - rank, Value()});
   const bool flattens = is_none(dim);

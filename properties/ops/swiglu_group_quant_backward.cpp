@@ -23,12 +23,12 @@ std::vector<double> edges_of_x(DType dtype, std::optional<double> limit) {
 }
 
 // Counts whose sum lands on and around the numbers of cores and of rows.
-void add_groups(Sketch& s, int64_t rows) {
+void add_groups(CaseBuilder& s, int64_t rows) {
   Draw& draw = s.draw();
   const auto cores = draw.one_of<int64_t>({8, 16, 56, 64, 72});
   // Rows that are masked show little.
   const int64_t live =
-      s.is_dear() && draw.percent(60)
+      s.is_expensive() && draw.percent(60)
           ? rows - draw.between(0, std::min<int64_t>(rows, 1))
           : draw.one_of<int64_t>({draw.between(0, rows), draw.between(0, rows), rows, rows + 1,
                                   std::max<int64_t>(rows - 1, 0), 0, 1, cores, cores + 1});
@@ -61,7 +61,7 @@ std::optional<Named<int64_t>> dimensions(const Call& call) {
   return dims;
 }
 
-void generate(Sketch& s) {
+void generate(CaseBuilder& s) {
   Draw& draw = s.draw();
   const DType dtype = s.dtype("dtype", kernel_floats());
   const std::optional<double> limit = number_of(s.attribute(
@@ -69,7 +69,7 @@ void generate(Sketch& s) {
   const auto axes =
       draw.one_of<int64_t>({1, 1, 1, 1, 2, 2, 3, draw.between(s.strays() ? 0 : 1, 7)});
   const std::vector<Expression> tokens =
-      axis_names("T", s.is_dear() ? std::clamp<int64_t>(axes, 1, 2) : axes);
+      axis_names("T", s.is_expensive() ? std::clamp<int64_t>(axes, 1, 2) : axes);
 
   std::vector<Dim> dims;
   dims.reserve(tokens.size() + 1);

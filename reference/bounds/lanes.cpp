@@ -94,7 +94,7 @@ bool scaled_total(const Rules& rules, const Tally<double*>& tally, int factors,
 }
 
 HWY_EXPORT(survey_lanes);
-RowFacts survey(double* row, int64_t count, double* sizes) {
+RowFacts observe_larger_cases(double* row, int64_t count, double* sizes) {
   return HWY_DYNAMIC_DISPATCH(survey_lanes)(row, count, sizes);
 }
 

@@ -22,7 +22,8 @@ Term term_of(const Arithmetic& f, std::span<const Tensor> factors, Span span) {
 // A block of one row of a matrix product's operand.
 struct Row {
   explicit Row(Bounded block)
-      : values(std::move(block)), facts(lanes::survey(values.mids(), values.size(), sizes.data())) {
+      : values(std::move(block)),
+        facts(lanes::observe_larger_cases(values.mids(), values.size(), sizes.data())) {
     is_plain = values.exactness() ||
                (!values.has_flags() && std::all_of(values.radii(), values.radii() + values.size(),
                                                    [](double radius) { return radius == 0; }));

@@ -232,11 +232,11 @@ class Program {
 
   std::string verdict(std::string_view function) const {
     const Step& step = reproduction_.step();
-    if (step.standing == Standing::meaningless) {
+    if (step.validity == Validity::meaningless) {
       return "  if (refuses(status)) return;\n"
              "  std::puts(\"the first phase takes a call that has no meaning\");\n  end(1);\n";
     }
-    std::string text = step.standing == Standing::documented
+    std::string text = step.validity == Validity::documented
                            ? "  must(status, \"the first phase\");\n"
                            : "  // This case is not documented, so it may be refused.\n"
                              "  if (refuses(status)) return;\n";

@@ -41,9 +41,9 @@ std::string item(std::string_view label, std::string_view text) {
   return fmt::format("- {}: {}\n", label, code(text));
 }
 
-std::string what_happens(const Finding& finding, const Account& account) {
-  std::vector<std::string> lines = account.arguments;
-  lines.insert(lines.end(), {"", account.evidence});
+std::string what_happens(const Finding& finding, const FindingText& finding_text) {
+  std::vector<std::string> lines = finding_text.arguments;
+  lines.insert(lines.end(), {"", finding_text.evidence});
   std::string text = "## What happens\n\n" + block("text", join(lines, "\n"));
   if (finding.failure.depends_on_values()) {
     text +=
@@ -52,20 +52,21 @@ std::string what_happens(const Finding& finding, const Account& account) {
   }
   if (!finding.measurements.empty() && finding.measurements.front().errors)
     text += item("error", describe_error(*finding.measurements.front().errors));
-  for (const std::string& remark : account.remarks) text += item("note", remark);
-  return text + item("the vendor's tolerance rules", account.tolerances) + "\n";
+  for (const std::string& remark : finding_text.remarks) text += item("note", remark);
+  return text + item("the vendor's tolerance rules", finding_text.tolerances) + "\n";
 }
 
-std::string conditions(const Finding& finding, const Account& account) {
+std::string conditions(const Finding& finding, const FindingText& finding_text) {
   std::string text = "## Conditions\n\n";
-  for (const auto& [label, fact] : account.facts) text += item(label, fact);
+  for (const auto& [label, fact] : finding_text.facts) text += item(label, fact);
   if (!finding.recurs) {
     text += "- It was seen once, and nothing brought it back.\n";
   } else if (finding.conditions.empty()) {
     text += "- No condition was found.\n";
   }
   text += "\n";
-  if (!account.earlier_calls.empty()) text += block("text", join(account.earlier_calls, "\n"));
+  if (!finding_text.earlier_calls.empty())
+    text += block("text", join(finding_text.earlier_calls, "\n"));
   return text;
 }
 
@@ -104,12 +105,12 @@ std::string how_to_reproduce(const Reproduction& reproduction) {
   Json json = case_json(attached.minimal);
   json.set("finding", finding_json(attached));
   const std::string file = folded("The case file", "json", json.text());
-  return fmt::format(
-      "## To reproduce\n\n{}With opsieve, and {} as {}:\n\n{}{}", stand_alone(reproduction),
-      file.empty() ? "the finding's files, which are too long to show here,"
-                   : "the case file below",
-      code(attached.file.string()),
-      block("sh", account_of(attached, reproduction.catalog()).replay_command), file);
+  return fmt::format("## To reproduce\n\n{}With opsieve, and {} as {}:\n\n{}{}",
+                     stand_alone(reproduction),
+                     file.empty() ? "the finding's files, which are too long to show here,"
+                                  : "the case file below",
+                     code(attached.file.string()),
+                     block("sh", text_of(attached, reproduction.catalog()).replay_command), file);
 }
 
 }  // namespace
@@ -119,10 +120,10 @@ std::string markdown_report(const Reproduction& reproduction) {
   if (finding == nullptr)
     throw InputError(
         "is a case, but no finding: `opsieve minimize` makes one of a case that fails");
-  const Account account = account_of(*finding, reproduction.catalog());
+  const FindingText finding_text = text_of(*finding, reproduction.catalog());
   std::string text = fmt::format("# {} fails the {} check on {}\n\n", code(finding->minimal.op),
                                  name_of(finding->failure.check), code(finding->device.spec)) +
-                     what_happens(*finding, account) + conditions(*finding, account) +
+                     what_happens(*finding, finding_text) + conditions(*finding, finding_text) +
                      environment(*finding) + how_to_reproduce(reproduction);
   text.pop_back();
   return text;

@@ -53,7 +53,7 @@ class Body {
     const int64_t repetitions = reproduction_.repetitions();
     if (repetitions > 1) open(fmt::format("for _ in range({}):", repetitions));
     make_inputs(step_.call);
-    step_.standing == Standing::meaningless ? expect_refusal() : expect_answer();
+    step_.validity == Validity::meaningless ? expect_refusal() : expect_answer();
     if (repetitions > 1) close();
     if (compares) line(R"(self.assertEqual(len(answers), 1, "the same call gave other bits"))");
     return text_;
@@ -133,7 +133,7 @@ class Body {
   void make_earlier_call(const Step& step) {
     line("# The device keeps something from this call.");
     make_inputs(step.call);
-    const bool may_refuse = step.standing != Standing::documented;
+    const bool may_refuse = step.validity != Validity::documented;
     if (may_refuse) open("with contextlib.suppress(*REFUSALS):");
     line(callee_.invoke(step.call).expression);
     if (may_refuse) close();
@@ -159,7 +159,7 @@ class Body {
   void expect_answer() {
     const PythonCallee::Invocation invocation = callee_.invoke(step_.call);
     if (!watched().empty()) line("before = " + watched());
-    const bool may_refuse = step_.standing == Standing::undocumented;
+    const bool may_refuse = step_.validity == Validity::undocumented;
     if (may_refuse) open("try:");
     if (guards_allocations()) open("with Guarded() as guarded:");
     // A user's function may return one result alone or in a tuple.

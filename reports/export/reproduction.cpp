@@ -51,7 +51,7 @@ Reproduction::Reproduction(CaseInput input, const Catalog& catalog, DeviceSpec d
     const Ruling ruling = rule_on(op, call, target.chip);
     if (ruling.is_out_of_scope)
       throw InputError("the operator file does not declare this case: {}", ruling.reason);
-    return Step{std::move(call), ruling.standing};
+    return Step{std::move(call), ruling.validity};
   };
   step_ = step_of(input_.c);
   if (finding() == nullptr || !finding()->circumstances.earlier_calls) return;
@@ -67,7 +67,7 @@ int64_t Reproduction::repetitions() const {
 
 Named<AllowedValues> Reproduction::allowed() const {
   Named<AllowedValues> outputs;
-  if (step_.standing == Standing::meaningless) return outputs;
+  if (step_.validity == Validity::meaningless) return outputs;
   for (const auto& [name, spec] : step_.call.outputs) {
     const auto count = static_cast<size_t>(element_count(spec.shape));
     outputs.set(name, {std::vector<double>(count), std::vector<double>(count),
@@ -86,11 +86,11 @@ std::vector<std::string> Reproduction::introduction() const {
     if (!input_.c.note.empty()) lines.push_back(input_.c.note);
     lines.insert(lines.begin(), input_.c.op);
   } else {
-    Account account = account_of(*finding(), catalog_);
-    account.history.clear();
-    account.replay_command.clear();
-    lines = account.lines();
-    lines.insert(lines.begin(), account.title);
+    FindingText finding_text = text_of(*finding(), catalog_);
+    finding_text.history.clear();
+    finding_text.replay_command.clear();
+    lines = finding_text.lines();
+    lines.insert(lines.begin(), finding_text.title);
     if (!finding()->recurs) lines.emplace_back("it was seen once, and may not come again");
   }
   for (size_t i = 1; i < lines.size(); ++i) lines[i].insert(0, "  ");

@@ -31,7 +31,7 @@ class Reproduction {
  public:
   struct Step {
     Call call;
-    Standing standing;
+    Validity validity;
   };
 
   // `signatures` are those of the operators from files.

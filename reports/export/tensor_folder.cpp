@@ -106,7 +106,7 @@ void write_tensor_folder(const Reproduction& reproduction, ArrayFormat format,
   manifest.set("opsieve_export", int64_t{1})
       .set("target", std::string(name_of(reproduction.target().chip)))
       .set("profile", reproduction.target().profile.text())
-      .set("standing", std::string(name_of(reproduction.step().standing)))
+      .set("standing", std::string(name_of(reproduction.step().validity)))
       .set("repetitions", reproduction.repetitions());
   folder.describe_call(reproduction.step().call, "inputs", manifest);
   manifest.set("outputs", folder.describe_outputs(reproduction));

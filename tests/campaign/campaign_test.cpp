@@ -178,17 +178,17 @@ TEST(Group, ASlightBugHidesNoGrossOne) {
             findings[1].failure.damage == kSlightDamage);
 }
 
-TEST(Pace, KeepsSlowSizesToTheirShareButNeverStarves) {
-  Pace pace(10);
-  EXPECT_TRUE(pace.admits("medium", 10000));
-  pace.record("medium", 10000, 0.1);
-  EXPECT_FALSE(pace.admits("huge", 4000000));
-  EXPECT_TRUE(pace.admits("tiny", 10));
-  EXPECT_FALSE(pace.admits("tall", 200000));
-  pace.record("tiny", 10, 5);
-  EXPECT_TRUE(pace.admits("tall", 200000));
+TEST(LargeCaseLimiter, KeepsSlowSizesToTheirShareButNeverStarves) {
+  LargeCaseLimiter limiter(10);
+  EXPECT_TRUE(limiter.admits("medium", 10000));
+  limiter.record("medium", 10000, 0.1);
+  EXPECT_FALSE(limiter.admits("huge", 4000000));
+  EXPECT_TRUE(limiter.admits("tiny", 10));
+  EXPECT_FALSE(limiter.admits("tall", 200000));
+  limiter.record("tiny", 10, 5);
+  EXPECT_TRUE(limiter.admits("tall", 200000));
   int passed_over = 0;
-  while (!pace.admits("huge", 4000000)) ++passed_over;
+  while (!limiter.admits("huge", 4000000)) ++passed_over;
   EXPECT_EQ(passed_over, 100);
 }
 

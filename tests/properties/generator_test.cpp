@@ -57,13 +57,13 @@ TEST(Generator, ReachesEveryPartOfEachOperator) {
 TEST(Generator, MostCasesAreDocumentedAndAboutATenthInvalid) {
   for (const Subject& subject : catalog()) {
     for (const Chip chip : {Chip::generic, Chip::ascend950}) {
-      std::multiset<Standing> standings;
+      std::multiset<Validity> standings;
       for (int64_t index = 0; index < 1000; ++index) {
         const Case c = *nth_case(subject, {.chip = chip, .max_bytes = 1 << 22}, 0, index);
-        standings.insert(rule_on(subject.op, materialise(c, subject.schema()), chip).standing);
+        standings.insert(rule_on(subject.op, materialise(c, subject.schema()), chip).validity);
       }
-      EXPECT_NEAR(standings.count(Standing::meaningless), 100, 45) << subject.name();
-      EXPECT_GT(standings.count(Standing::documented), chip == Chip::generic ? 250 : 600)
+      EXPECT_NEAR(standings.count(Validity::meaningless), 100, 45) << subject.name();
+      EXPECT_GT(standings.count(Validity::documented), chip == Chip::generic ? 250 : 600)
           << subject.name();
     }
   }

@@ -22,9 +22,9 @@ Case dequantising(std::string_view dst_dtype = "bf16") {
                                            dst_dtype));
 }
 
-Verdict verdict_on(const Case& c, const Sabotaged::Change& change, const Standard& standard = {}) {
+Verdict verdict_on(const Case& c, const Sabotaged::Change& change, const CheckConfig& config = {}) {
   Sabotaged device(change);
-  return Judge(catalog(), device, standard).judge(c, {.repeats = 1});
+  return Judge(catalog(), device, config).judge(c, {.repeats = 1});
 }
 
 Sabotaged::Change setting(int64_t element, double value) {

@@ -76,9 +76,9 @@ class Property : public testing::Test {
   void TestBody() override {
     const Subject& subject = session().catalog().at(op_);
     const rc::Gen<Case> cases = cases_of(subject, session().scope_of(subject));
-    Examiner examiner(session().judges().front());
+    CaseRunner runner(session().judges().front());
     rc::detail::checkGTest(
-        [&] { invariant_.empty() ? agrees(examiner, *cases) : obeys(subject, *cases); });
+        [&] { invariant_.empty() ? agrees(runner, *cases) : obeys(subject, *cases); });
     if (HasFailure()) return;
     for (const Shortfall& each : shortfalls_of(op_, tally_, true))
       ADD_FAILURE() << "no verdict: " << describe(each);
@@ -88,13 +88,13 @@ class Property : public testing::Test {
   }
 
  private:
-  void agrees(Examiner& examiner, const Case& c) {
-    const Verdict verdict = examiner.examine(c, turn_++);
+  void agrees(CaseRunner& runner, const Case& c) {
+    const Verdict verdict = runner.run(c, turn_++);
     tally_.add(verdict);
     tally_.cover(c, session().catalog().at(op_).schema(), verdict);
     applied_ += verdict.result == Verdict::Result::passed ? 1 : 0;
     if (verdict.has_failed())
-      fail_unless_known(session().judges().front(), c, verdict, examiner.history());
+      fail_unless_known(session().judges().front(), c, verdict, runner.history());
   }
 
   void obeys(const Subject& subject, const Case& c) {
@@ -105,8 +105,8 @@ class Property : public testing::Test {
     applied_ += std::ssize(verdict.invariants);
     if (verdict.find({Check::invariant, invariant_}) == nullptr) return;
     // An accepted finding of wrong values also excuses the laws that those break.
-    const Sorting full = session().triage().sort(judge, c, judge.judge(c, law));
-    if (!full.leads.empty() || full.owners.empty() || !full.owners.front()->is_known)
+    const SortedFailures full = session().triage().sort(judge, c, judge.judge(c, law));
+    if (!full.unexplained.empty() || full.owners.empty() || !full.owners.front()->is_known)
       fail_unless_known(without_reference, c, verdict);
   }
 

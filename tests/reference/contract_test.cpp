@@ -38,7 +38,7 @@ void expect_rulings(std::string_view name, const std::string& base, const Rows& 
     std::string letters;
     for (const Chip chip : {Chip::generic, Chip::a2, Chip::ascend950}) {
       const Ruling ruling = rule_on(op, call, chip);
-      letters += ruling.unchecked ? '!' : name_of(ruling.standing).front();
+      letters += ruling.unchecked ? '!' : name_of(ruling.validity).front();
     }
     EXPECT_EQ(letters, expected) << name << " with " << change;
   }

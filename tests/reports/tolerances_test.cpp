@@ -7,11 +7,11 @@
 namespace opsieve {
 namespace {
 
-using enum Leniency;
+using enum ToleranceResult;
 
 // Of `count` elements that should be `exact`, `wrong` are `actual` instead.
-Leniency answer(std::string_view rule, DType dtype, double actual, double exact, int wrong = 1,
-                int count = 1) {
+ToleranceResult answer(std::string_view rule, DType dtype, double actual, double exact,
+                       int wrong = 1, int count = 1) {
   VendorTolerances rules(dtype);
   for (int i = 0; i < count; ++i) rules.add(i < wrong ? actual : round_to(dtype, exact), exact);
   return rules.answers().at(rule);

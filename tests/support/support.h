@@ -23,8 +23,8 @@ class Sabotaged final : public Device {
 
   const DeviceInfo& info() const override { return info_; }
   Outcome run(const Call& call) override;
-  Outcome run_during(const Call& call, const Chore& chore) override {
-    chore();
+  Outcome run_during(const Call& call, const IdleTask& idle_task) override {
+    idle_task();
     return run(call);
   }
 

@@ -12,7 +12,7 @@ from . import loaded_code
 
 CHANNEL_FD = 100
 ARENA_FD = 101
-NURSERY_FD = 103
+FORK_SERVER_FD = 103
 
 Message = dict[str, Any]
 

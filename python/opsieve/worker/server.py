@@ -19,7 +19,7 @@ from collections.abc import Callable
 from functools import partial
 
 from . import loaded_code, preloading
-from .channel import ARENA_FD, CHANNEL_FD, NURSERY_FD
+from .channel import ARENA_FD, CHANNEL_FD, FORK_SERVER_FD
 
 _AUTOLOAD = "TORCH_DEVICE_BACKEND_AUTOLOAD"
 _PR_SET_PDEATHSIG = 1
@@ -29,7 +29,7 @@ _M_MMAP_THRESHOLD = -3
 
 def main(kind: str, *details: str) -> None:
     """`kind` is "goldens", or that of a device, with the details that its Settings take."""
-    for fd in (CHANNEL_FD, ARENA_FD, NURSERY_FD):
+    for fd in (CHANNEL_FD, ARENA_FD, FORK_SERVER_FD):
         os.set_inheritable(fd, False)
     autoloads = _import_torch()
     serve: Callable[[], None]
@@ -131,11 +131,11 @@ def _fork_spare() -> tuple[int, int] | None:
     os.setsid()
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
     _prepare_torch()
-    if not os.read(NURSERY_FD, 1):
+    if not os.read(FORK_SERVER_FD, 1):
         os._exit(0)
     _tell_keeper(os.getpid())
     os.write(says_taken, b"t")
-    for fd in (taken, says_taken, NURSERY_FD):
+    for fd in (taken, says_taken, FORK_SERVER_FD):
         os.close(fd)
     return None
 
@@ -153,4 +153,4 @@ def _prepare_torch() -> None:
 
 
 def _tell_keeper(number: int) -> None:
-    os.write(NURSERY_FD, struct.pack("i", number))
+    os.write(FORK_SERVER_FD, struct.pack("i", number))
