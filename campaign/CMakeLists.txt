@@ -25,6 +25,7 @@ add_library(opsieve_campaign STATIC
   search/search.cpp
   shrink/shrink.cpp
   triage/finding.cpp
+  triage/finding_file.cpp
   triage/grouping.cpp
   triage/investigate.cpp
   triage/place.cpp

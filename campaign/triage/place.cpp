@@ -1,7 +1,6 @@
 #include "campaign/triage/place.h"
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <set>
 
@@ -10,8 +9,6 @@ namespace {
 
 using Rule = Place::Rule;
 
-// In the order of Rule.
-constexpr std::array<std::string_view, 3> kRuleNames = {"last", "first", "not-first"};
 // A block of bytes holds up to this many times more elements of one dtype than of another.
 constexpr int64_t kDtypeFactor = 4;
 // Fewer right columns than this before the first wrong one may be chance.
@@ -81,35 +78,6 @@ std::vector<Place> places_of(const std::vector<Failure>& failures) {
     }
   }
   return places;
-}
-
-std::vector<Place> places_in_words(const Failure& failure) {
-  for (const Rule rule : {Rule::last, Rule::first}) {
-    for (const std::string_view noun : {"column", "element"}) {
-      const std::string_view name = kRuleNames[static_cast<size_t>(rule)];
-      if (failure.extent.starts_with(fmt::format("the {} {}", name, noun)))
-        return {{failure.part, false, rule, 1}};
-    }
-  }
-  return {};
-}
-
-Json place_json(const Place& place) {
-  Json json = Json::object();
-  json.set("part", place.part)
-      .set("axis", std::string(place.is_of_rows ? "rows" : "columns"))
-      .set("rule", std::string(kRuleNames[static_cast<size_t>(place.rule)]))
-      .set("size", place.size);
-  return json;
-}
-
-Place read_place(const Field& field) {
-  const std::string axis = field.at("axis").text();
-  if (axis != "rows" && axis != "columns") field.at("axis").fail("must be rows or columns");
-  const auto* rule = std::find(kRuleNames.begin(), kRuleNames.end(), field.at("rule").text());
-  if (rule == kRuleNames.end()) field.at("rule").fail("must be last, first or not-first");
-  return {field.at("part").text(), axis == "rows", static_cast<Rule>(rule - kRuleNames.begin()),
-          field.at("size").integer()};
 }
 
 }  // namespace opsieve

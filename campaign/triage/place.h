@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "core/util/json.h"
 #include "properties/check/check.h"
 
 namespace opsieve {
@@ -31,11 +30,5 @@ struct Place {
 
 // The places that all of these failures keep to. They are of one output, at several sizes.
 std::vector<Place> places_of(const std::vector<Failure>& failures);
-// For a finding that has only the words, as "the last column of every row".
-std::vector<Place> places_in_words(const Failure& failure);
-
-Json place_json(const Place& place);
-// Throws InputError.
-Place read_place(const Field& field);
 
 }  // namespace opsieve
