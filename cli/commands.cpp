@@ -78,7 +78,7 @@ void check(Session& session, bool has_own_limit) {
       plan.around.empty() ? session.named_operators() : plan.around.names();
   if (names.empty()) {
     for (const Subject& subject : session.catalog()) {
-      if (!subject.schema().is_declared) names.push_back(subject.name());
+      if (subject.is_built_in) names.push_back(subject.name());
     }
   }
   for (const std::string& name : names) plan.subjects.push_back(&session.catalog().at(name));

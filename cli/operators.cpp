@@ -40,7 +40,7 @@ std::string interpreter_for(const Arguments& arguments) {
 
 Signature signature_of(const declared::Declaration& d) {
   Signature signature{d.path, d.arguments};
-  for (const declared::Output& output : d.outputs) signature.results.push_back(output.name);
+  for (const OutputArgument& output : d.schema.outputs) signature.results.push_back(output.name);
   for (const AttributeArgument& attribute : d.schema.attributes) {
     if (attribute.type == AttributeArgument::Type::dtype)
       signature.dtype_attributes.push_back(attribute.name);
@@ -125,7 +125,6 @@ std::vector<std::string> Operators::load(const std::string& file, bool is_shippe
     const std::string& name = names.emplace_back(d.schema.name);
     if (const Signature* other = signatures_.find(name); other != nullptr && other->file != d.path)
       throw InputError("{}: {} is also declared in {}", file, name, other->file);
-    d.schema.is_declared = true;
     if (is_shipped) {
       d.schema.aliases = {"npu_" + name};
     } else {

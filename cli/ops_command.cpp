@@ -20,7 +20,8 @@ void print_details(const Subject& subject) {
   if (!schema.aliases.empty()) fmt::print("also called {}\n", join(schema.aliases, ", "));
   fmt::print("\n  {}\n\ninputs\n", join(schema.formula, "\n  "));
   for (const TensorArgument& tensor : schema.tensors) {
-    fmt::print("  {:<14} {:<27} {}: {}{}{}\n", tensor.name, tensor.shape, tensor.dtype_name,
+    fmt::print("  {:<14} {:<27} {}: {}{}{}\n", tensor.name,
+               format_pattern(schema.usual_pattern(tensor)), tensor.dtype_name,
                join(dtypes_of(tensor), ", "), tensor.optional ? "; optional" : "",
                schema.attribute(tensor.name) != nullptr ? "; or an attribute" : "");
   }
@@ -35,7 +36,8 @@ void print_details(const Subject& subject) {
   }
   fmt::print("outputs\n");
   for (const OutputArgument& output : schema.outputs)
-    fmt::print("  {:<14} {:<27} {}\n", output.name, output.shape, output.description);
+    fmt::print("  {:<14} {:<27} {}\n", output.name, format_pattern(output.shape.front().pattern),
+               output.description);
   fmt::print("invariants\n");
   for (const Invariant& invariant : subject.invariants)
     fmt::print("  {}: {}\n", invariant.name, invariant.statement);
@@ -46,7 +48,7 @@ Json subject_json(const Subject& subject) {
   Json inputs = Json::object();
   for (const TensorArgument& tensor : schema.tensors) {
     Json json = Json::object();
-    json.set("shape", tensor.shape)
+    json.set("shape", format_pattern(schema.usual_pattern(tensor)))
         .set("dtypes", Json::array_of(dtypes_of(tensor)))
         .set("optional", tensor.optional);
     inputs.set(tensor.name, std::move(json));
@@ -55,7 +57,8 @@ Json subject_json(const Subject& subject) {
   for (const AttributeArgument& attribute : schema.attributes)
     attributes.set(attribute.name, attribute.default_value);
   Json outputs = Json::object();
-  for (const OutputArgument& output : schema.outputs) outputs.set(output.name, output.shape);
+  for (const OutputArgument& output : schema.outputs)
+    outputs.set(output.name, format_pattern(output.shape.front().pattern));
   Json invariants = Json::object();
   for (const Invariant& invariant : subject.invariants)
     invariants.set(invariant.name, invariant.statement);

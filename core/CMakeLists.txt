@@ -5,11 +5,14 @@ add_library(opsieve_core STATIC
   case_file/reader.cpp
   case_file/writer.cpp
   condition.cpp
+  constraint.cpp
   domain.cpp
   dtype.cpp
   expression.cpp
   features.cpp
   layout.cpp
+  matching.cpp
+  pattern.cpp
   recipe.cpp
   recipe_lanes.cpp
   refill.cpp

@@ -35,9 +35,7 @@ class ShapeResolver {
   }
 
   int64_t extent(const Expression& expression) {
-    // Most are a dimension's bare name.
-    if (const int64_t* dim = case_.dims.find(expression)) return *dim;
-    return evaluate(expression, [this](const Symbol& symbol) { return lookup(symbol); });
+    return expression.extent([this](const Expression& symbol) { return lookup(symbol); });
   }
 
  private:
@@ -47,14 +45,14 @@ class ShapeResolver {
     for (const Expression& each : spec.shape) {
       try {
         shape.push_back(extent(each));
-        if (shape.back() < 0) throw InputError("{:?} is negative: {}", each, shape.back());
+        if (shape.back() < 0) throw InputError("{:?} is negative: {}", each.text(), shape.back());
       } catch (const InputError& error) {
         const size_t axis = &each - spec.shape.data();
         throw InputError("tensors.{}.shape[{}]: {}", name, axis, error.what());
       }
     }
     try {
-      if (!spec.domain.below.empty()) extent(spec.domain.below);
+      if (spec.domain.below) extent(*spec.domain.below);
     } catch (const InputError& error) {
       throw InputError("tensors.{}.below: {}", name, error.what());
     }
@@ -74,15 +72,16 @@ class ShapeResolver {
         name, bytes, with_commas(max_bytes_));
   }
 
-  int64_t lookup(const Symbol& symbol) {
-    if (symbol.is_sum && case_.tensors.contains(symbol.name)) return sum_of(symbol.name);
-    if (const int64_t* dim = case_.dims.find(symbol.name); dim != nullptr && !symbol.is_sum) {
-      return *dim;
-    }
-    const Value* attribute = case_.attributes.find(symbol.name);
-    if (const auto* whole = std::get_if<int64_t>(attribute)) return *whole;
-    throw InputError("{} is not {}", symbol.name,
-                     symbol.is_sum ? "a tensor or an integer attribute" : "listed in dims");
+  int64_t lookup(const Expression& symbol) {
+    const std::string& name = symbol.name();
+    const bool is_sum = symbol.kind() == Expression::Kind::sum;
+    if (!is_sum && !symbol.is_name(name))
+      throw InputError("{} is no size: an extent can only use the sum of a tensor", symbol.text());
+    if (is_sum && case_.tensors.contains(name)) return sum_of(name);
+    if (const int64_t* dim = case_.dims.find(name); dim != nullptr && !is_sum) return *dim;
+    if (const auto* whole = std::get_if<int64_t>(case_.attributes.find(name))) return *whole;
+    throw InputError("{} is not {}", name,
+                     is_sum ? "a tensor or an integer attribute" : "listed in dims");
   }
 
   int64_t sum_of(const std::string& name) {
@@ -112,6 +111,16 @@ Named<Shape> shapes_of(const Case& c, int64_t max_bytes) {
   return ShapeResolver(c, max_bytes).all();
 }
 
+int64_t extent_in(const Case& c, const Expression& extent) {
+  return ShapeResolver(c, INT64_MAX).extent(extent);
+}
+
+std::vector<Expression> constant_shape(const Shape& shape) {
+  std::vector<Expression> extents;
+  for (const int64_t extent : shape) extents.push_back(Expression::constant(extent));
+  return extents;
+}
+
 int64_t input_elements(const Named<Shape>& shapes) {
   int64_t count = 0;
   for (const auto& [name, shape] : shapes) count += element_count(shape);
@@ -124,8 +133,7 @@ Tensor values_of(const TensorSpec& spec, const Shape& shape) {
 
 Tensor stored_values(const Case& c, const TensorSpec& spec, const Shape& shape) {
   Tensor values = fill_within(spec, shape);
-  if (!spec.domain.below.empty())
-    wrap_below(values, ShapeResolver(c, INT64_MAX).extent(spec.domain.below));
+  if (spec.domain.below) wrap_below(values, extent_in(c, *spec.domain.below));
   if (spec.domain.is_cumulative) accumulate(values);
   return values;
 }
@@ -160,15 +168,11 @@ Call materialise(const Case& c, const Schema& schema, int64_t max_bytes) {
 }
 
 bool shapes_mention(const Case& c, std::string_view name) {
-  const auto mentions_it = [&](const Expression& extent) {
-    const std::vector<Symbol> symbols = extent.empty() ? std::vector<Symbol>() : symbols_of(extent);
-    return std::any_of(symbols.begin(), symbols.end(),
-                       [&](const Symbol& symbol) { return symbol.name == name; });
-  };
+  const auto mentions_it = [&](const Expression& extent) { return extent.mentions(name); };
   return std::any_of(c.tensors.begin(), c.tensors.end(), [&](const auto& entry) {
     const TensorSpec& spec = entry.second;
     return std::any_of(spec.shape.begin(), spec.shape.end(), mentions_it) ||
-           mentions_it(spec.domain.below);
+           (spec.domain.below && mentions_it(*spec.domain.below));
   });
 }
 

@@ -38,6 +38,9 @@ struct Case {
 // The shape of each tensor. Throws InputError, naming the field, if one cannot be worked out or
 // the tensors pass `max_bytes`.
 Named<Shape> shapes_of(const Case& c, int64_t max_bytes = kDefaultMaxBytes);
+// Of one extent, in the case's dimensions. Throws InputError.
+int64_t extent_in(const Case& c, const Expression& extent);
+std::vector<Expression> constant_shape(const Shape& shape);
 int64_t input_elements(const Named<Shape>& shapes);
 
 // The tensor's values, dense, as seen through its layout. Counts are not yet cumulative, and

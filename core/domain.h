@@ -14,7 +14,7 @@ struct Domain {
   // The least and greatest values.
   std::optional<std::pair<double, double>> within;
   // For indices: each is taken modulo this extent.
-  Expression below;
+  std::optional<Expression> below;
   // For counts: the device gets their running sums.
   bool is_cumulative = false;
 };

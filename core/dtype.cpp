@@ -20,7 +20,7 @@ namespace {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
-struct Facts {
+struct DTypeFacts {
   std::string_view name;
   double lowest;
   double highest;
@@ -32,7 +32,7 @@ constexpr double kLargestF64 = std::numeric_limits<double>::max();
 constexpr double kLargestBf16 = 0x1.fep127;
 
 // In the order of DType.
-constexpr std::array<Facts, 14> kFacts = {{
+constexpr std::array<DTypeFacts, 14> kFacts = {{
     {"f32", -kLargestF32, kLargestF32, {"float32", "fp32", "float"}},
     {"f16", -65504, 65504, {"float16", "fp16", "half"}},
     {"bf16", -kLargestBf16, kLargestBf16, {"bfloat16"}},
@@ -49,7 +49,7 @@ constexpr std::array<Facts, 14> kFacts = {{
     {"e4m3fn", -448, 448, {"float8_e4m3fn"}},
 }};
 
-const Facts& facts_of(DType dtype) { return kFacts[static_cast<size_t>(dtype)]; }
+const DTypeFacts& facts_of(DType dtype) { return kFacts[static_cast<size_t>(dtype)]; }
 
 int exponent_of(double value) {
   return static_cast<int>((std::bit_cast<uint64_t>(value) >> 52) & 0x7ff) - 1023;

@@ -69,7 +69,7 @@ Named<Value> choices_of(const Case& c, const Schema& schema) {
   for (const auto& [name, dim] : schema.broadcasts) {
     const TensorSpec* spec = c.tensors.find(name);
     if (spec == nullptr) continue;
-    const bool is_full = !c.dims.contains(dim) || contains(spec->shape, dim);
+    const bool is_full = !c.dims.contains(dim) || contains(spec->shape, Expression::symbol(dim));
     features.set(name + ".form", is_full ? "full" : "broadcast");
   }
   return features;
@@ -116,7 +116,8 @@ Named<Value> features_of(const Case& c, const Schema& schema, const Named<int64_
   for (const auto& [name, spec] : c.tensors) features.set(name + ".offset", spec.layout.offset);
   for (const auto& [name, stand_in] : schema.implied_dims) {
     if (features.contains(name)) continue;
-    if (const std::optional<Value> value = value_of(features, stand_in)) features.set(name, *value);
+    if (const std::optional<Value> value = value_of(features, stand_in.text()))
+      features.set(name, *value);
   }
   return features;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/util/error.h"
+#include "core/util/lists.h"
 
 namespace opsieve {
 namespace {
@@ -45,6 +46,46 @@ const TensorArgument* Schema::tensor(std::string_view wanted) const {
 
 const AttributeArgument* Schema::attribute(std::string_view wanted) const {
   return find_argument(attributes, wanted);
+}
+
+size_t AttributeArgument::position_of(char letter, const std::string& order) const {
+  return contains(same_axis, letter) ? order.find_first_of(same_axis) : order.find(letter);
+}
+
+Pattern Schema::usual_pattern(const TensorArgument& argument) const {
+  Pattern pattern = argument.shape.empty() ? Pattern() : argument.shape.front().pattern;
+  for (Extent& extent : pattern) {
+    const Dimension* dimension = dimensions.find(extent.size.text());
+    if (dimension != nullptr && !dimension->stands_for.empty())
+      extent.size = dimension->stands_for.front();
+  }
+  return pattern;
+}
+
+bool Schema::have_one_pattern(std::string_view first, std::string_view second) const {
+  return usual_pattern(*tensor(first)) == usual_pattern(*tensor(second));
+}
+
+Pattern Schema::in_order(Pattern pattern, const Named<Value>& values) const {
+  for (const AttributeArgument& each : attributes) {
+    const Value* order = values.find(each.name);
+    if (each.type != AttributeArgument::Type::axis_order || order == nullptr) continue;
+    const std::string usual = format_value(each.default_value);
+    if (pattern.size() != usual.size() || !contains(each.options, *order)) continue;
+    Pattern ordered;
+    // A letter that the usual order lacks names its own dimension.
+    for (const char letter : format_value(*order)) {
+      ordered.push_back(contains(usual, letter) ? pattern[usual.find(letter)]
+                                                : Extent{Expression::symbol({letter})});
+    }
+    return ordered;
+  }
+  return pattern;
+}
+
+int64_t Schema::packing_of(DType dtype) const {
+  const int64_t* values = packing.find(name_of(dtype));
+  return values != nullptr ? *values : 1;
 }
 
 Value coerce(const AttributeArgument& attribute, const Value& value) {

@@ -3,7 +3,6 @@ add_library(opsieve_importing STATIC
   case_folder.cpp
   conventions.cpp
   conversion.cpp
-  dimensions.cpp
   dump_entry.cpp
   dump_folder.cpp
   entry.cpp

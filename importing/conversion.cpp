@@ -4,10 +4,10 @@
 #include <numeric>
 
 #include "core/util/lists.h"
-#include "importing/dimensions.h"
 #include "importing/sources.h"
 #include "importing/values.h"
 #include "importing/views.h"
+#include "properties/edit/name_dimensions.h"
 
 namespace opsieve::importing {
 namespace {
@@ -55,7 +55,7 @@ class Converter {
     // These change no value now, and keep the case in its operator's range as it is varied.
     for (auto& [name, spec] : case_.tensors)
       spec.domain.within = op_.schema.tensor(name)->domain.within;
-    return with_schema_dims(std::move(case_), op_.schema);
+    return with_schema_dims(case_, op_.schema);
   }
 
  private:
@@ -77,7 +77,7 @@ class Converter {
     if (!dtype) throw InputError("{:?} is none of the dtypes {}", stated.dtype, dtype_names());
     TensorSpec spec{.dtype = *dtype,
                     .layout = layout_of(stated.shape, stated.strides, stated.offset)};
-    for (const int64_t extent : packed_shape(stated)) spec.shape.push_back(std::to_string(extent));
+    spec.shape = constant_shape(packed_shape(stated));
     spec.domain.is_cumulative = argument.domain.is_cumulative;
     case_.tensors.set(argument.name, std::move(spec));
   }
@@ -131,9 +131,12 @@ class Converter {
     Call call = outline(case_, op_.schema, INT64_MAX);
     for (auto& [name, tensor] : call.inputs) {
       const TensorSpec& spec = case_.tensors.at(name);
-      const bool may_index = op_.schema.is_declared && is_integer(spec.dtype);
-      if (op_.schema.tensor(name)->role == Role::counts || may_index || is_literal(spec) ||
-          (op_.schema.is_declared && spec.layout != Layout())) {
+      const TensorArgument& argument = *op_.schema.tensor(name);
+      const bool has_range = is_integer(spec.dtype) && (argument.limit || argument.domain.within);
+      const bool may_be_refused =
+          (argument.is_contiguous && spec.layout != Layout()) ||
+          (argument.role == Role::in_place && contains(spec.layout.step, 0));
+      if (argument.role == Role::counts || has_range || is_literal(spec) || may_be_refused) {
         tensor = lay_out(stored_values(case_, spec, tensor.shape), spec.layout, tensor.shape, 0);
       } else {
         tensor.strides = dense_strides(tensor.shape);

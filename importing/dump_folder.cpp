@@ -67,10 +67,7 @@ Case with_inputs(Case c, const fs::path& folder, const Catalog& catalog, TensorF
   });
   for (auto& [name, spec] : c.tensors) {
     const Tensor& own = call.input(name);
-    if (has_other_counts) {
-      for (int axis = 0; axis < own.rank(); ++axis)
-        spec.shape[axis] = std::to_string(own.size(axis));
-    }
+    if (has_other_counts) spec.shape = constant_shape(own.shape);
     const Tensor* given = changed.find(name);
     if (given == nullptr && !has_other_counts) continue;
     spec.values = Recipe::of(given != nullptr ? *given : own.dense());

@@ -20,6 +20,7 @@ Catalog Catalog::built_in() {
   catalog.add(apply_rotary_pos_emb_subject());
   catalog.add(mhc_pre_subject());
   catalog.add(anti_quant_subject());
+  for (Subject& subject : catalog.subjects_) subject.is_built_in = true;
   return catalog;
 }
 

@@ -20,6 +20,7 @@ struct Subject {
   // The sizes that a call's shapes give the dimensions; empty if they give none. Only an operator
   // whose schema does not have all its shapes needs it.
   std::function<std::optional<Named<int64_t>>(const Call&)> dimensions;
+  bool is_built_in = false;
 
   const Schema& schema() const { return op.schema; }
   const std::string& name() const { return op.schema.name; }

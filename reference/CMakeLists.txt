@@ -9,8 +9,6 @@ add_library(opsieve_reference STATIC
   bounds/profile.cpp
   bounds/reductions.cpp
   declared/declaration.cpp
-  declared/formula.cpp
-  declared/matching.cpp
   declared/operator.cpp
   operator.cpp
   ops/anti_quant.cpp

@@ -52,6 +52,9 @@ struct Operator {
   std::function<Profile(const Call&, Chip, const Profile&)> chip_arithmetic;
   // What an operator file asks for. The accuracies that a run sets come first.
   ProfileChoice own_profile;
+  // The formula traces a golden in Python. That is slow, takes one thread, and may use any
+  // function.
+  bool is_traced = false;
 };
 
 enum class Validity : uint8_t {

@@ -45,7 +45,7 @@ bool passes_under(const CheckConfig& config, const Finding& finding, const Judge
 // A golden that is written in f16 is still held to f32 inside.
 void add_narrower_arithmetic(Finding& finding, const Judge& judge,
                              const std::vector<Case>& larger) {
-  if (!judge.subject_of(finding.minimal).schema().is_declared) return;
+  if (!judge.subject_of(finding.minimal).op.is_traced) return;
   CheckConfig eager = judge.config();
   eager.target.profile.eager = true;
   if (passes_under(eager, finding, judge, larger)) {
@@ -56,15 +56,15 @@ void add_narrower_arithmetic(Finding& finding, const Judge& judge,
 
 void add_looser_accuracy(Finding& finding, const Judge& judge, const std::vector<Case>& larger) {
   CheckConfig looser = judge.config();
-  const bool is_declared = judge.subject_of(finding.minimal).schema().is_declared;
+  const bool is_traced = judge.subject_of(finding.minimal).op.is_traced;
   Accuracy& accuracy = looser.target.profile.accuracy;
   // Past 64 times the assumed error, a function is no longer an f32 one.
   for (int step = 0; step < 3; ++step) {
-    accuracy = {accuracy.sigmoid * 4, accuracy.rsqrt * 4, accuracy.exp * (is_declared ? 4 : 1)};
+    accuracy = {accuracy.sigmoid * 4, accuracy.rsqrt * 4, accuracy.exp * (is_traced ? 4 : 1)};
     if (!passes_under(looser, finding, judge, larger)) continue;
     finding.remarks.push_back(
         fmt::format("the accuracy of {} is assumed; this case passes with --profile {}",
-                    is_declared ? "functions" : "sigmoid and rsqrt", looser.target.profile.text()));
+                    is_traced ? "functions" : "sigmoid and rsqrt", looser.target.profile.text()));
     return;
   }
 }

@@ -46,7 +46,7 @@ class SizeExplainer {
       conditions_.insert(conditions_.end(), found.begin(), found.end());
     }
     for (const auto& [a, b] : schema_.twins) try_relation(a, b);
-    for (const auto& [a, b] : schema_.implied_dims) try_relation(b, a);
+    for (const auto& [a, b] : schema_.implied_dims) try_relation(b.text(), a);
     for (const std::string& feature : features) {
       if (feature.starts_with("sum(")) try_relation(features.front(), feature);
     }

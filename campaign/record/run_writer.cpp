@@ -160,7 +160,7 @@ void write_record(const fs::path& file, const RunSummary& summary, const Catalog
   }
   Json schemas = Json::array();
   for (const Subject& subject : catalog) {
-    if (subject.schema().is_declared) schemas.add(schema_json(subject.schema()));
+    if (!subject.is_built_in) schemas.add(schema_json(subject.schema()));
   }
   Json json = summary_json(summary, file.has_parent_path() ? file.parent_path() : ".", true);
   json.set("progress", std::move(progress)).set("schemas", std::move(schemas));

@@ -51,7 +51,7 @@ Json schema_json(const Schema& schema) {
 }
 
 Schema read_schema(const Field& field) {
-  Schema schema{.name = field.at("name").text(), .is_declared = true};
+  Schema schema{.name = field.at("name").text()};
   if (!is_identifier(schema.name)) field.at("name").fail("is not a name");
   schema.file = field.at("file").text();
   for (const auto& [name, tensor] : field.at("tensors").members()) {

@@ -10,6 +10,7 @@
 #include "properties/edit/edits.h"
 #include "properties/edit/name_dimensions.h"
 #include "properties/edit/vary_feature.h"
+#include "properties/generate/breaking.h"
 
 namespace opsieve {
 namespace {
@@ -165,9 +166,8 @@ class Shrinker {
     bool differs = false;
     for (auto& [name, spec] : softer.tensors) {
       for (Expression& extent : spec.shape) {
-        if (!extent.ends_with("+8")) continue;
-        extent.back() = '1';
-        differs = true;
+        differs |= softened(extent) != extent;
+        extent = softened(extent);
       }
     }
     if (differs) attempt([&] { return softer; });
@@ -177,7 +177,7 @@ class Shrinker {
   void simplify_form(const std::string& name) {
     const std::vector<Expression> shape = best_.tensors.at(name).shape;
     const std::vector<Expression> ones(shape.size(), "1");
-    if (contains(shape, schema_.broadcasts.at(name))) {
+    if (contains(shape, Expression::symbol(schema_.broadcasts.at(name)))) {
       attempt([&] { return with_broadcast_toggled(best_, schema_, name); });
     } else if (shape != ones) {
       attempt([&] { return with_shape(best_, schema_, name, ones); });

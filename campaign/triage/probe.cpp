@@ -23,13 +23,11 @@ bool has_broken_extent(const Case& c) {
   });
 }
 
-Case with_plain_extents(Case c) {
+// An extent such as D+1 that is still there afterwards is the schema's own.
+Case with_true_names(const Case& c, const Schema& schema) {
   if (!has_broken_extent(c)) return c;
-  for (const auto& [name, shape] : shapes_of(c, INT64_MAX)) {
-    std::transform(shape.begin(), shape.end(), c.tensors.at(name).shape.begin(),
-                   [](int64_t extent) { return std::to_string(extent); });
-  }
-  return c;
+  const Case renamed = with_schema_dims(c, schema);
+  return has_broken_extent(renamed) ? c : renamed;
 }
 
 }  // namespace
@@ -62,11 +60,9 @@ std::vector<FailingCase> failing_cases_of(const Case& c, const Verdict& verdict,
   cases.reserve(verdict.failures.size());
   for (const Failure& failure : verdict.failures) {
     const bool is_invalid = verdict.ruling.validity == Validity::meaningless;
-    const Case& seen = verdict.culprit ? *verdict.culprit : c;
-    const bool is_misnamed = !is_invalid && !schema.is_declared && has_broken_extent(seen);
-    cases.push_back(
-        {verdict.culprit || is_misnamed ? with_named_dims(with_plain_extents(seen), schema) : c,
-         failure, is_invalid});
+    const Case seen = verdict.culprit ? with_named_dims(*verdict.culprit, schema) : c;
+    cases.push_back({is_invalid && !verdict.culprit ? seen : with_true_names(seen, schema), failure,
+                     is_invalid});
   }
   return cases;
 }

@@ -167,6 +167,11 @@ Layout read_layout(const Field& field, int rank) {
   return layout;
 }
 
+Expression read_extent(const Field& field) {
+  if (!field.is_text()) return Expression::constant(field.integer());
+  return field.blame([&] { return Expression::parse(field.text()); });
+}
+
 Domain read_domain(const Field& tensor) {
   Domain domain;
   if (const auto ends = tensor.find("within")) {
@@ -174,10 +179,7 @@ Domain read_domain(const Field& tensor) {
       ends->fail("must be [least, greatest]");
     domain.within = {(*ends)[0].number(), (*ends)[1].number()};
   }
-  if (const auto limit = tensor.find("below")) {
-    domain.below = limit->is_text() ? limit->text() : std::to_string(limit->integer());
-    limit->blame([&] { return symbols_of(domain.below); });
-  }
+  if (const auto limit = tensor.find("below")) domain.below = read_extent(*limit);
   if (const auto cumulative = tensor.find("cumulative")) {
     if (!std::holds_alternative<bool>(cumulative->scalar()))
       cumulative->fail("must be true or false");
@@ -197,10 +199,7 @@ TensorSpec read_tensor_outline(const Field& field) {
   if (shape.size() > kMaxRank) {
     shape.fail(fmt::format("has {} axes, past the limit of {}", shape.size(), kMaxRank));
   }
-  for (const Field& extent : shape.items()) {
-    spec.shape.push_back(extent.is_text() ? extent.text() : std::to_string(extent.integer()));
-    extent.blame([&] { return symbols_of(spec.shape.back()); });
-  }
+  for (const Field& extent : shape.items()) spec.shape.push_back(read_extent(extent));
   if (const auto layout = field.find("layout")) {
     spec.layout = read_layout(*layout, static_cast<int>(shape.size()));
   }
@@ -236,10 +235,10 @@ void read_attributes(const Field& attributes, const Schema& schema, Case& c) {
 
 bool uses_sum(const TensorSpec& spec) {
   std::vector<Expression> extents = spec.shape;
-  if (!spec.domain.below.empty()) extents.push_back(spec.domain.below);
+  if (spec.domain.below) extents.push_back(*spec.domain.below);
   for (const Expression& extent : extents) {
-    for (const Symbol& symbol : symbols_of(extent)) {
-      if (symbol.is_sum) return true;
+    for (const Expression& symbol : extent.symbols()) {
+      if (symbol.kind() == Expression::Kind::sum) return true;
     }
   }
   return false;

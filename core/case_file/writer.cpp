@@ -87,15 +87,15 @@ Json tensor_json(const std::string& name, const TensorSpec& spec, const Shape& s
                  const TensorStore& store) {
   Json extents = Json::array();
   for (const Expression& extent : spec.shape) {
-    const Value number = parse_value(extent);
-    extents.add(std::holds_alternative<int64_t>(number) ? number : Value(extent));
+    const Value number = parse_value(extent.text());
+    extents.add(std::holds_alternative<int64_t>(number) ? number : Value(extent.text()));
   }
   Json json = Json::object();
   json.set("dtype", std::string(name_of(spec.dtype))).set("shape", std::move(extents));
   if (spec.layout != Layout()) json.set("layout", layout_json(spec.layout));
   if (const auto& ends = spec.domain.within)
     json.set("within", Json::array_of(std::array{ends->first, ends->second}));
-  if (!spec.domain.below.empty()) json.set("below", spec.domain.below);
+  if (spec.domain.below) json.set("below", spec.domain.below->text());
   if (spec.domain.is_cumulative) json.set("cumulative", true);
   const Shape stored = stored_shape(spec.layout, shape);
   json.set("values", spec.values.kind == Recipe::Kind::literal

@@ -22,7 +22,7 @@ bool CachedIntervals::suits(const Operator& op, const Call& call) {
   const bool stays_readable =
       all_inputs(call, [](const Tensor& t) { return refill_of(t) == nullptr; });
   return stays_readable && elements <= kMostBlocks * kBlockSize / 2 &&
-         (op.schema.is_declared || call.input_elements() >= kFewestInputElements);
+         (op.is_traced || call.input_elements() >= kFewestInputElements);
 }
 
 std::optional<CachedIntervals> CachedIntervals::of(const Operator& op, const Call& call, Chip chip,

@@ -13,7 +13,7 @@ std::string own_extent_name(std::string_view tensor) { return std::string(tensor
 
 void add_axes(Named<int64_t>& dims, std::string_view stem, const Shape& sizes) {
   const std::vector<Expression> names = axis_names(stem, std::ssize(sizes));
-  for (size_t axis = 0; axis < sizes.size(); ++axis) dims.set(names[axis], sizes[axis]);
+  for (size_t axis = 0; axis < sizes.size(); ++axis) dims.set(names[axis].name(), sizes[axis]);
 }
 
 void add_own_extent(Named<int64_t>& dims, std::string_view tensor, int64_t extent) {

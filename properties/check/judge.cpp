@@ -60,8 +60,7 @@ Case capture(const Call& call, const Case& base, const Call& base_call) {
                          before->offset == tensor.offset;
     TensorSpec spec =
         is_same ? base.tensors.at(name) : TensorSpec{tensor.dtype, {}, Recipe::of(tensor.dense())};
-    spec.shape.clear();
-    for (const int64_t extent : tensor.shape) spec.shape.push_back(std::to_string(extent));
+    spec.shape = constant_shape(tensor.shape);
     c.tensors.set(name, std::move(spec));
   }
   return c;
@@ -208,7 +207,7 @@ Comparison Judge::compare(const Operator& op, const Call& call, const Named<Tens
   const auto formula = [&](Results& results) {
     op.formula(call, config_.target.chip, Arithmetic(profile), results);
   };
-  if (cached == nullptr && cores_.for_a_large_case > 1 && !op.schema.is_declared &&
+  if (cached == nullptr && cores_.for_a_large_case > 1 && !op.is_traced &&
       call.input_elements() >= kFewestElementsToShare) {
     std::optional<Comparison> shared =
         Comparison::in_parallel(outputs, profile.ties, cores_.for_a_large_case, formula);
@@ -222,7 +221,7 @@ Comparison Judge::compare(const Operator& op, const Call& call, const Named<Tens
 void Judge::check_values(const Operator& op, const Call& call, CallResult& called) const {
   const Verdict& verdict = called.verdict;
   // Before a kernel is blamed for a case, its file's own golden must take that case as declared.
-  if (op.schema.is_declared && verdict.has_failed() && verdict.outputs.empty() &&
+  if (op.is_traced && verdict.has_failed() && verdict.outputs.empty() &&
       verdict.ruling.validity == Validity::documented) {
     Named<Tensor> zeros;
     for (const auto& [name, spec] : call.outputs)

@@ -8,7 +8,6 @@
 #include "core/util/error.h"
 #include "core/util/lists.h"
 #include "properties/generate/counts.h"
-#include "reference/declared/matching.h"
 
 namespace opsieve::declared {
 namespace {
@@ -18,27 +17,26 @@ constexpr int64_t kFarthestStep = 32;
 
 std::string mean_of(const std::string& list) { return "mean of " + list; }
 
-bool sizes_a_tensor(const Declaration& d, const Outline& outline, const std::string& list) {
-  const auto mentions_it = [&](const Form& form) {
-    return std::any_of(form.extents.begin(), form.extents.end(), [&](const Extent& extent) {
-      return contains(extent.formula.names(), feature_of(Statistic::sum, list));
-    });
+bool sizes_a_tensor(const Schema& schema, const Outline& outline, const std::string& list) {
+  const auto mentions_it = [&](const Pattern& pattern) {
+    return std::ranges::any_of(pattern,
+                               [&](const Extent& each) { return each.size.mentions(list); });
   };
-  return std::any_of(outline.forms.begin(), outline.forms.end(),
+  return std::any_of(outline.patterns.begin(), outline.patterns.end(),
                      [&](const auto& entry) { return mentions_it(*entry.second); }) ||
-         std::any_of(d.outputs.begin(), d.outputs.end(), [&](const Output& output) {
-           return std::any_of(output.forms.begin(), output.forms.end(), mentions_it);
+         std::ranges::any_of(schema.outputs, [&](const OutputArgument& output) {
+           return std::ranges::any_of(output.shape, mentions_it, &Form::pattern);
          });
 }
 
 class CountsGenerator {
  public:
-  CountsGenerator(const Declaration& d, const Outline& outline, Facts& facts, CaseBuilder& s)
-      : d_(d), outline_(outline), facts_(facts), s_(s), draw_(s.draw()) {}
+  CountsGenerator(const Schema& schema, const Outline& outline, Facts& facts, CaseBuilder& s)
+      : schema_(schema), outline_(outline), facts_(facts), s_(s), draw_(s.draw()) {}
 
   Named<Recipe> run() {
-    for (const auto& [name, form] : outline_.forms) {
-      if (d_.schema.tensor(name)->role == TensorArgument::Role::counts) draw_list(name, *form);
+    for (const auto& [name, pattern] : outline_.patterns) {
+      if (schema_.tensor(name)->role == TensorArgument::Role::counts) draw_list(name, *pattern);
     }
     for (int repairs = 0; !recipes_.empty(); ++repairs) {
       for (const std::string& name : recipes_.names()) {
@@ -46,7 +44,7 @@ class CountsGenerator {
         if (!counts.empty() && meet_conditions(draw_, name, counts, s_.scope().where))
           replace(name, counts);
       }
-      const Rule* broken = first_broken(outline_.rules, facts_);
+      const Constraint* broken = first_broken(outline_.rules, facts_);
       if (broken == nullptr) break;
       const bool has_moved =
           repairs < kMostRepairs &&
@@ -61,20 +59,20 @@ class CountsGenerator {
     return parse_dtype(format_value(facts_.at(name + ".dtype"))).value();
   }
 
-  void draw_list(const std::string& name, const Form& form) {
-    const Input& input = d_.inputs.at(name);
+  void draw_list(const std::string& name, const Pattern& pattern) {
+    const TensorArgument& input = *schema_.tensor(name);
     const int64_t length =
-        std::max<int64_t>(form.extents.front().formula.whole_number(facts_).value_or(0), 0);
+        std::max<int64_t>(pattern.front().size.whole_number(facts_).value_or(0), 0);
     if (length > s_.scope().max_bytes / size_of(dtype_of(name)))
       throw InputError("{} alone takes more than --max-bytes", name);
-    const int64_t total = input.limit ? input.limit->formula.whole_number(facts_).value_or(0) : 0;
+    const int64_t total = input.limit ? input.limit->whole_number(facts_).value_or(0) : 0;
     const int64_t mean = s_.so_far().dims.contains(mean_of(name)) ? s_.take(mean_of(name))
                          : input.limit ? total / std::max<int64_t>(length, 1)
                                        : draw_.between(1, 8);
     const Recipe& recipe = recipes_.set(
         name, draw_counts(draw_, std::max<int64_t>(length, 1), std::max<int64_t>(mean, 1)));
     std::vector<double> counts = fill(recipe, dtype_of(name), {length}).values();
-    add_counts(facts_, name, counts);
+    facts_.add_counts(name, counts);
     if (counts.empty()) return;
     const int64_t drawn = statistic_of(Statistic::sum, counts);
     int64_t sum = drawn;
@@ -90,7 +88,7 @@ class CountsGenerator {
 
   void replace(const std::string& name, const std::vector<double>& counts) {
     recipes_.set(name, Recipe::of(Tensor::of(dtype_of(name), {std::ssize(counts)}, counts)));
-    add_counts(facts_, name, counts);
+    facts_.add_counts(name, counts);
   }
 
   // Moving a list that sizes a tensor changes the case's size, and moving one that the run's
@@ -99,11 +97,12 @@ class CountsGenerator {
     for (const Statistic statistic : kStatistics) {
       if (s_.is_limited(feature_of(statistic, name))) return 1;
     }
-    return sizes_a_tensor(d_, outline_, name) ? 4 : 16;
+    return sizes_a_tensor(schema_, outline_, name) ? 4 : 16;
   }
 
   // A value for `unknown` that meets the rule, and if it can, every rule that `facts` can decide.
-  std::optional<int64_t> solve(const Rule& rule, const std::string& unknown, Facts facts) const {
+  std::optional<int64_t> solve(const Constraint& rule, const std::string& unknown,
+                               Facts facts) const {
     const auto now = static_cast<int64_t>(number_of(facts.at(unknown)).value());
     const auto facts_at = [&](int64_t value) -> const Facts& {
       facts.set(unknown, value);
@@ -112,7 +111,7 @@ class CountsGenerator {
     std::vector<int64_t> options;
     // Values at a limit find most bugs, but they must not all pile up there.
     const bool spreads = draw_.percent(60);
-    for (const int64_t point : rule.test.turning_points(now, facts_at)) {
+    for (const int64_t point : turning_points(rule.test, now, facts_at)) {
       if (spreads) options.push_back(now > point ? draw_.between(0, point) : point + now);
       options.insert(options.end(), {point, point - 1, point + 1});
     }
@@ -122,7 +121,9 @@ class CountsGenerator {
     std::optional<int64_t> fallback;
     for (const int64_t option : options) {
       if (option < 0 || rule.is_broken_by_values(facts_at(option))) continue;
-      const auto is_broken = [&](const Rule* other) { return other->is_broken_by_values(facts); };
+      const auto is_broken = [&](const Constraint* other) {
+        return other->is_broken_by_values(facts);
+      };
       if (std::none_of(outline_.rules.begin(), outline_.rules.end(), is_broken)) return option;
       if (!fallback) fallback = option;
     }
@@ -132,7 +133,7 @@ class CountsGenerator {
   Facts values_alone() const { return {static_cast<const Named<Value>&>(facts_)}; }
 
   // For a rule such as sum(groups) <= T. False if the rule names no statistic.
-  bool move_statistic(const Rule& rule) {
+  bool move_statistic(const Constraint& rule) {
     std::vector<std::pair<std::string, Statistic>> named;
     std::vector<int64_t> weights;
     for (const auto& [name, counts] : facts_.lists) {
@@ -153,7 +154,7 @@ class CountsGenerator {
   }
 
   // For a rule such as q <= kv. False if none of its lists is given.
-  bool move_elements(const Rule& rule) {
+  bool move_elements(const Constraint& rule) {
     std::vector<std::string> given = rule.lists;
     std::erase_if(given, [&](const std::string& name) { return !facts_.lists.contains(name); });
     if (given.empty()) return false;
@@ -185,7 +186,7 @@ class CountsGenerator {
     return true;
   }
 
-  const Declaration& d_;
+  const Schema& schema_;
   const Outline& outline_;
   Facts& facts_;
   CaseBuilder& s_;
@@ -195,18 +196,18 @@ class CountsGenerator {
 
 }  // namespace
 
-std::vector<Dim> means_to_draw(const Declaration& d, const Outline& outline) {
+std::vector<Dim> means_to_draw(const Schema& schema, const Outline& outline) {
   std::vector<Dim> means;
-  for (const auto& [name, form] : outline.forms) {
-    if (!d.inputs.at(name).limit && sizes_a_tensor(d, outline, name))
+  for (const auto& [name, pattern] : outline.patterns) {
+    if (!schema.tensor(name)->limit && sizes_a_tensor(schema, outline, name))
       means.push_back({mean_of(name)});
   }
   return means;
 }
 
-Named<Recipe> draw_all_counts(const Declaration& d, const Outline& outline, Facts& facts,
+Named<Recipe> draw_all_counts(const Schema& schema, const Outline& outline, Facts& facts,
                               CaseBuilder& s) {
-  return CountsGenerator(d, outline, facts, s).run();
+  return CountsGenerator(schema, outline, facts, s).run();
 }
 
 }  // namespace opsieve::declared

@@ -6,11 +6,11 @@ namespace opsieve::declared {
 
 // A dimension for the mean of each list of counts whose sum sizes a tensor, to be drawn with the
 // other dimensions.
-std::vector<Dim> means_to_draw(const Declaration& d, const Outline& outline);
+std::vector<Dim> means_to_draw(const Schema& schema, const Outline& outline);
 // The values of every list of counts, within the rules and the run's conditions. Takes the means
 // out of the builder, and adds the lists to `facts`. Throws InputError, naming a rule that it
 // cannot meet.
-Named<Recipe> draw_all_counts(const Declaration& d, const Outline& outline, Facts& facts,
+Named<Recipe> draw_all_counts(const Schema& schema, const Outline& outline, Facts& facts,
                               CaseBuilder& s);
 
 }  // namespace opsieve::declared

@@ -21,28 +21,28 @@ class Generator {
   void run() {
     for (const AttributeArgument& attribute : d_.schema.attributes)
       s_.so_far().attributes.set(attribute.name, outline_.facts.at(attribute.name));
-    const std::vector<Dim> means = means_to_draw(d_, outline_);
-    draw_sizes(d_, outline_, means, s_);
+    const std::vector<Dim> means = means_to_draw(d_.schema, outline_);
+    draw_sizes(d_.schema, outline_, means, s_);
     facts_ = outline_.facts_with(s_.so_far().dims);
     // Counts first, since their sums are the sizes of others.
-    counts_ = draw_all_counts(d_, outline_, facts_, s_);
-    for (const auto& [name, form] : outline_.forms) add_tensor(*d_.schema.tensor(name), *form);
+    counts_ = draw_all_counts(d_.schema, outline_, facts_, s_);
+    for (const auto& [name, pattern] : outline_.patterns)
+      add_tensor(*d_.schema.tensor(name), *pattern);
     if (!d_.refuses_wrong_shapes) s_.never_breaks();
   }
 
  private:
-  void add_tensor(const TensorArgument& argument, const Form& form) {
-    const Input& input = d_.inputs.at(argument.name);
+  void add_tensor(const TensorArgument& argument, const Pattern& pattern) {
     const DType dtype = parse_dtype(format_value(facts_.at(argument.name + ".dtype"))).value();
-    TensorSpec& spec =
-        s_.tensor(argument.name, dtype, outline_.spell(form), hints_for(argument, dtype, form));
+    TensorSpec& spec = s_.tensor(argument.name, dtype, outline_.names.spell(pattern),
+                                 hints_for(argument, dtype, pattern));
     spec.domain = argument.domain;
-    if (input.is_contiguous) s_.keeps_contiguous(argument.name);
+    if (argument.is_contiguous) s_.keeps_contiguous(argument.name);
     if (argument.role == Role::counts) {
       spec.values = counts_.at(argument.name);
-    } else if (input.limit) {
-      spec.domain.below = outline_.spell(*input.limit);
-      spec.values = indices_below(size_of(*input.limit), std::ssize(spec.shape));
+    } else if (argument.limit) {
+      spec.domain.below = outline_.names.spell(*argument.limit);
+      spec.values = indices_below(size_of(*argument.limit), std::ssize(spec.shape));
     } else if (dtype == DType::boolean) {
       spec.values = Recipe::constant(1);
       spec.values.density = s_.draw().one_of<double>({0.5, 0.5, 0.9, 0.1, 1, 0});
@@ -52,14 +52,12 @@ class Generator {
     }
   }
 
-  int64_t size_of(const Extent& extent) const {
-    return extent.formula.whole_number(facts_).value_or(0);
-  }
+  int64_t size_of(const Expression& size) const { return size.whole_number(facts_).value_or(0); }
 
-  ValueHints hints_for(const TensorArgument& argument, DType dtype, const Form& form) const {
+  ValueHints hints_for(const TensorArgument& argument, DType dtype, const Pattern& pattern) const {
     ValueHints hints;
-    for (const Extent& extent : form.extents) hints.terms = std::max(hints.terms, size_of(extent));
-    std::vector<double> edges = d_.inputs.at(argument.name).edges;
+    for (const Extent& extent : pattern) hints.terms = std::max(hints.terms, size_of(extent.size));
+    std::vector<double> edges = argument.edges;
     // An attribute may be a limit, and a range has ends.
     for (const AttributeArgument& attribute : d_.schema.attributes) {
       const auto* real = std::get_if<double>(&facts_.at(attribute.name));

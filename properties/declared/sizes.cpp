@@ -21,74 +21,86 @@ struct Limited {
 };
 
 // Takes what a constraint such as D <= 896, D % 16 == 0 or D in (64, 128) says of `name`.
-void obey(const Formula& test, const std::string& name, const Facts& facts, Limited& limited) {
-  if (test.parts.size() != 2) return;
-  const Formula& left = test.parts[0];
+void obey(const Expression& test, const std::string& name, const Facts& facts, Limited& limited) {
+  using Kind = Expression::Kind;
+  if (test.operands().size() != 2) return;
+  const Kind kind = test.kind();
+  const Expression& left = test.operands()[0];
   const std::optional<int64_t> right =
-      test.op == "in" ? std::nullopt : test.parts[1].whole_number(facts);
+      kind == Kind::in ? std::nullopt : test.operands()[1].whole_number(facts);
   Dim& dim = limited.dim;
-  if (test.op == "==" && right == 0 && left.op == "%" && left.parts[0].is_name(name)) {
-    const int64_t divisor = left.parts[1].whole_number(facts).value_or(1);
+  if (kind == Kind::equal && right == 0 && left.kind() == Kind::remainder &&
+      left.operands()[0].is_name(name)) {
+    const int64_t divisor = left.operands()[1].whole_number(facts).value_or(1);
     if (divisor > 0 && divisor <= INT32_MAX / dim.multiple_of)
       dim.multiple_of = std::lcm(dim.multiple_of, divisor);
   }
   if (!left.is_name(name)) return;
-  if (right && test.op[0] == '<') dim.most = std::min(dim.most, *right - (test.op == "<" ? 1 : 0));
-  if (right && test.op[0] == '>')
-    limited.least = std::max(limited.least, *right + (test.op == ">" ? 1 : 0));
+  if (right && is_one_of(kind, {Kind::less, Kind::at_most}))
+    dim.most = std::min(dim.most, *right - (kind == Kind::less ? 1 : 0));
+  if (right && is_one_of(kind, {Kind::greater, Kind::at_least}))
+    limited.least = std::max(limited.least, *right + (kind == Kind::greater ? 1 : 0));
   std::vector<int64_t> choices;
-  if (right && test.op == "==") choices = {*right};
-  if (test.op == "in") {
-    for (const Formula& option : test.parts[1].parts)
+  if (right && kind == Kind::equal) choices = {*right};
+  if (kind == Kind::in) {
+    for (const Expression& option : test.operands()[1].operands())
       choices.push_back(option.whole_number(facts).value_or(0));
   }
   std::sort(choices.begin(), choices.end());
   if (!choices.empty() && choices.front() > 0) dim.choices = choices;
 }
 
+// Counts the name's mentions from the left. Each + starts a new count.
+void count_mentions(const Expression& part, const std::string& name, Shape& counts) {
+  counts.back() += part.is_name(name) ? 1 : 0;
+  for (const Expression& operand : part.operands()) {
+    if (part.kind() == Expression::Kind::add && &operand != part.operands().data())
+      counts.push_back(0);
+    count_mentions(operand, name, counts);
+  }
+}
+
 // The most times that it is a factor of one tensor's size, as n is twice in [T, n, n].
 int64_t degree_of(const std::string& name, const Outline& outline) {
   int64_t degree = 1;
-  for (const auto& [input, form] : outline.forms) {
+  for (const auto& [input, pattern] : outline.patterns) {
     int64_t mentions = 0;
-    for (const Expression& extent : outline.spell(*form)) {
-      int64_t in_extent = 0;
-      for (const std::string& term : split(extent, '+')) {
-        const std::string marked = renamed(term, name, "@");
-        in_extent = std::max<int64_t>(in_extent, std::count(marked.begin(), marked.end(), '@'));
-      }
-      mentions += in_extent;
+    for (const Expression& extent : outline.names.spell(*pattern)) {
+      Shape counts = {0};
+      count_mentions(extent, name, counts);
+      mentions += *std::max_element(counts.begin(), counts.end());
     }
     degree = std::max(degree, mentions);
   }
   return degree;
 }
 
-std::vector<Limited> limited_dims(const Declaration& d, const Outline& outline,
+std::vector<Limited> limited_dims(const Schema& schema, const Outline& outline,
                                   const CaseBuilder& s) {
   const std::string first_dtype =
-      format_value(outline.facts.at(d.inputs.begin()->first + ".dtype"));
+      format_value(outline.facts.at(schema.tensors.front().name + ".dtype"));
   std::vector<Limited> all;
-  for (const auto& [name, parts] : outline.axes) {
-    const Dimension& dimension = d.dimensions.at(name);
+  for (const auto& [name, parts] : outline.names.axes) {
+    const Dimension& dimension = schema.dimensions.at(name);
     Limited limited{{.element_bytes = size_of(parse_dtype(first_dtype).value()),
                      .thresholds = dimension.thresholds,
                      .may_be_empty = dimension.may_be_empty}};
-    for (const Rule* rule : outline.rules) {
+    for (const Constraint* rule : outline.rules) {
       if (rule->when.holds(outline.facts)) obey(rule->test, name, outline.facts, limited);
     }
     Dim& dim = limited.dim;
     if (dim.most != INT64_MAX) dim.thresholds.push_back(dim.most);
     for (const Expression& part : parts) {
-      if (const int64_t degree = degree_of(part, outline); degree > 1) {
+      if (const int64_t degree = degree_of(part.name(), outline); degree > 1) {
         const double root =
             std::pow(static_cast<double>(s.budget()), 1.0 / static_cast<double>(degree));
         dim.most = std::min(dim.most, std::max(static_cast<int64_t>(root), limited.least));
       }
       dim.most = std::max(dim.most, dim.multiple_of);
-      dim.name = part;
+      dim.name = part.name();
       // The last axis of a group answers for the whole of it.
-      const Dim other{part, dim.element_bytes, dim.thresholds, 1, dim.most, {}, dim.may_be_empty};
+      const Dim other{dim.name, dim.element_bytes, dim.thresholds, 1, dim.most,
+                      {},       dim.may_be_empty};
       all.push_back(part == parts.back() ? limited : Limited{other});
     }
   }
@@ -115,7 +127,7 @@ std::vector<int64_t> replacements(const Dim& dim, const Named<int64_t>& sizes) {
 }
 
 // Moves one dimension so that the constraint holds, and if it can, so that all do.
-void repair(const Outline& outline, const Rule& rule, const Dim& dim, Named<int64_t>& sizes) {
+void repair(const Outline& outline, const Constraint& rule, const Dim& dim, Named<int64_t>& sizes) {
   int64_t best = sizes.at(dim.name);
   std::vector<int64_t> options = replacements(dim, sizes);
   Facts facts;
@@ -124,7 +136,7 @@ void repair(const Outline& outline, const Rule& rule, const Dim& dim, Named<int6
     return facts = outline.facts_with(sizes);
   };
   // Only solving finds the size that an equation such as D + H == 5000 asks for.
-  for (const int64_t point : rule.test.turning_points(best, facts_at)) {
+  for (const int64_t point : turning_points(rule.test, best, facts_at)) {
     if (point > 0 && dim.choices.empty()) options.push_back(point);
   }
   bool is_met = false;
@@ -136,16 +148,18 @@ void repair(const Outline& outline, const Rule& rule, const Dim& dim, Named<int6
   sizes.at(dim.name) = best;
 }
 
-std::vector<Dim> dims_in(const Rule& rule, const Outline& outline, const std::vector<Dim>& dims) {
+std::vector<Dim> dims_in(const Constraint& rule, const Outline& outline,
+                         const std::vector<Dim>& dims) {
   std::vector<std::string> names = rule.test.names();
   for (const std::string& name : rule.test.names()) {
-    const Extent* const* other = outline.stand_ins.find(name);
-    if (other != nullptr) names = names + (*other)->formula.names();
+    const Expression* other = outline.names.stand_ins.find(name);
+    if (other != nullptr) std::ranges::copy(other->names(), std::back_inserter(names));
   }
   std::vector<Dim> mentioned = dims;
   std::erase_if(mentioned, [&](const Dim& dim) {
     return std::none_of(names.begin(), names.end(), [&](const std::string& name) {
-      return outline.axes.contains(name) && contains(outline.axes.at(name), dim.name);
+      const std::vector<Expression>* axes = outline.names.axes.find(name);
+      return axes != nullptr && contains(*axes, Expression::symbol(dim.name));
     });
   });
   return mentioned;
@@ -153,9 +167,9 @@ std::vector<Dim> dims_in(const Rule& rule, const Outline& outline, const std::ve
 
 }  // namespace
 
-void draw_sizes(const Declaration& d, const Outline& outline, std::vector<Dim> extras,
+void draw_sizes(const Schema& schema, const Outline& outline, std::vector<Dim> extras,
                 CaseBuilder& s) {
-  const std::vector<Limited> limited = limited_dims(d, outline, s);
+  const std::vector<Limited> limited = limited_dims(schema, outline, s);
   std::vector<Dim> dims = std::move(extras);
   for (const Limited& each : limited) dims.push_back(each.dim);
   // Every step of a golden is kept, at tens of bytes for each element.
@@ -170,7 +184,7 @@ void draw_sizes(const Declaration& d, const Outline& outline, std::vector<Dim> e
     s.derive(dim.name, meet_conditions(s.draw(), dim, size, range), dim.multiple_of);
   }
   for (int repairs = 0;; ++repairs) {
-    const Rule* rule = first_broken(outline.rules, outline.facts_with(sizes));
+    const Constraint* rule = first_broken(outline.rules, outline.facts_with(sizes));
     if (rule == nullptr) return;
     const std::vector<Dim> mentioned = dims_in(*rule, outline, dims);
     if (mentioned.empty() || repairs == kMostRepairs) throw InputError("{}", rule->text);

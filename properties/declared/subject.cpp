@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/matching.h"
 #include "core/util/error.h"
 #include "properties/declared/generator.h"
 #include "properties/generate/schedule.h"
 #include "reference/bounds/allowed.h"
 #include "reference/bounds/exact.h"
-#include "reference/declared/matching.h"
 #include "reference/declared/operator.h"
 
 namespace opsieve::declared {
@@ -69,7 +69,7 @@ Subject subject_of(Declaration declaration, traced::Connect connect,
       traced::Tracer::Settings{d->path, d->schema.name, d->distributes, d->any_tie, cancelled},
       std::move(connect));
   Subject subject{operator_of(d, tracer), [d](CaseBuilder& s) { generate(*d, s); }};
-  subject.dimensions = [d](const Call& call) { return dimensions_in(*d, call); };
+  subject.dimensions = [d](const Call& call) { return dimensions_in(d->schema, call); };
   for (int index = 0; index < std::ssize(d->laws); ++index) {
     const Law& law = d->laws[index];
     const auto check = [tracer, index, is_exact = law.is_exact](Trial& trial) {

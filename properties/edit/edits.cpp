@@ -51,9 +51,8 @@ Case with_total(Case c, const std::string& name, int64_t total) {
 void regroup(Case& c, const std::string& dim, int64_t length) {
   constexpr int64_t kMostGroups = 1 << 16;
   for (auto& [name, spec] : c.tensors) {
-    if (spec.dtype != DType::int64 || spec.shape != std::vector{dim} ||
-        !spec.domain.below.empty() || shapes_mention(c, name) || length < 1 ||
-        length > kMostGroups) {
+    if (spec.dtype != DType::int64 || spec.shape != std::vector{Expression::symbol(dim)} ||
+        spec.domain.below || shapes_mention(c, name) || length < 1 || length > kMostGroups) {
       continue;
     }
     std::vector<double> counts = counts_of(c, name);
@@ -68,9 +67,12 @@ void regroup(Case& c, const std::string& dim, int64_t length) {
 }
 
 void rename_dim(Case& c, const std::string& from, const std::string& to) {
+  const auto renamed = [&](const Expression& part) {
+    return part.is_name(from) ? Expression::symbol(to) : part;
+  };
   for (auto& [tensor, spec] : c.tensors) {
-    for (Expression& extent : spec.shape) extent = renamed(extent, from, to);
-    spec.domain.below = renamed(spec.domain.below, from, to);
+    for (Expression& extent : spec.shape) extent = extent.rewritten(renamed);
+    if (spec.domain.below) spec.domain.below = spec.domain.below->rewritten(renamed);
   }
   for (auto& [name, size] : c.dims) {
     if (name == from) name = to;
@@ -79,26 +81,19 @@ void rename_dim(Case& c, const std::string& from, const std::string& to) {
 
 // Keeps the number of values in a row, or raises it to fill the last element.
 void repack(Case& c, TensorSpec& spec, const Schema& schema, DType dtype) {
-  const auto packing_of = [&](DType each) {
-    const int64_t* packing = schema.packing.find(name_of(each));
-    return packing != nullptr ? *packing : 1;
-  };
-  const int64_t packing = packing_of(dtype);
-  if (spec.shape.empty() || packing == packing_of(spec.dtype)) return;
-  const std::string dim = split(spec.shape.back(), '/').front();
-  if (int64_t* size = c.dims.find(dim)) {
+  const int64_t packing = schema.packing_of(dtype);
+  if (spec.shape.empty() || packing == schema.packing_of(spec.dtype)) return;
+  constexpr auto kDivide = Expression::Kind::divide;
+  Expression& last = spec.shape.back();
+  const Expression dim = last.kind() == kDivide ? last.operands()[0] : last;
+  if (int64_t* size = c.dims.find(dim.text())) {
     *size = (*size + packing - 1) / packing * packing;
-    spec.shape.back() = packing == 1 ? dim : dim + "/" + std::to_string(packing);
+    last = packing == 1 ? dim : Expression::of(kDivide, {dim, Expression::constant(packing)});
   }
 }
 
-// T stands for S in a layout that has no batch.
-size_t position_of(char letter, const std::string& order) {
-  return letter == 'S' || letter == 'T' ? order.find_first_of("ST") : order.find(letter);
-}
-
-void reorder_axes(TensorSpec& spec, const Shape& shape, const std::string& from,
-                  const std::string& to) {
+void reorder_axes(TensorSpec& spec, const Shape& shape, const AttributeArgument& order,
+                  const std::string& from, const std::string& to) {
   TensorSpec moved{spec.dtype, {}, spec.values, {.offset = spec.layout.offset}};
   moved.values.overrides.clear();
   Tensor view = is_literal(spec) ? values_of(spec, shape) : Tensor::empty(spec.dtype, {0});
@@ -106,7 +101,7 @@ void reorder_axes(TensorSpec& spec, const Shape& shape, const std::string& from,
   view.shape.clear();
   view.strides.clear();
   for (const char letter : to) {
-    const size_t axis = position_of(letter, from);
+    const size_t axis = order.position_of(letter, from);
     const bool is_new = axis == std::string::npos;
     moved.shape.push_back(is_new ? "1" : spec.shape[axis]);
     view.shape.push_back(is_new ? 1 : shape[axis]);
@@ -117,11 +112,11 @@ void reorder_axes(TensorSpec& spec, const Shape& shape, const std::string& from,
   }
   // A permuted tensor keeps its order in memory, with any new axis outermost.
   for (size_t axis = 0; axis < to.size() && !spec.layout.order.empty(); ++axis) {
-    if (position_of(to[axis], from) == std::string::npos)
+    if (order.position_of(to[axis], from) == std::string::npos)
       moved.layout.order.push_back(static_cast<int64_t>(axis));
   }
   for (const int64_t axis : spec.layout.order) {
-    const size_t now = position_of(from[axis], to);
+    const size_t now = order.position_of(from[axis], to);
     if (now != std::string::npos) moved.layout.order.push_back(static_cast<int64_t>(now));
   }
   if (is_literal(spec))
@@ -174,10 +169,13 @@ Case with_attribute(Case c, const AttributeArgument& attribute, const Value& val
     const std::string from = format_value(given != nullptr ? *given : attribute.default_value);
     const std::string to = format_value(value);
     for (const auto& [name, shape] : shapes_of(c, INT64_MAX)) {
-      if (shape.size() == from.size()) reorder_axes(c.tensors.at(name), shape, from, to);
+      if (shape.size() == from.size()) reorder_axes(c.tensors.at(name), shape, attribute, from, to);
     }
-    for (const auto& [old_name, new_name] : {std::pair{"S", "T"}, std::pair{"T", "S"}}) {
-      if (contains(to, *new_name) && !c.dims.contains(new_name)) rename_dim(c, old_name, new_name);
+    for (const char old_name : attribute.same_axis) {
+      for (const char new_name : attribute.same_axis) {
+        if (contains(to, new_name) && !c.dims.contains(std::string{new_name}))
+          rename_dim(c, {old_name}, {new_name});
+      }
     }
     for (const std::string& name : c.dims.names()) {
       if (!shapes_mention(c, name)) c.dims.erase(name);
@@ -216,24 +214,21 @@ Case with_shape(Case c, const Schema& schema, const std::string& tensor,
                 const std::vector<Expression>& shape) {
   const std::vector<Expression> before = c.tensors.at(tensor).shape;
   for (auto& [name, spec] : c.tensors) {
-    if (spec.shape == before && schema.tensor(name)->shape == schema.tensor(tensor)->shape)
-      spec.shape = shape;
+    if (spec.shape == before && schema.have_one_pattern(name, tensor)) spec.shape = shape;
   }
   return c;
 }
 
 Case with_broadcast_toggled(Case c, const Schema& schema, const std::string& tensor) {
-  const std::string& dim = schema.broadcasts.at(tensor);
+  const Expression dim = Expression::symbol(schema.broadcasts.at(tensor));
   const std::vector<Expression> before = c.tensors.at(tensor).shape;
   const std::vector<Expression>& first = c.tensors.at(schema.tensors.front().name).shape;
   std::vector<Expression> after = before;
   if (contains(before, dim)) {
     std::replace(after.begin(), after.end(), dim, Expression("1"));
-  } else if (c.dims.contains(dim)) {
+  } else if (c.dims.contains(dim.name())) {
     // Axes line up from the right. One of the first tensor's is the dimension, or a part of it.
-    const auto has_dim = [&](const Expression& extent) {
-      return contains(symbols_of(extent), Symbol{dim});
-    };
+    const auto has_dim = [&](const Expression& extent) { return extent.mentions(dim.name()); };
     const auto from_right = std::find_if(first.rbegin(), first.rend(), has_dim) - first.rbegin();
     if (from_right == 0) after.assign(before.size(), "1");
     if (from_right < std::ssize(after)) after.rbegin()[from_right] = dim;
@@ -245,20 +240,19 @@ std::optional<Case> with_optional(Case c, const Schema& schema, const TensorArgu
   if (argument.role == TensorArgument::Role::counts) return std::nullopt;
   TensorSpec spec{argument.dtypes.front(), {}, Recipe::normal(1, 1), {}, argument.domain};
   for (const auto& [name, other] : c.tensors) {
-    const TensorArgument& like = *schema.tensor(name);
-    if (like.dtype_name == argument.dtype_name) spec.dtype = other.dtype;
-    if (like.shape == argument.shape) spec.shape = other.shape;
+    if (schema.tensor(name)->dtype_name == argument.dtype_name) spec.dtype = other.dtype;
+    if (schema.have_one_pattern(name, argument.name)) spec.shape = other.shape;
   }
   if (spec.shape.empty()) {
     const TensorArgument& first = schema.tensors.front();
     const std::vector<Expression>& first_shape = c.tensors.at(first.name).shape;
-    const size_t named = std::min(pattern_of(first).size() - 1, first_shape.size());
-    for (const std::string& entry : pattern_of(argument)) {
-      if (entry.ends_with("...")) {
+    const size_t named = std::min(schema.usual_pattern(first).size() - 1, first_shape.size());
+    for (const Extent& entry : schema.usual_pattern(argument)) {
+      if (!entry.group.empty()) {
         spec.shape.insert(spec.shape.end(), first_shape.begin(),
                           first_shape.end() - static_cast<ptrdiff_t>(named));
       } else {
-        spec.shape.push_back(entry);
+        spec.shape.push_back(entry.size);
       }
     }
   }
@@ -286,20 +280,28 @@ void drop_axis(TensorSpec& spec, size_t axis) {
 }
 
 std::vector<std::string> idle_axes(const Case& c, const Schema& schema) {
+  Pattern named;
+  for (const TensorArgument& argument : schema.tensors)
+    std::ranges::copy(schema.in_order(schema.usual_pattern(argument), c.attributes),
+                      std::back_inserter(named));
   std::vector<std::string> idle;
   for (const auto& [name, extent] : c.dims) {
-    const auto names_it = [&](const TensorArgument& argument) {
-      return contains(pattern_in(c, schema, argument), name);
-    };
     if (extent == 1 && shapes_mention(c, name) &&
-        std::none_of(schema.tensors.begin(), schema.tensors.end(), names_it))
+        !contains(named, Extent{Expression::symbol(name)}))
       idle.push_back(name);
   }
   return idle;
 }
 
-Case without_axes(Case c, const Schema& schema, const std::vector<Expression>& extents) {
-  const auto is_dropped = [&](const Expression& extent) { return contains(extents, extent); };
+Case without_axes(Case c, const Schema& schema, const std::vector<std::string>& dims) {
+  const auto is_dropped = [&](const Expression& extent) { return contains(dims, extent.text()); };
+  // In a flattened axis such as R1*R2*sum(repeats), they are factors.
+  const auto without_factor = [&](const Expression& part) {
+    if (part.kind() != Expression::Kind::multiply) return part;
+    std::vector<Expression> factors = part.operands();
+    std::erase_if(factors, [&](const Expression& each) { return is_dropped(each) || each == "1"; });
+    return factors.size() == 2 ? part : Expression::product(factors);
+  };
   const std::vector<Expression>& first = c.tensors.at(schema.tensors.front().name).shape;
   for (auto& [name, value] : c.attributes) {
     auto* axis = std::get_if<int64_t>(&value);
@@ -314,12 +316,7 @@ Case without_axes(Case c, const Schema& schema, const std::vector<Expression>& e
     for (size_t axis = spec.shape.size(); axis-- > 0;) {
       if (is_dropped(spec.shape[axis])) drop_axis(spec, axis);
     }
-    // In a flattened axis such as R1*R2*sum(repeats), they are factors.
-    for (Expression& extent : spec.shape) {
-      std::vector<std::string> factors = split(extent, '*');
-      std::erase_if(factors, is_dropped);
-      extent = factors.empty() ? "1" : join(factors, "*");
-    }
+    for (Expression& extent : spec.shape) extent = extent.rewritten(without_factor);
   }
   return c;
 }
@@ -340,14 +337,15 @@ Case without_range(Case c, const std::string& size, int64_t begin, int64_t lengt
     for (int axis = 0; axis < std::ssize(shape) && is_literal(spec) && name != counts; ++axis) {
       const Tensor values = fill(spec.values, spec.dtype, stored_shape(spec.layout, shape));
       if (values.count() == 0 || values.size(axis) != shape[axis]) continue;
-      for (const Symbol& symbol : symbols_of(spec.shape[axis])) {
-        if (symbol.name == (counts.empty() ? size : counts) && shape[axis] % extent == 0) {
+      for (const Expression& symbol : spec.shape[axis].symbols()) {
+        if (symbol.name() == (counts.empty() ? size : counts) && shape[axis] % extent == 0) {
           spec.values = Recipe::of(cut(values, axis, extent, begin, length));
-        } else if (symbol.is_sum && spec.shape[axis].starts_with("sum") &&
-                   before.tensors.contains(symbol.name) &&
-                   before.tensors.at(symbol.name).shape == std::vector{size}) {
+        } else if (symbol.kind() == Expression::Kind::sum && spec.shape[axis] == symbol &&
+                   before.tensors.contains(symbol.name()) &&
+                   before.tensors.at(symbol.name()).shape ==
+                       std::vector{Expression::symbol(size)}) {
           // The groups that lose their counts lose their terms.
-          const std::vector<double> groups = counts_of(before, symbol.name);
+          const std::vector<double> groups = counts_of(before, symbol.name());
           const auto first = groups.begin() + begin;
           const double skipped = std::accumulate(groups.begin(), first, 0.0);
           const double removed = std::accumulate(first, first + length, 0.0);
@@ -380,29 +378,6 @@ Recipe literal_of(const TensorSpec& spec, const Shape& shape) {
   Tensor values = fill(spec.values, spec.dtype, stored_shape(spec.layout, shape));
   if (spec.domain.within) move_within(values, *spec.domain.within);
   return Recipe::of(std::move(values));
-}
-
-std::vector<std::string> pattern_in(const Case& c, const Schema& schema,
-                                    const TensorArgument& argument) {
-  std::vector<std::string> pattern = pattern_of(argument);
-  for (const auto& [name, value] : c.attributes) {
-    const AttributeArgument& attribute = *schema.attribute(name);
-    const std::string from = format_value(attribute.default_value);
-    if (attribute.type != AttributeArgument::Type::axis_order || pattern.size() != from.size() ||
-        !contains(attribute.options, value))
-      continue;
-    std::vector<std::string> reordered;
-    for (const char letter : format_value(value))
-      reordered.push_back(letter == 'T' ? "T" : pattern[position_of(letter, from)]);
-    return reordered;
-  }
-  return pattern;
-}
-
-std::vector<std::string> pattern_of(const TensorArgument& argument) {
-  std::string text = argument.shape;
-  std::erase_if(text, [](char c) { return c == ' ' || c == '[' || c == ']'; });
-  return split(text, ',');
 }
 
 }  // namespace opsieve

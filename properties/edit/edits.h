@@ -31,8 +31,8 @@ std::optional<Case> with_optional(Case c, const Schema& schema, const TensorArgu
 
 // The dimensions of 1 that the schema leaves open, as T... does. One that it names stays.
 std::vector<std::string> idle_axes(const Case& c, const Schema& schema);
-// Removes the axes that are just one of these extents, which must be 1.
-Case without_axes(Case c, const Schema& schema, const std::vector<Expression>& extents);
+// Removes the axes that are just one of these dimensions, which must be 1.
+Case without_axes(Case c, const Schema& schema, const std::vector<std::string>& dims);
 void drop_axis(TensorSpec& spec, size_t axis);
 // Removes some indices of a dimension, or some terms of max(COUNTS) if there is one count. Literal
 // tensors keep the values at the other indices.
@@ -42,10 +42,5 @@ Case tidied(Case c);
 
 // The tensor's values, written out.
 Recipe literal_of(const TensorSpec& spec, const Shape& shape);
-// The entries of a schema's shape: {"T...", "2*H"}.
-std::vector<std::string> pattern_of(const TensorArgument& argument);
-// The same, in the order that the case's attributes give the axes.
-std::vector<std::string> pattern_in(const Case& c, const Schema& schema,
-                                    const TensorArgument& argument);
 
 }  // namespace opsieve

@@ -1,12 +1,8 @@
 #include "properties/edit/name_dimensions.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <numeric>
-
 #include "core/features.h"
-#include "core/util/lists.h"
+#include "core/matching.h"
+#include "core/util/error.h"
 #include "properties/edit/edits.h"
 
 namespace opsieve {
@@ -14,131 +10,113 @@ namespace {
 
 class Namer {
  public:
-  Namer(Case& c, const Schema& schema)
-      : case_(c), schema_(schema), shapes_(shapes_of(c, INT64_MAX)) {}
+  Namer(const Case& given, const Schema& schema)
+      : given_(given), schema_(schema), call_(outline(given, schema, INT64_MAX)), case_(given) {}
 
-  void name_all() {
-    std::vector<std::vector<Expression>> named;
-    for (const auto& [name, shape] : shapes_)
-      named.push_back(name_axes(*schema_.tensor(name), shape));
-    auto next = named.begin();
-    for (auto& [name, spec] : case_.tensors) spec.shape = *next++;
+  Case run() {
+    case_.dims = {};
+    for (const auto& [name, tensor] : call_.inputs) {
+      case_.tensors.at(name).shape = constant_shape(tensor.shape);
+      case_.tensors.at(name).domain.below.reset();
+      const auto pattern = pattern_in(schema_, *schema_.tensor(name), match_.facts);
+      for (const Extent& extent : patterns_.set(name, pattern.value_or(Pattern()))) {
+        for (const std::string& each : extent.size.names()) define(each);
+      }
+    }
+    for (const auto& [name, tensor] : call_.inputs) name_axes(name, tensor.shape);
+    return tidied(case_);
   }
 
  private:
-  std::vector<Expression> name_axes(const TensorArgument& argument, const Shape& shape) {
-    const std::vector<std::string> pattern = pattern_in(case_, schema_, argument);
-    std::vector<Expression> extents(shape.size());
-    std::string stem = "X";
-    // From the right, where the schema's entries and the axes line up.
-    auto entry = pattern.rbegin();
-    for (size_t axis = shape.size(); axis-- > 0;) {
-      if (entry != pattern.rend() && entry->ends_with("...")) {
-        stem = entry->substr(0, entry->size() - 3);
-        entry = pattern.rend();
+  void define(const std::string& name) {
+    if (!is_identifier(name) || schema_.attribute(name) != nullptr || names_.axes.contains(name) ||
+        names_.stand_ins.contains(name)) {
+      return;
+    }
+    const Shape* group = match_.groups.find(name);
+    const auto* size = std::get_if<int64_t>(match_.facts.find(name));
+    if (size == nullptr || (group == nullptr && finds_stand_in(name, *size))) return;
+    const Shape sizes = group != nullptr ? *group : Shape{*size};
+    const std::vector<Expression>& axes =
+        names_.axes.set(name, axis_names(name, std::ssize(sizes)));
+    for (size_t i = 0; i < axes.size(); ++i) case_.dims.set(axes[i].name(), sizes[i]);
+  }
+
+  // As Dc, the width of a table, is written as D where the two are equal.
+  bool finds_stand_in(const std::string& name, int64_t size) {
+    const Dimension* dimension = schema_.dimensions.find(name);
+    std::vector<Expression> options;
+    if (dimension != nullptr) options = dimension->stands_for;
+    const Expression* implied = schema_.implied_dims.find(name);
+    if (implied != nullptr && implied->is_symbol()) options.push_back(*implied);
+    std::erase_if(options,
+                  [&](const Expression& each) { return !gives(names_.spell(each), size); });
+    if (!options.empty()) names_.stand_ins.set(name, options.front());
+    return !options.empty();
+  }
+
+  void name_axes(const std::string& name, const Shape& shape) {
+    const std::vector<Expression> entries = names_.spell(patterns_.at(name));
+    TensorSpec& spec = case_.tensors.at(name);
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      // A tensor of another rank than its pattern may line up with it from either end.
+      std::vector<Expression> likely;
+      for (const size_t entry : {axis + entries.size() - shape.size(), axis}) {
+        if (entry < entries.size()) likely = likely + spellings_of(entries[entry]);
       }
-      extents[axis] = as_sum(pattern, shape, axis, extents);
-      if (axis + 1 == shape.size() && entry != pattern.rend() && packing_of(argument) > 1)
-        extents[axis] = as_packed(*entry, shape[axis], packing_of(argument));
-      if (extents[axis].empty() && entry != pattern.rend())
-        extents[axis] = as_entry(*entry, shape[axis]);
-      if (extents[axis].empty()) extents[axis] = as_any(stem, shape[axis]);
-      if (entry != pattern.rend()) ++entry;
+      spec.shape[axis] = spelling_of(shape[axis], likely);
     }
-    return extents;
-  }
-
-  int64_t packing_of(const TensorArgument& argument) const {
-    const int64_t* packing = schema_.packing.find(name_of(case_.tensors.at(argument.name).dtype));
-    return packing != nullptr && &argument == &schema_.tensors.front() ? *packing : 1;
-  }
-
-  // The dimension counts values, as it does for a dtype that is not packed.
-  Expression as_packed(const std::string& dim, int64_t extent, int64_t packing) {
-    case_.dims.set(dim, extent * packing);
-    return fmt::format("{}/{}", dim, packing);
-  }
-
-  // The one axis that a tensor of counts gives the size of.
-  Expression as_sum(const std::vector<std::string>& pattern, const Shape& shape, size_t axis,
-                    const std::vector<Expression>& so_far) {
-    const auto has_sum = [](const std::string& text) {
-      return text.find("sum(") != std::string::npos;
-    };
-    const auto entry = std::find_if(pattern.begin(), pattern.end(), has_sum);
-    if (entry == pattern.end() || std::any_of(so_far.begin(), so_far.end(), has_sum)) return "";
-    const std::vector<double> counts = counts_of(case_, symbols_of(*entry).front().name);
-    const auto sum = static_cast<int64_t>(
-        round_to(DType::int64, std::accumulate(counts.begin(), counts.end(), 0.0)));
-    const int64_t extent = shape[axis];
-    if (sum < 0 || appears_elsewhere(extent)) return "";
-    // One count repeats every index. If it is 0, only another tensor tells how many there are.
-    const int64_t indices = counts.size() != 1 ? 1 : sum > 0 ? extent / sum : longest(shape, axis);
-    if (extent != indices * sum) return "";
-    return indices == 1 ? *entry : as_any("R", indices) + "*" + *entry;
-  }
-
-  // Of that axis, among the tensors of this rank.
-  int64_t longest(const Shape& like, size_t axis) const {
-    int64_t most = 1;
-    for (const auto& [name, shape] : shapes_) {
-      if (shape.size() == like.size()) most = std::max(most, shape[axis]);
+    if (const auto& below = given_.tensors.at(name).domain.below) {
+      const Expression limit = schema_.tensor(name)->limit.value_or(*below);
+      spec.domain.below = spelling_of(extent_in(given_, *below), {names_.spell(limit)});
     }
-    return most;
   }
 
-  bool appears_elsewhere(int64_t extent) const {
-    return std::count_if(shapes_.begin(), shapes_.end(),
-                         [&](const auto& each) { return contains(each.second, extent); }) > 1;
+  // One count stands for a whole list of equal counts, as in R*sum(repeats).
+  std::vector<Expression> spellings_of(const Expression& entry) const {
+    if (entry.kind() != Expression::Kind::sum || counts_of(case_, entry.name()).size() != 1)
+      return {entry};
+    const Pattern list = schema_.usual_pattern(*schema_.tensor(entry.name()));
+    return {Expression::product(names_.spell(list) + entry), entry};
   }
 
-  Expression as_entry(const std::string& entry, int64_t extent) {
-    const std::vector<Symbol> symbols = symbols_of(entry);
-    if (is_identifier(entry) && !case_.dims.contains(entry)) {
-      const std::string* implied = schema_.implied_dims.find(entry);
-      if (implied != nullptr && case_.dims.contains(*implied) && case_.dims.at(*implied) == extent)
-        return *implied;
-      // As the counts' length is one of the axes that the schema leaves open.
-      if (extent > 1 && !name_with(extent).empty()) return "";
-      case_.dims.set(entry, extent);
+  Expression spelling_of(int64_t extent, std::vector<Expression> options) {
+    if (extent <= 1) options.push_back(Expression::constant(extent));
+    for (const auto& [name, size] : case_.dims) options.push_back(Expression::symbol(name));
+    for (const auto& [name, axes] : names_.axes) options.push_back(Expression::product(axes));
+    for (const Expression& option : options) {
+      if (gives(option, extent)) return option;
     }
-    if (!std::all_of(symbols.begin(), symbols.end(),
-                     [&](const Symbol& s) { return case_.dims.contains(s.name); }))
-      return "";
-    const int64_t value =
-        evaluate(entry, [&](const Symbol& symbol) { return case_.dims.at(symbol.name); });
-    return value == extent ? entry : "";
-  }
-
-  Expression as_any(const std::string& stem, int64_t extent) {
-    if (extent <= 1) return std::to_string(extent);
-    if (std::string known = name_with(extent); !known.empty()) return known;
-    std::string name = fmt::format("{}{}", stem, case_.dims.size() + 1);
+    std::string name = fmt::format("X{}", case_.dims.size() + 1);
+    while (case_.dims.contains(name)) name += "0";
     case_.dims.set(name, extent);
-    open_names_.push_back(name);
-    return name;
+    return Expression::symbol(name);
   }
 
-  std::string name_with(int64_t extent) const {
-    for (const std::string& name : open_names_) {
-      if (case_.dims.at(name) == extent) return name;
+  bool gives(const Expression& expression, int64_t extent) const {
+    try {
+      return extent_in(case_, expression) == extent;
+    } catch (const InputError&) {
+      return false;
     }
-    return "";
   }
 
-  Case& case_;
+  const Case& given_;
   const Schema& schema_;
-  Named<Shape> shapes_;
-  // Those that were made up.
-  std::vector<std::string> open_names_;
+  Call call_;
+  Match match_ = closest_match(schema_, call_);
+  Case case_;
+  Named<Pattern> patterns_;
+  Substitution names_;
 };
 
 }  // namespace
 
+Case with_schema_dims(const Case& c, const Schema& schema) { return Namer(c, schema).run(); }
+
 Case with_named_dims(Case c, const Schema& schema) {
   c = tidied(std::move(c));
-  if (c.dims.empty()) Namer(c, schema).name_all();
-  return tidied(std::move(c));
+  return c.dims.empty() ? with_schema_dims(c, schema) : c;
 }
 
 }  // namespace opsieve

@@ -25,7 +25,8 @@ std::vector<Value> other_values(const Case& c, const Schema& schema,
 
 bool sizes_a_tensor(const Case& c, const Schema& schema, const std::string& counts) {
   const auto mentions_it = [&](const OutputArgument& output) {
-    return output.shape.find("sum(" + counts + ")") != std::string::npos;
+    return std::ranges::any_of(output.shape.front().pattern,
+                               [&](const Extent& each) { return each.size.mentions(counts); });
   };
   return shapes_mention(c, counts) ||
          std::any_of(schema.outputs.begin(), schema.outputs.end(), mentions_it);

@@ -1,7 +1,5 @@
 #include "properties/generate/case_builder.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <numeric>
@@ -18,8 +16,7 @@ using Role = TensorArgument::Role;
 
 // A real chip refuses most of what it does not document; other devices take far smaller cases.
 Chip draw_aim(Draw& draw, const Schema& schema, Chip chip, SizeClass::Reach reach) {
-  // The built-in operators' documented rows are too wide to have very many of.
-  if (reach == SizeClass::Reach::tall && !schema.is_declared) return Chip::generic;
+  if (reach == SizeClass::Reach::tall && !schema.documents_tall_cases) return Chip::generic;
   if (chip != Chip::generic) return draw.weighted_in_turn({1, 3}) == 1 ? chip : Chip::generic;
   const int64_t strays = reach == SizeClass::Reach::sweep ? 12 : 4;
   return std::array{Chip::generic, Chip::ascend950,
@@ -160,7 +157,7 @@ int64_t CaseBuilder::take(std::string_view dim) {
 int64_t CaseBuilder::product(const std::vector<Expression>& dims) const {
   int64_t result = 1;
   for (const Expression& dim : dims) {
-    if (__builtin_mul_overflow(result, size(dim), &result))
+    if (__builtin_mul_overflow(result, size(dim.name()), &result))
       throw InputError("the case is too large");
   }
   return result;
@@ -189,8 +186,7 @@ void CaseBuilder::break_one_thing() {
   // Two tensors that must be alike, as cos and sin, are also wrong alike: else only that is tested.
   if (draw_.percent(50)) return;
   for (auto& [other, twin] : case_.tensors) {
-    if (twin.shape != before || schema_.tensor(other)->shape != schema_.tensor(name)->shape)
-      continue;
+    if (twin.shape != before || !schema_.have_one_pattern(other, name)) continue;
     twin.shape = spec.shape;
     twin.values.overrides.clear();
   }
@@ -237,25 +233,6 @@ Case CaseBuilder::finish() && {
   }
   if (has_views) share_order(chosen);
   return std::move(case_);
-}
-
-std::vector<Expression> axis_names(std::string_view stem, int64_t count) {
-  std::vector<Expression> names;
-  for (int64_t i = 1; i <= count; ++i) {
-    names.push_back(count == 1 ? std::string(stem) : fmt::format("{}{}", stem, i));
-  }
-  return names;
-}
-
-std::vector<Expression> operator+(std::vector<Expression> first, const Expression& last) {
-  first.push_back(last);
-  return first;
-}
-
-std::vector<Expression> operator+(std::vector<Expression> first,
-                                  const std::vector<Expression>& rest) {
-  first.insert(first.end(), rest.begin(), rest.end());
-  return first;
 }
 
 }  // namespace opsieve

@@ -101,10 +101,4 @@ class CaseBuilder {
 // `kind` is one of layout_kinds(). A 0-D tensor can only be dense or have an offset.
 Layout draw_layout(Draw& draw, std::string_view kind, const Shape& shape);
 
-// Names for `count` axes that play one part: {"M"}, or {"M1", "M2", ...}.
-std::vector<Expression> axis_names(std::string_view stem, int64_t count);
-std::vector<Expression> operator+(std::vector<Expression> first, const Expression& last);
-std::vector<Expression> operator+(std::vector<Expression> first,
-                                  const std::vector<Expression>& rest);
-
 }  // namespace opsieve

@@ -35,12 +35,15 @@ class Solver {
   }
 
  private:
-  std::vector<Expression> largest_shape() const {
+  std::vector<std::string> largest_shape() const {
     const Named<Shape> shapes = shapes_of(miss_, INT64_MAX);
     const auto largest = std::max_element(shapes.begin(), shapes.end(), [](auto& a, auto& b) {
       return element_count(a.second) < element_count(b.second);
     });
-    return miss_.tensors.at(largest->first).shape;
+    std::vector<std::string> extents;
+    for (const Expression& each : miss_.tensors.at(largest->first).shape)
+      extents.push_back(each.text());
+    return extents;
   }
 
   std::optional<int64_t> size_of(const std::string& feature) const {

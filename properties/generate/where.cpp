@@ -177,9 +177,9 @@ class Vocabulary {
       if (word == format_value(value) || (dtype && name_of(*dtype) == format_value(value)))
         return option;
     }
-    // A built-in operator's contract may know a further name.
+    // The contract may know a further name.
     const Scope only{.where = {{attribute.name, Test::one_of, {value}}}, .max_bytes = 1 << 20};
-    if (!schema_.is_declared && has_valid_case(subject_, only)) return value;
+    if (has_valid_case(subject_, only)) return value;
     if (attribute.name == "layout" && !contains(layout_kinds(), format_value(value)))
       words.insert(words.end(), layout_kinds().begin(), layout_kinds().end());
     refuse(attribute.name, format_value(value), words);

@@ -67,7 +67,7 @@ void generate(CaseBuilder& s) {
                                                                                          : 7)}));
   std::vector<Dim> dims;
   dims.reserve(rows.size() + 1);
-  for (const Expression& name : rows) dims.push_back({.name = name, .may_be_empty = true});
+  for (const Expression& name : rows) dims.push_back({.name = name.name(), .may_be_empty = true});
   // In bytes of x or of y, and at the widest tiles.
   dims.push_back({.name = "L",
                   .element_bytes = draw.one_of<int64_t>({1, 2, 4}),
@@ -76,7 +76,7 @@ void generate(CaseBuilder& s) {
                   .may_be_empty = true});
   s.sizes(dims);
 
-  s.tensor("x", dtype, rows + (packing > 1 ? fmt::format("L/{}", packing) : "L"),
+  s.tensor("x", dtype, rows + Expression::parse(packing > 1 ? fmt::format("L/{}", packing) : "L"),
            {.edges = edges_of_x(dtype)});
   const std::vector<Expression> shape = draw_scale_shape(s, rows, "L");
   s.tensor("scale", scale_dtype, shape, {.scale = draw.one_of({1.0, 0.01, 100.0})});

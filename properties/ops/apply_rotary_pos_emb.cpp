@@ -20,7 +20,7 @@ std::vector<Expression> arranged(std::string_view layout, const Expression& batc
     shape.push_back(letter == 'B'   ? batch
                     : letter == 'N' ? heads
                     : letter == 'D' ? width
-                                    : Expression(1, letter));
+                                    : Expression::symbol({letter}));
   }
   return shape;
 }
@@ -109,7 +109,8 @@ void generate(CaseBuilder& s) {
   s.can_break_attribute("rotary_mode", {"full", ""});
   s.can_break([&draw, parts](Case& c) {
     // Both tables alike, so that only the width is wrong: wider than a head, or odd.
-    const Expression wrong = draw.percent(50) ? fmt::format("D+{}", parts) : "D-1";
+    const Expression wrong =
+        Expression::parse(draw.percent(50) ? fmt::format("D+{}", parts) : "D-1");
     for (const char* name : {"cos", "sin"}) c.tensors.at(name).shape.back() = wrong;
   });
 }

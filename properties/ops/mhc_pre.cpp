@@ -37,7 +37,7 @@ void generate(CaseBuilder& s) {
   dims.reserve(tokens.size() + 1);
   for (const Expression& name : tokens) {
     // Where decode ends and prefill changes its tiling.
-    dims.push_back({.name = name,
+    dims.push_back({.name = name.name(),
                     .thresholds = {16, 32, 128, 256, 512, 1536, 7168, 8192, 9216, 10240},
                     .may_be_empty = s.strays(),
                     .weight = tokens.size() == 1 ? 2 : 1});
@@ -64,17 +64,17 @@ void generate(CaseBuilder& s) {
   // With two alphas there is no residual mix.
   const Value alphas = s.choose("A", {int64_t{3}, int64_t{3}, int64_t{2}});
   s.derive("A", alphas == Value(int64_t{2}) ? 2 : 3);
-  const Expression k = "2*n+(A-2)*n*n";
+  static const Expression kRows = "2*n+(A-2)*n*n";
   s.tensor("x", dtype, tokens + "n" + "D", {.terms = terms});
   // So that the gates are not saturated.
   const double unit_product =
       std::ldexp(1.0, -std::ilogb(static_cast<double>(std::max<int64_t>(terms, 1))) / 2);
-  s.tensor("phi", parameters, {k, "n*D"}, {.scale = unit_product, .terms = terms});
+  s.tensor("phi", parameters, {kRows, "n*D"}, {.scale = unit_product, .terms = terms});
   TensorSpec& alpha = s.tensor("alpha", parameters, {"A"}, {.scale = 0.5});
   if (alpha.values.kind == Recipe::Kind::integers && draw.percent(70)) {
     alpha.values = {Recipe::Kind::uniform, unit_product / 16, unit_product / 2, draw.seed()};
   }
-  s.tensor("bias", parameters, {k}, {.edges = {-104, -88.5, -17, 17, 88.5, 89}});
+  s.tensor("bias", parameters, {kRows}, {.edges = {-104, -88.5, -17, 17, 88.5, 89}});
   if (s.has("gamma")) s.tensor("gamma", parameters, {"n", "D"});
 
   s.can_break_attribute("out_flag", {int64_t{2}, int64_t{-1}});

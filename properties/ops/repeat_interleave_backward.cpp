@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/util/lists.h"
 #include "properties/catalog.h"
 #include "properties/check/call_features.h"
 #include "properties/generate/counts.h"
@@ -66,17 +65,20 @@ void generate(CaseBuilder& s) {
 
   const bool may_be_empty = s.aim() != Chip::a2;
   std::vector<Dim> dims = {{"count", size_of(dtype), {149, 223}}};
-  for (const Expression& name : outer) dims.push_back({name, size_of(dtype), {128}});
-  for (const Expression& name : indices) dims.push_back({name, size_of(dtype), {32, 64, 7936}});
-  for (const Expression& name : inner) dims.push_back({name, size_of(dtype), {64, 128, 6144}});
+  for (const Expression& name : outer) dims.push_back({name.name(), size_of(dtype), {128}});
+  for (const Expression& name : indices)
+    dims.push_back({name.name(), size_of(dtype), {32, 64, 7936}});
+  for (const Expression& name : inner)
+    dims.push_back({name.name(), size_of(dtype), {64, 128, 6144}});
   for (Dim& each : dims) each.may_be_empty = each.name == "count" ? s.strays() : may_be_empty;
   s.sizes(dims);
   std::vector<double> one_count = {static_cast<double>(s.take("count"))};
   if (has_one_count) meet_conditions(draw, "repeats", one_count, s.scope().where);
   const auto count = static_cast<int64_t>(one_count.front());
 
-  const Expression length = join(indices, "*");
-  const Expression repeated = has_one_count ? length + "*sum(repeats)" : "sum(repeats)";
+  const Expression length = Expression::product(indices);
+  const Expression repeated =
+      has_one_count ? Expression::product({length, "sum(repeats)"}) : "sum(repeats)";
   s.tensor("grad", dtype, outer + repeated + inner, {.terms = count});
   // Only its shape may matter.
   s.tensor("self", dtype, outer + indices + inner);

@@ -74,10 +74,11 @@ void generate(CaseBuilder& s) {
   std::vector<Dim> dims;
   dims.reserve(tokens.size() + 1);
   for (const Expression& name : tokens) {
-    dims.push_back({.name = name,
-                    .most = tokens.size() == 2 && name == "T1" && !s.strays() ? 31 : INT64_MAX,
-                    .may_be_empty = s.strays(),
-                    .weight = tokens.size() == 1 ? 2 : 1});
+    dims.push_back(
+        {.name = name.name(),
+         .most = tokens.size() == 2 && name.is_name("T1") && !s.strays() ? 31 : INT64_MAX,
+         .may_be_empty = s.strays(),
+         .weight = tokens.size() == 1 ? 2 : 1});
   }
   // The widest rows that fit the unified buffer, by dtype and options.
   Dim width{"H", size_of(dtype), {2047, 2362, 2559, 2791, 3412, 3839, 4388}};
@@ -92,7 +93,7 @@ void generate(CaseBuilder& s) {
   const bool has_weight = s.has("weight");
   if (has_weight) {
     // Any shape with one element for each row is legal.
-    const std::vector<Expression> flat = {tokens.empty() ? "1" : join(tokens, "*")};
+    const std::vector<Expression> flat = {Expression::product(tokens)};
     s.tensor("weight", s.dtype("weight_dtype", {DType::f32}),
              draw.one_of({tokens + "1", tokens + "1", tokens, flat}));
     s.can_break([](Case& c) { c.tensors.erase("y_origin"); });

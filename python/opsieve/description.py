@@ -13,7 +13,7 @@ from . import calling
 from .constraints import lists_in
 from .declaration import Attribute, Form, Input, Operator, Output, Routine, Rule
 from .dimensions import Dimensions
-from .formulas import Extent, names_in
+from .formulas import names_in
 from .mistakes import Mistake, suggestion
 
 Json = dict[str, Any]
@@ -87,15 +87,6 @@ def _forms(forms: list[Form]) -> list[Json]:
     return [{"when": when, "extents": [e._asdict() for e in extents]} for when, extents in forms]
 
 
-def _shape(forms: list[Form], replaced: dict[str, str]) -> str:
-    def entry(extent: Extent) -> str:
-        if not extent.is_group:
-            return replaced.get(extent.text, extent.text)
-        return f"{extent.text}..." if extent.formula[0] == "name" else f"ones({extent.text})"
-
-    return f"[{', '.join(map(entry, forms[0][1]))}]"
-
-
 def _number(value: Any) -> Any:
     """JSON has no other way to write what is not finite."""
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
@@ -122,12 +113,10 @@ def _edges_of_golden(op: Operator) -> list[float]:
 
 def _input(op: Operator, declared: Input, dimensions: Dimensions) -> Json:
     first = next(iter(op.inputs))
-    stand_ins = {name: options[0].text for name, options in dimensions.stands_for.items()}
     described = {
         "name": declared.name,
         "place": str(declared.place),
         "kind": declared.kind,
-        "shape": _shape(declared.forms, stand_ins),
         "forms": _forms(declared.forms),
         "dtype_name": "dtype" if declared.dtype_of == first else f"{declared.dtype_of}_dtype",
         "dtypes": declared.dtypes,
@@ -142,7 +131,7 @@ def _input(op: Operator, declared: Input, dimensions: Dimensions) -> Json:
     if declared.values is not None:
         described["values"] = [_number(end) for end in declared.values]
     if declared.limit is not None:
-        described["limit"] = declared.limit._asdict()
+        described["limit"] = declared.limit.formula
     for extent in declared.forms[0][1]:
         options = [option.text for option in dimensions.stands_for.get(extent.text, ())]
         if len(options) == 2 and "1" in options and max(options) in dimensions.places:
@@ -172,7 +161,6 @@ def _output(declared: Output) -> Json:
     description = "in " + dtype.replace(".", "'s ")
     return {
         "name": declared.name,
-        "shape": _shape(declared.forms, {}),
         "description": description + (", in place" if declared.in_place else ""),
         "forms": _forms(declared.forms),
         "dtype": declared.dtype,
@@ -186,7 +174,7 @@ def _dimension(op: Operator, name: str, dimensions: Dimensions) -> Json:
         "is_group": dimensions.is_group[name],
         "may_be_empty": name in op.empty_dimensions,
         "thresholds": op.size_thresholds.get(name, [[]])[0],
-        "stands_for": [extent._asdict() for extent in dimensions.stands_for.get(name, ())],
+        "stands_for": [extent.formula for extent in dimensions.stands_for.get(name, ())],
     }
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from .mistakes import Mistake, Place
 
-# ["value", 3], ["name", "D"], or an operator and its operands: reference/declared/formula.h.
+# ["value", 3], ["name", "D"], or an operator and its operands: core/expression.h.
 Formula = list[Any]
 TRUE: Formula = ["value", True]
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/matching.h"
 #include "core/util/lists.h"
-#include "reference/declared/matching.h"
 
 namespace opsieve::declared {
 namespace {
@@ -17,14 +17,13 @@ bool takes(const AttributeArgument& attribute, const Value& value) {
          contains(attribute.options, value);
 }
 
-bool has_its_values(const TensorArgument& argument, const Input& input, const Tensor& tensor,
-                    const Facts& facts) {
+bool has_its_values(const TensorArgument& argument, const Tensor& tensor, const Facts& facts) {
   if (argument.role == TensorArgument::Role::counts) {
     const Value* least = facts.find("min(" + argument.name + ")");
     return least == nullptr || number_of(*least) >= 0.0;
   }
   std::optional<std::pair<double, double>> ends = argument.domain.within;
-  if (input.limit) ends = {0, input.limit->formula.number(facts).value_or(0) - 1};
+  if (argument.limit) ends = {0, argument.limit->number(facts).value_or(0) - 1};
   // An outline has no values to object to.
   if (!ends || tensor.storage == nullptr) return true;
   const std::vector<double> values = tensor.values();
@@ -43,37 +42,45 @@ std::optional<Flaw> flaw(const Declaration& d, const Call& call) {
     if (!dtypes.contains(argument.dtype_name)) dtypes.set(argument.dtype_name, tensor.dtype);
     if (!contains(argument.dtypes, tensor.dtype) ||
         tensor.dtype != dtypes.at(argument.dtype_name) ||
-        (d.inputs.at(name).is_contiguous && !tensor.is_dense()) ||
+        (argument.is_contiguous && !tensor.is_dense()) ||
         (argument.role == TensorArgument::Role::in_place && tensor.overlaps_itself())) {
-      return out_of_scope(d.inputs.at(name).objection);
+      return out_of_scope(argument.objection);
     }
   }
-  const std::optional<Match> bound = match(d, call);
+  const std::optional<Match> bound = match_shapes(d.schema, call);
   if (!bound) {
     return Flaw{.rule = "the shapes are not as declared",
                 .is_out_of_scope = !d.refuses_wrong_shapes};
   }
-  for (const Rule& rule : d.rules) {
+  for (const Constraint& rule : d.schema.constraints) {
     if (rule.is_broken(bound->facts)) return out_of_scope(rule.text);
   }
   for (const auto& [name, tensor] : call.inputs) {
-    if (!has_its_values(*d.schema.tensor(name), d.inputs.at(name), tensor, bound->facts))
-      return out_of_scope(d.inputs.at(name).objection);
+    const TensorArgument& argument = *d.schema.tensor(name);
+    if (!has_its_values(argument, tensor, bound->facts)) return out_of_scope(argument.objection);
   }
   return std::nullopt;
 }
 
-Named<OutputSpec> outputs(const Declaration& d, const Call& call) {
-  const Match bound = match(d, call).value_or(Match{choices_in(d, call)});
+Omission omission(const Declaration& d, const Call& call, Chip chip) {
+  const auto bound = d.chip_limits.empty() ? std::nullopt : match_shapes(d.schema, call);
+  for (const ChipLimit& limit : d.chip_limits) {
+    if (bound && limit.chip == chip && limit.rule.is_broken(bound->facts)) return limit.rule.text;
+  }
+  return std::nullopt;
+}
+
+Named<OutputSpec> outputs(const Schema& schema, const Call& call) {
+  const Match bound = match_shapes(schema, call).value_or(Match{choices_in(schema, call)});
   Named<OutputSpec> specs;
-  for (const Output& output : d.outputs) {
+  for (const OutputArgument& output : schema.outputs) {
     if (!output.when.holds(bound.facts)) continue;
     if (output.in_place) {
       const Tensor* input = call.optional_input(output.name);
       if (input != nullptr) specs.set(output.name, {input->dtype, input->shape, true});
       continue;
     }
-    const Form* form = form_for(output.forms, bound.facts);
+    const Pattern* form = output.shape.pattern_for(bound.facts);
     const std::optional<Shape> shape = form != nullptr ? bound.shape_of(*form) : std::nullopt;
     const std::string dtype = format_value(output.dtype.evaluate(bound.facts).value_or(Value()));
     specs.set(output.name, {parse_dtype(dtype).value_or(DType::f32), shape.value_or(Shape{0})});
@@ -96,15 +103,12 @@ Operator operator_of(const std::shared_ptr<const Declaration>& d,
                      const std::shared_ptr<const traced::Tracer>& tracer) {
   return {.schema = d->schema,
           .flaw = [d](const Call& call) { return flaw(*d, call); },
-          .omission =
-              [d](const Call& call, Chip chip) {
-                const Rule* broken = first_broken_limit(*d, call, chip);
-                return broken != nullptr ? Omission(broken->text) : Omission();
-              },
-          .outputs = [d](const Call& call) { return outputs(*d, call); },
+          .omission = [d](const Call& call, Chip chip) { return omission(*d, call, chip); },
+          .outputs = [d](const Call& call) { return outputs(d->schema, call); },
           .formula = [tracer](const Call& call, Chip, const Arithmetic& f,
                               Results& results) { formula(*tracer, call, f, results); },
-          .own_profile = d->profile};
+          .own_profile = d->profile,
+          .is_traced = true};
 }
 
 }  // namespace opsieve::declared

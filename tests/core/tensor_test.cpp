@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "core/call.h"
-#include "core/expression.h"
 #include "core/layout.h"
 #include "core/util/error.h"
 
@@ -38,16 +37,6 @@ TEST(Layout, KeepsTheValuesAndPoisonsTheGaps) {
     gaps += std::isnan(decode(DType::f32, t.storage.get() + at)) ? 1 : 0;
   }
   EXPECT_EQ(gaps, 3 + 15 - 6);
-}
-
-TEST(Expression, FollowsPrecedenceAndRefusesWhatItCannotCompute) {
-  const auto lookup = [](const Symbol& symbol) -> int64_t { return symbol.is_sum ? 10 : 4; };
-  EXPECT_EQ(evaluate("n*n + 2*(n-1) - sum(repeats)/5", lookup), 20);
-  EXPECT_EQ(renamed("T1*T12+T1", "T1", "T"), "T*T12+T");
-  for (const char* bad : {"", "2*", "(n", "n n", "n/0", "7/2", "9223372036854775807+n", "max(n)"}) {
-    EXPECT_THROW(evaluate(bad, lookup), InputError) << bad;
-  }
-  EXPECT_THROW(evaluate(std::string(100000, '('), lookup), InputError);
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ Call call_of(const Operator& op, const std::string& words) {
     }
     const size_t close = sides[1].find(']');
     TensorSpec spec{parse_dtype(sides[1].substr(0, open)).value()};
-    if (close > open + 1) spec.shape = split(sides[1].substr(open + 1, close - open - 1), ',');
+    spec.shape = Substitution().spell(parse_pattern(sides[1].substr(open, close - open + 1)));
     if (close + 1 < sides[1].size()) spec.values.first = std::stod(sides[1].substr(close + 2));
     c.tensors.set(sides[0], spec);
   }
