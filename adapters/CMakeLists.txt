@@ -3,6 +3,7 @@ add_library(opsieve_module_support STATIC
   device_spec.cpp
   install.cpp
   loaded_code.cpp
+  torch_errors.cpp
 )
 target_link_libraries(opsieve_module_support PUBLIC opsieve_core ${CMAKE_DL_LIBS})
 

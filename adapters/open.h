@@ -6,24 +6,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/device.h"
 #include "core/util/named.h"
+#include "operators/signature.h"
 
 namespace opsieve {
 
 inline constexpr std::string_view kDefaultDevice = "auto";
-
-// How the operator of an operator file is called.
-struct Signature {
-  // Absolute.
-  std::string file;
-  // Its inputs and attributes, and its outputs, in order.
-  std::vector<std::string> arguments;
-  std::vector<std::string> results;
-  std::vector<std::string> dtype_attributes;
-};
 
 struct DeviceOptions {
   // The interpreter of a python: device whose spec names none. Empty for the python3 on PATH.

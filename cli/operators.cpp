@@ -130,7 +130,7 @@ std::vector<std::string> Operators::load(const std::string& file, bool is_shippe
     } else {
       d.schema.file = file;
     }
-    signatures_.set(name, signature_of(d));
+    signatures_.set(name, signature_of(d)).kernel_source = field.at("kernel_source").text();
     catalog_.add(declared::subject_of(
         std::move(d), [goldens = goldens_] { return goldens->connect(); }, &interrupted));
   }

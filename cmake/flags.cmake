@@ -86,6 +86,12 @@ function(opsieve_batch target)
   endif()
 endfunction()
 
+# Adds a folder's sources, which are mostly one for each built-in operator.
+function(opsieve_add_operators target folder)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
+  target_sources(${target} PRIVATE ${sources})
+endfunction()
+
 # Adds each folder here that has a CMakeLists.txt.
 function(opsieve_add_subfolders)
   file(GLOB lists CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*/CMakeLists.txt)

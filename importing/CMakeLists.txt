@@ -8,6 +8,7 @@ add_library(opsieve_importing STATIC
   entry.cpp
   importer.cpp
   judging.cpp
+  library_functions.cpp
   reader.cpp
   recording.cpp
   report.cpp
@@ -16,6 +17,6 @@ add_library(opsieve_importing STATIC
   values.cpp
   views.cpp
 )
-target_link_libraries(opsieve_importing PUBLIC opsieve_reports)
+target_link_libraries(opsieve_importing PUBLIC opsieve_reports opsieve_operators)
 target_compile_options(opsieve_importing PRIVATE ${OPSIEVE_LIGHT_OPTIMISATION})
 opsieve_batch(opsieve_importing)

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "core/util/lists.h"
-#include "importing/sources.h"
+#include "core/util/spelling.h"
+#include "core/util/words.h"
 
 namespace opsieve::importing {
 namespace {
@@ -15,14 +17,25 @@ using Type = AttributeArgument::Type;
 // aclnn's names say how an argument is passed, as queryRef and gammaOptional do.
 bool is_called(const Parameter& parameter, std::string_view word) {
   const std::string wanted = squeezed(word);
-  return std::any_of(parameter.names.begin(), parameter.names.end(), [&](const std::string& name) {
+  const auto matches = [&](const std::string& name) {
     const std::string own = squeezed(name);
     return wanted == own || wanted == own + "optional" || wanted == own + "ref";
-  });
+  };
+  return matches(parameter.name) || std::ranges::any_of(parameter.aliases, matches);
+}
+
+// The text that a code stands for. Any other value stays as it is.
+Value decoded(const Parameter& parameter, const Value& value) {
+  if (parameter.codes.empty() || !std::holds_alternative<int64_t>(value)) return value;
+  for (const auto& [text, code] : parameter.codes) {
+    if (value == Value(code)) return text;
+  }
+  throw InputError("{}: {} is not the code of {}", parameter.name, format_value(value),
+                   join(parameter.codes.names(), " or "));
 }
 
 // Spreadsheets and scripts write 1 for true, 2.0 for 2, and words in any letter case.
-Value as_type_of(const AttributeArgument& attribute, Value value, Style style) {
+Value as_type_of(const AttributeArgument& attribute, Value value, Interface interface) {
   if (const auto* text = std::get_if<std::string>(&value)) {
     for (const Value& option : attribute.options) {
       if (lower_case(format_value(option)) == lower_case(*text)) return option;
@@ -31,7 +44,7 @@ Value as_type_of(const AttributeArgument& attribute, Value value, Style style) {
       value = parse_value(lower_case(*text));
   }
   if (attribute.type == Type::dtype) {
-    const std::optional<DType> dtype = stated_dtype(value, style);
+    const std::optional<DType> dtype = stated_dtype(value, interface);
     if (!dtype) throw InputError("{} names no dtype that is known here", format_value(value));
     return std::string(name_of(*dtype));
   }
@@ -44,10 +57,10 @@ Value as_type_of(const AttributeArgument& attribute, Value value, Style style) {
   return coerce(attribute, value);
 }
 
-bool is_same(const Value& given, const Value& usual, Style style) {
+bool is_same(const Value& given, const Value& usual, Interface interface) {
   const auto* word = std::get_if<std::string>(&usual);
   if (word != nullptr && parse_dtype(*word))
-    return stated_dtype(given, style) == parse_dtype(*word);
+    return stated_dtype(given, interface) == parse_dtype(*word);
   if (const auto* truth = std::get_if<bool>(&usual); truth != nullptr && number_of(given))
     return number_of(given) == (*truth ? 1.0 : 0.0);
   return lower_case(format_value(given)) == format_value(usual);
@@ -56,19 +69,28 @@ bool is_same(const Value& given, const Value& usual, Style style) {
 class Binder {
  public:
   Binder(const Convention& convention, const Subject& subject)
-      : convention_(convention), schema_(subject.schema()), call_{.subject = &subject} {}
+      : convention_(convention),
+        function_(convention.function),
+        schema_(subject.schema()),
+        call_{{}, &subject} {
+    std::ranges::remove_copy_if(function_.parameters, std::back_inserter(parameters_),
+                                &Parameter::is_output);
+  }
 
-  Binding run(const Entry& entry) && {
-    for (const StatedArgument& argument : entry.arguments) {
-      argument.keyword.empty() ? by_position(argument) : by_keyword(argument);
+  BoundCall run(const Entry& entry) && {
+    call_.is_recorded = entry.is_dumped();
+    for (std::span rest = entry.arguments; !rest.empty(); rest = rest.subspan(1)) {
+      const StatedArgument& argument = rest.front();
+      argument.keyword.empty() ? by_position(argument, rest.subspan(1))
+                               : by_name(argument.keyword, argument);
     }
     if (!entry.outputs.empty()) next_output_ = 0;
     for (const StatedArgument& output : entry.outputs) add_output(output);
     add_defaults();
-    if (convention_.restate != nullptr) convention_.restate(call_);
+    if (function_.after_import != nullptr) function_.after_import(call_);
     for (auto& [name, value] : call_.attributes) {
       try {
-        value = as_type_of(*schema_.attribute(name), value, convention_.style);
+        value = as_type_of(*schema_.attribute(name), value, function_.interface);
       } catch (const InputError& error) {
         throw InputError("{}: {}", name, error.what());
       }
@@ -84,7 +106,7 @@ class Binder {
 
  private:
   bool suits(const Parameter& parameter, const StatedArgument& argument) const {
-    const std::string& name = parameter.names.front();
+    const std::string& name = parameter.name;
     const TensorArgument* tensor = schema_.tensor(name);
     if (argument.is_tensor) {
       const bool is_result = argument.tensor && argument.tensor->is_output;
@@ -96,38 +118,57 @@ class Binder {
   }
 
   // Tables list the tensors alone, and files leave out optional ones, so parameters may be skipped.
-  void by_position(const StatedArgument& argument) {
-    const auto end = convention_.parameters.end();
-    const auto from = convention_.parameters.begin() + next_parameter_;
+  void by_position(const StatedArgument& argument, std::span<const StatedArgument> later) {
+    const auto end = parameters_.end();
+    const auto from = parameters_.begin() + next_parameter_;
     auto found = std::find_if(from, end, [&](const Parameter& each) {
       return is_called(each, argument.label) && suits(each, argument);
     });
     if (found == end)
       found = std::find_if(from, end, [&](const Parameter& each) { return suits(each, argument); });
+    // An attribute that the function lacks must not take the place of one that follows it.
+    const auto claims = [&](const StatedArgument& other) { return is_called(*found, other.label); };
+    if (!argument.is_tensor && !argument.label.empty() &&
+        (found == end || (!claims(argument) && std::ranges::any_of(later, claims)))) {
+      return by_name(argument.label, argument);
+    }
     if (found != end) {
-      next_parameter_ = found + 1 - convention_.parameters.begin();
+      next_parameter_ = found + 1 - parameters_.begin();
       return set(*found, argument);
     }
     // A C function's outputs follow its inputs.
-    const bool is_result = convention_.style == Style::cann ||
+    const bool is_result = function_.interface == Interface::cann ||
                            (argument.tensor && argument.tensor->is_output) || argument.is_absent();
     if (!argument.is_tensor || !is_result)
-      throw InputError("has more arguments than {} takes, which are {}", schema_.name, listing());
+      throw InputError("has more arguments than {} takes, which are {}", schema_.name,
+                       join(names(), ", "));
     add_output(argument);
   }
 
-  void by_keyword(const StatedArgument& argument) {
-    for (const Parameter& parameter : convention_.parameters) {
-      if (is_called(parameter, argument.keyword)) return set(parameter, argument);
+  void by_name(const std::string& name, const StatedArgument& argument) {
+    for (const Parameter& parameter : parameters_) {
+      if (is_called(parameter, name)) return set(parameter, argument);
     }
-    throw InputError("{:?} is not an argument of {}, which takes {}", argument.keyword,
-                     schema_.name, listing());
+    // A table may give what the operator has and the function lacks, as rms_norm_grad's epsilon.
+    for (const AttributeArgument& attribute : schema_.attributes) {
+      if (is_called({attribute.name}, name)) return set({attribute.name}, argument);
+    }
+    // The function cannot be given any other attribute, so it is for the tool that made the file.
+    // But a misspelt name would lose a value that matters.
+    const std::string hint = did_you_mean(name, names());
+    if (argument.is_tensor || !hint.empty()) {
+      throw InputError("{:?} is not an argument of {}{}, which takes {}", name, schema_.name, hint,
+                       join(names(), ", "));
+    }
+    if (!argument.is_absent())
+      call_.liberties.push_back(fmt::format("{:?} is no argument, and is left out", name));
   }
 
   void set(const Parameter& parameter, const StatedArgument& argument) {
-    const std::string& name = parameter.names.front();
+    const std::string& name = parameter.name;
     const bool is_input = schema_.tensor(name) != nullptr;
     if (argument.is_absent()) return;
+    const Value value = decoded(parameter, argument.value);
     if (parameter.is_ignored) {
       if (argument.tensor) call_.liberties.push_back(name + " is computed, and not the one given");
     } else if (is_input && argument.tensor) {
@@ -137,17 +178,18 @@ class Binder {
                             schema_.attribute(name) == nullptr)) {
       set_values(name, argument);
     } else if (schema_.attribute(name) == nullptr) {
-      if (!is_same(argument.value, parameter.default_value.value_or(Value()), convention_.style) ||
+      if (!is_same(argument.value, parameter.default_value.value_or(Value()),
+                   function_.interface) ||
           is_none(argument.value)) {
         throw InputError("{} takes no {} but {}", schema_.name, name,
                          format_value(parameter.default_value.value_or(Value())));
       }
     } else if (is_none(argument.value)) {
       throw InputError("{}: must be a single value", name);
-    } else if (call_.attributes.contains(name) && call_.attributes.at(name) != argument.value) {
+    } else if (call_.attributes.contains(name) && call_.attributes.at(name) != value) {
       throw InputError("{} is given twice", name);
     } else {
-      call_.attributes.set(name, argument.value);
+      call_.attributes.set(name, value);
     }
   }
 
@@ -172,8 +214,8 @@ class Binder {
   }
 
   void add_defaults() {
-    for (const Parameter& parameter : convention_.parameters) {
-      const AttributeArgument* attribute = schema_.attribute(parameter.names.front());
+    for (const Parameter& parameter : parameters_) {
+      const AttributeArgument* attribute = schema_.attribute(parameter.name);
       if (attribute == nullptr || call_.attributes.contains(attribute->name)) continue;
       if (parameter.default_value) {
         call_.attributes.set(attribute->name, *parameter.default_value);
@@ -186,23 +228,25 @@ class Binder {
     }
   }
 
-  std::string listing() const {
-    std::vector<std::string> names;
-    names.reserve(convention_.parameters.size());
-    for (const Parameter& each : convention_.parameters) names.push_back(each.names.front());
-    return join(names, ", ");
+  std::vector<std::string> names() const {
+    std::vector<std::string> all(parameters_.size());
+    std::ranges::transform(parameters_, all.begin(), &Parameter::name);
+    return all;
   }
 
   const Convention& convention_;
+  const Function& function_;
   const Schema& schema_;
-  Binding call_;
+  // Without the outputs.
+  std::vector<Parameter> parameters_;
+  BoundCall call_;
   ptrdiff_t next_parameter_ = 0;
   size_t next_output_ = 0;
 };
 
 }  // namespace
 
-Binding bind(const Entry& entry, const Convention& convention, const Subject& subject) {
+BoundCall bind(const Entry& entry, const Convention& convention, const Subject& subject) {
   if (!entry.problem.empty()) throw InputError("{}", entry.problem);
   return Binder(convention, subject).run(entry);
 }

@@ -5,6 +5,6 @@
 namespace opsieve::importing {
 
 // Gives the entry's arguments their names. Throws InputError, saying why it cannot be used.
-Binding bind(const Entry& entry, const Convention& convention, const Subject& subject);
+BoundCall bind(const Entry& entry, const Convention& convention, const Subject& subject);
 
 }  // namespace opsieve::importing

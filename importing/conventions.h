@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -8,48 +7,38 @@
 #include <vector>
 
 #include "importing/entry.h"
+#include "importing/reader.h"
+#include "operators/dtype_codes.h"
 #include "properties/catalog.h"
 
 // How other tools name the operators and order their arguments.
 namespace opsieve::importing {
 
-// Whose names and dtype codes a call uses: PyTorch's, or those of aclnn and the kernels.
-enum class Style : uint8_t { torch, cann };
+using operators::Function;
+using operators::Interface;
+using operators::Parameter;
 
 // An entry's arguments, by the operator's own names.
-struct Binding {
+struct BoundCall : operators::StatedCall {
   const Subject* subject = nullptr;
-  Named<StatedTensor> inputs;
-  Named<Value> attributes;
-  // Those that the entry states.
-  Named<StatedTensor> outputs;
   // Where the case differs from the call, or the entry does not say what the call was.
   std::vector<std::string> liberties;
-};
-
-struct Parameter {
-  // The operator's own first. If the operator lacks it, only its default can be imported.
-  std::vector<std::string> names;
-  std::optional<Value> default_value;
-  bool is_ignored = false;
-  // Of one that the operator lacks.
-  bool is_tensor = false;
+  // Its outputs are those that a device gave, so their shapes are exact.
+  bool is_recorded = true;
 };
 
 struct Convention {
   std::string op;
-  Style style = Style::cann;
-  std::vector<Parameter> parameters;
-  // Puts in the operator's own terms what the function spells differently. May throw InputError.
-  void (*restate)(Binding&) = nullptr;
+  Function function;
   // The function's own defaults are not known.
   bool is_users = false;
 };
 
+// Finds a function by any spelling of its name. A lookup may throw DeviceError, because the
+// library's functions are read with Python when they are first needed.
 class Conventions {
  public:
-  // Those of the built-in operators and the library's.
-  Conventions();
+  explicit Conventions(Python python);
 
   // An operator file's, in the order that its functions take them. It comes before any other.
   void add(const std::string& op, const std::vector<std::string>& arguments);
@@ -59,14 +48,15 @@ class Conventions {
   const Convention* find(std::string_view api) const;
 
  private:
-  const Convention* find(std::string_view api, Style style) const;
+  const Convention* find(std::string_view api, Interface interface) const;
+  void add_unless_known(const Convention& convention) const;
 
-  std::map<std::pair<Style, std::string>, Convention> by_name_;
+  // Until the library has been read.
+  mutable std::optional<Python> python_;
+  mutable std::map<std::pair<Interface, std::string>, Convention> by_name_;
 };
 
 // Without letter case and underscores, so that dstType is dst_type.
 std::string squeezed(std::string_view name);
-// From a name in any tool's spelling, or from a code.
-std::optional<DType> stated_dtype(const Value& value, Style style);
 
 }  // namespace opsieve::importing

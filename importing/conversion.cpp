@@ -5,6 +5,7 @@
 
 #include "core/util/lists.h"
 #include "importing/sources.h"
+#include "core/util/words.h"
 #include "importing/values.h"
 #include "importing/views.h"
 #include "properties/edit/name_dimensions.h"
@@ -31,7 +32,7 @@ Shape packed_shape(const StatedTensor& stated) {
 
 class Converter {
  public:
-  Converter(Binding& call, const fs::path& folder, Reading reading, TensorFiles& files)
+  Converter(BoundCall& call, const fs::path& folder, Reading reading, TensorFiles& files)
       : call_(call),
         op_(call.subject->op),
         folder_(folder),
@@ -50,8 +51,7 @@ class Converter {
     // The sizes are known to be within the limit before anything is read or drawn.
     shapes_ = shapes_of(case_, files_.max_bytes());
     each_input(&Converter::add_values);
-    if (const std::string problem = objection(); !problem.empty() && !draw_other_counts())
-      throw InputError("{}", problem);
+    make_consistent();
     // These change no value now, and keep the case in its operator's range as it is varied.
     for (auto& [name, spec] : case_.tensors)
       spec.domain.within = op_.schema.tensor(name)->domain.within;
@@ -73,7 +73,7 @@ class Converter {
   }
 
   void add_outline(const TensorArgument& argument, const StatedTensor& stated) {
-    const std::optional<DType> dtype = stated_dtype(stated.dtype, Style::cann);
+    const std::optional<DType> dtype = stated_dtype(stated.dtype, Interface::cann);
     if (!dtype) throw InputError("{:?} is none of the dtypes {}", stated.dtype, dtype_names());
     TensorSpec spec{.dtype = *dtype,
                     .layout = layout_of(stated.shape, stated.strides, stated.offset)};
@@ -145,31 +145,50 @@ class Converter {
     return call;
   }
 
-  std::string objection() const {
+  // A table's output shapes are often loose: some give the input's shape. So a case that is right
+  // in all else is kept, unless the output is one that a device gave.
+  void make_consistent() {
+    const Objection first = objection();
+    if (first.reason.empty() || draw_other_counts(false)) return;
+    if (call_.is_recorded) throw InputError("{}", first.reason);
+    if (!first.is_about_output && !draw_other_counts(true)) throw InputError("{}", first.reason);
+    call_.liberties.push_back(objection().reason);
+  }
+
+  struct Objection {
+    // Empty if there is none.
+    std::string reason;
+    // Only the stated output does not fit.
+    bool is_about_output = false;
+  };
+
+  Objection objection() const {
     const Call call = builder();
     if (const std::optional<Flaw> flaw = op_.flaw(call)) {
-      return fmt::format("{}: {}",
-                         flaw->is_out_of_scope ? "the operator file does not declare it"
-                                               : "the call has no meaning",
-                         flaw->rule);
+      return {fmt::format("{}: {}",
+                          flaw->is_out_of_scope ? "the operator file does not declare it"
+                                                : "the call has no meaning",
+                          flaw->rule)};
     }
     const Named<OutputSpec> outputs = op_.outputs(call);
     double bytes = 0;
     for (const auto& [name, spec] : outputs)
       bytes += storage_size({}, spec.shape) * size_of(spec.dtype);
     if (bytes > static_cast<double>(files_.max_bytes())) {
-      return fmt::format("the outputs take {:.3g} bytes, past the limit of {} (--max-bytes)", bytes,
-                         with_commas(files_.max_bytes()));
+      return {fmt::format("the outputs take {:.3g} bytes, past the limit of {} (--max-bytes)",
+                          bytes, with_commas(files_.max_bytes()))};
     }
     // Files are careless about the lesser outputs. The first shows whether the call was understood.
     const std::string& name = op_.schema.outputs.front().name;
     const StatedTensor* stated = call_.outputs.find(name);
-    if (stated == nullptr || !outputs.contains(name) ||
+    if (stated == nullptr || (stated->shape.empty() && !call_.is_recorded) ||
+        !outputs.contains(name) ||
         storage_size({}, stated->shape) == storage_size({}, outputs.at(name).shape)) {
-      return "";
+      return {};
     }
-    return fmt::format("{} is stated as {}, but these arguments make it {}", name,
-                       format_shape(stated->shape), format_shape(outputs.at(name).shape));
+    return {fmt::format("{} is stated as {}, but these arguments make it {}", name,
+                        format_shape(stated->shape), format_shape(outputs.at(name).shape)),
+            true};
   }
 
   // The sizes that counts may have to add up to: an extent, or for one count a ratio of two.
@@ -191,22 +210,25 @@ class Converter {
   }
 
   // Counts that are drawn from a range seldom add up, and a dump's statistics do not give them.
-  bool draw_other_counts() {
+  bool draw_other_counts(bool any_output_will_do) {
     for (const std::string& name : drawn_counts_) {
       TensorSpec& spec = case_.tensors.at(name);
       const Shape shape = stored_shape(spec.layout, shapes_.at(name));
       const int64_t length = element_count(shape);
+      const Recipe drawn = spec.values;
       for (const int64_t total : totals(length)) {
         spec.values = Recipe::of(Tensor::of(spec.dtype, shape, counts_adding_up(total, length)));
-        if (!objection().empty()) continue;
+        const Objection left = objection();
+        if (!left.reason.empty() && !(left.is_about_output && any_output_will_do)) continue;
         call_.liberties.push_back(fmt::format("{} is drawn to add up to {}", name, total));
         return true;
       }
+      spec.values = drawn;
     }
     return false;
   }
 
-  Binding& call_;
+  BoundCall& call_;
   const Operator& op_;
   const fs::path& folder_;
   Reading reading_;
@@ -218,7 +240,7 @@ class Converter {
 
 }  // namespace
 
-Case case_of(Binding& call, const fs::path& folder, Reading reading, TensorFiles& files) {
+Case case_of(BoundCall& call, const fs::path& folder, Reading reading, TensorFiles& files) {
   return Converter(call, folder, reading, files).run();
 }
 

@@ -17,7 +17,7 @@ enum class Reading : uint8_t {
 
 // The case of a call that has a meaning, with named dimensions. Adds to the call's liberties.
 // Throws InputError, saying why there is none.
-Case case_of(Binding& call, const std::filesystem::path& folder, Reading reading,
+Case case_of(BoundCall& call, const std::filesystem::path& folder, Reading reading,
              TensorFiles& files);
 
 // The file that the tensor names. Throws InputError if that is outside the folder.

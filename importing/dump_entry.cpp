@@ -10,7 +10,7 @@ namespace {
 // Autograd casts a gradient to its input's dtype, and what is dumped is then not the kernel's.
 std::string gap_in(const std::string& name, const OutputSpec& spec, const StatedTensor* stated) {
   if (stated == nullptr || stated->file.empty()) return name + " is not in the dump";
-  if (stated_dtype(stated->dtype, Style::torch) == spec.dtype && stated->shape == spec.shape)
+  if (stated_dtype(stated->dtype, Interface::torch) == spec.dtype && stated->shape == spec.shape)
     return "";
   return fmt::format("{} is dumped as {}{}, and the operator gives {}{}", name, stated->dtype,
                      format_shape(stated->shape), spec.dtype, format_shape(spec.shape));
@@ -21,7 +21,7 @@ std::string gap_in(const std::string& name, const OutputSpec& spec, const Stated
 Dump read_dumped_entry(const Entry& entry, const Convention& convention, const Subject& subject,
                        TensorFiles& files) {
   if (!entry.is_dumped()) throw InputError("a {} case holds no answer", entry.format);
-  Binding binding = bind(entry, convention, subject);
+  BoundCall binding = bind(entry, convention, subject);
   for (auto& [name, input] : binding.inputs) {
     // An empty tensor is never saved.
     if (contains(input.shape, 0)) input.listed.emplace();

@@ -4,9 +4,9 @@
 #include "campaign/record/case_inputs.h"
 #include "core/util/files.h"
 #include "core/util/lists.h"
+#include "core/util/words.h"
 #include "importing/conversion.h"
 #include "importing/dump.h"
-#include "importing/sources.h"
 
 namespace opsieve::importing {
 namespace {
@@ -92,7 +92,7 @@ std::optional<Target> exported_target(const fs::path& folder) {
   }
 }
 
-void read_attributes(const Field& attributes, Binding& call) {
+void read_attributes(const Field& attributes, BoundCall& call) {
   for (const auto& [name, field] : attributes.members()) {
     const AttributeArgument* attribute = call.subject->schema().attribute(name);
     if (attribute == nullptr) field.fail("is not an attribute of " + call.subject->name());
@@ -101,7 +101,7 @@ void read_attributes(const Field& attributes, Binding& call) {
   }
 }
 
-void read_inputs(const Field& inputs, const fs::path& folder, Binding& call, TensorFiles& files) {
+void read_inputs(const Field& inputs, const fs::path& folder, BoundCall& call, TensorFiles& files) {
   std::vector<std::string_view> names;
   for (const TensorArgument& argument : call.subject->schema().tensors) {
     names.push_back(argument.name);
@@ -131,7 +131,7 @@ Case read_manifest(const fs::path& folder, const Catalog& catalog, TensorFiles& 
     const Field manifest = Field::parse(text);
     manifest.allow_only({"operator", "note", "attributes", "inputs"});
     const std::string op = manifest.at("operator").text();
-    Binding call{manifest.at("operator").blame([&] { return &catalog.at(op); })};
+    BoundCall call{{}, manifest.at("operator").blame([&] { return &catalog.at(op); })};
     if (const auto attributes = manifest.find("attributes")) read_attributes(*attributes, call);
     read_inputs(manifest.at("inputs"), folder, call, files);
     Case c = case_of(call, folder, Reading::all, files);

@@ -4,32 +4,15 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "core/util/json.h"
+#include "operators/stated_call.h"
 
 // What every format is read into. python/opsieve/importing/entries.py is the other side.
 namespace opsieve::importing {
 
-// A tensor as another tool's file states it.
-struct StatedTensor {
-  // In that tool's spelling.
-  std::string dtype;
-  Shape shape;
-  // Empty if it is dense.
-  Shape strides;
-  int64_t offset = 0;
-  bool is_output = false;
-
-  // Its very values, in a file beside the entry's or in a list.
-  std::string file;
-  std::optional<std::vector<double>> listed;
-  // Or their ends, their mean and deviation, and some that must be among them.
-  std::optional<std::pair<double, double>> range;
-  std::optional<std::pair<double, double>> bell;
-  std::vector<double> extras;
-};
+using operators::StatedTensor;
 
 struct StatedArgument {
   // Empty if it is passed by position.

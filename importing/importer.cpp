@@ -28,7 +28,7 @@ const Convention* OperatorFinder::look_up(const Entry& entry, Record& record) {
   return nullptr;
 }
 
-std::string note_for(const Entry& entry, const Binding& call) {
+std::string note_for(const Entry& entry, const BoundCall& call) {
   std::string note =
       fmt::format("From {} ({}), {}", entry.file.filename().string(), entry.format, entry.place);
   if (!entry.name.empty() && entry.name != entry.place) note += ": " + entry.name;
@@ -50,7 +50,7 @@ ImportReport import_cases(const Intake& intake, const fs::path& out, bool skips_
                                                 : Reading::all;
     Case c;
     try {
-      Binding call = bind(entry, *convention, subject);
+      BoundCall call = bind(entry, *convention, subject);
       c = case_of(call, entry.file.parent_path(), reading, files);
       c.note = note_for(entry, call);
     } catch (const InputError& error) {

@@ -26,6 +26,6 @@ class OperatorFinder {
 };
 
 // Where a case came from, and how it differs from that.
-std::string note_for(const Entry& entry, const Binding& call);
+std::string note_for(const Entry& entry, const BoundCall& call);
 
 }  // namespace opsieve::importing

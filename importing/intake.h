@@ -13,9 +13,9 @@ namespace opsieve::importing {
 struct Intake {
   std::vector<std::filesystem::path> paths;
   const Catalog& catalog;
-  Conventions conventions;
   Python python;
   int64_t max_bytes = kDefaultMaxBytes;
+  Conventions conventions{python};
 };
 
 }  // namespace opsieve::importing

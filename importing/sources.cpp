@@ -1,11 +1,11 @@
 #include "importing/sources.h"
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include "campaign/clock.h"
 #include "core/util/lists.h"
+#include "core/util/words.h"
 
 namespace opsieve::importing {
 namespace {
@@ -71,11 +71,6 @@ void visit_sources(const std::vector<fs::path>& paths, const Python& python,
                    const SourceVisitor& visitor) {
   Walk walk(python, visitor);
   for (const fs::path& path : paths) walk.visit(path, true);
-}
-
-std::string lower_case(std::string text) {
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
 }
 
 }  // namespace opsieve::importing

@@ -29,6 +29,4 @@ struct SourceVisitor {
 void visit_sources(const std::vector<std::filesystem::path>& paths, const Python& python,
                    const SourceVisitor& visitor);
 
-std::string lower_case(std::string text);
-
 }  // namespace opsieve::importing

@@ -6,7 +6,7 @@
 
 #include "core/layout.h"
 #include "core/util/lists.h"
-#include "importing/sources.h"
+#include "core/util/words.h"
 
 namespace opsieve::importing {
 namespace {

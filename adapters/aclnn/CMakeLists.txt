@@ -8,7 +8,7 @@ add_library(opsieve_aclnn MODULE
   operators.cpp
   runtime.cpp
 )
-target_link_libraries(opsieve_aclnn PRIVATE opsieve_convention opsieve_module_support)
+target_link_libraries(opsieve_aclnn PRIVATE opsieve_operators opsieve_module_support)
 # Their headers take longer to compile than these files, so they are read once.
 set_target_properties(opsieve_aclnn PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 add_dependencies(program opsieve_aclnn)

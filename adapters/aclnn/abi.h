@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "operators/acl_types.h"
+
 // The part of CANN's C interface that opsieve uses. The adapter takes the types of these functions
 // and finds them at run time; the software NPU defines them.
 
@@ -31,24 +33,6 @@ inline constexpr Status kVectorCoreException = 507035;
 inline constexpr Status kTilingRefused = 561002;
 inline constexpr Status kNoKernel = 561003;
 
-enum class Type : int32_t {
-  f32 = 0,
-  f16 = 1,
-  int8 = 2,
-  int32 = 3,
-  uint8 = 4,
-  int16 = 6,
-  int64 = 9,
-  f64 = 11,
-  boolean = 12,
-  bf16 = 27,
-  int4 = 29,
-  hifloat8 = 34,
-  e5m2 = 35,
-  e4m3fn = 36,
-};
-
-enum class Format : int32_t { nchw = 0, nd = 2, ncdhw = 30, ncl = 47 };
 enum class Copy : int32_t { host_to_device = 1, device_to_host = 2 };
 
 inline constexpr int32_t kHugePagesFirst = 0;
@@ -129,13 +113,18 @@ Status aclnnAscendAntiQuantGetWorkspaceSize(const aclTensor* x, const aclTensor*
                                             bool sqrt_mode, const aclTensor* y,
                                             uint64_t* workspace_bytes, aclOpExecutor** executor);
 
-Enqueue aclnnRepeatInterleaveGrad;
-Enqueue aclnnSwigluGroupQuantGrad;
-Enqueue aclnnApplyRotaryPosEmb;
-Enqueue aclnnApplyRotaryPosEmbV2;
-Enqueue aclnnMhcPre;
-Enqueue aclnnMhcPreV2;
-Enqueue aclnnAscendAntiQuant;
+// Each of those, by the name of its second phase.
+#define OPSIEVE_ACLNN_FUNCTIONS(X) \
+  X(aclnnRepeatInterleaveGrad)     \
+  X(aclnnSwigluGroupQuantGrad)     \
+  X(aclnnApplyRotaryPosEmb)        \
+  X(aclnnApplyRotaryPosEmbV2)      \
+  X(aclnnMhcPre)                   \
+  X(aclnnMhcPreV2)                 \
+  X(aclnnAscendAntiQuant)
+
+#define OPSIEVE_DECLARE_SECOND_PHASE(name) Enqueue name;
+OPSIEVE_ACLNN_FUNCTIONS(OPSIEVE_DECLARE_SECOND_PHASE)
 }
 #pragma GCC visibility pop
 

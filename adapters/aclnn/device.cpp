@@ -4,8 +4,9 @@
 #include <map>
 
 #include "adapters/aclnn/operators.h"
-#include "adapters/convention/soc.h"
+#include "adapters/soc.h"
 #include "core/util/lists.h"
+#include "operators/built_in.h"
 
 namespace opsieve::aclnn {
 namespace {
@@ -56,7 +57,7 @@ class AclnnDevice final : public Device {
                         {"card", physical_card(settings.card)}},
               .takes_output_buffers = true} {
     cann_.check_package_has_kernels(family_.kernel_folder);
-    for (const convention::AclnnOperator& each : convention::aclnn_operators()) bind(each);
+    for (const operators::Description& each : operators::built_in()) bind(each.schema.name);
     if (cann_.has_package() && bound_.empty()) {
       throw DeviceError("the package has none of the operators that opsieve tests");
     }
@@ -83,13 +84,15 @@ class AclnnDevice final : public Device {
   }
 
  private:
-  void bind(const convention::AclnnOperator& wanted) {
-    for (const std::string_view name : wanted.functions) {
-      const std::optional<Entry> entry = cann_.entry(std::string(name));
+  void bind(const std::string& op) {
+    const operators::Function* function = function_of(op, operators::Interface::cann);
+    if (function == nullptr) return;
+    for (const std::string& name : function->names) {
+      const std::optional<Entry> entry = cann_.entry(name);
       if (!entry) continue;
-      info_.facts.set(fmt::format("library.{}", wanted.op),
+      info_.facts.set("library." + op,
                       fmt::format("{} in {}", name, cann_.describe(entry->library)));
-      bound_.emplace(wanted.op, Binding(launcher_, *entry, name == wanted.functions.front()));
+      bound_.emplace(op, Binding(launcher_, *entry, *function));
       return;
     }
   }
@@ -100,7 +103,7 @@ class AclnnDevice final : public Device {
   Family family_;
   Launcher launcher_;
   DeviceInfo info_;
-  std::map<std::string_view, Binding> bound_;
+  std::map<std::string, Binding> bound_;
 };
 
 }  // namespace

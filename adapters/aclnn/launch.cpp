@@ -11,9 +11,9 @@ constexpr uint64_t kImpossibleBytes = uint64_t{1} << 48;
 }  // namespace
 
 Outcome Launcher::launch(const Entry& entry, FirstPhaseCaller caller, uint8_t poison,
-                         std::vector<convention::AclnnArgument>& arguments) {
+                         std::vector<operators::AclnnArgument>& arguments) {
   operands_.clear();
-  for (const convention::AclnnArgument& argument : arguments) {
+  for (const operators::AclnnArgument& argument : arguments) {
     const auto* operand = std::get_if<Operand>(&argument);
     if (operand != nullptr && operand->tensor) operands_.push_back(operand);
   }
@@ -57,14 +57,14 @@ void Launcher::place_operands(uint8_t poison) {
 }
 
 aclTensor* Launcher::describe(const Tensor& tensor, std::byte* storage) {
-  const convention::TensorDescription d = convention::describe(tensor, storage_shape_);
+  const operators::TensorDescription d = operators::describe(tensor, storage_shape_);
   return runtime_.create_tensor(d.shape.data(), d.shape.size(),
-                                convention::acl_type_of(tensor.dtype), d.strides.data(), d.offset,
+                                operators::acl_type_of(tensor.dtype), d.strides.data(), d.offset,
                                 d.format, d.storage_shape.data(), d.storage_shape.size(),
                                 storage + d.skipped_bytes);
 }
 
-void Launcher::pass(std::vector<convention::AclnnArgument>& arguments) {
+void Launcher::pass(std::vector<operators::AclnnArgument>& arguments) {
   passed_.clear();
   auto descriptor = descriptors_.begin();
   const auto as_passed = [&]<class Argument>(Argument& argument) -> Passed {
@@ -76,7 +76,7 @@ void Launcher::pass(std::vector<convention::AclnnArgument>& arguments) {
       return argument;
     }
   };
-  for (convention::AclnnArgument& argument : arguments)
+  for (operators::AclnnArgument& argument : arguments)
     passed_.push_back(std::visit(as_passed, argument));
 }
 

@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "adapters/aclnn/guarded_block.h"
-#include "adapters/convention/aclnn.h"
+#include "operators/aclnn_call.h"
 
 namespace opsieve::aclnn {
 
-using convention::Operand;
-using convention::StorageShape;
+using operators::Operand;
+using operators::StorageShape;
 
 // An argument of a first phase, as C takes it.
 using Passed = std::variant<aclTensor*, int64_t, double, bool, char*, uint64_t*, aclOpExecutor**>;
@@ -29,12 +29,12 @@ class Launcher {
 
   // Throws DeviceError.
   Outcome launch(const Entry& entry, FirstPhaseCaller caller, uint8_t poison,
-                 std::vector<convention::AclnnArgument>& arguments);
+                 std::vector<operators::AclnnArgument>& arguments);
 
  private:
   void place_operands(uint8_t poison);
   aclTensor* describe(const Tensor& tensor, std::byte* storage);
-  void pass(std::vector<convention::AclnnArgument>& arguments);
+  void pass(std::vector<operators::AclnnArgument>& arguments);
   Outcome execute(const Entry& entry, uint8_t poison, uint64_t workspace_bytes,
                   aclOpExecutor* executor);
   Outcome outcome_of(const Failed& failure, bool is_first_phase);

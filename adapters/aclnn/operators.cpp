@@ -3,7 +3,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "adapters/convention/dialect.h"
+#include "operators/dialect.h"
 
 namespace opsieve::aclnn {
 namespace {
@@ -30,34 +30,24 @@ struct Exactly<acl::Status(Parameters...)> {
 };
 
 FirstPhaseCaller caller_of(std::string_view function) {
-  using namespace acl;
-  static const Named<FirstPhaseCaller> kCallers = {
-      {"aclnnRepeatInterleaveGrad",
-       Exactly<decltype(aclnnRepeatInterleaveGradGetWorkspaceSize)>::call},
-      {"aclnnSwigluGroupQuantGrad",
-       Exactly<decltype(aclnnSwigluGroupQuantGradGetWorkspaceSize)>::call},
-      {"aclnnApplyRotaryPosEmbV2",
-       Exactly<decltype(aclnnApplyRotaryPosEmbV2GetWorkspaceSize)>::call},
-      {"aclnnApplyRotaryPosEmb", Exactly<decltype(aclnnApplyRotaryPosEmbGetWorkspaceSize)>::call},
-      {"aclnnMhcPreV2", Exactly<decltype(aclnnMhcPreV2GetWorkspaceSize)>::call},
-      {"aclnnMhcPre", Exactly<decltype(aclnnMhcPreGetWorkspaceSize)>::call},
-      {"aclnnAscendAntiQuant", Exactly<decltype(aclnnAscendAntiQuantGetWorkspaceSize)>::call}};
+#define OPSIEVE_CALLER(name) {#name, Exactly<decltype(acl::name##GetWorkspaceSize)>::call},
+  static const Named<FirstPhaseCaller> kCallers = {OPSIEVE_ACLNN_FUNCTIONS(OPSIEVE_CALLER)};
   return kCallers.at(function);
 }
 
 }  // namespace
 
-Binding::Binding(Launcher& launcher, Entry entry, bool is_newest)
+Binding::Binding(Launcher& launcher, Entry entry, const operators::Function& function)
     : launcher_(launcher),
       entry_(std::move(entry)),
       caller_(caller_of(entry_.name)),
-      is_newest_(is_newest) {}
+      function_(function) {}
 
 Outcome Binding::call(const Call& call) {
   // CANN 9.1, the first release with this operator, turns the clamp off with -1 and refuses 0. A
   // package built from earlier sources turns it off with 0, and takes -1 for a limit.
-  if (!clamp_off_ && call.op == convention::kClampedOperator) {
-    Outcome probe = call_in(convention::clamp_probe(), 0);
+  if (!clamp_off_ && call.op == operators::kClampedOperator) {
+    Outcome probe = call_in(operators::clamp_probe(), 0);
     const Tensor* gradients = probe.outputs.find("grad_x");
     if (gradients == nullptr && probe.status != Outcome::Status::refused) return probe;
     clamp_off_ = gradients != nullptr && gradients->at(0) > 0 ? 0 : -1;
@@ -66,8 +56,8 @@ Outcome Binding::call(const Call& call) {
 }
 
 Outcome Binding::call_in(const Call& call, double clamp_off) {
-  auto encoded = convention::encode(call, convention::AclnnDialect{is_newest_, clamp_off});
-  if (const auto* obstacle = std::get_if<convention::Inexpressible>(&encoded))
+  auto encoded = operators::encode_for_aclnn(call, function_, entry_.name, {clamp_off});
+  if (const auto* obstacle = std::get_if<operators::Inexpressible>(&encoded))
     return Outcome::inexpressible(obstacle->reason);
   Outcome outcome = launcher_.launch(entry_, caller_, call.poison, std::get<0>(encoded));
   // The repeat gradient's may have been passed flat.

@@ -9,8 +9,8 @@ namespace opsieve::aclnn {
 // One operator of one CANN.
 class Binding {
  public:
-  // `is_newest` if the entry is the first of the operator's functions.
-  Binding(Launcher& launcher, Entry entry, bool is_newest);
+  // The entry has one of the function's names.
+  Binding(Launcher& launcher, Entry entry, const operators::Function& function);
 
   Outcome call(const Call& call);
 
@@ -20,7 +20,7 @@ class Binding {
   Launcher& launcher_;
   Entry entry_;
   FirstPhaseCaller caller_;
-  bool is_newest_;
+  const operators::Function& function_;
   // The clamp limit that this CANN takes to mean none, once it is known.
   std::optional<double> clamp_off_;
 };

@@ -1,5 +1,5 @@
 add_library(opsieve_python STATIC device.cpp goldens.cpp protocol.cpp)
-target_link_libraries(opsieve_python PUBLIC opsieve_worker opsieve_convention)
+target_link_libraries(opsieve_python PUBLIC opsieve_worker opsieve_operators)
 
 # The package goes beside the modules, so that the built tree can be moved.
 set(from ${PROJECT_SOURCE_DIR}/python)

@@ -2,11 +2,11 @@
 
 #include <filesystem>
 
-#include "adapters/convention/dialect.h"
-#include "adapters/convention/soc.h"
 #include "adapters/python/protocol.h"
+#include "adapters/soc.h"
 #include "adapters/worker/supervisor.h"
 #include "core/util/error.h"
+#include "operators/dialect.h"
 
 namespace opsieve::python {
 namespace {
@@ -37,7 +37,7 @@ class Functions final : public Device {
   }
 
  private:
-  static constexpr convention::Dialect kDialect{.has_dtype_codes = false};
+  static constexpr operators::Dialect kDialect{.has_dtype_codes = false};
 
   std::unique_ptr<Device> device_;
 };
@@ -60,15 +60,15 @@ class TorchNpu final : public Device {
 
   Outcome run_during(const Call& call, const IdleTask& idle_task) override {
     IdleTask undone = idle_task;
-    return probed_.run(call, [&](const Call& each, const convention::Dialect& dialect) {
+    return probed_.run(call, [&](const Call& each, const operators::Dialect& dialect) {
       dialect_ = dialect;
       return device_->run_during(each, std::exchange(undone, {}));
     });
   }
 
  private:
-  convention::ProbedDialect probed_;
-  convention::Dialect dialect_;
+  operators::ProbedDialect probed_;
+  operators::Dialect dialect_;
   std::unique_ptr<Device> device_;
   DeviceInfo info_;
 };

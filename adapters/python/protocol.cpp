@@ -2,11 +2,12 @@
 
 #include <fmt/ranges.h>
 
-#include "adapters/convention/errors.h"
-#include "adapters/convention/soc.h"
 #include "adapters/install.h"
+#include "adapters/soc.h"
+#include "adapters/torch_errors.h"
 #include "core/util/json.h"
 #include "core/util/lists.h"
+#include "operators/built_in.h"
 
 namespace opsieve::python {
 namespace {
@@ -24,14 +25,14 @@ constexpr std::string_view kBootstrap =
 std::string describe(const Tensor& tensor, const Arena& arena) {
   const Arena::Place place = arena.place_of(tensor.storage.get());
   return fmt::format(R"([[{},{},{}],"{}",[{}],[{}],{}])", place.slot, place.before_end,
-                     tensor.storage_bytes, convention::torch_dtype_of(tensor.dtype).name,
+                     tensor.storage_bytes, operators::torch_dtype_of(tensor.dtype).name,
                      fmt::join(tensor.shape, ","), fmt::join(tensor.strides, ","), tensor.offset);
 }
 
-std::string describe(const convention::Argument& argument) {
-  if (const auto* input = std::get_if<convention::InputTensor>(&argument.value))
+std::string describe(const operators::Argument& argument) {
+  if (const auto* input = std::get_if<operators::InputTensor>(&argument.value))
     return fmt::format(R"(["input","{}"])", input->name);
-  if (const auto* dtype = std::get_if<convention::TorchDType>(&argument.value))
+  if (const auto* dtype = std::get_if<operators::TorchDType>(&argument.value))
     return fmt::format(R"(["dtype","{}"])", dtype->name);
   const auto& value = std::get<Value>(argument.value);
   // As text, since JSON has no NaN and does not tell 5.0 from 5.
@@ -83,7 +84,7 @@ Outcome read_answer(const Field& reply, const Call& staged) {
 
 class PythonProtocol final : public worker::Protocol {
  public:
-  PythonProtocol(Settings settings, const convention::Dialect& dialect)
+  PythonProtocol(Settings settings, const operators::Dialect& dialect)
       : settings_(std::move(settings)), dialect_(dialect) {}
 
   std::vector<std::string> arguments() const override {
@@ -127,11 +128,11 @@ class PythonProtocol final : public worker::Protocol {
   std::variant<std::string, Outcome> request(const Staging& staging) override {
     const Call& call = staging.call();
     const Signature* signature = signature_for(call.op);
-    const auto encoded = signature != nullptr ? convention::encode(call, *signature)
-                                              : convention::encode(call, dialect_);
-    if (const auto* obstacle = std::get_if<convention::Inexpressible>(&encoded))
+    const auto encoded = signature != nullptr ? operators::encode_for_torch(call, *signature)
+                                              : operators::encode_for_torch(call, dialect_);
+    if (const auto* obstacle = std::get_if<operators::Inexpressible>(&encoded))
       return Outcome::inexpressible(obstacle->reason);
-    const auto& torch_call = std::get<convention::TorchCall>(encoded);
+    const auto& torch_call = std::get<operators::TorchCall>(encoded);
 
     const Arena& arena = staging.arena();
     const auto input = [&](const auto& entry) {
@@ -141,7 +142,7 @@ class PythonProtocol final : public worker::Protocol {
     const auto keyword = [](const auto& argument) {
       return fmt::format(R"("{}":{})", argument.name, describe(argument));
     };
-    const auto result = [&](const convention::Result& each) -> std::string {
+    const auto result = [&](const operators::Result& each) -> std::string {
       const OutputSpec* output = call.outputs.find(each.output);
       if (output == nullptr) return "null";
       return fmt::format(R"(["{}",{}])", each.output, describe(output->buffer.value(), arena));
@@ -162,7 +163,7 @@ class PythonProtocol final : public worker::Protocol {
     if (status == "unsupported") return Outcome::lack(text);
     if (status == "exhausted") return {Status::exhausted, text};
     if (status == "crashed") return {Status::crashed, text};
-    Outcome outcome = convention::outcome_of_error(text);
+    Outcome outcome = outcome_of_error(text);
     if (status == "faulted" && !outcome.device_faulted) {
       return {.status = Status::crashed, .message = outcome.message, .device_faulted = true};
     }
@@ -182,7 +183,8 @@ class PythonProtocol final : public worker::Protocol {
   // where an operator file has taken a built-in operator's place.
   const Signature* signature_for(const std::string& op) const {
     const Signature* signature = settings_.signatures.find(op);
-    if (signature == nullptr || settings_.name.empty() || convention::functions_of(op).empty())
+    if (signature == nullptr || settings_.name.empty() ||
+        function_of(op, operators::Interface::torch) == nullptr)
       return signature;
     std::error_code ignored;
     return std::filesystem::equivalent(settings_.name, signature->file, ignored) ? signature
@@ -190,7 +192,7 @@ class PythonProtocol final : public worker::Protocol {
   }
 
   Settings settings_;
-  const convention::Dialect& dialect_;
+  const operators::Dialect& dialect_;
 };
 
 }  // namespace
@@ -203,7 +205,7 @@ std::vector<std::string> server_command(const std::string& interpreter,
   return words;
 }
 
-std::unique_ptr<worker::Protocol> protocol(Settings settings, const convention::Dialect& dialect) {
+std::unique_ptr<worker::Protocol> protocol(Settings settings, const operators::Dialect& dialect) {
   return std::make_unique<PythonProtocol>(std::move(settings), dialect);
 }
 

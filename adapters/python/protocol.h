@@ -3,9 +3,9 @@
 #include <memory>
 #include <string>
 
-#include "adapters/convention/torch_npu.h"
 #include "adapters/open.h"
 #include "adapters/worker/protocol.h"
+#include "operators/torch_call.h"
 
 namespace opsieve::python {
 
@@ -30,6 +30,6 @@ std::vector<std::string> server_command(const std::string& interpreter,
 
 // JSON to and from python/opsieve/worker, which is told what to call with what and so knows no
 // operator. Each request is spelled in `dialect` as it then is.
-std::unique_ptr<worker::Protocol> protocol(Settings settings, const convention::Dialect& dialect);
+std::unique_ptr<worker::Protocol> protocol(Settings settings, const operators::Dialect& dialect);
 
 }  // namespace opsieve::python

@@ -389,12 +389,6 @@ Status aclDestroyAclOpExecutor(aclOpExecutor* executor) {
     return enqueue(#name, workspace, bytes, executor, stream);                          \
   }
 
-OPSIEVE_SECOND_PHASE(aclnnRepeatInterleaveGrad)
-OPSIEVE_SECOND_PHASE(aclnnSwigluGroupQuantGrad)
-OPSIEVE_SECOND_PHASE(aclnnApplyRotaryPosEmb)
-OPSIEVE_SECOND_PHASE(aclnnApplyRotaryPosEmbV2)
-OPSIEVE_SECOND_PHASE(aclnnMhcPre)
-OPSIEVE_SECOND_PHASE(aclnnMhcPreV2)
-OPSIEVE_SECOND_PHASE(aclnnAscendAntiQuant)
+OPSIEVE_ACLNN_FUNCTIONS(OPSIEVE_SECOND_PHASE)
 
 }  // namespace opsieve::acl

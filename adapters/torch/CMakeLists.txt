@@ -25,7 +25,7 @@ add_library(opsieve_torch MODULE
   tensors.cpp
 )
 target_link_libraries(opsieve_torch PRIVATE
-  opsieve_convention opsieve_module_support opsieve_libtorch)
+  opsieve_operators opsieve_module_support opsieve_libtorch)
 # libtorch's headers take longer to compile than all of these files, so they are read once.
 set_target_properties(opsieve_torch PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 opsieve_guide_fuzzer(opsieve_torch)

@@ -9,9 +9,9 @@
 #include <charconv>
 #include <cstring>
 
-#include "adapters/convention/errors.h"
 #include "adapters/torch/library.h"
 #include "adapters/torch/tensors.h"
+#include "adapters/torch_errors.h"
 #include "core/util/error.h"
 
 namespace opsieve::libtorch {
@@ -36,7 +36,7 @@ std::optional<Outcome> failure_of(const std::function<void()>& work) {
   } catch (const std::bad_alloc&) {
     return Outcome{Status::exhausted, "the host ran out of memory"};
   } catch (const std::exception& error) {
-    return convention::outcome_of_error(text_of(error));
+    return outcome_of_error(text_of(error));
   }
 }
 

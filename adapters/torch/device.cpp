@@ -2,14 +2,13 @@
 
 #include <ATen/core/dispatch/Dispatcher.h>
 
-#include <algorithm>
-
-#include "adapters/convention/dialect.h"
-#include "adapters/convention/soc.h"
-#include "adapters/convention/torch_npu.h"
+#include "adapters/soc.h"
 #include "adapters/torch/backend.h"
 #include "adapters/torch/tensors.h"
 #include "core/util/error.h"
+#include "operators/built_in.h"
+#include "operators/dialect.h"
+#include "operators/torch_call.h"
 
 namespace opsieve::libtorch {
 namespace {
@@ -18,11 +17,11 @@ std::optional<c10::OperatorHandle> find_operator(const std::string& function) {
   return c10::Dispatcher::singleton().findSchema({"npu::" + function, ""});
 }
 
-c10::IValue boxed(const convention::Argument& argument, const Tensors& inputs) {
-  if (const auto* input = std::get_if<convention::InputTensor>(&argument.value)) {
+c10::IValue boxed(const operators::Argument& argument, const Tensors& inputs) {
+  if (const auto* input = std::get_if<operators::InputTensor>(&argument.value)) {
     return inputs.at(input->name);
   }
-  if (const auto* dtype = std::get_if<convention::TorchDType>(&argument.value)) return dtype->code;
+  if (const auto* dtype = std::get_if<operators::TorchDType>(&argument.value)) return dtype->code;
   return std::visit(
       []<class T>(const T& value) {
         if constexpr (std::is_same_v<T, std::monostate>) {
@@ -37,7 +36,7 @@ c10::IValue boxed(const convention::Argument& argument, const Tensors& inputs) {
 // The installed schema orders the arguments and supplies the defaults. Empty if it is an older one
 // that lacks some of them.
 std::optional<torch::jit::Stack> stack_for(const c10::FunctionSchema& schema,
-                                           const convention::TorchCall& call,
+                                           const operators::TorchCall& call,
                                            const Tensors& inputs) {
   torch::jit::Stack stack;
   std::unordered_map<std::string, c10::IValue> keywords;
@@ -51,7 +50,7 @@ std::optional<torch::jit::Stack> stack_for(const c10::FunctionSchema& schema,
   return stack;
 }
 
-Tensors dispatch(const c10::OperatorHandle& op, const convention::TorchCall& call,
+Tensors dispatch(const c10::OperatorHandle& op, const operators::TorchCall& call,
                  const Tensors& inputs, torch::jit::Stack stack) {
   op.callBoxed(stack);
   Tensors outputs;
@@ -71,9 +70,14 @@ Tensors dispatch(const c10::OperatorHandle& op, const convention::TorchCall& cal
 }
 
 bool has_any_operator() {
-  const std::vector<std::string> functions = convention::function_names();
-  return std::any_of(functions.begin(), functions.end(),
-                     [](const std::string& name) { return find_operator(name).has_value(); });
+  for (const operators::Description& each : operators::built_in()) {
+    for (const operators::Function& function : each.functions) {
+      if (function.interface == operators::Interface::torch &&
+          find_operator(function.names.front()))
+        return true;
+    }
+  }
+  return false;
 }
 
 class DispatcherDevice final : public Device {
@@ -96,11 +100,11 @@ class DispatcherDevice final : public Device {
   }
 
  private:
-  Outcome run_in(const Call& call, const convention::Dialect& dialect) const {
-    const auto encoded = convention::encode(call, dialect);
-    const auto* torch_call = std::get_if<convention::TorchCall>(&encoded);
+  Outcome run_in(const Call& call, const operators::Dialect& dialect) const {
+    const auto encoded = operators::encode_for_torch(call, dialect);
+    const auto* torch_call = std::get_if<operators::TorchCall>(&encoded);
     if (torch_call == nullptr) {
-      return Outcome::inexpressible(std::get<convention::Inexpressible>(encoded).reason);
+      return Outcome::inexpressible(std::get<operators::Inexpressible>(encoded).reason);
     }
     const std::optional<c10::OperatorHandle> op = find_operator(torch_call->function);
     if (!op) return Outcome::lack(fmt::format("npu::{} is not registered", torch_call->function));
@@ -113,12 +117,12 @@ class DispatcherDevice final : public Device {
     if (fits) return outcome;
     return Outcome::inexpressible(fmt::format("the call does not fit the installed {}\n{}",
                                               c10::toString(op->schema()),
-                                              convention::format_call(*torch_call)));
+                                              operators::format_call(*torch_call)));
   }
 
   Backend backend_;
   DeviceInfo info_;
-  convention::ProbedDialect dialect_;
+  operators::ProbedDialect dialect_;
 };
 
 }  // namespace

@@ -2,12 +2,12 @@
 
 #include <ATen/ops/from_blob.h>
 
-#include "adapters/convention/torch_npu.h"
+#include "operators/dtype_codes.h"
 
 namespace opsieve::libtorch {
 
 at::ScalarType scalar_type_of(DType dtype) {
-  return static_cast<at::ScalarType>(convention::torch_dtype_of(dtype).code);
+  return static_cast<at::ScalarType>(operators::torch_dtype_of(dtype).code);
 }
 
 at::Tensor storage_on(at::Device device, const Tensor& tensor) {

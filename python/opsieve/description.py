@@ -9,7 +9,7 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
-from . import calling
+from . import calling, library_source
 from .constraints import lists_in
 from .declaration import Attribute, Form, Input, Operator, Output, Routine, Rule
 from .dimensions import Dimensions
@@ -34,6 +34,7 @@ def describe(op: Operator, path: str, doc: str) -> Json:
         "path": path,
         "summary": doc.strip().partition("\n")[0].removesuffix("."),
         "formula": _source_of(golden.function),
+        "kernel_source": library_source.kernel_source(path),
         "arguments": list(op.arguments),
         "inputs": [_input(op, each, dimensions) for each in op.inputs.values()],
         "attributes": [_attribute(op, each) for each in op.attributes.values()],

@@ -1,11 +1,11 @@
 #include <cstring>
 
-#include "adapters/convention/aclnn.h"
-#include "adapters/convention/dialect.h"
 #include "adapters/install.h"
 #include "core/util/lists.h"
 #include "core/util/words.h"
-#include "reports/export/cpp_harness.h"
+#include "operators/aclnn_call.h"
+#include "operators/built_in.h"
+#include "operators/dialect.h"
 #include "reports/export/exports.h"
 #include "reports/export/literals.h"
 #include "reports/finding_text.h"
@@ -13,8 +13,8 @@
 namespace opsieve {
 namespace {
 
-using convention::AclnnArgument;
-using convention::Operand;
+using operators::AclnnArgument;
+using operators::Operand;
 using Step = Reproduction::Step;
 
 constexpr int64_t kHugePageBytes = 2 << 20;
@@ -22,6 +22,15 @@ constexpr size_t kMostItemsInAList = 1000;
 constexpr size_t kItemsOnALine = 8;
 constexpr int kSecondsForAHang = 30;
 constexpr int kSecondsOtherwise = 600;
+
+constexpr std::string_view kLegend =
+    "// The case.\n"
+    "//   add(name, use, type, format, shape, strides, offset, storage shape, {{bits, times}, "
+    "...})\n"
+    "//   expect({{low, high, also, times}, ...})\n";
+
+// What Buffer::upload in embedded/harness.cpp takes for this many bytes.
+int64_t guarded_bytes(int64_t size) { return (size + 127) / 64 * 64 + 2048; }
 
 std::string braced(const Shape& numbers) {
   const std::string listed = format_shape(numbers);
@@ -34,7 +43,7 @@ std::string type_definition(DType dtype) {
   const int64_t exponent_bits =
       is_float(dtype) ? 8 * size_of(dtype) - format_of(dtype).precision : 0;
   return fmt::format("constexpr Type {} = {{{}, {}, {}}};\n", type_name(dtype),
-                     static_cast<int32_t>(convention::acl_type_of(dtype)), size_of(dtype),
+                     static_cast<int32_t>(operators::acl_type_of(dtype)), size_of(dtype),
                      exponent_bits);
 }
 
@@ -127,10 +136,9 @@ class Program {
     test += repetitions > 1
                 ? fmt::format("  for (int i = 0; i < {}; ++i) the_call();\n", repetitions)
                 : "  the_call();\n";
-    const bool has_text = calls.find("_in(\"") != std::string::npos;
-    return fmt::format("{}{}}}\n\n{}{}{}\n{}\n{}\n{}void test() {{\n{}}}\n", kCppDeclarations,
-                       join(prototypes_, ""), settings(), kCppHarness, has_text ? kCppReaders : "",
-                       kCppLegend, join(types_, ""), calls, test);
+    return fmt::format("{}\n{}\nextern \"C\" {{\n{}}}\n\n{}{}\n{}void test() {{\n{}}}\n",
+                       embedded_file("harness.cpp"), kLegend, join(prototypes_, ""), settings(),
+                       join(types_, ""), calls, test);
   }
 
  private:
@@ -141,33 +149,30 @@ class Program {
 
   std::string settings() const {
     return fmt::format(
-        "constexpr size_t kArenaBytes = {};\nconstexpr bool kGuardsPadding = {};\n"
-        "constexpr int kSeconds = {};\n",
+        "const size_t kArenaBytes = {};\nconst bool kGuardsPadding = {};\n"
+        "const int kSeconds = {};\n",
         (most_bytes_ / kHugePageBytes + 1) * kHugePageBytes, has_option("padding", "guarded"),
         reproduction_.fails(Check::timeout) ? kSecondsForAHang : kSecondsOtherwise);
   }
 
-  // The one that the finding ran, if it says.
-  std::string_view function_of(const std::string& op, bool& is_newest) const {
+  // The one that the finding ran, if it says, and otherwise the newest.
+  std::string_view name_to_call(const operators::Function& function, const std::string& op) const {
     const Finding* finding = reproduction_.finding();
     const std::string* ran =
         finding != nullptr ? finding->device.facts.find("library." + op) : nullptr;
-    for (const convention::AclnnOperator& each : convention::aclnn_operators()) {
-      if (each.op != op || reproduction_.signature() != nullptr) continue;
-      is_newest = ran == nullptr || each.functions.size() == 1 ||
-                  !ran->starts_with(std::string(each.functions.back()) + " ");
-      return is_newest ? each.functions.front() : each.functions.back();
+    for (const std::string& name : function.names) {
+      if (ran != nullptr && ran->starts_with(name + " ")) return name;
     }
-    throw InputError("opsieve knows no aclnn function for {}: use --format python", op);
+    return function.names.front();
   }
 
   std::string buffer_of(const Operand& operand) {
     constexpr std::string_view kUses[] = {"kRead", "kWritten", "kWritten", "kScratch"};
     const Tensor& tensor = *operand.tensor;
     add_once(types_, type_definition(tensor.dtype));
-    const convention::TensorDescription d = convention::describe(
-        tensor, has_option("storage", "shaped") ? convention::StorageShape::shaped
-                                                : convention::StorageShape::flat);
+    const operators::TensorDescription d = operators::describe(
+        tensor, has_option("storage", "shaped") ? operators::StorageShape::shaped
+                                                : operators::StorageShape::flat);
     return fmt::format(
         "  Buffer& {0} = call.add(\"{0}\", {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}{9});\n",
         operand.name, kUses[static_cast<size_t>(operand.use)], type_name(tensor.dtype),
@@ -202,12 +207,14 @@ class Program {
   std::string statements_of(const Step& step, bool is_judged) {
     const Call& call = step.call;
     require_modest(call);
-    bool is_newest = true;
-    const std::string_view function = function_of(call.op, is_newest);
-    const auto older = convention::encode(call, convention::AclnnDialect{is_newest, 0});
-    const auto newer = convention::encode(call, convention::AclnnDialect{is_newest, -1});
+    const operators::Function* binding = function_of(call.op, operators::Interface::cann);
+    if (binding == nullptr || reproduction_.signature() != nullptr)
+      throw InputError("opsieve knows no aclnn function for {}: use --format python", call.op);
+    const std::string_view function = name_to_call(*binding, call.op);
+    const auto older = encode_for_aclnn(call, *binding, function, {.clamp_off = 0});
+    const auto newer = encode_for_aclnn(call, *binding, function, {.clamp_off = -1});
     const auto& encoded = older.index() == 0 ? older : newer;
-    if (const auto* obstacle = std::get_if<convention::Inexpressible>(&encoded))
+    if (const auto* obstacle = std::get_if<operators::Inexpressible>(&encoded))
       throw InputError("{}: try --format python", obstacle->reason);
     std::string text;
     int64_t bytes = 0;
@@ -220,7 +227,7 @@ class Program {
     most_bytes_ = std::max(most_bytes_, bytes);
     text.insert(0, fmt::format("  Call call({});\n", bytes));
     text += fmt::format("  int status = {};\n", first_phase(function, std::get<0>(encoded)));
-    if (call.op == convention::kClampedOperator && is_none(call.attributes.at("clamp_limit"))) {
+    if (call.op == operators::kClampedOperator && is_none(call.attributes.at("clamp_limit"))) {
       text += fmt::format(
           "  // CANN refuses a limit of 0, and turns the clamp off with -1.\n"
           "  if (refuses(status)) status = {};\n",

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "core/util/lists.h"
+#include "core/util/named.h"
 #include "reports/legible.h"
 
 namespace opsieve {
@@ -12,6 +13,13 @@ constexpr size_t kLongestInline = 48;
 constexpr size_t kLineWidth = 100;
 
 }  // namespace
+
+std::string embedded_file(std::string_view name) {
+  static const Named<std::string_view> kFiles = {
+#include "embedded_files.inc"
+  };
+  return std::string(kFiles.at(name));
+}
 
 std::string python_string(std::string_view text) {
   std::string literal = "\"";

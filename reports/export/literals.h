@@ -9,6 +9,9 @@
 // Pieces of source code. Whatever text they are given stays text.
 namespace opsieve {
 
+// The text of a file in reports/export/embedded.
+std::string embedded_file(std::string_view name);
+
 std::string python_string(std::string_view text);
 std::string c_string(std::string_view text);
 // Each line after `marker`, such as "#".

@@ -1,10 +1,10 @@
 #include "reports/export/python_callee.h"
 
-#include "adapters/convention/dialect.h"
-#include "core/util/files.h"
+#include <filesystem>
+
 #include "core/util/lists.h"
+#include "operators/dialect.h"
 #include "reports/export/literals.h"
-#include "reports/export/python_helpers.h"
 #include "reports/export/python_values.h"
 
 namespace opsieve {
@@ -13,7 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kRepeatGradient = "repeat_interleave_backward";
-constexpr int64_t kMostBytesOfALibraryFile = 1 << 20;
 
 bool names_file(const std::string& name) { return name.ends_with(".py") || contains(name, '/'); }
 
@@ -33,24 +32,7 @@ std::string loading(const std::string& name) {
                      python_string(place));
 }
 
-// The reader has no library, so the test takes the kernel along, and any function that it calls.
-std::string kernel_source(const fs::path& file) {
-  const std::string source = read_file(file, kMostBytesOfALibraryFile);
-  const auto function_at = [&](size_t start) {
-    const size_t end = source.find("\n\n\n", start);
-    return source.substr(start, end == std::string::npos ? end : end + 1 - start);
-  };
-  std::string text = function_at(source.find("def kernel("));
-  for (size_t at = source.find("\ndef "); at != std::string::npos;
-       at = source.find("\ndef ", ++at)) {
-    const std::string call = source.substr(at + 4, source.find('(', at) - at - 3);
-    if (call != " kernel(" && text.find(call) != std::string::npos)
-      text.insert(0, function_at(at + 1) + "\n\n");
-  }
-  return text;
-}
-
-std::string argument_list(const convention::TorchCall& call) {
+std::string argument_list(const operators::TorchCall& call) {
   std::vector<std::string> arguments;
   arguments.reserve(call.positional.size() + call.keywords.size());
   for (const auto& argument : call.positional) arguments.push_back(python_argument(argument));
@@ -73,7 +55,7 @@ PythonCallee::PythonCallee(const Reproduction& reproduction)
   } else if (device.kind == "python" && !is_torch_npu_) {
     if (device.argument.empty())
       throw InputError("--device: name a file or a module, as in python:my_kernel.py");
-    define(std::string(kPythonLoad));
+    define(embedded_file("load.py"));
     define(loading(device.argument));
   }
 }
@@ -88,12 +70,13 @@ void PythonCallee::find_declared_kernel(const Signature& signature) {
   const bool is_its_file = module.empty() || fs::equivalent(module, signature.file, ignored);
   if (is_its_file && function == nullptr && is_shipped) {
     is_shipped_kernel_ = true;
-    return define(kernel_source(signature.file));
+    // The reader has no library, so the test takes the kernel along.
+    return define(signature.kernel_source);
   }
   const bool is_of_torch_npu = is_torch_npu_ && function != nullptr;
   if (!is_of_torch_npu) {
-    define(std::string(kPythonLoad));
-    define(std::string(kPythonDeclarations));
+    define(embedded_file("load.py"));
+    define(embedded_file("declare.py"));
     define(loading(is_its_file ? signature.file : module));
   }
   if (function != nullptr) {
@@ -105,24 +88,25 @@ void PythonCallee::find_declared_kernel(const Signature& signature) {
         "kernel = DECLARED.get({0}) or getattr(kernels, {0}, None) or getattr(kernels, {1})\n",
         python_string(op), python_string("npu_" + op));
   }
-  define(std::string(kPythonCall));
+  define(embedded_file("call.py"));
 }
 
 PythonCallee::Invocation PythonCallee::invoke_declared(const Call& call) const {
-  const convention::TorchCall encoded = convention::encode(call, *reproduction_.signature());
+  const operators::TorchCall encoded =
+      operators::encode_for_torch(call, *reproduction_.signature());
   std::vector<std::string> arguments;
   arguments.reserve(encoded.keywords.size());
-  for (const convention::Argument& argument : encoded.keywords) {
+  for (const operators::Argument& argument : encoded.keywords) {
     arguments.push_back((is_shipped_kernel_ ? "" : python_string(argument.name) + ": ") +
                         python_argument(argument));
   }
   Invocation invocation{is_shipped_kernel_
                             ? fmt::format("kernel({})", join(arguments, ", "))
                             : fmt::format("call(kernel, {{{}}})", join(arguments, ", "))};
-  for (const convention::Result& result : encoded.results) {
+  for (const operators::Result& result : encoded.results) {
     const OutputSpec* spec = call.outputs.find(result.output);
-    invocation.results.push_back(spec != nullptr ? convention::Result{result.output, spec->in_place}
-                                                 : convention::Result{});
+    invocation.results.push_back(spec != nullptr ? operators::Result{result.output, spec->in_place}
+                                                 : operators::Result{});
   }
   return invocation;
 }
@@ -138,22 +122,22 @@ PythonCallee::Invocation PythonCallee::invoke(const Call& call) {
         "to test, as with --device python:torch_npu",
         call.op);
   }
-  auto encoded = convention::encode(call, convention::Dialect{0, is_torch_npu_});
+  auto encoded = operators::encode_for_torch(call, operators::Dialect{0, is_torch_npu_});
   // A limit of 0 has a meaning to a newer CANN.
-  if (is_torch_npu_ && std::holds_alternative<convention::Inexpressible>(encoded))
-    encoded = convention::encode(call, convention::Dialect{-1});
-  if (const auto* obstacle = std::get_if<convention::Inexpressible>(&encoded))
+  if (is_torch_npu_ && std::holds_alternative<operators::Inexpressible>(encoded))
+    encoded = operators::encode_for_torch(call, operators::Dialect{-1});
+  if (const auto* obstacle = std::get_if<operators::Inexpressible>(&encoded))
     throw InputError("{}: try --format cpp", obstacle->reason);
-  const auto& torch_call = std::get<convention::TorchCall>(encoded);
+  const auto& torch_call = std::get<operators::TorchCall>(encoded);
   const std::string function = (is_torch_npu_ ? "torch_npu." : "kernels.") + torch_call.function;
   const std::string arguments = argument_list(torch_call);
   if (call.op == kRepeatGradient && !allocates_in_python()) {
-    define(std::string(kPythonRepeatGradient));
+    define(embedded_file("repeat_gradient.py"));
     return {fmt::format("repeat_gradient({})", arguments), torch_call.results};
   }
-  if (is_torch_npu_ && call.op == convention::kClampedOperator &&
+  if (is_torch_npu_ && call.op == operators::kClampedOperator &&
       is_none(call.attributes.at("clamp_limit"))) {
-    define(std::string(kPythonUnclamped));
+    define(embedded_file("unclamped.py"));
     return {fmt::format("unclamped({}, {})", function, arguments), torch_call.results};
   }
   return {fmt::format("{}({})", function, arguments), torch_call.results};

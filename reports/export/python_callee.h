@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "adapters/convention/torch_npu.h"
+#include "operators/torch_call.h"
 #include "reports/export/reproduction.h"
 
 namespace opsieve {
@@ -13,7 +13,7 @@ class PythonCallee {
  public:
   struct Invocation {
     std::string expression;
-    std::vector<convention::Result> results;
+    std::vector<operators::Result> results;
   };
 
   // Throws InputError if no Python function stands for the device's kernel.

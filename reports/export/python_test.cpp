@@ -1,10 +1,10 @@
 #include <cctype>
 
 #include "core/util/lists.h"
+#include "core/util/words.h"
 #include "reports/export/exports.h"
 #include "reports/export/literals.h"
 #include "reports/export/python_callee.h"
-#include "reports/export/python_helpers.h"
 #include "reports/export/python_values.h"
 
 namespace opsieve {
@@ -86,7 +86,7 @@ class Body {
             output != nullptr && is_integer(output->dtype));
   }
 
-  bool is_alone(const std::vector<convention::Result>& results) const {
+  bool is_alone(const std::vector<operators::Result>& results) const {
     return results.size() == 1 && !callee_.is_users_own();
   }
 
@@ -187,9 +187,9 @@ class Body {
     check_outputs(invocation.results);
   }
 
-  void check_outputs(const std::vector<convention::Result>& results) {
+  void check_outputs(const std::vector<operators::Result>& results) {
     const Named<AllowedValues> allowed = reproduction_.allowed();
-    const auto is_named = [&](const convention::Result& result) {
+    const auto is_named = [&](const operators::Result& result) {
       return !result.output.empty() &&
              is_one_of(failure_.part, {result.output, returned_name(result.output)});
     };
@@ -218,14 +218,9 @@ class Body {
 };
 
 std::string helpers_for(const std::string& body) {
-  const Named<std::string_view> helpers = {{"listed", kPythonListed},
-                                           {"placed", kPythonPlaced},
-                                           {"at_guard_page", kPythonAtGuardPage},
-                                           {"memory_of", kPythonMemoryOf},
-                                           {"Guarded", kPythonGuarded}};
   std::string text;
-  for (const auto& [name, source] : helpers) {
-    if (uses(body + text, name)) text += fmt::format("\n\n{}", source);
+  for (const char* name : {"listed", "placed", "at_guard_page", "memory_of", "Guarded"}) {
+    if (uses(body + text, name)) text += "\n\n" + embedded_file(lower_case(name) + ".py");
   }
   return text;
 }
@@ -261,10 +256,8 @@ std::string python_test(const Reproduction& reproduction) {
   const std::string body = Body(reproduction, callee).write();
   std::string methods;
   if (says(body, "assertAllowed")) {
-    const bool has_also = says(body, "also=");
-    methods = fmt::format(kPythonAssertAllowed, has_also ? ", also=None" : "",
-                          has_also ? kPythonAlso : "") +
-              "\n";
+    for (const std::string& line : split(embedded_file("assert_allowed.py"), '\n'))
+      methods += line.empty() ? "\n" : "    " + line + "\n";
   }
   const Finding* finding = reproduction.finding();
   const std::string name =

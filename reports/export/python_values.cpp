@@ -58,14 +58,14 @@ std::string python_variable(const std::string& tensor) {
 }
 
 std::string python_dtype(DType dtype) {
-  return fmt::format("torch.{}", convention::torch_dtype_of(dtype).name);
+  return fmt::format("torch.{}", operators::torch_dtype_of(dtype).name);
 }
 
-std::string python_argument(const convention::Argument& argument) {
-  if (const auto* tensor = std::get_if<convention::InputTensor>(&argument.value))
+std::string python_argument(const operators::Argument& argument) {
+  if (const auto* tensor = std::get_if<operators::InputTensor>(&argument.value))
     return python_variable(tensor->name);
   const auto* text = std::get_if<std::string>(std::get_if<Value>(&argument.value));
-  return text != nullptr ? python_string(*text) : convention::python_expression(argument);
+  return text != nullptr ? python_string(*text) : operators::python_expression(argument);
 }
 
 std::string python_tensor(const Tensor& tensor, std::string_view indent, bool is_on_device) {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "adapters/convention/torch_npu.h"
+#include "operators/torch_call.h"
 #include "reports/export/reproduction.h"
 
 // Python expressions. One that takes several lines is indented for a statement at `indent`.
@@ -11,7 +11,7 @@ namespace opsieve {
 
 // A name for the tensor that hides nothing which a test uses.
 std::string python_variable(const std::string& tensor);
-std::string python_argument(const convention::Argument& argument);
+std::string python_argument(const operators::Argument& argument);
 std::string python_dtype(DType dtype);
 
 // The tensor, on the host, with its own strides and offset lost and each broadcast axis cut to one.

@@ -110,7 +110,7 @@ def test_each_unusable_row_has_its_place_and_reason(imported, tmp_path):
         "scale or offset does not fit x": [QUANT[0], "((2,8),(5,))", QUANT[2], ""],
         '"complex64" is none of the dtypes': [*QUANT[:2], "('int8','complex64')", ""],
         "scale is missing": [QUANT[0], "((2,8),)", QUANT[2], ""],
-        '"axis" is not an argument': [*QUANT, "{'axis':1}"],
+        "(did you mean sqrt_mode?)": [*QUANT, "{'sqrt_mod':1}"],
         "dst_dtype: 99 names no dtype": [*QUANT, "{'dst_type':99}"],
         "sqrt_mode: must be true or false": [*QUANT, "{'sqrt_mode':nan}"],
         "is not a Python literal": [QUANT[0], "((2,8),(8,)", QUANT[2], ""],
@@ -127,6 +127,52 @@ def test_each_unusable_row_has_its_place_and_reason(imported, tmp_path):
         assert any(
             f"t.csv: line {n + 2}" in each and reason in each for each in run.out.split("\n")
         )
+
+
+def test_an_attribute_that_the_function_lacks_loses_no_entry(imported, tmp_path):
+    def argument(name, kind, dtype, shape, values):
+        return {"name": name, "type": kind, "dtype": dtype, "shape": shape, "range_values": values}
+
+    tensors = [argument("x", "tensor", "int8", [2, 8], [0, 9])]
+    tensors += [argument(name, "tensor", "fp32", [8], [1, 2]) for name in ("scale", "offset")]
+    own = [argument("dstType", "attr", "int", None, 27), argument("sqrt", "attr", "bool", None, 1)]
+    extra = argument("kernelType", "attr", "int", None, 1)
+    cases = [
+        {"id": name, "name": "aclnnAscendAntiQuant", "inputs": inputs}
+        for name, inputs in (
+            ("last", [*tensors, *own, extra]),
+            ("first", [*tensors[:2], extra, *own]),
+        )
+    ]
+    (tmp_path / "atk.json").write_text(json.dumps(cases))
+    table = write_table(
+        tmp_path / "t.csv", [["row", *QUANT, "{'kernelType':1,'dst_type':27,'sqrt_mode':1}"]]
+    )
+    run = imported("atk.json", table)
+    assert (len(run.cases), run.reasons) == (3, {})
+    for case in run.cases.values():
+        assert case["attributes"] == {"dst_dtype": "bf16", "sqrt_mode": True}
+        assert '"kernelType" is no argument, and is left out' in case["note"]
+
+
+def test_an_output_shape_that_is_given_loosely_loses_no_entry(imported, tmp_path):
+    repeat = ["repeat_interleave_grad", "((6,4),(3,))", "('float16','int32')"]
+    rows = [
+        ["halved", *QUANT, "", "((2,4),)", "('float16',)"],
+        ["open", *QUANT, "", "((-1,8),)", "('bfloat16',)"],
+        ["like grad", *repeat, "{'axis':0}", "((6,4),)", "('float16',)"],
+        ["wrong counts", *repeat, "{'axis':0,'repeats':[1,1,1]}", "((6,4),)", "('float16',)"],
+    ]
+    run = imported(
+        write_table(tmp_path / "t.csv", rows, [*COLUMNS, "output_shapes", "output_dtypes"])
+    )
+    assert (
+        "y is stated as [2, 4], but these arguments make it [2, 8]" in run.cases["halved"]["note"]
+    )
+    assert run.cases["open"]["attributes"] == {"dst_dtype": "bf16"}
+    assert shape_of(run.cases["like grad"], "self") == [3, 4]
+    assert sum(run.cases["like grad"]["tensors"]["repeats"]["values"]) == 6
+    assert list(run.reasons) == ["wrong counts"]
 
 
 def test_nothing_in_a_table_or_beside_it_is_run(imported, tmp_path):
@@ -153,7 +199,7 @@ def test_no_file_is_overwritten_and_duplicates_are_counted(imported, tmp_path):
 
 def test_names_stay_text(imported, tmp_path):
     name = '../../<b>"x"\n\x1b[31m$(y)'
-    rows = [[name, *QUANT, ""], [name, *QUANT, "{'z':1}"]]
+    rows = [[name, *QUANT, ""], [name, *QUANT, "{'sqrt_mod':1}"]]
     run = imported(write_table(tmp_path / "t.csv", rows))
     assert name in run.cases[name]["note"]
     assert run.report["entries"][0]["case"].startswith("anti_quant/b_x_31m_y-")

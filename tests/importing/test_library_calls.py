@@ -30,6 +30,9 @@ CALLS = [
     ("rms_norm", {"epsilon": 1e-5}, "rms_norm", N, F, {"epsilon": 1e-5}),
     ("rms_norm_backward", {"epsilon": 1e-6}, "rms_norm_grad", "((4,8),(4,8),(4,1),(8,))",
      (F, F, "float32", F), {}),
+    # The function has no epsilon, but the operator does.
+    ("rms_norm_backward", {"epsilon": 1e-5}, "rms_norm_grad", "((4,8),(4,8),(4,),(8,))",
+     (F, F, "float32", F), {"epsilon": 1e-5}),
     ("add_rms_norm", {"epsilon": 1e-6}, "aclnnAddRmsNorm", "((4,8),(4,8),(8,))", F, {}),
     ("mhc_post", None, "aclnnMhcPost", H, (F, "float32", F, "float32"), {}),
     ("mhc_sinkhorn", {"eps": 1e-6, "num_iters": 20}, "mhc_sinkhorn", "((3,4,4),)", "float32", {}),

@@ -7,12 +7,13 @@ import pytest
 UP_TO_CAMPAIGN = {"core", "reference", "properties", "campaign"}
 MAY_INCLUDE = {
     "core": set(),
-    "reference": {"core"},
+    "operators": {"core"},
+    "reference": {"core", "operators"},
     "properties": {"core", "reference"},
     "campaign": UP_TO_CAMPAIGN,
-    "adapters": {"core"},
-    "reports": UP_TO_CAMPAIGN | {"adapters"},
-    "importing": UP_TO_CAMPAIGN | {"reports"},
+    "adapters": {"core", "operators"},
+    "reports": UP_TO_CAMPAIGN | {"adapters", "operators"},
+    "importing": UP_TO_CAMPAIGN | {"reports", "operators"},
 }
 
 

@@ -1,5 +1,5 @@
 opsieve_gtest(convention_test SOURCES convention_test.cpp errors_test.cpp
-  LIBRARIES opsieve_convention)
+  LIBRARIES opsieve_operators opsieve_module_support)
 
 if(NOT TARGET opsieve_torch)
   return()

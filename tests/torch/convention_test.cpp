@@ -2,13 +2,13 @@
 
 #include <cmath>
 
-#include "adapters/convention/dialect.h"
-#include "adapters/convention/errors.h"
-#include "adapters/convention/soc.h"
-#include "adapters/convention/torch_npu.h"
+#include "adapters/soc.h"
+#include "adapters/torch_errors.h"
 #include "core/util/error.h"
+#include "operators/dialect.h"
+#include "operators/torch_call.h"
 
-namespace opsieve::convention {
+namespace opsieve::operators {
 namespace {
 
 using Status = Outcome::Status;
@@ -39,7 +39,7 @@ Call anti_quant(DType x, Value dst, Value src, bool sqrt_mode = false) {
 }
 
 std::string text_of(const Call& call, Dialect dialect = {}) {
-  const auto encoded = encode(call, dialect);
+  const auto encoded = encode_for_torch(call, dialect);
   const auto* torch_call = std::get_if<TorchCall>(&encoded);
   return torch_call != nullptr ? format_call(*torch_call) : std::get<Inexpressible>(encoded).reason;
 }
@@ -84,9 +84,9 @@ TEST(Convention, TheClampIsOffAtTheDialectsValueWhichIsThenNoLimit) {
   EXPECT_EQ(text_of(swiglu(-1.0)), head + ", clamp_limit=-1.0)");
   EXPECT_EQ(text_of(swiglu(std::nan(""))), head + ", clamp_limit=float(\"nan\"))");
   EXPECT_EQ(text_of(swiglu(0.0), {-1}), head + ")");
-  EXPECT_EQ(text_of(swiglu(0.0)), "torch_npu reads a clamp_limit of 0 as no clamp");
-  EXPECT_EQ(text_of(swiglu(1e-60)), "torch_npu reads a clamp_limit of 0 as no clamp");
-  EXPECT_EQ(text_of(swiglu(-1.0), {-1}), "torch_npu reads a clamp_limit of -1 as no clamp");
+  EXPECT_EQ(text_of(swiglu(0.0)), "this install reads a clamp_limit of 0 as no clamp");
+  EXPECT_EQ(text_of(swiglu(1e-60)), "this install reads a clamp_limit of 0 as no clamp");
+  EXPECT_EQ(text_of(swiglu(-1.0), {-1}), "this install reads a clamp_limit of -1 as no clamp");
 }
 
 TEST(Convention, DtypesAreTorchsOrElseTorchNpusCodes) {
@@ -109,12 +109,12 @@ TEST(Convention, ACallThatWouldMeanSomethingElseIsInexpressible) {
 TEST(Convention, ResultsNameTheOutputsThatTheCallDefines) {
   Call call = swiglu({});
   call.outputs.set("grad_x", {});
-  const auto results = std::get<TorchCall>(encode(call)).results;
+  const auto results = std::get<TorchCall>(encode_for_torch(call)).results;
   EXPECT_THAT(results,
               ElementsAre(testing::FieldsAre("grad_x", false), testing::FieldsAre("", false)));
   call = rope("BSND", "half");
   call.outputs = {{"query", {.in_place = true}}, {"key", {.in_place = true}}};
-  EXPECT_THAT(std::get<TorchCall>(encode(call)).results,
+  EXPECT_THAT(std::get<TorchCall>(encode_for_torch(call)).results,
               ElementsAre(testing::FieldsAre("query", true), testing::FieldsAre("key", true)));
 }
 
@@ -183,4 +183,4 @@ TEST(Soc, NamesATargetOnlyForTheChipsThatHaveOne) {
 }
 
 }  // namespace
-}  // namespace opsieve::convention
+}  // namespace opsieve::operators

@@ -1,11 +1,11 @@
-#include "adapters/convention/errors.h"
+#include "adapters/torch_errors.h"
 
 #include <gtest/gtest.h>
 
 #include "adapters/aclnn/status.h"
 #include "core/util/error.h"
 
-namespace opsieve::convention {
+namespace opsieve {
 namespace {
 
 using acl::Meaning;
@@ -91,4 +91,4 @@ TEST(CannErrors, NoMessageExcusesAFault) {
 }
 
 }  // namespace
-}  // namespace opsieve::convention
+}  // namespace opsieve

@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from .. import library_source
 from . import arrays, atk, msprobe, ttk
 from .entries import BadFile, Json, OtherFile, text
 from .texts import open_text, parse_json
@@ -40,6 +41,8 @@ def main() -> None:
 
 def _answer(request: str, path: bytes) -> Json:
     """The last line of the answer. Entries come before it."""
+    if request == "library":
+        return {"functions": library_source.functions()}
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):

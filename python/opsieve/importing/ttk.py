@@ -92,7 +92,9 @@ def _tensors(row: Row, column: str, prefix: str) -> list[Json | None]:
         if shape is None:
             tensors.append(None)
             continue
-        sizes = extents(shape, f"{column}[{index}]")
+        # An output's size may be left open, as -1.
+        is_open = prefix == "output" and isinstance(shape, tuple) and (-1 in shape or -2 in shape)
+        sizes = extents(() if is_open else shape, f"{column}[{index}]")
         if not isinstance(dtype, str):
             raise Unusable(f"{prefix}_dtypes: has no dtype for tensor {index}")
         if form and str(form).upper() not in _PLAIN_FORMATS:

@@ -19,6 +19,11 @@ op.output("x", like="x1")
 op.require("gamma.ndim >= 1")
 op.may_be_empty("T")
 
+BINDINGS = {
+    "torch": {"npu_add_rms_norm": ["x1", "x2", "gamma", {"name": "epsilon", "default": 1e-6}]},
+    "cann": {"aclnnAddRmsNorm": ["x1", "x2", "gamma", {"name": "epsilon", "default": 1e-6}]},
+}
+
 
 @op.golden
 def golden(x1: Tensor, x2: Tensor, gamma: Tensor, epsilon: float) -> tuple[Tensor, ...]:

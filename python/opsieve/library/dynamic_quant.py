@@ -17,6 +17,36 @@ op.output("y", dtype="int8", like="x")
 op.output("scale", {"group_index": "[sum(group_index)]", "not group_index": "[T...]"}, "f32")
 op.require("x.ndim >= 2", "G <= 1024", "smooth_scales or not group_index")
 
+BINDINGS = {
+    "torch": {
+        "npu_dynamic_quant": [
+            "x",
+            "smooth_scales",
+            "group_index",
+            {"name": "dst_type", "default": "int8"},
+            {"name": "quant_mode", "default": "pertoken"},
+            {"name": "dst_type_max", "default": 0},
+        ]
+    },
+    "cann": {
+        (
+            "aclnnDynamicQuant",
+            "aclnnDynamicQuantV2",
+            "aclnnDynamicQuantV3",
+            "aclnnDynamicQuantV4",
+        ): [
+            "x",
+            "smooth_scales",
+            "group_index",
+            {"name": "dst_type", "default": "int8"},
+            {"name": "is_symmetrical", "default": True},
+            {"name": "quant_mode", "default": "pertoken"},
+            {"name": "dst_type_max", "default": 0},
+        ]
+    },
+    "aliases": {"x": ["input"]},
+}
+
 
 @op.golden
 def golden(x: Tensor, smooth_scales: Optional[Tensor], group_index: Optional[Tensor]) -> Any:

@@ -14,6 +14,25 @@ op.attribute("num_iters", 1, 2, 3, 5, 20)
 op.output("y", like="x")
 op.require("x.ndim in (3, 4)", "n in (4, 6, 8)")
 
+BINDINGS = {
+    "torch": {
+        "npu_mhc_sinkhorn": [
+            "x",
+            {"name": "eps", "default": 1e-6},
+            {"name": "num_iters", "default": 20},
+            {"name": "out_flag", "is_ignored": True},
+        ]
+    },
+    "cann": {
+        "aclnnMhcSinkhorn": [
+            "x",
+            {"name": "eps", "default": 1e-6},
+            {"name": "num_iters", "default": 20},
+            {"name": "out_flag", "is_ignored": True},
+        ]
+    },
+}
+
 
 @op.golden
 def golden(x: Tensor, eps: float, num_iters: int) -> Tensor:

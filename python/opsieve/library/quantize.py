@@ -21,6 +21,45 @@ op.require("scales.dtype == 'f32'", "zero_points.dtype == 'int32'", when="div_mo
 op.require("scales.dtype == x.dtype", "zero_points.dtype == x.dtype", when="not div_mode")
 op.require("dst == 'int8'", "axis in (-1, -2)", when="not div_mode")
 
+BINDINGS = {
+    "torch": {
+        "npu_quantize": [
+            "x",
+            "scales",
+            "zero_points",
+            "dst",
+            {"name": "axis", "default": 1},
+            {"name": "div_mode", "default": True},
+        ]
+    },
+    "cann": {
+        "aclnnQuantize": [
+            "x",
+            "scales",
+            "zero_points",
+            "dst",
+            {"name": "axis", "default": 1},
+            {"name": "div_mode", "default": True},
+        ],
+        ("aclnnAscendQuant", "AscendQuantV2", "aclnnAscendQuantV3"): [
+            "x",
+            "scales",
+            "zero_points",
+            {"name": "sqrt_mode", "default": False},
+            {"name": "round_mode", "default": "round"},
+            {"name": "dst", "default": "int8"},
+            {"name": "axis", "default": -1},
+            {"name": "div_mode", "default": False},
+        ],
+    },
+    "aliases": {
+        "x": ["self", "input"],
+        "scales": ["scale"],
+        "zero_points": ["offset"],
+        "dst": ["dtype", "dst_type"],
+    },
+}
+
 
 @op.golden
 def golden(

@@ -15,6 +15,27 @@ op.output("y", "[M..., R // L * sum(repeats), N...]", like="x")
 op.require("L in (R, 1)")
 op.may_be_empty("M", "N")
 
+BINDINGS = {
+    "torch": {
+        "repeat_interleave": ["x", "repeats", "dim", {"name": "output_size", "is_ignored": True}]
+    },
+    "cann": {
+        ("aclnnRepeatInterleave", "aclnnRepeatInterleaveInt"): [
+            "x",
+            "repeats",
+            {"name": "output_size", "is_ignored": True},
+            "dim",
+        ],
+        ("aclnnRepeatInterleaveWithDim", "aclnnRepeatInterleaveIntWithDim"): [
+            "x",
+            "repeats",
+            "dim",
+            {"name": "output_size", "is_ignored": True},
+        ],
+    },
+    "aliases": {"x": ["self", "input"], "dim": ["axis"]},
+}
+
 
 @op.golden
 def golden(x: Tensor, repeats: Tensor, dim: int) -> Tensor:

@@ -17,6 +17,12 @@ op.output("rstd", "[T..., ones(D)]", "f32")
 op.require("gamma.ndim >= 1", "gamma.dtype in (x.dtype, 'f32')")
 op.may_be_empty("T")
 
+BINDINGS = {
+    "torch": {"npu_rms_norm": ["x", "gamma", {"name": "epsilon", "default": 1e-6}]},
+    "cann": {"aclnnRmsNorm": ["x", "gamma", {"name": "epsilon", "default": 1e-6}]},
+    "aliases": {"x": ["self", "input"]},
+}
+
 
 @op.golden
 def golden(x: Tensor, gamma: Tensor, epsilon: float) -> tuple[Tensor, Tensor]:

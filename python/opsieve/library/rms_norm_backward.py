@@ -19,6 +19,27 @@ op.require("gamma.ndim >= 1", "x.ndim >= 2", "gamma.dtype in (x.dtype, 'f32')")
 op.require("T >= 1", chip="a2")
 op.may_be_empty("T")
 
+BINDINGS = {
+    "torch": {
+        "npu_rms_norm.backward": ["dy", "x", "gamma", {"name": "epsilon", "default": 1e-6}],
+        "npu_rms_norm_backward": [
+            "dy",
+            "x",
+            "gamma",
+            {"name": "rstd", "is_ignored": True, "is_tensor": True},
+        ],
+    },
+    "cann": {
+        "aclnnRmsNormGrad": [
+            "dy",
+            "x",
+            {"name": "rstd", "is_ignored": True, "is_tensor": True},
+            "gamma",
+        ]
+    },
+    "aliases": {"x": ["self", "input"]},
+}
+
 
 @op.forward("dy")
 def rms_norm(x: Tensor, gamma: Tensor, epsilon: float) -> Tensor:

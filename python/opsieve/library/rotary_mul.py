@@ -17,6 +17,31 @@ op.require("D % 2 == 0", "D < 896", "B < 1000", "N < 1000")
 op.require("Br in (1, B)", "Nr in (1, N)", "Nr == 1 or Br == B")
 op.require("Br == Nr == 1", "B * N < 1000", when="rotary_mode == 'interleave'")
 
+BINDINGS = {
+    "torch": {
+        "npu_rotary_mul": [
+            "x",
+            "r1",
+            "r2",
+            {"name": "rotary_mode", "default": "half"},
+            {"name": "rotate", "is_tensor": True},
+        ]
+    },
+    "cann": {
+        ("aclnnRotaryPositionEmbedding", "RotaryMul"): [
+            "x",
+            "r1",
+            "r2",
+            {
+                "name": "rotary_mode",
+                "default": "half",
+                "codes": {"half": 0, "interleave": 1, "quarter": 2},
+            },
+        ]
+    },
+    "aliases": {"x": ["self", "input"], "r1": ["cos"], "r2": ["sin"], "rotary_mode": ["mode"]},
+}
+
 
 @op.golden
 def golden(x: Tensor, r1: Tensor, r2: Tensor, rotary_mode: str) -> Tensor:

@@ -20,6 +20,46 @@ op.require("D % 2 == 0", "D < 896", "B * N < 1000")
 op.require("Br in (1, B)", "Nr in (1, N)", "Nr == 1 or Br == B")
 op.require("Br == Nr == 1", when="rotary_mode == 'interleave'")
 
+BINDINGS = {
+    "torch": {
+        "npu_rotary_mul_backward": [
+            "grad",
+            "x",
+            "r1",
+            "r2",
+            {"name": "rotary_mode", "default": "half"},
+        ],
+        "npu_rotary_mul.backward": [
+            "grad",
+            "x",
+            "r1",
+            "r2",
+            {"name": "rotary_mode", "default": "half"},
+            {"name": "rotate", "is_tensor": True},
+        ],
+    },
+    "cann": {
+        "aclnnRotaryPositionEmbeddingGrad": [
+            "grad",
+            "r1",
+            "r2",
+            "x",
+            {
+                "name": "rotary_mode",
+                "default": "half",
+                "codes": {"half": 0, "interleave": 1, "quarter": 2},
+            },
+        ]
+    },
+    "aliases": {
+        "grad": ["dy"],
+        "x": ["self", "input"],
+        "r1": ["cos"],
+        "r2": ["sin"],
+        "rotary_mode": ["mode"],
+    },
+}
+
 
 @op.forward("grad")
 def rotary_mul(x: Tensor, r1: Tensor, r2: Tensor, rotary_mode: str) -> Tensor:

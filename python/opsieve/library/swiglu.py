@@ -14,6 +14,12 @@ op.axis("dim", "H")
 op.output("y", "[M..., H, N...]", like="x")
 op.may_be_empty("M", "H", "N")
 
+BINDINGS = {
+    "torch": {"npu_swiglu": ["x", {"name": "dim", "default": -1}]},
+    "cann": {"aclnnSwiGlu": ["x", {"name": "dim", "default": -1}]},
+    "aliases": {"x": ["self", "input"]},
+}
+
 
 @op.golden
 def golden(x: Tensor, dim: int) -> Tensor:

@@ -3,10 +3,10 @@
 #include <functional>
 #include <optional>
 
-#include "adapters/convention/torch_npu.h"
 #include "core/device.h"
+#include "operators/function.h"
 
-namespace opsieve::convention {
+namespace opsieve::operators {
 
 inline constexpr std::string_view kClampedOperator = "swiglu_group_quant_backward";
 
@@ -26,4 +26,4 @@ class ProbedDialect {
   std::optional<Dialect> dialect_;
 };
 
-}  // namespace opsieve::convention
+}  // namespace opsieve::operators

@@ -1,6 +1,6 @@
-#include "adapters/convention/dialect.h"
+#include "operators/dialect.h"
 
-namespace opsieve::convention {
+namespace opsieve::operators {
 
 Call clamp_probe() {
   constexpr int64_t kWidth = 512;
@@ -31,4 +31,4 @@ Outcome ProbedDialect::run(const Call& call, const Run& run_in) {
   return run_in(call, dialect_.value_or(Dialect{}));
 }
 
-}  // namespace opsieve::convention
+}  // namespace opsieve::operators

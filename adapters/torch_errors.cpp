@@ -1,4 +1,4 @@
-#include "adapters/convention/errors.h"
+#include "adapters/torch_errors.h"
 
 #include <charconv>
 
@@ -6,7 +6,7 @@
 #include "core/util/error.h"
 #include "core/util/lists.h"
 
-namespace opsieve::convention {
+namespace opsieve {
 namespace {
 
 using acl::Meaning;
@@ -69,4 +69,4 @@ Outcome outcome_of_error(std::string_view text) {
   return Outcome::refusal(message);
 }
 
-}  // namespace opsieve::convention
+}  // namespace opsieve

@@ -1,12 +1,5 @@
-#pragma once
-
-#include <cstdint>
-#include <string_view>
-
-// The fixed parts of an exported C++ program. They need only C++11, for an Ascend host's old GCC.
-namespace opsieve {
-
-inline constexpr std::string_view kCppDeclarations = R"source(#include <unistd.h>
+// This fixed part needs only C++11, for the old GCC of an Ascend host.
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -37,22 +30,35 @@ int aclrtSynchronizeStream(void* stream);
 int aclrtMalloc(void** address, size_t bytes, int32_t policy);
 int aclrtFree(void* address);
 int aclrtMemcpy(void* to, size_t room, const void* from, size_t bytes, int32_t kind);
-aclTensor* aclCreateTensor(const int64_t* shape, uint64_t rank, int32_t type, const int64_t* strides,
-                           int64_t offset, int32_t format, const int64_t* storage_shape,
-                           uint64_t storage_rank, void* storage);
+aclTensor* aclCreateTensor(const int64_t* shape, uint64_t rank, int32_t type,
+                           const int64_t* strides, int64_t offset, int32_t format,
+                           const int64_t* storage_shape, uint64_t storage_rank, void* storage);
 int aclDestroyTensor(const aclTensor* tensor);
-)source";
+}
 
-// What Buffer::upload below takes for this many bytes.
-constexpr int64_t guarded_bytes(int64_t size) { return (size + 127) / 64 * 64 + 2048; }
+// The case defines these.
+extern const size_t kArenaBytes;
+extern const bool kGuardsPadding;
+extern const int kSeconds;
+void test();
 
-inline constexpr std::string_view kCppHarness = R"source(
 using Sizes = std::vector<int64_t>;
 using Bytes = std::vector<uint8_t>;
 // A value, and how many times in a row it comes.
-struct Bits { uint64_t value; size_t count; };
-struct Bounds { double low, high; int also; size_t count; };  // also: 1 NaN, 2 inf, 4 -inf
-struct Type { int32_t code; size_t size; int exponent_bits; };
+struct Bits {
+  uint64_t value;
+  size_t count;
+};
+struct Bounds {
+  double low, high;
+  int also;
+  size_t count;
+};  // also: 1 NaN, 2 inf, 4 -inf
+struct Type {
+  int32_t code;
+  size_t size;
+  int exponent_bits;
+};
 enum Use { kRead, kWritten, kScratch };
 
 constexpr double inf = INFINITY, nan_ = NAN;
@@ -80,8 +86,9 @@ double decode(const uint8_t* element, Type type) {
   const int width = 8 * int(type.size), fraction_bits = width - 1 - type.exponent_bits;
   const int top = (1 << type.exponent_bits) - 1, exponent = int(bits >> fraction_bits) & top;
   const double fraction = std::ldexp(double(bits & ((1ULL << fraction_bits) - 1)), -fraction_bits);
-  const double size = exponent == top ? (fraction == 0 ? inf : nan_)
-                      : std::ldexp(fraction + (exponent > 0), std::max(exponent, 1) - top / 2);
+  const double size = exponent == top
+                          ? (fraction == 0 ? inf : nan_)
+                          : std::ldexp(fraction + (exponent > 0), std::max(exponent, 1) - top / 2);
   return bits >> (width - 1) ? -size : size;
 }
 
@@ -111,7 +118,8 @@ struct Buffer {
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       std::vector<size_t> more;
       for (size_t at : all)
-        for (int64_t i = 0; i < shape[axis]; ++i) more.push_back(at + i * strides[axis] * type.size);
+        for (int64_t i = 0; i < shape[axis]; ++i)
+          more.push_back(at + i * strides[axis] * type.size);
       all.swap(more);
     }
     return all;
@@ -124,7 +132,8 @@ struct Buffer {
 
   void expect_nothing_else_written() const {
     // A kernel may write in the padding that aclrtMalloc adds.
-    const size_t padded = size == 0 || kGuardsPadding ? size : (size + 31) / 32 * 32 + (pads ? 32 : 0);
+    const size_t padded =
+        size == 0 || kGuardsPadding ? size : (size + 31) / 32 * 32 + (pads ? 32 : 0);
     std::vector<bool> is_free(before.size());
     for (size_t at = use == kScratch ? 0 : size; at < padded; ++at) is_free[kBand + at] = true;
     for (size_t at : use == kWritten ? places() : std::vector<size_t>())
@@ -165,9 +174,9 @@ struct Call {
 
   // `storage` is its whole memory, element by element. All bits set is NaN, and marks what a
   // kernel must not read.
-  Buffer& add(const char* name, Use use, Type type, int32_t format, Sizes shape, Sizes strides,
-              int64_t offset, Sizes storage_shape, const std::vector<Bits>& storage,
-              size_t skipped_bytes = 0) {
+  Buffer& add(const char* name, Use use, Type type, int32_t format, const Sizes& shape,
+              const Sizes& strides, int64_t offset, const Sizes& storage_shape,
+              const std::vector<Bits>& storage, size_t skipped_bytes = 0) {
     Bytes bytes;
     for (const Bits& each : storage)
       for (size_t i = 0; i < each.count * type.size; ++i)
@@ -210,31 +219,6 @@ inline bool refuses(int status) {
   return status != 0;
 }
 
-void test();
-
-int main(int argc, char** argv) {
-  const int32_t card = argc > 1 ? std::atoi(argv[1]) : 0;
-  must(aclInit(nullptr), "aclInit", 2);
-  must(aclrtSetDevice(card), "aclrtSetDevice", 2);
-  // Deterministic kernels, and overflow to infinity.
-  if (aclrtCtxSetSysParamOpt != nullptr) aclrtCtxSetSysParamOpt(0, 1);
-  if (aclrtSetDeviceSatMode != nullptr) aclrtSetDeviceSatMode(1);
-  const char* soc = aclrtGetSocName();
-  pads = soc == nullptr || std::strncmp(soc, "Ascend950", 9) != 0;
-  must(aclrtCreateStream(&stream), "aclrtCreateStream", 2);
-  must(aclrtMalloc((void**)&arena, kArenaBytes, 0), "aclrtMalloc", 2);
-  std::signal(SIGALRM, [](int) { _exit(write(1, "no answer in time\nFAIL\n", 23) < 0 ? 2 : 1); });
-  alarm(std::getenv("TEST_SECONDS") != nullptr ? std::atoi(std::getenv("TEST_SECONDS")) : kSeconds);
-  test();
-  aclrtFree(arena);
-  aclrtDestroyStream(stream);
-  aclrtResetDevice(card);
-  aclFinalize();
-  std::puts("ok");
-}
-)source";
-
-inline constexpr std::string_view kCppReaders = R"source(
 // Long lists are given as text.
 inline std::vector<Bits> bits_in(const char* text) {
   std::vector<Bits> all;
@@ -254,11 +238,28 @@ inline std::vector<Bounds> bounds_in(const char* text) {
   }
   return all;
 }
-)source";
 
-inline constexpr std::string_view kCppLegend = R"source(// The case.
-//   add(name, use, type, format, shape, strides, offset, storage shape, {{bits, times}, ...})
-//   expect({{low, high, also, times}, ...})
-)source";
+int number_in(const char* text, int otherwise) {
+  return text != nullptr ? int(std::strtol(text, nullptr, 10)) : otherwise;
+}
 
-}  // namespace opsieve
+int main(int argc, char** argv) {
+  const int32_t card = number_in(argc > 1 ? argv[1] : nullptr, 0);
+  must(aclInit(nullptr), "aclInit", 2);
+  must(aclrtSetDevice(card), "aclrtSetDevice", 2);
+  // Deterministic kernels, and overflow to infinity.
+  if (aclrtCtxSetSysParamOpt != nullptr) aclrtCtxSetSysParamOpt(0, 1);
+  if (aclrtSetDeviceSatMode != nullptr) aclrtSetDeviceSatMode(1);
+  const char* soc = aclrtGetSocName();
+  pads = soc == nullptr || std::strncmp(soc, "Ascend950", 9) != 0;
+  must(aclrtCreateStream(&stream), "aclrtCreateStream", 2);
+  must(aclrtMalloc((void**)&arena, kArenaBytes, 0), "aclrtMalloc", 2);
+  std::signal(SIGALRM, [](int) { _exit(write(1, "no answer in time\nFAIL\n", 23) < 0 ? 2 : 1); });
+  alarm(number_in(std::getenv("TEST_SECONDS"), kSeconds));
+  test();
+  aclrtFree(arena);
+  aclrtDestroyStream(stream);
+  aclrtResetDevice(card);
+  aclFinalize();
+  std::puts("ok");
+}

@@ -6,14 +6,10 @@
 #include <variant>
 #include <vector>
 
-#include "adapters/aclnn/abi.h"
-#include "adapters/convention/torch_npu.h"
-#include "core/call.h"
+#include "operators/dtype_codes.h"
 
 // How aclnn names and calls the operators, for the adapter and for exported programs.
-namespace opsieve::convention {
-
-acl::Type acl_type_of(DType dtype);
+namespace opsieve::operators {
 
 // A tensor argument of an operator. Without a tensor it is passed as null.
 struct Operand {
@@ -26,24 +22,12 @@ struct Operand {
 
 using AclnnArgument = std::variant<Operand, int64_t, double, bool, std::string>;
 
-// What differs between installs.
-struct AclnnDialect {
-  // It has the first of the operator's functions.
-  bool is_newest = true;
-  // The clamp limit that it takes to mean none: -1 in a release, and 0 in earlier sources.
-  double clamp_off = 0;
-};
-
-struct AclnnOperator {
-  std::string_view op;
-  // The second phases, the newest first.
-  std::vector<std::string_view> functions;
-};
-const std::vector<AclnnOperator>& aclnn_operators();
-
-// The first phase's arguments, without its last two.
-std::variant<std::vector<AclnnArgument>, Inexpressible> encode(const Call& call,
-                                                               const AclnnDialect& dialect);
+// The arguments of a first phase, without its last two. `name` is one of the function's names. The
+// operands refer to the function.
+std::variant<std::vector<AclnnArgument>, Inexpressible> encode_for_aclnn(Call call,
+                                                                         const Function& function,
+                                                                         std::string_view name,
+                                                                         const Dialect& dialect);
 
 // How a dense tensor's storage is described.
 enum class StorageShape : uint8_t {
@@ -63,4 +47,4 @@ struct TensorDescription {
 };
 TensorDescription describe(const Tensor& tensor, StorageShape storage_shape);
 
-}  // namespace opsieve::convention
+}  // namespace opsieve::operators

@@ -4,7 +4,7 @@
 
 #include "core/device.h"
 
-namespace opsieve::convention {
+namespace opsieve {
 
 // What it means that PyTorch or torch_npu raised an error with this text: a refusal, unless the
 // text tells of a missing operator, a lack of memory or a device fault. The message loses the
@@ -12,4 +12,4 @@ namespace opsieve::convention {
 // Throws DeviceError if the install or the hardware is broken.
 Outcome outcome_of_error(std::string_view text);
 
-}  // namespace opsieve::convention
+}  // namespace opsieve

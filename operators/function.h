@@ -1,0 +1,87 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "operators/stated_call.h"
+
+// An operator's bindings: the functions that stand for it in other software. Calling, importing and
+// exporting all read them.
+namespace opsieve::operators {
+
+// Whose names and dtype codes a function uses: PyTorch's, or those of aclnn and the kernels.
+enum class Interface : uint8_t { torch, cann };
+
+struct Parameter {
+  // The operator's own name for the input, attribute or output. If the operator lacks it, a call
+  // can be imported only with the default.
+  std::string name;
+  // The function's own. A PyTorch call leaves out an argument that is at its default.
+  std::optional<Value> default_value;
+  // What the vendor's headers and tables call it.
+  std::vector<std::string> aliases;
+  // PyTorch takes it only by name. Its default is None unless another is given.
+  bool is_keyword = false;
+  // An attribute that is passed as the interface's code for a dtype.
+  bool is_dtype = false;
+  // For a text attribute that is passed as a number.
+  Named<int64_t> codes;
+  bool is_output = false;
+  // For an output that the call does not define: the size of the f32 tensor to pass instead of
+  // null.
+  std::optional<int64_t> stub_elements;
+  // The oldest of the function's names that has it. The older ones act as at its default.
+  std::string since;
+  // For one that the operator lacks: any value can be imported; it is a tensor.
+  bool is_ignored = false;
+  bool is_tensor = false;
+};
+
+inline Parameter keyword(std::string name, Value default_value = {}) {
+  return {.name = std::move(name), .default_value = std::move(default_value), .is_keyword = true};
+}
+
+inline Parameter output(std::string name, std::optional<int64_t> stub_elements = {}) {
+  return {.name = std::move(name), .is_output = true, .stub_elements = stub_elements};
+}
+
+// What differs between installs.
+struct Dialect {
+  // The clamp_limit that turns the clamp off. torch_npu's default is 0, but a CANN release wants
+  // -1.
+  double clamp_off = 0;
+  // Whether hifloat8, which is no torch.dtype, may be named by torch_npu's number for it.
+  bool has_dtype_codes = true;
+};
+
+// Why no call of the function means what a Call does.
+struct Inexpressible {
+  std::string reason;
+};
+using Obstacle = std::optional<Inexpressible>;
+
+struct Function {
+  Interface interface = Interface::cann;
+  // An attribute of `torch_npu`, or aclnn's second phases with the newest first.
+  std::vector<std::string> names;
+  // Further names in tables and dumps. NAME.backward is a dump's backward entry, which has the
+  // gradient and then the forward's arguments.
+  std::vector<std::string> aliases;
+  // In order. For aclnn, those of the first phase without its last two.
+  std::vector<Parameter> parameters;
+  // The outputs that a PyTorch function returns, in order.
+  std::vector<std::string> results;
+
+  // For what the data above cannot say. The first puts a call in the function's terms. The second
+  // puts an imported call in the operator's terms, and may throw InputError.
+  Obstacle (*before_call)(Call&, const Dialect&) = nullptr;
+  void (*after_import)(StatedCall&) = nullptr;
+
+  // Of two functions for one interface, this one serves the calls that have this input.
+  std::string needs_input;
+  // The input whose uint8 elements the function reads as hifloat8.
+  std::string hifloat8_input;
+};
+
+}  // namespace opsieve::operators

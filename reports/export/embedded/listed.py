@@ -1,0 +1,2 @@
+def listed(results):
+    return list(results) if isinstance(results, (tuple, list)) else [results]
