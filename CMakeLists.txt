@@ -2,7 +2,6 @@ cmake_minimum_required(VERSION 3.25)
 project(opsieve VERSION 0.2.0 LANGUAGES CXX)
 
 option(OPSIEVE_SANITIZE "Build under ASan and UBSan, with the libFuzzer targets" OFF)
-option(OPSIEVE_EVERY_TARGET "Compile the vector code for each of Highway's x86 targets" OFF)
 option(OPSIEVE_TESTS "Build the tests, if what they need is here" ON)
 option(OPSIEVE_TORCH "Build the aten and torch devices, if libtorch is here" ON)
 option(OPSIEVE_FUZZ "Also build the fuzz targets, in sanitize/, if the compiler can" ON)
@@ -51,9 +50,9 @@ target_compile_options(opsieve_campaign PRIVATE ${OPSIEVE_LIGHT_OPTIMISATION})
 target_compile_options(opsieve_commands PRIVATE ${OPSIEVE_LIGHT_OPTIMISATION})
 
 if(OPSIEVE_SANITIZE)
-  # UBSan and optimisation take most of the compile time, and these compute nothing for a verdict.
-  target_compile_options(opsieve_campaign PRIVATE -O0 -fno-sanitize=undefined)
-  target_compile_options(opsieve_commands PRIVATE -O0 -fno-sanitize=all)
+  # Optimising instrumented code takes longer still.
+  target_compile_options(opsieve_campaign PRIVATE -O0)
+  target_compile_options(opsieve_commands PRIVATE -O0)
 endif()
 
 if(OPSIEVE_HAS_FUZZER AND OPSIEVE_FUZZ AND NOT OPSIEVE_SANITIZE)

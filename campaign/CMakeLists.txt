@@ -11,8 +11,7 @@ add_library(opsieve_campaign STATIC
   record/run_folder.cpp
   record/run_merging.cpp
   record/run_part.cpp
-  record/run_reader.cpp
-  record/run_writer.cpp
+  record/run_record.cpp
   record/schema_json.cpp
   record/shortfalls.cpp
   record/sources.cpp

@@ -13,11 +13,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 
 set(missing)
-set(packages nlohmann_json CLI11 tomlplusplus Threads)
-if(NOT OPSIEVE_STANDALONE)
-  list(APPEND packages fmt hwy rapidcheck)
-endif()
-foreach(package IN LISTS packages)
+foreach(package IN ITEMS nlohmann_json CLI11 tomlplusplus Threads fmt hwy rapidcheck)
   find_package(${package} QUIET)
   if(NOT ${package}_FOUND)
     list(APPEND missing ${package})

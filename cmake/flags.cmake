@@ -25,17 +25,16 @@ endif()
 # must neither fuse nor reorder floating-point operations.
 add_compile_options(-ffp-contract=off -fno-fast-math)
 
-# Highway dispatches between SSE2, AVX2 and AVX-512 on x86, and uses NEON on Arm. Each further target
-# costs a compile, and the rules need vectors whose size is known.
-set(unused_targets HWY_ALL_SVE HWY_NEON_BF16)
-if(hwy_VERSION AND hwy_VERSION VERSION_LESS 1.1)
+# core/util/simd.h chooses between SSE2, AVX2 and AVX-512 on x86, and uses NEON on Arm. Each further
+# target costs a compile, and the rules need vectors whose size is known.
+set(unused_targets HWY_ALL_SVE HWY_NEON HWY_NEON_BF16 HWY_SSSE3 HWY_SSE4 HWY_AVX3_DL HWY_AVX3_ZEN4
+                   HWY_AVX3_SPR HWY_AVX10_2)
+if(hwy_VERSION VERSION_LESS 1.1)
   # It has no SSE2 target, and the rules do not work on its scalar one.
   set(unused_targets HWY_SVE HWY_SVE2 HWY_SVE_256 HWY_SVE2_128 HWY_SSE4 HWY_AVX3_DL)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     add_compile_options(-mssse3)
   endif()
-elseif(NOT OPSIEVE_EVERY_TARGET)
-  list(APPEND unused_targets HWY_SSSE3 HWY_SSE4 HWY_AVX3_DL HWY_AVX3_ZEN4 HWY_AVX3_SPR HWY_AVX10_2)
 endif()
 list(JOIN unused_targets | unused_targets)
 add_compile_definitions("HWY_DISABLED_TARGETS=(${unused_targets})")

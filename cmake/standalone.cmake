@@ -17,15 +17,3 @@ if(OPSIEVE_SANITIZE)
 else()
   add_link_options(LINKER:-z,defs LINKER:--strip-all)
 endif()
-
-# conda-forge has fmt and Highway as shared libraries only, but their headers hold nearly all.
-find_path(FMT_INCLUDE_DIR fmt/format-inl.h REQUIRED)
-find_path(HWY_INCLUDE_DIR hwy/highway.h REQUIRED)
-add_library(opsieve_standalone STATIC packaging/standalone/fmt.cpp packaging/standalone/highway.cpp
-                                      packaging/standalone/random_stream.cpp)
-target_include_directories(opsieve_standalone PUBLIC . packaging/standalone/include)
-target_include_directories(opsieve_standalone SYSTEM PUBLIC ${FMT_INCLUDE_DIR} ${HWY_INCLUDE_DIR})
-target_compile_definitions(opsieve_standalone PUBLIC HWY_STATIC_DEFINE HWY_HEADER_ONLY)
-add_library(fmt::fmt ALIAS opsieve_standalone)
-add_library(hwy::hwy ALIAS opsieve_standalone)
-add_library(rapidcheck ALIAS opsieve_standalone)

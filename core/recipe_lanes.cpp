@@ -119,27 +119,24 @@ void narrow_lanes(const float* values, DType dtype, std::byte* out, int64_t coun
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "core/util/simd.h"
+
 namespace opsieve::recipe_lanes {
 
-HWY_EXPORT(hash_lanes);
-HWY_EXPORT(normal_lanes);
-HWY_EXPORT(uniform_lanes);
-HWY_EXPORT(narrow_lanes);
-
 void hash(const uint32_t* keys, uint32_t salt, uint32_t* hashes, int64_t count) {
-  HWY_DYNAMIC_DISPATCH(hash_lanes)(keys, salt, hashes, count);
+  OPSIEVE_DISPATCH(hash_lanes)(keys, salt, hashes, count);
 }
 
 void normal(const uint32_t* hashes, float deviation, float mean, float* values, int64_t count) {
-  HWY_DYNAMIC_DISPATCH(normal_lanes)(hashes, deviation, mean, values, count);
+  OPSIEVE_DISPATCH(normal_lanes)(hashes, deviation, mean, values, count);
 }
 
 void uniform(const uint32_t* hashes, float low, float high, float* values, int64_t count) {
-  HWY_DYNAMIC_DISPATCH(uniform_lanes)(hashes, low, high, values, count);
+  OPSIEVE_DISPATCH(uniform_lanes)(hashes, low, high, values, count);
 }
 
 void narrow(const float* values, DType dtype, std::byte* out, int64_t count) {
-  HWY_DYNAMIC_DISPATCH(narrow_lanes)(values, dtype, out, count);
+  OPSIEVE_DISPATCH(narrow_lanes)(values, dtype, out, count);
 }
 
 }  // namespace opsieve::recipe_lanes

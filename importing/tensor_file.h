@@ -13,6 +13,20 @@ class BadTensorFile : public InputError {
   using InputError::InputError;
 };
 
+// Where the elements of a tensor lie in a file.
+struct StoredView {
+  // As "float32" or "void16".
+  std::string type;
+  // These three count elements of the storage.
+  Shape shape;
+  Shape strides;
+  int64_t offset = 0;
+  // Where the storage starts in the file, and its size, in bytes.
+  int64_t start = 0;
+  int64_t bytes = 0;
+  bool is_big_endian = false;
+};
+
 // Reads .npy files and those of torch.save. Any other file holds raw elements, little-endian.
 class TensorFiles {
  public:
@@ -27,7 +41,7 @@ class TensorFiles {
   Shape shape_in(const std::filesystem::path& file);
 
  private:
-  Field describe(const std::filesystem::path& file);
+  StoredView describe(const std::filesystem::path& file);
 
   Reader reader_;
   int64_t max_bytes_;

@@ -32,7 +32,9 @@ jobs:
 
   wheels:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    # For its static rapidcheck, for both processors.
+    container: buildpack-deps:bookworm
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2

@@ -3,14 +3,12 @@ cmake_minimum_required(VERSION 3.25)
 project(opsieve_portability LANGUAGES CXX)
 
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
-set(OPSIEVE_EVERY_TARGET ON)
-include(${root}/cmake/flags.cmake)
-
 foreach(package IN ITEMS fmt hwy nlohmann_json rapidcheck GTest)
   find_package(${package} REQUIRED)
 endforeach()
 find_path(MPFR_INCLUDE_DIR mpfr.h REQUIRED)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
+include(${root}/cmake/flags.cmake)
 
 foreach(layer IN ITEMS core reference properties)
   add_subdirectory(${root}/${layer} ${layer})

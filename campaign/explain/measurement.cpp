@@ -97,38 +97,6 @@ bool are_identical(const Named<Tensor>& a, const Named<Tensor>& b) {
          });
 }
 
-void read_counts(const Field& list, std::array<int64_t, kErrorClasses>& counts) {
-  const Shape given = list.integers();
-  const auto is_a_count = [](int64_t count) { return count >= 0 && count <= INT32_MAX; };
-  if (given.size() != kErrorClasses || !std::all_of(given.begin(), given.end(), is_a_count))
-    list.fail(fmt::format("must hold {} counts", kErrorClasses));
-  std::copy(given.begin(), given.end(), counts.begin());
-}
-
-ErrorMap read_map(const Field& field) {
-  const std::optional<DType> dtype = parse_dtype(field.at("dtype").text());
-  if (!dtype) field.at("dtype").fail("is not a dtype");
-  ErrorMap map{field.at("output").text(), *dtype, field.at("shape").integers(),
-               field.at("most_ulps").number(), field.at("most_ulps_outside").number()};
-  const auto is_extent = [](int64_t extent) { return extent >= 0 && extent <= INT32_MAX; };
-  if (!std::all_of(map.shape.begin(), map.shape.end(), is_extent) ||
-      !(storage_size({}, map.shape) <= INT32_MAX)) {
-    field.at("shape").fail("is not the shape of an output that was measured");
-  }
-  read_counts(field.at("right"), map.right);
-  read_counts(field.at("wrong"), map.wrong);
-  const Shape cell = field.at("cell").integers();
-  if (cell.size() != 2 || !std::all_of(cell.begin(), cell.end(), is_extent))
-    field.at("cell").fail("must be [rows, columns]");
-  map.rows_per_cell = cell[0];
-  map.columns_per_cell = cell[1];
-  for (const Field& row : field.at("map").items()) {
-    if (map.cells.emplace_back(row.text()).find_first_not_of(".01234567") != std::string::npos)
-      row.fail("must hold only dots and the digits 0 to 7");
-  }
-  return map;
-}
-
 }  // namespace
 
 int64_t ErrorMap::columns() const {
@@ -171,41 +139,6 @@ std::optional<Measurement> measure(const Judge& judge, const Case& c, const Fail
     last = *outputs;
   }
   return std::nullopt;
-}
-
-Json measurement_json(const Measurement& measurement) {
-  Json tolerances = Json::object();
-  for (const auto& [rule, answer] : measurement.tolerances)
-    tolerances.set(rule, std::string(name_of(answer)));
-  Json json = Json::object();
-  json.set("input_elements", measurement.input_elements).set("tolerances", std::move(tolerances));
-  if (const std::optional<ErrorMap>& map = measurement.errors) {
-    Json errors = Json::object();
-    errors.set("output", map->output)
-        .set("dtype", std::string(name_of(map->dtype)))
-        .set("shape", Json::array_of(map->shape))
-        .set("most_ulps", map->most_ulps)
-        .set("most_ulps_outside", map->most_ulps_outside)
-        .set("right", Json::array_of(map->right))
-        .set("wrong", Json::array_of(map->wrong))
-        .set("cell", Json::array_of(Shape{map->rows_per_cell, map->columns_per_cell}))
-        .set("map", Json::array_of(map->cells));
-    json.set("errors", std::move(errors));
-  }
-  return json;
-}
-
-Measurement read_measurement(const Field& field) {
-  Measurement measurement{field.at("input_elements").integer()};
-  for (const auto& [rule, answer] : field.at("tolerances").members()) {
-    for (const ToleranceResult each :
-         {ToleranceResult::passes, ToleranceResult::depends, ToleranceResult::fails}) {
-      if (name_of(each) == answer.text()) measurement.tolerances.set(rule, each);
-    }
-    if (!measurement.tolerances.contains(rule)) answer.fail("must be passes, depends or fails");
-  }
-  if (const auto errors = field.find("errors")) measurement.errors = read_map(*errors);
-  return measurement;
 }
 
 }  // namespace opsieve

@@ -8,7 +8,6 @@
 
 #include "campaign/explain/tolerances.h"
 #include "campaign/triage/probe.h"
-#include "core/util/json.h"
 
 namespace opsieve {
 
@@ -53,9 +52,5 @@ struct Measurement {
 // wrong elements did not come again.
 std::optional<Measurement> measure(const Judge& judge, const Case& c, const Failure& failure,
                                    const Circumstances& circumstances);
-
-Json measurement_json(const Measurement& measurement);
-// Throws InputError, naming the field.
-Measurement read_measurement(const Field& field);
 
 }  // namespace opsieve

@@ -78,10 +78,6 @@ struct Finding {
   FailingCase failing() const { return {minimal, failure, is_invalid}; }
 };
 
-// Says what ran and what it was held to.
-void set_provenance(Json& json, const DeviceInfo& device, const Target& target);
-void read_provenance(const Field& field, DeviceInfo& device, Target& target);
-
 // A finding's file is its minimal case with a "finding" section.
 Json finding_json(const Finding& finding);
 // Fills in what the section stores. Throws InputError, naming the field.

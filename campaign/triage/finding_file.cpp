@@ -1,7 +1,8 @@
+#include "campaign/triage/finding_file.h"
+
 #include <algorithm>
 #include <array>
 
-#include "campaign/triage/finding.h"
 #include "core/case_file/npy.h"
 #include "core/util/error.h"
 #include "core/util/files.h"
@@ -25,73 +26,96 @@ Json case_json_at(const Case& c, const fs::path& file) {
 constexpr int64_t kMostBytesOfAFinding = int64_t{1} << 28;
 // Replay makes 18 times as many calls as one failure takes, and must end.
 constexpr int64_t kMostCallsOfARate = 1000000;
-
-Json conditions_json(const Conditions& conditions) {
-  Json list = Json::array();
-  for (const Condition& condition : conditions) list.add(condition.text());
-  return list;
-}
-
-Json symptom_json(const Symptom& symptom) {
-  Json json = Json::object();
-  json.set("check", std::string(name_of(symptom.check)));
-  if (!symptom.part.empty()) json.set("part", symptom.part);
-  if (!symptom.damage.empty()) json.set("damage", symptom.damage);
-  return json;
-}
-
-template <class List, class ToJson>
-Json list_json(const List& items, ToJson to_json) {
-  Json list = Json::array();
-  for (const auto& item : items) list.add(to_json(item));
-  return list;
-}
-
-template <class Parse>
-auto parsed(const Field& field, Parse parse) {
-  const std::string text = field.text();
-  return field.blame([&] { return parse(text); });
-}
-
-std::string text_at(const Field& section, std::string_view key) {
-  return section.find(key) ? section.at(key).text() : "";
-}
-
-Symptom read_symptom(const Field& field) {
-  return {parsed(field.at("check"), parse_check), text_at(field, "part"), text_at(field, "damage")};
-}
-
-Conditions read_conditions(const Field& list) {
-  Conditions conditions;
-  for (const Field& item : list.items()) conditions.push_back(parsed(item, Condition::parse));
-  return conditions;
-}
-
-Circumstances read_circumstances(const Field& section, const CaseContext& context) {
-  Circumstances circumstances;
-  if (const auto calls = section.find("earlier_calls")) {
-    circumstances.earlier_calls.emplace();
-    for (const Field& call : calls->items())
-      circumstances.earlier_calls->push_back(read_case(call, context));
-  }
-  if (const auto field = section.find("rate")) {
-    const Rate rate{field->at("failures").integer(), field->at("calls").integer()};
-    if (rate.failures < 1 || rate.calls < rate.failures || rate.calls > kMostCallsOfARate) {
-      field->fail(fmt::format("must have 1 <= failures <= calls <= {}", kMostCallsOfARate));
-    }
-    circumstances.rate = rate;
-  }
-  return circumstances;
-}
-
-using Rule = Place::Rule;
-
-// In the order of Rule.
+// In the order of Place::Rule.
 constexpr std::array<std::string_view, 3> kRuleNames = {"last", "first", "not-first"};
 
-// For a finding that has only the words, as "the last column of every row".
+// The format of an enum or a bool: its name. `names` are in the order of the values.
+template <class T>
+auto by_name(const std::vector<std::string_view>& names) {
+  return [names](JsonArchive& io, T& value) {
+    io.as_text(value, names[static_cast<size_t>(value)], [&](const std::string& name) {
+      if (!contains(names, name)) throw InputError("must be one of {}", join(names, ", "));
+      return static_cast<T>(std::find(names.begin(), names.end(), name) - names.begin());
+    });
+  };
+}
+
+void condition_format(JsonArchive& io, Condition& condition) {
+  io.as_text(condition, io.is_reading() ? "" : condition.text(), Condition::parse);
+}
+
+void dtype_format(JsonArchive& io, DType& dtype) {
+  io.as_text(dtype, name_of(dtype), [](const std::string& name) {
+    if (const std::optional<DType> parsed = parse_dtype(name)) return *parsed;
+    throw InputError("is not a dtype");
+  });
+}
+
+void extent_format(JsonArchive& io, int64_t& extent) {
+  JsonArchive::Plain()(io, extent);
+  io.check(extent >= 0 && extent <= INT32_MAX, "must be from 0 to 2^31 - 1");
+}
+
+template <size_t kSize>
+void extents_field(JsonArchive& io, std::string_view key, std::array<int64_t, kSize>& extents) {
+  Shape list(extents.begin(), extents.end());
+  io.required(key, list, extent_format);
+  io.check(list.size() == kSize, key, fmt::format("must hold {} numbers", kSize));
+  std::copy(list.begin(), list.end(), extents.begin());
+}
+
+void symptom_fields(JsonArchive& io, Symptom& symptom) {
+  io.required("check", symptom.check, check_format);
+  io.unless_empty("part", symptom.part);
+  io.unless_empty("damage", symptom.damage);
+}
+
+void place_fields(JsonArchive& io, Place& place) {
+  io.required("part", place.part);
+  io.required("axis", place.is_of_rows, by_name<bool>({"columns", "rows"}));
+  io.required("rule", place.rule, by_name<Place::Rule>({kRuleNames.begin(), kRuleNames.end()}));
+  io.required("size", place.size);
+}
+
+void rate_fields(JsonArchive& io, Rate& rate) {
+  io.required("failures", rate.failures);
+  io.required("calls", rate.calls);
+  io.check(rate.failures >= 1 && rate.failures <= rate.calls && rate.calls <= kMostCallsOfARate,
+           fmt::format("must have 1 <= failures <= calls <= {}", kMostCallsOfARate));
+}
+
+void error_map_fields(JsonArchive& io, ErrorMap& map) {
+  io.required("output", map.output);
+  io.required("dtype", map.dtype, dtype_format);
+  io.required("shape", map.shape, extent_format);
+  io.check(storage_size({}, map.shape) <= INT32_MAX, "shape",
+           "is not the shape of an output that was measured");
+  io.required("most_ulps", map.most_ulps);
+  io.required("most_ulps_outside", map.most_ulps_outside);
+  extents_field(io, "right", map.right);
+  extents_field(io, "wrong", map.wrong);
+  std::array cell = {map.rows_per_cell, map.columns_per_cell};
+  extents_field(io, "cell", cell);
+  map.rows_per_cell = cell[0];
+  map.columns_per_cell = cell[1];
+  io.required("map", map.cells, [](JsonArchive& item, std::string& row) {
+    JsonArchive::Plain()(item, row);
+    item.check(row.find_first_not_of(".01234567") == std::string::npos,
+               "must hold only dots and the digits 0 to 7");
+  });
+}
+
+void measurement_fields(JsonArchive& io, Measurement& measurement) {
+  using enum ToleranceResult;
+  io.required("input_elements", measurement.input_elements);
+  io.required("tolerances", measurement.tolerances,
+              by_name<ToleranceResult>({name_of(passes), name_of(depends), name_of(fails)}));
+  io.only_if(measurement.errors.has_value(), "errors", measurement.errors, error_map_fields);
+}
+
+// Release 0.1 stored the places only in words, as "the last column of every row".
 std::vector<Place> places_in_words(const Failure& failure) {
-  for (const Rule rule : {Rule::last, Rule::first}) {
+  for (const Place::Rule rule : {Place::Rule::last, Place::Rule::first}) {
     for (const std::string_view noun : {"column", "element"}) {
       const std::string_view name = kRuleNames[static_cast<size_t>(rule)];
       if (failure.extent.starts_with(fmt::format("the {} {}", name, noun)))
@@ -101,22 +125,12 @@ std::vector<Place> places_in_words(const Failure& failure) {
   return {};
 }
 
-Json place_json(const Place& place) {
-  Json json = Json::object();
-  json.set("part", place.part)
-      .set("axis", std::string(place.is_of_rows ? "rows" : "columns"))
-      .set("rule", std::string(kRuleNames[static_cast<size_t>(place.rule)]))
-      .set("size", place.size);
-  return json;
-}
-
-Place read_place(const Field& field) {
-  const std::string axis = field.at("axis").text();
-  if (axis != "rows" && axis != "columns") field.at("axis").fail("must be rows or columns");
-  const auto* rule = std::find(kRuleNames.begin(), kRuleNames.end(), field.at("rule").text());
-  if (rule == kRuleNames.end()) field.at("rule").fail("must be last, first or not-first");
-  return {field.at("part").text(), axis == "rows", static_cast<Rule>(rule - kRuleNames.begin()),
-          field.at("size").integer()};
+// Fills in what an earlier release, or a person, left out of the file.
+void complete(Finding& finding, bool lacks_places) {
+  for (const Symptom& symptom : std::exchange(finding.symptoms, {finding.failure}))
+    add_once(finding.symptoms, symptom);
+  if (lacks_places) finding.places = places_in_words(finding.failure);
+  if (finding.failure.check == Check::accepted_invalid) finding.is_invalid = true;
 }
 
 // Whether a finding may be written there: the file is new, or an earlier run's of this failure.
@@ -125,7 +139,9 @@ bool is_free_for(const Finding& finding, const fs::path& file) {
   if (!fs::exists(file, unreadable)) return true;
   try {
     const Field section = Field::parse(read_file(file, kMostBytesOfAFinding)).at("finding");
-    return read_symptom(section).is_at(finding.failure);
+    Symptom symptom;
+    JsonArchive::read(section, symptom, symptom_fields);
+    return symptom.is_at(finding.failure);
   } catch (const InputError&) {
     return false;
   }
@@ -133,86 +149,53 @@ bool is_free_for(const Finding& finding, const fs::path& file) {
 
 }  // namespace
 
-void set_provenance(Json& json, const DeviceInfo& device, const Target& target) {
-  Json facts = Json::object();
-  for (const auto& [name, fact] : device.facts) facts.set(name, fact);
-  json.set("device", device.spec).set("device_facts", std::move(facts));
-  json.set("target", std::string(name_of(target.chip))).set("profile", target.profile.text());
+void check_format(JsonArchive& io, Check& check) { io.as_text(check, name_of(check), parse_check); }
+
+void provenance_fields(JsonArchive& io, DeviceInfo& device, Target& target) {
+  io.optional("device", device.spec);
+  io.optional("device_facts", device.facts);
+  io.optional("target", target, [](JsonArchive& field, Target& value) {
+    field.as_text(value, name_of(value.chip),
+                  [](const std::string& name) { return Target::of(parse_chip(name)); });
+  });
+  io.optional("profile", target.profile, [&](JsonArchive& field, ProfileChoice& value) {
+    field.as_text(value, value.text(),
+                  [&](const std::string& name) { return ProfileChoice::parse(name, target.chip); });
+  });
 }
 
-void read_provenance(const Field& field, DeviceInfo& device, Target& target) {
-  device.spec = text_at(field, "device");
-  if (const auto facts = field.find("device_facts")) {
-    for (const auto& [name, fact] : facts->members()) device.facts.set(name, fact.text());
-  }
-  if (const auto chip = field.find("target")) target = Target::of(parsed(*chip, parse_chip));
-  if (const auto profile = field.find("profile")) {
-    target.profile = parsed(
-        *profile, [&](const std::string& name) { return ProfileChoice::parse(name, target.chip); });
-  }
+void finding_fields(JsonArchive& io, Finding& finding, const CaseContext& context) {
+  auto& [earlier_calls, rate] = finding.circumstances;
+  symptom_fields(io, finding.failure);
+  io.optional("evidence", finding.failure.evidence);
+  io.unless_empty("extent", finding.failure.extent);
+  io.required("conditions", finding.conditions, condition_format);
+  io.unless_empty("alternatives", finding.alternatives, condition_format);
+  io.optional("symptoms", finding.symptoms, symptom_fields);
+  io.optional("places", finding.places, place_fields);
+  io.only_if(earlier_calls.has_value(), "earlier_calls", earlier_calls, CaseFormat{context});
+  io.only_if(rate.has_value(), "rate", rate, rate_fields);
+  io.only_if(!finding.recurs, "recurs", finding.recurs);
+  io.only_if(finding.is_invalid, "invalid", finding.is_invalid);
+  io.unless_empty("also_breaks", finding.also_breaks);
+  io.unless_empty("remarks", finding.remarks);
+  io.unless_empty("possibly_related", finding.possibly_related);
+  io.unless_empty("operator_file", finding.operator_file);
+  provenance_fields(io, finding.device, finding.target);
+  io.optional("original_elements", finding.original_elements);
+  io.unless_empty("version", finding.version);
+  io.unless_empty("measurements", finding.measurements, measurement_fields);
+  if (io.is_reading()) complete(finding, io.lacks("places"));
 }
 
 Json finding_json(const Finding& finding) {
-  Json json = symptom_json(finding.failure);
-  const auto set_list = [&](std::string_view key, const std::vector<std::string>& list) {
-    if (!list.empty()) json.set(key, Json::array_of(list));
-  };
-  json.set("evidence", finding.failure.evidence);
-  if (!finding.failure.extent.empty()) json.set("extent", finding.failure.extent);
-  json.set("conditions", conditions_json(finding.conditions));
-  if (!finding.alternatives.empty())
-    json.set("alternatives", list_json(finding.alternatives, conditions_json));
-  json.set("symptoms", list_json(finding.symptoms, symptom_json));
-  json.set("places", list_json(finding.places, place_json));
-  if (const auto& calls = finding.circumstances.earlier_calls) {
-    json.set("earlier_calls", list_json(*calls, [](const Case& c) { return case_json(c); }));
-  }
-  if (const auto& rate = finding.circumstances.rate) {
-    Json counts = Json::object();
-    counts.set("failures", rate->failures).set("calls", rate->calls);
-    json.set("rate", std::move(counts));
-  }
-  if (!finding.recurs) json.set("recurs", false);
-  if (finding.is_invalid) json.set("invalid", true);
-  set_list("also_breaks", finding.also_breaks);
-  set_list("remarks", finding.remarks);
-  set_list("possibly_related", finding.possibly_related);
-  if (!finding.operator_file.empty()) json.set("operator_file", finding.operator_file);
-  set_provenance(json, finding.device, finding.target);
-  json.set("original_elements", finding.original_elements);
-  if (!finding.version.empty()) json.set("version", finding.version);
-  if (!finding.measurements.empty())
-    json.set("measurements", list_json(finding.measurements, measurement_json));
-  return json;
+  return JsonArchive::to_json(finding,
+                              [](JsonArchive& io, Finding& copy) { finding_fields(io, copy, {}); });
 }
 
-// Other keys are let through: later releases may say more about a finding of the same format.
 void read_finding(const Field& section, const CaseContext& context, Finding& finding) {
-  finding.failure = {read_symptom(section), text_at(section, "evidence"),
-                     text_at(section, "extent")};
-  finding.symptoms = {finding.failure};
-  for (const Field& item : section.items_at("symptoms"))
-    add_once(finding.symptoms, read_symptom(item));
-  if (!section.find("places")) finding.places = places_in_words(finding.failure);
-  for (const Field& item : section.items_at("places")) finding.places.push_back(read_place(item));
-  finding.conditions = read_conditions(section.at("conditions"));
-  for (const Field& item : section.items_at("alternatives"))
-    finding.alternatives.push_back(read_conditions(item));
-  finding.circumstances = read_circumstances(section, context);
-  if (const auto recurs = section.find("recurs")) finding.recurs = recurs->scalar() != Value(false);
-  if (const auto list = section.find("also_breaks")) finding.also_breaks = list->texts();
-  if (const auto list = section.find("remarks")) finding.remarks = list->texts();
-  if (const auto list = section.find("possibly_related")) finding.possibly_related = list->texts();
-  if (const auto count = section.find("original_elements"))
-    finding.original_elements = count->integer();
-  for (const Field& item : section.items_at("measurements"))
-    finding.measurements.push_back(read_measurement(item));
-  const std::optional<Field> invalid = section.find("invalid");
-  finding.is_invalid = (invalid && invalid->scalar() != Value(false)) ||
-                       finding.failure.check == Check::accepted_invalid;
-  finding.operator_file = text_at(section, "operator_file");
-  finding.version = text_at(section, "version");
-  read_provenance(section, finding.device, finding.target);
+  JsonArchive::read(section, finding,
+                    [&](JsonArchive& io, Finding& read) { finding_fields(io, read, context); });
 }
 
 std::string file_name_of(const Case& c) {

@@ -4,13 +4,12 @@
 
 #include <cstring>
 
-#include "core/util/error.h"
+#include "core/layout.h"
+#include "core/util/json.h"
 #include "core/util/lists.h"
 
 namespace opsieve {
 namespace {
-
-constexpr std::string_view kMagic = "\x93NUMPY";
 
 std::string type_code(DType dtype) {
   char kind = 'u';
@@ -24,15 +23,32 @@ std::string shape_tuple(const Shape& shape) {
   return fmt::format("({}{})", fmt::join(shape, ","), shape.size() == 1 ? "," : "");
 }
 
-// The text of one entry of the header's Python dictionary, which is never evaluated.
-std::string header_entry(std::string header, std::string_view key) {
-  std::erase(header, ' ');
-  const std::string label = fmt::format("'{}':", key);
-  const size_t found = header.find(label);
-  if (found == std::string::npos) throw InputError("its header lacks {}", key);
-  header.erase(0, found + label.size());
-  const size_t end = header.starts_with('(') ? header.find(')') + 1 : header.find_first_of(",}");
-  std::erase(header.erase(std::min(end, header.size())), '\'');
+// The header is a Python dictionary, as {'descr': '<f4', 'fortran_order': False, 'shape': (3,), }.
+// It differs from JSON only in a few letters and in its last commas.
+std::string as_json(std::string_view header) {
+  constexpr std::string_view kPython = "'()TF";
+  constexpr std::string_view kJson = "\"[]tf";
+  std::string json;
+  for (const char c : header) {
+    if (is_one_of(c, {')', '}'}) && json.ends_with(',')) json.pop_back();
+    if (c != ' ') json += contains(kPython, c) ? kJson[kPython.find(c)] : c;
+  }
+  return json;
+}
+
+NpyHeader header_of(const Field& fields, size_t size) {
+  if (!fields.at("descr").is_text()) fields.at("descr").fail("is no type of a tensor");
+  NpyHeader header{fields.at("descr").text(), fields.at("shape").integers(), {}, size};
+  const Shape& shape = header.shape;
+  if (shape.size() > kMaxRank || std::ranges::any_of(shape, [](int64_t n) { return n < 0; }) ||
+      storage_size({}, shape) > 0x1p53) {
+    fields.at("shape").fail("is no shape of a tensor");
+  }
+  header.strides = dense_strides(shape);
+  if (fields.at("fortran_order").scalar() == Value(true)) {
+    const Shape reversed = dense_strides({shape.rbegin(), shape.rend()});
+    header.strides.assign(reversed.rbegin(), reversed.rend());
+  }
   return header;
 }
 
@@ -41,9 +57,9 @@ std::string header_entry(std::string header, std::string_view key) {
 std::string to_npy(const Tensor& tensor) {
   std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}",
                                    type_code(tensor.dtype), shape_tuple(tensor.shape));
-  const size_t preamble = kMagic.size() + 4;
+  const size_t preamble = kNpyMagic.size() + 4;
   header.append(63 - (preamble + header.size()) % 64, ' ').push_back('\n');
-  std::string bytes(kMagic);
+  std::string bytes(kNpyMagic);
   bytes += {1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
   bytes += header;
   bytes.append(reinterpret_cast<const char*>(tensor.dense().data()),
@@ -51,25 +67,31 @@ std::string to_npy(const Tensor& tensor) {
   return bytes;
 }
 
-Tensor from_npy(std::string_view bytes, DType dtype, const Shape& shape) {
-  if (!bytes.starts_with(kMagic) || bytes.size() < 12) throw InputError("is not a .npy file");
-  const size_t length_bytes = bytes[kMagic.size()] == 1 ? 2 : 4;
-  uint32_t header_length = 0;
-  std::memcpy(&header_length, bytes.data() + kMagic.size() + 2, length_bytes);
-  bytes.remove_prefix(kMagic.size() + 2 + length_bytes);
-  if (header_length > bytes.size()) throw InputError("is cut short in its header");
-  const std::string header(bytes.substr(0, header_length));
-  bytes.remove_prefix(header_length);
-
-  // ml_dtypes saves its types as raw bytes.
-  const std::string type = header_entry(header, "descr");
-  const bool is_raw =
-      type_code(dtype)[1] == 'u' && type.ends_with(fmt::format("V{}", size_of(dtype)));
-  if (type != type_code(dtype) && !is_raw) {
-    throw InputError("holds {:?}, but {} is stored as {:?}", type, dtype, type_code(dtype));
+NpyHeader read_npy_header(std::string_view bytes) {
+  if (!bytes.starts_with(kNpyMagic)) throw InputError("is not a .npy file");
+  // After the magic come two bytes of version, and the header's length.
+  const size_t start = bytes.substr(kNpyMagic.size()).starts_with('\1') ? 10 : 12;
+  uint32_t length = 0;
+  if (bytes.size() >= start) std::memcpy(&length, &bytes[8], start - 8);
+  if (start + length > bytes.size()) throw InputError("is cut short in its header");
+  try {
+    return header_of(Field::parse(as_json(bytes.substr(start, length))), start + length);
+  } catch (const InputError& error) {
+    throw InputError("has a bad header: {}", error.what());
   }
-  if (const std::string found = header_entry(header, "shape"); found != shape_tuple(shape)) {
-    throw InputError("has the shape {:?}, but the tensor's is {}", found, format_shape(shape));
+}
+
+Tensor from_npy(std::string_view bytes, DType dtype, const Shape& shape) {
+  const NpyHeader header = read_npy_header(bytes);
+  bytes.remove_prefix(header.size);
+  // ml_dtypes saves its types as raw bytes.
+  const bool is_raw =
+      type_code(dtype)[1] == 'u' && header.type.ends_with(fmt::format("V{}", size_of(dtype)));
+  if (header.type != type_code(dtype) && !is_raw)
+    throw InputError("holds {:?}, but {} is stored as {:?}", header.type, dtype, type_code(dtype));
+  if (header.shape != shape) {
+    throw InputError("has the shape {}, but the tensor's is {}", format_shape(header.shape),
+                     format_shape(shape));
   }
   const size_t expected = element_count(shape) * size_of(dtype);
   if (bytes.size() != expected) {
@@ -77,10 +99,7 @@ Tensor from_npy(std::string_view bytes, DType dtype, const Shape& shape) {
   }
   Tensor tensor = Tensor::empty(dtype, shape);
   if (expected > 0) std::memcpy(tensor.data(), bytes.data(), expected);
-  if (header_entry(header, "fortran_order") == "True") {
-    const Shape reversed = dense_strides({shape.rbegin(), shape.rend()});
-    tensor.strides.assign(reversed.rbegin(), reversed.rend());
-  }
+  tensor.strides = header.strides;
   return tensor.dense();
 }
 

@@ -1,6 +1,10 @@
 #include "core/util/json.h"
 
+#include <unistd.h>
+
 #include <cmath>
+#include <cstring>
+#include <filesystem>
 #include <limits>
 #include <nlohmann/json.hpp>
 
@@ -17,8 +21,9 @@ constexpr size_t kMaxDepth = 32;
 constexpr size_t kMaxKeys = 256;
 constexpr size_t kLineWidth = 100;
 
-std::string dump(const Node& node) {
-  return node.dump(-1, ' ', false, Node::error_handler_t::replace);
+std::string dump(const Node& node,
+                 Node::error_handler_t if_not_utf8 = Node::error_handler_t::replace) {
+  return node.dump(-1, ' ', false, if_not_utf8);
 }
 
 std::string brief(std::string text, size_t limit = 40) {
@@ -28,6 +33,8 @@ std::string brief(std::string text, size_t limit = 40) {
 // Reads the text once before the document is built, to say in which field it goes wrong.
 class Scout final : public Node::json_sax_t {
  public:
+  explicit Scout(std::string_view text) : text_(text) {}
+
   bool null() override { return advance(); }
   bool boolean(bool) override { return advance(); }
   bool number_integer(number_integer_t) override { return advance(); }
@@ -49,29 +56,27 @@ class Scout final : public Node::json_sax_t {
     return true;
   }
 
-  bool parse_error(size_t, const std::string& token, const Node::exception& error) override {
-    std::string cause = error.what();
-    cause.erase(0, cause.find("] ") + 2);
-    const auto says = [&](std::string_view words) {
-      return cause.find(words) != std::string::npos;
-    };
-    // The second is how nlohmann/json in Debian 12 puts it.
-    const bool has_nothing =
-        says("empty input") || (says("line 1, column 1:") && says("unexpected end of input"));
-    if (has_nothing && token.empty()) fail("is empty");
-    if (says("invalid literal") && (token.ends_with('N') || token.ends_with('I')))
+  // `position` counts the bytes that were read. The end of the text counts as one.
+  bool parse_error(size_t position, const std::string&, const Node::exception& error) override {
+    if (text_.find_first_not_of(" \t\r\n\ufeff") == std::string_view::npos) fail("is empty");
+    if (position > text_.size()) fail("the file ends too soon");
+    const std::string_view before = text_.substr(0, position - 1);
+    const std::string_view rest = text_.substr(before.size());
+    if (before.ends_with('-') && rest.starts_with("Inf"))
+      fail(R"(is not JSON, which has no -Infinity: write "-inf")");
+    if (rest.starts_with("NaN") || rest.starts_with("Inf") || rest.starts_with("None"))
       fail(
           R"(is not JSON, which has no NaN, Infinity or None: write "nan", "inf", "-inf" or null)");
-    if (says("invalid number") && token.ends_with("-I"))
-      fail(R"(is not JSON, which has no -Infinity: write "-inf")");
-    if (says("invalid literal") && token.ends_with('`')) fail("is in a code fence: remove the ```");
-    if (says("unexpected '}'; expected string literal") || says("unexpected ']'; expected '['"))
-      fail("is not JSON: a comma has nothing after it: " + cause.substr(0, cause.find(':')));
-    if (says("unexpected end of input") || says("missing closing quote")) {
-      fail("the file ends too soon");
-    }
-    if (says("ill-formed UTF-8")) fail("is not UTF-8: save it as that");
-    fail("is not JSON: " + brief(cause, 200));
+    if (rest.starts_with('`')) fail("is in a code fence: remove the ```");
+    if (is_one_of(rest[0], {']', '}'}) &&
+        before.substr(0, before.find_last_not_of(" \t\r\n") + 1).ends_with(','))
+      fail(fmt::format("is not JSON: a comma has nothing after it, in line {}",
+                       std::ranges::count(before, '\n') + 1));
+    if (dump(text_) != dump(text_, Node::error_handler_t::ignore))
+      fail("is not UTF-8: save it as that");
+    // The library's message follows its own name for the error, in brackets.
+    const std::string message = error.what();
+    fail("is not JSON: " + brief(message.substr(message.find(']') + 2), 200));
   }
 
  private:
@@ -109,19 +114,21 @@ class Scout final : public Node::json_sax_t {
     throw InputError("{}{}{}", path, path.empty() ? "" : ": ", cause);
   }
 
+  std::string_view text_;
   std::vector<Level> levels_;
 };
 
-// Windows PowerShell and Notepad save UTF-16. JSON's own escapes carry its code units over.
-std::string utf16_as_ascii(std::string_view text) {
-  const size_t low = text[0] == '\xff' ? 0 : 1;
-  std::string ascii;
-  for (size_t i = 2; i + 1 < text.size(); i += 2) {
-    const int unit = static_cast<uint8_t>(text[i + low]) | static_cast<uint8_t>(text[i + 1 - low])
-                                                               << 8;
-    ascii += unit < 0x80 ? std::string(1, static_cast<char>(unit)) : fmt::format("\\u{:04x}", unit);
+// Windows PowerShell and Notepad save UTF-16, after a byte-order mark.
+std::string from_utf16(std::string_view text) {
+  std::u16string units(text.size() / 2, 0);
+  std::memcpy(units.data(), text.data(), 2 * units.size());
+  if (units[0] != u'\ufeff') ::swab(text.data(), units.data(), 2 * units.size());
+  try {
+    // C++20 has no other conversion that is not deprecated.
+    return std::filesystem::path(units).string();
+  } catch (const std::system_error&) {
+    throw InputError("is not valid UTF-16: save it as UTF-8");
   }
-  return ascii;
 }
 
 std::string one_line(const Node& node) {
@@ -175,9 +182,8 @@ Field::Field(std::shared_ptr<const Node> node, std::string path)
     : node_(std::move(node)), path_(std::move(path)) {}
 
 Field Field::parse(std::string_view text) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    return parse(utf16_as_ascii(text));
-  Scout scout;
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) return parse(from_utf16(text));
+  Scout scout(text);
   Node::sax_parse(text, &scout, Node::input_format_t::json, true, true);
   return {std::make_shared<const Node>(Node::parse(text, nullptr, true, true)), ""};
 }

@@ -101,7 +101,7 @@ struct RowFacts {
 };
 
 // Writes the row's magnitudes, and zeroes the rest of the last vector of both, which `dots` reads.
-RowFacts observe_larger_cases(double* row, int64_t count, double* sizes);
+RowFacts row_facts(double* row, int64_t count, double* sizes);
 // The greatest power of two that divides all of a surveyed row.
 double grain(const double* sizes, int64_t count);
 // Of each surveyed row with each column, in row-major order.

@@ -23,7 +23,7 @@ Term term_of(const Arithmetic& f, std::span<const Tensor> factors, Span span) {
 struct Row {
   explicit Row(Bounded block)
       : values(std::move(block)),
-        facts(lanes::observe_larger_cases(values.mids(), values.size(), sizes.data())) {
+        facts(lanes::row_facts(values.mids(), values.size(), sizes.data())) {
     is_plain = values.exactness() ||
                (!values.has_flags() && std::all_of(values.radii(), values.radii() + values.size(),
                                                    [](double radius) { return radius == 0; }));

@@ -45,6 +45,7 @@ ANY_TEXT = {
 }
 TABLES = {
     **ANY_TEXT,
+    "UTF-16 with no mark": lambda text: text.encode("utf-16-le"),
     "semicolons": lambda text: rewritten(text, delimiter=";"),
     "tabs": lambda text: rewritten(text, delimiter="\t"),
     "all quoted": lambda text: rewritten(text, quoting=csv.QUOTE_ALL),
@@ -122,7 +123,7 @@ def test_another_form_of_a_case_file_gets_the_cause(opsieve, tmp_path, cause, co
 
 
 DAMAGE = {
-    "UTF-16 without a byte-order mark": lambda text: text.encode("utf-16-le"),
+    "UTF-16 without a byte-order mark": lambda text: f"算子\n{text}".encode("utf-16-le"),
     "old or encrypted Excel file": lambda text: b"\xd0\xcf\x11\xe0" + bytes(100),
     "is empty": lambda text: "",
     "the column op_name is given twice": lambda text: text.replace("remark", "OP_NAME"),

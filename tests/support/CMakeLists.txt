@@ -1,3 +1,3 @@
 add_library(opsieve_test_support STATIC support.cpp)
-target_link_libraries(opsieve_test_support PUBLIC opsieve_reports opsieve_adapters hwy::hwy)
+target_link_libraries(opsieve_test_support PUBLIC opsieve_reports opsieve_adapters)
 target_compile_options(opsieve_test_support PRIVATE -O0)

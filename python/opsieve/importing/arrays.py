@@ -1,18 +1,15 @@
-"""Where the elements of a .npy or .pt file lie. importing/tensor_file.cpp reads them."""
+"""Where the elements of a .pt file lie. importing/tensor_file.cpp reads them."""
 
 from __future__ import annotations
 
 import io
-import re
 import struct
 import zipfile
 from typing import Any, BinaryIO
 
-from .entries import BadFile, Json, Unusable, dense_strides, extents, shown, whole_number
-from .literals import literal
+from .entries import BadFile, Json, Unusable, extents, whole_number
 from .pickles import Global, Persistent, Reduce, read_pickle
 
-_NUMPY_KINDS = {"f": "float", "i": "int", "u": "uint", "V": "void"}
 _STORAGES = {
     "Float": "float32",
     "Half": "float16",
@@ -34,8 +31,6 @@ def describe(file: BinaryIO, size: int) -> Json:
     start = file.read(8)
     file.seek(0)
     try:
-        if start.startswith(b"\x93NUMPY"):
-            return _npy(file, size)
         if start.startswith(b"PK"):
             return _zipped_pt(file)
         if start.startswith(b"\x80"):
@@ -45,31 +40,6 @@ def describe(file: BinaryIO, size: int) -> Json:
     except (zipfile.BadZipFile, struct.error, EOFError, RuntimeError, ValueError):
         raise BadFile("is cut short or damaged") from None
     raise BadFile("is neither a .npy file nor a .pt file" if size else "is empty")
-
-
-def _npy(file: BinaryIO, size: int) -> Json:
-    form = "<H" if file.read(8)[6:7] == b"\1" else "<I"
-    (length,) = struct.unpack(form, file.read(struct.calcsize(form)))
-    if length > min(_LONGEST_HEADER, size - file.tell()):
-        raise EOFError
-    header = literal(file.read(length).decode("latin-1").strip(), "its header")
-    if not isinstance(header, dict):
-        raise ValueError
-    code = re.fullmatch(r"([<>|=])([fiuVb])([1248])", str(header.get("descr")))
-    if code is None:
-        raise BadFile(f"holds {shown(header.get('descr'))}, which is no type of a tensor")
-    order, kind, width = code.groups()
-    shape = extents(header.get("shape"), "its shape")
-    is_fortran = header.get("fortran_order") is True
-    return {
-        "type": "bool" if kind == "b" else f"{_NUMPY_KINDS[kind]}{8 * int(width)}",
-        "shape": shape,
-        "strides": dense_strides(shape[::-1])[::-1] if is_fortran else dense_strides(shape),
-        "offset": 0,
-        "start": file.tell(),
-        "bytes": size - file.tell(),
-        "is_big_endian": order == ">",
-    }
 
 
 def _zipped_pt(file: BinaryIO) -> Json:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import io
 import json
 import re
@@ -10,20 +9,13 @@ from typing import Any
 
 from .entries import BadFile, Json, Unusable, shown
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
 # Strings, and outside them what a hand leaves in JSON: comments, last commas, a code fence.
 _EDITS = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|//.*|/\*[\s\S]*?(?:\*/|\Z)|,(?=\s*[]}])|```\w*')
 
 
 def open_text(data: bytes) -> io.TextIOWrapper:
     """Only names and remarks are not ASCII, so a wrong guess at GBK changes no case."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
+    encoding = json.detect_encoding(data)
     if encoding == "utf-8":
         try:
             data.decode()

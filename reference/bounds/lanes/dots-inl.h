@@ -13,7 +13,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace opsieve::lanes::HWY_NAMESPACE {
 
-inline RowFacts survey_lanes(double* row, int64_t count, double* sizes) {
+inline RowFacts row_facts_lanes(double* row, int64_t count, double* sizes) {
   V largest = all(0);
   Always is_nonzero;
   for (int64_t i = count; i % kWidth != 0; ++i) row[i] = 0;

@@ -1,5 +1,3 @@
-// What the wheels have in place of a library must agree with that library.
-
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
 #include <openssl/sha.h>
@@ -8,20 +6,9 @@
 #include <sstream>
 
 #include "core/util/sha256.h"
-#include "packaging/standalone/random_stream.h"
 
 namespace opsieve {
 namespace {
-
-TEST(RandomStream, GivesTheNumbersOfRapidcheck) {
-  RandomStream::Key key{};
-  for (int round = 0; round < 100; ++round) {
-    RandomStream ours(key);
-    rc::Random theirs(key);
-    for (int i = 0; i < 1000; ++i) ASSERT_EQ(ours.next(), theirs.next()) << round << ", " << i;
-    for (uint64_t& word : key) word = theirs.next();
-  }
-}
 
 TEST(Sha256, AgreesWithOpenSslAtTheEdgesOfABlockAndOfARead) {
   rc::Random random(1);
