@@ -21,6 +21,7 @@ add_library(opsieve_reference STATIC
   traced/estimate.cpp
   traced/evaluator.cpp
   traced/sample.cpp
+  traced/signs.cpp
   traced/slice.cpp
   traced/steps.cpp
   traced/tape.cpp

@@ -17,13 +17,29 @@ constexpr Flags kOnlyNaN = kNaN | kNeverFinite;
 bool has(Flags flags, Flags any) { return (flags & any) != 0; }
 
 // The least that some of the factors can multiply to.
-double least_product(const Profile& profile, std::span<const Number> factors) {
+double least_product(const Profile& profile, std::span<const Number> factors,
+                     const Number* left_out = nullptr) {
   double least = 1;
   for (const Number& factor : factors) {
-    if (factor.can_be_finite())
-      least *= std::clamp(std::abs(factor.mid) - factor.radius, 0.0, 1.0) * (1 - profile.unit());
+    const double size = std::max(std::abs(factor.mid) - factor.radius, 0.0);
+    if (&factor != left_out && factor.can_be_finite() && size < 1)
+      least *= size * (least < 1 ? 1 - profile.unit() : 1);
   }
   return least;
+}
+
+// The infinities that have a sign which the factors can give.
+Flags signed_infinities(std::span<const Number> factors) {
+  bool positive = true;
+  bool negative = false;
+  for (const Number& factor : factors) {
+    const bool above = factor.high() > 0 || has(factor.flags, kPlusInfinity);
+    const bool below = factor.low() < 0 || has(factor.flags, kMinusInfinity);
+    const bool was_positive = positive;
+    positive = (was_positive && above) || (negative && below);
+    negative = (was_positive && below) || (negative && above);
+  }
+  return (positive ? kPlusInfinity : 0) | (negative ? kMinusInfinity : 0);
 }
 
 // Two sets of factors cannot underflow together unless one of them is small.
@@ -64,21 +80,21 @@ Flags of_sum(const Profile& profile, const lanes::Tally<double>& tally, Flags te
 }
 
 Flags of_product(const Profile& profile, std::span<const Number> factors, bool may_overflow) {
+  const auto may_vanish = [&](const Number* left_out) {
+    return least_product(profile, factors, left_out) < profile.compute.smallest_normal();
+  };
   Flags any = 0;
-  bool positive = true;
-  bool negative = false;
+  // One factor that is held as it is cannot overflow, unless a second one enlarges it.
+  int causes = 0;
   for (const Number& factor : factors) {
     if (factor.flags == kOnlyNaN) return kOnlyNaN;
-    any |= factor.flags;
-    const bool above = factor.high() > 0 || has(factor.flags, kPlusInfinity);
-    const bool below = factor.low() < 0 || has(factor.flags, kMinusInfinity);
-    const bool was_positive = positive;
-    positive = (was_positive && above) || (negative && below);
-    negative = (was_positive && below) || (negative && above);
+    any |= factor.flags | (has(factor.flags, kInfinite) && may_vanish(&factor) ? kNaN : 0);
+    const double size = std::abs(factor.mid) + factor.radius;
+    causes += size <= 1 ? 0 : size <= profile.compute.largest ? 1 : 2;
   }
-  if (!may_overflow && !has(any, kInfinite)) return any & kOnlyNaN;
-  return (any & kOnlyNaN) | (positive ? kPlusInfinity : 0) | (negative ? kMinusInfinity : 0) |
-         (least_product(profile, factors) < profile.compute.smallest_normal() ? kNaN : 0);
+  may_overflow &= causes > 1;
+  if (may_overflow && factors.size() > 2 && may_vanish(nullptr)) any |= kNaN;
+  return (any & kOnlyNaN) | (may_overflow || has(any, kInfinite) ? signed_infinities(factors) : 0);
 }
 
 Flags of_product_in_sum(const Profile& profile, std::span<const Number> factors,
@@ -104,7 +120,7 @@ Flags of_scaled_sum(const Profile& profile, const lanes::Tally<double>& tally, F
   // Otherwise every infinity is the unscaled sum's own, and the scales only give it a sign.
   const Flags sum = of_sum(profile, tally, terms);
   if (!has(sum, kInfinite)) return kept | sum;
-  const Flags signs = of_product(profile, scales, true);
+  const Flags signs = signed_infinities(scales);
   const bool may_vanish = has(terms, kHasSmallFactors) || are_small(profile, scales);
   return kept | (sum & kNaN) | (may_vanish ? kNaN : 0) | (has(signs, kPlusInfinity) ? sum : 0) |
          (has(signs, kMinusInfinity) ? of_negated_terms(sum) : 0);

@@ -2,6 +2,7 @@
 // hold chains of different forms, so the shorter ones are padded with zeros or ones.
 
 #include <algorithm>
+#include <cmath>
 
 #include "reference/bounds/exact.h"
 #include "reference/bounds/non_finite.h"
@@ -19,6 +20,22 @@ std::vector<Operand> all_but(const std::vector<Bounded>& blocks, size_t left_out
     if (i != left_out) operands.emplace_back(blocks[i]);
   }
   return operands;
+}
+
+// A number that is twice among the factors leaves no doubt of the sign, whatever its own is.
+void keep_sign(Bounded& product, const std::vector<Ids>& ids, const std::vector<Bounded>& factors) {
+  for (int64_t i = 0; i < product.size(); ++i) {
+    const Number number = product[i];
+    if (number.flags == 0 && number.radius <= std::abs(number.mid)) continue;
+    Signs signs;
+    for (size_t which = 0; which < ids.size(); ++which) {
+      const Id id = ids[which][i];
+      const auto uses = std::ranges::count_if(
+          ids, [&](const Ids& other) { return std::abs(other[i]) == std::abs(id); });
+      signs = signs.times(uses % 2 == 0 ? Signs{id >= 0, id < 0} : Signs::of(factors[which][i]));
+    }
+    product.set(i, signs.restrict(number));
+  }
 }
 
 }  // namespace
@@ -90,7 +107,7 @@ std::vector<Tape::Monomial> Tape::expand_product(const Monomial& product, bool& 
 
 // The terms of a product of these factors. One factor may be any sum.
 Tape::Gathering Tape::gather(const Monomial& factors) {
-  Gathering sum{Terms(std::ssize(factors.front()))};
+  Gathering sum(std::ssize(factors.front()));
   const std::vector<Monomial> terms = factors.size() == 1
                                           ? expand_sum(factors.front(), sum.is_multiplied_out)
                                           : expand_product(factors, sum.is_multiplied_out);
@@ -106,29 +123,50 @@ void Tape::add_term(Gathering& sum, const Monomial& term) {
   if (std::none_of(term.begin(), term.end(), is_special)) {
     std::vector<Bounded> blocks;
     for (const Ids& factor : term) blocks.push_back(operands(factor));
-    return f_.add(sum.terms, all_but(blocks, SIZE_MAX));
+    if (blocks.size() == 1) return add_term(sum, Term{std::move(blocks.front())});
+    Term product = f_.term(all_but(blocks, SIZE_MAX));
+    keep_sign(product.value, term, blocks);
+    return add_term(sum, std::move(product));
   }
-  if (term.size() > 1) return f_.add(sum.terms, {multiply(term)});
+  if (term.size() > 1) return add_term(sum, Term{multiply(term)});
   // A total brings its own terms.
   Ids others = term.front();
   for (size_t i = 0; i < others.size(); ++i) {
     const Node& node = node_of(others[i]);
     if (node.kind != Kind::total) continue;
-    auto [tally, flags] = node.tallies[std::abs(others[i]) - node.first];
+    auto [tally, flags, signs] = node.tallies[std::abs(others[i]) - node.first];
     if (others[i] < 0) tally.mid = -tally.mid;
     sum.terms.merge(static_cast<int64_t>(i), tally,
                     others[i] < 0 ? non_finite::of_negated_terms(flags) : flags, node.factors);
+    sum.signs[i].add(signs, others[i] < 0);
     sum.is_multiplied_out |= node.is_multiplied_out;
     others[i] = kZero;
   }
-  f_.add(sum.terms, {operands(others)});
+  add_term(sum, Term{operands(others)});
+}
+
+void Tape::add_term(Gathering& sum, Term term) const {
+  for (int64_t i = 0; i < sum.terms.size(); ++i) sum.signs[i].add(term.value[i], f_.profile());
+  f_.add_all(sum.terms, {&term, 1});
 }
 
 Bounded Tape::total(const Gathering& sum, std::vector<Operand> scales) const {
   // With a scale, no term counts as exact on its own, as it is not once a factor is taken out.
   const Bounded one = f_.constant(1);
   if (sum.is_multiplied_out && scales.empty()) scales.emplace_back(one);
-  return scales.empty() ? f_.total(sum.terms) : f_.total(sum.terms, scales);
+  Bounded result = scales.empty() ? f_.total(sum.terms) : f_.total(sum.terms, scales);
+  for (int64_t i = 0; i < result.size() && !sum.is_multiplied_out; ++i) {
+    Number number = result[i];
+    if (number.flags == 0 && number.radius <= std::abs(number.mid)) continue;
+    const Flags possible = sum.signs[i].non_finite(f_.profile(), sum.terms[i].count);
+    const bool only_shrinks = std::ranges::all_of(scales, [&](const Operand& operand) {
+      const Number scale = (*operand.block)[i];
+      return scale.flags == 0 && std::abs(scale.mid) + scale.radius <= 1;
+    });
+    if (scales.empty() || (only_shrinks && possible == 0)) number.flags &= possible | kNeverFinite;
+    result.set(i, scales.empty() ? sum.signs[i].signs().restrict(number) : number);
+  }
+  return result;
 }
 
 Bounded Tape::multiply(const Monomial& factors) {
@@ -138,14 +176,15 @@ Bounded Tape::multiply(const Monomial& factors) {
   std::optional<Bounded> result;
   for (size_t which = 0; which < factors.size(); ++which) {
     if (!has(factors[which], Kind::total)) continue;
-    Gathering sum{Terms(blocks[which].size())};
-    add_term(sum, {factors[which]});
+    Gathering sum(blocks[which].size());
+    add_term(sum, Monomial{factors[which]});
     Bounded scaled = total(sum, all_but(blocks, which));
     for (int64_t i = 0; result && i < scaled.size(); ++i)
       scaled.set(i, exact::either(scaled[i], (*result)[i]));
     result = std::move(scaled);
   }
   if (!result) result = f_.product(all_but(blocks, SIZE_MAX));
+  keep_sign(*result, factors, blocks);
   // A kernel may select where the golden multiplies by a mask.
   for (size_t which = 0; which < factors.size() && result->has_flags(); ++which) {
     for (int64_t i = 0; i < result->size(); ++i) {

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "reference/bounds/exact.h"
+#include "reference/bounds/non_finite.h"
 
 namespace opsieve::traced {
 namespace {
@@ -81,7 +82,7 @@ void Tape::store(Node& node, const std::function<Bounded(Span)>& block_at) {
 void Tape::keep_tallies(Node& node, const Gathering& sums) {
   spend(sums.terms.size() * static_cast<int64_t>(sizeof(LaneTally)));
   for (int64_t i = 0; i < sums.terms.size(); ++i)
-    node.tallies.push_back({sums.terms[i], sums.terms.flags(i)});
+    node.tallies.push_back({sums.terms[i], sums.terms.flags(i), sums.signs[i]});
   node.factors = std::max(node.factors, sums.terms.factors());
   node.is_multiplied_out |= sums.is_multiplied_out;
 }
@@ -123,7 +124,7 @@ void Tape::add_totals(const std::vector<int64_t>& ends, const FactorsAt& factors
                       bool is_of_a_mean) {
   Node& node = add_node(std::ssize(ends), Kind::total);
   for (const Span sums : blocks(node.count)) {
-    Gathering all{Terms(sums.count)};
+    Gathering all(sums.count);
     const int64_t begin = sums.begin > 0 ? ends[sums.begin - 1] : 0;
     int64_t sum = sums.begin;
     for (const Span part : blocks(ends[sums.begin + sums.count - 1] - begin)) {
@@ -133,10 +134,14 @@ void Tape::add_totals(const std::vector<int64_t>& ends, const FactorsAt& factors
       for (int64_t i = 0; i < part.count; ++i) {
         while (ends[sum] <= begin + part.begin + i) ++sum;
         all.terms.merge(sum - sums.begin, some.terms[i], some.terms.flags(i), some.terms.factors());
+        all.signs[sum - sums.begin].add(some.signs[i], false);
       }
     }
-    for (int64_t i = 0; i < sums.count && is_of_a_mean; ++i)
+    for (int64_t i = 0; i < sums.count && is_of_a_mean; ++i) {
+      all.signs[i].allow(
+          non_finite::of_running_mean(f_.profile(), all.terms[i], all.terms.flags(i)));
       all.terms.allow_running_mean(f_.profile(), i, ends.front());
+    }
     keep_tallies(node, all);
   }
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "reference/traced/evaluator.h"
+#include "reference/traced/signs.h"
 
 namespace opsieve::traced {
 
@@ -33,6 +34,7 @@ class Tape final : public Evaluator {
   struct LaneTally {
     lanes::Tally<double> tally;
     Flags flags;
+    SignedTerms signs;
   };
   struct Node {
     Kind kind;
@@ -53,7 +55,10 @@ class Tape final : public Evaluator {
     bool is_multiplied_out = false;
   };
   struct Gathering {
+    explicit Gathering(int64_t size) : terms(size), signs(size) {}
+
     Terms terms;
+    std::vector<SignedTerms> signs;
     bool is_multiplied_out = false;
   };
   // The factors of one term, for a block.
@@ -81,6 +86,7 @@ class Tape final : public Evaluator {
   std::vector<Monomial> expand_product(const Monomial& factors, bool& is_multiplied_out);
   Gathering gather(const Monomial& factors);
   void add_term(Gathering& sum, const Monomial& term);
+  void add_term(Gathering& sum, Term term) const;
   Bounded total(const Gathering& sum, std::vector<Operand> scales = {}) const;
   Bounded multiply(const Monomial& factors);
   Bounded evaluate(const Ids& links);

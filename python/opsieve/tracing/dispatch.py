@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import torch
@@ -20,6 +20,11 @@ from .values import Values, cast, held_in
 _BITWISE = {f"bitwise_{name}": f"logical_{name}" for name in ("and", "or", "xor", "not")}
 # They need no integer to be known.
 _EXACT_REDUCTIONS = ("any", "all", "amax", "amin", "max", "min")
+# They give one Python truth value, on which a loop often ends.
+_WHOLE_COMPARISONS: dict[str, Callable[..., Any]] = {
+    "allclose": lambda *args, **options: torch.isclose(*args, **options).all(),
+    "equal": lambda a, b: a.shape == b.shape and (a == b).all(),
+}
 
 _result_dtypes: dict[tuple[Any, ...], torch.dtype] = {}
 
@@ -96,6 +101,9 @@ def _dispatch(func: Any, args: Arguments, kwargs: Keywords) -> Any:
         return moves.HANDLERS[name](func, args, kwargs)
     if name == "_local_scalar_dense":
         return _scalar(args[0])
+    if name in _WHOLE_COMPARISONS:
+        with Bounding():
+            return bool(_WHOLE_COMPARISONS[name](*args, **kwargs))
     if about.is_pointwise:
         result = _pointwise(func, name, args, kwargs, has_floats)
     elif name in reductions.RULES and (has_floats or _gives_floats_or_is_exact(name, kwargs)):

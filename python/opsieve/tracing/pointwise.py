@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 from .tape import Tape
-from .values import Like, Values, maximum, minimum, step, values_of, where
+from .values import Like, Values, maximum, minimum, perhaps, step, values_of, where
 
 exp, log, sqrt, rsqrt = (partial(step, name) for name in ("exp", "log", "sqrt", "rsqrt"))
 sigmoid, tanh, erf = (partial(step, name) for name in ("sigmoid", "tanh", "erf"))
@@ -24,24 +24,41 @@ def scaled(x: Like, factor: Like) -> Values:
     return values_of(x) if not isinstance(factor, Values) and factor == 1 else values_of(x) * factor
 
 
+def isinf(x: Like) -> Values:
+    return abs(values_of(x)).equals(math.inf)
+
+
 def div(a: Like, b: Like, rounding_mode: str | None = None) -> Values:
+    if rounding_mode == "floor":
+        return floor_divide(a, b)
     quotient = values_of(a) / b
-    return quotient if rounding_mode is None else step(rounding_mode, quotient)
+    return quotient if rounding_mode is None else trunc(quotient)
+
+
+def floor_divide(a: Like, b: Like) -> Values:
+    """PyTorch follows Python, which takes the remainder away first: -1 // inf is -1."""
+    quotient = perhaps(isinf(a), math.nan, floor(div(a, b)))
+    return perhaps(isinf(b) & _differ_in_sign(a, b), -1, quotient)
 
 
 def fmod(a: Like, b: Like) -> Values:
-    return where(_is_dwarfed(a, b), a, a - div(a, b, "trunc") * b)
+    return _left_over(trunc, a, b, a)
 
 
 def remainder(a: Like, b: Like) -> Values:
     """It has the sign of the divisor, so -1 % inf is inf."""
-    x, y = values_of(a), values_of(b)
-    has_other_sign = ((x < 0) & (y > 0)) | ((x > 0) & (y < 0))
-    return where(_is_dwarfed(x, y), where(has_other_sign, y, x), x - div(x, y, "floor") * y)
+    return _left_over(floor, a, b, where(_differ_in_sign(a, b), b, a))
 
 
-def _is_dwarfed(a: Like, b: Like) -> Values:
-    return (abs(values_of(a)) < math.inf) & abs(values_of(b)).equals(math.inf)
+def _left_over(whole: Callable[[Values], Values], a: Like, b: Like, by_infinity: Like) -> Values:
+    quotient = div(a, b)
+    # PyTorch's vector code gives NaN once the quotient overflows.
+    usual = perhaps(isinf(quotient), math.nan, a - whole(quotient) * b)
+    return where((abs(values_of(a)) < math.inf) & isinf(b), by_infinity, usual)
+
+
+def _differ_in_sign(a: Like, b: Like) -> Values:
+    return sign(values_of(a)) * sign(values_of(b)) < 0
 
 
 def power(base: Like, exponent: Like) -> Values:
@@ -63,7 +80,7 @@ def power(base: Like, exponent: Like) -> Values:
 def _any_power(x: Values, exponent: Values) -> Values:
     """As C's pow."""
     size = abs(x)
-    is_endless = abs(exponent).equals(math.inf)
+    is_endless = isinf(exponent)
     limit = where(isnan(x), x, where((size > 1).equals(exponent > 0), math.inf, 0))
     result = where(is_endless, limit, exp(log(size) * exponent))
     result = where(exponent.equals(0) | x.equals(1) | (size.equals(1) & is_endless), 1, result)
@@ -120,6 +137,10 @@ def softplus_backward(grad: Values, x: Values, beta: float, threshold: float) ->
     return where(scaled(x, beta) > threshold, grad, grad * sigmoid(scaled(x, beta)))
 
 
+def hardtanh_backward(grad: Values, x: Values, low: Like, high: Like) -> Values:
+    return perhaps(isnan(x), 0, where((x <= low) | (x >= high), 0, grad))
+
+
 def elu(x: Values, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Values:
     return where(x > 0, scaled(x, scale), scaled(exp(scaled(x, input_scale)) - 1, alpha * scale))
 
@@ -140,7 +161,7 @@ RULES: dict[str, Callable[..., Values]] = {
     "rsub": lambda a, b, alpha=1: -scaled(a, alpha) + b,
     "mul": lambda a, b: values_of(a) * b,
     "div": div,
-    "floor_divide": partial(div, rounding_mode="floor"),
+    "floor_divide": floor_divide,
     "remainder": remainder,
     "fmod": fmod,
     "addcmul": lambda x, a, b, value=1: x + scaled(a * b, value),
@@ -172,7 +193,7 @@ RULES: dict[str, Callable[..., Values]] = {
     "gelu": gelu,
     "softplus": softplus,
     "elu": elu,
-    "mish": lambda x: x * tanh(log(1 + exp(x))),
+    "mish": lambda x: x * tanh(softplus(x)),
     "hardsigmoid": lambda x: clamp(x + 3, 0, 6) / 6,
     "hardswish": lambda x: x * clamp(x + 3, 0, 6) / 6,
     "nan_to_num": nan_to_num,
@@ -185,7 +206,7 @@ RULES: dict[str, Callable[..., Values]] = {
     "eq": lambda a, b: values_of(a).equals(b),
     "ne": lambda a, b: ~values_of(a).equals(b),
     "isnan": isnan,
-    "isinf": lambda x: abs(x).equals(math.inf),
+    "isinf": isinf,
     "logical_not": operator.invert,
     "logical_and": lambda a, b: ~(~a | ~b),
     "logical_or": lambda a, b: _truth(a) | _truth(b),
@@ -196,7 +217,7 @@ RULES: dict[str, Callable[..., Values]] = {
     "gelu_backward": gelu_backward,
     "softplus_backward": softplus_backward,
     "threshold_backward": lambda grad, x, threshold: where(x <= threshold, 0, grad),
-    "hardtanh_backward": lambda grad, x, low, high: where((x <= low) | (x >= high), 0, grad),
+    "hardtanh_backward": hardtanh_backward,
     "leaky_relu_backward": lambda grad, x, slope, _: where(x > 0, grad, grad * slope),
 }
 

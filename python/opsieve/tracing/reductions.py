@@ -10,9 +10,9 @@ from typing import Any, Union
 import torch
 from torch import Tensor
 
-from .pointwise import exp, log, rsqrt, scaled, sigmoid, sqrt
+from .pointwise import exp, isinf, log, rsqrt, scaled, sigmoid, sqrt
 from .tape import Tape, Uncovered
-from .values import Values, where
+from .values import Values, perhaps, where
 
 Axes = Union[int, Sequence[int], None]
 
@@ -69,6 +69,11 @@ def var(x: Values, dim: Axes = None, correction: Any = None, keepdim: bool = Fal
     return total(deviations * deviations, dim, keepdim) / freedom
 
 
+def _nan_for_infinity(x: Values) -> Values:
+    """PyTorch's running means and multiplied-out gradients take one infinity from another."""
+    return perhaps(isinf(x), math.nan, x)
+
+
 def with_mean(
     of_variance: Callable[[Values], Values],
     x: Values,
@@ -77,7 +82,7 @@ def with_mean(
     keepdim: bool = False,
 ) -> tuple[Values, Values]:
     spread = of_variance(var(x, dim, correction, keepdim))
-    return spread, Values(mean(x, dim, True).ids.view(spread.ids.shape))
+    return spread, _nan_for_infinity(Values(mean(x, dim, True).ids.view(spread.ids.shape)))
 
 
 def glu(x: Values, dim: int = -1) -> Values:
@@ -114,7 +119,7 @@ def log_softmax(x: Values, dim: int, _half_to_float: bool = False) -> Values:
 
 def logsumexp(x: Values, dim: Axes, keepdim: bool = False) -> Values:
     greatest = amax(x, dim, True)
-    shift = where(abs(greatest).equals(math.inf), 0, greatest)
+    shift = where(isinf(greatest), 0, greatest)
     logarithm = log(total(exp(x - shift), dim, keepdim))
     return logarithm + Values(shift.ids.view(logarithm.ids.shape))
 
@@ -184,7 +189,7 @@ def layer_norm(
     centre = mean(x, axes, True)
     rstd = rsqrt(var(x, axes, 0, True) + eps)
     y = (x - centre) * rstd if weight is None else (x - centre) * rstd * weight
-    return (y if bias is None else y + bias), centre, rstd
+    return (y if bias is None else y + bias), _nan_for_infinity(centre), rstd
 
 
 def layer_norm_backward(
@@ -200,7 +205,7 @@ def layer_norm_backward(
     axes, rows = range(-len(shape), 0), range(x.ids.dim() - len(shape))
     z = (x - centre) * rstd
     g = grad if weight is None else grad * weight
-    dx = (g - mean(g, axes, True) - z * mean(g * z, axes, True)) * rstd
+    dx = _nan_for_infinity((g - mean(g, axes, True) - z * mean(g * z, axes, True)) * rstd)
     sums = [total(terms, rows) if rows else terms for terms in (grad * z, grad)]
     return tuple(each if is_wanted else None for each, is_wanted in zip((dx, *sums), wanted))
 

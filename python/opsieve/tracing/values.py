@@ -101,6 +101,11 @@ def where(condition: Values, if_true: Like, if_false: Like) -> Values:
     return step("select", condition, if_true, if_false)
 
 
+def perhaps(condition: Values, other: Like, usual: Like) -> Values:
+    """Where the condition may hold, correct kernels differ, and either result will do."""
+    return where(where(condition, anything(), 0), other, usual)
+
+
 def maximum(a: Like, b: Like) -> Values:
     return step("maximum", a, b)
 
