@@ -22,7 +22,12 @@ add_library(opsieve_campaign STATIC
   search/neighbours.cpp
   search/replay.cpp
   search/search.cpp
+  shrink/choice_passes.cpp
   shrink/shrink.cpp
+  shrink/shrinker.cpp
+  shrink/size_passes.cpp
+  shrink/sort_key.cpp
+  shrink/value_passes.cpp
   triage/finding.cpp
   triage/finding_file.cpp
   triage/grouping.cpp

@@ -124,14 +124,11 @@ void Session::find_scopes(const std::vector<const Subject*>& subjects) {
     check_conditions(subjects, where_);
     check_values_possible(subjects, scope());
   });
-  Conditions batched;
-  batched.reserve(summary_.device.recompiled_for.size());
-  for (const std::string& feature : summary_.device.recompiled_for) {
-    batched.push_back({feature});
-  }
-  from_option(summary_.device.spec + ": recompiled_for", [&] { check_conditions(all, batched); });
   Scope both = scope();
-  both.batched_by = summary_.device.recompiled_for;
+  from_option(summary_.device.spec + ": recompiled_for", [&] {
+    for (const std::string& text : summary_.device.recompiled_for)
+      check_conditions(all, {{both.batched_by.emplace_back(Feature::parse(text))}});
+  });
   both.where.insert(both.where.end(), declared.begin(), declared.end());
   for (const Subject* subject : subjects) {
     config_.where.set(subject->name(),

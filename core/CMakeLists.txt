@@ -9,6 +9,7 @@ add_library(opsieve_core STATIC
   domain.cpp
   dtype.cpp
   expression.cpp
+  feature.cpp
   features.cpp
   layout.cpp
   matching.cpp

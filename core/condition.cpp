@@ -54,7 +54,7 @@ Condition Condition::parse(std::string_view text) {
     throw InputError("{:?} is not a condition such as D=128, T<=512, dtype=f16,bf16 or H%16=0",
                      text);
   }
-  Condition condition{left[0]};
+  Condition condition{Feature::parse(left[0])};
   if (left.size() == 2) {
     condition.test = sign == "!=" ? Test::not_multiple_of : Test::multiple_of;
     condition.values = {whole_number(left[1], text)};
@@ -74,8 +74,8 @@ Condition Condition::parse(std::string_view text) {
 
 std::string Condition::text() const {
   switch (test) {
-    case Test::one_of: return feature + "=" + options_text(values, ",");
-    case Test::none_of: return feature + "!=" + options_text(values, ",");
+    case Test::one_of: return fmt::format("{}={}", feature, options_text(values, ","));
+    case Test::none_of: return fmt::format("{}!={}", feature, options_text(values, ","));
     case Test::at_least: return fmt::format("{}>={}", feature, number());
     case Test::at_most: return fmt::format("{}<={}", feature, number());
     case Test::multiple_of: return fmt::format("{}%{}={}", feature, number(), remainder());
@@ -85,24 +85,23 @@ std::string Condition::text() const {
 
 std::string Condition::describe() const {
   const std::string options = options_text(values, " or ");
-  if (is_on_values()) {
-    return fmt::format("{} holds {} values", feature.substr(0, feature.find('.')), options);
-  }
-  if (const std::vector<std::string> sides = split(feature, '-'); sides.size() == 2) {
+  using Kind = Feature::Kind;
+  if (is_on_values()) return fmt::format("{} holds {} values", feature.name, options);
+  if (feature.kind == Kind::difference && feature.operands.size() == 2) {
+    const std::vector<std::string> sides = texts_of(feature.operands);
     if (options == "0" && test == Test::one_of) return join(sides, " == ");
     if (options == "0" && test == Test::none_of) return join(sides, " != ");
     if (options == "1" && test == Test::at_least) return join(sides, " > ");
   }
-  const std::string tensor = feature.substr(0, feature.find('.'));
-  if (feature.ends_with(".form")) {
-    return fmt::format("{} has {} {} shape", tensor, test == Test::one_of ? "a" : "no", options);
+  if (feature.kind == Kind::form) {
+    return fmt::format("{} has {} {} shape", feature.name, test == Test::one_of ? "a" : "no",
+                       options);
   }
-  if (feature.ends_with(".offset") && test == Test::at_least && number() == 1) {
-    return tensor + " has a storage offset";
-  }
-  const std::string subject = feature.ends_with(".layout") ? tensor : feature;
-  if (feature.ends_with(".layout") && test == Test::none_of && options == "dense or offset")
-    return tensor + " is not contiguous";
+  if (feature.kind == Kind::offset && test == Test::at_least && number() == 1)
+    return feature.name + " has a storage offset";
+  if (feature.kind == Kind::layout && test == Test::none_of && options == "dense or offset")
+    return feature.name + " is not contiguous";
+  const std::string subject = feature.kind == Kind::layout ? feature.name : feature.text();
   if (options == kPowerOfTwo) {
     return subject + (test == Test::one_of ? " is" : " is not") + " a power of two";
   }
@@ -115,9 +114,9 @@ std::string Condition::describe() const {
              options;
     case Test::none_of: return subject + " is not " + options;
     case Test::at_least:
-      return number() == 0 ? feature + " >= 0" : fmt::format("{} > {}", feature, number() - 1);
+      return number() == 0 ? subject + " >= 0" : fmt::format("{} > {}", feature, number() - 1);
     case Test::at_most:
-      return number() == -1 ? feature + " < 0" : fmt::format("{} <= {}", feature, number());
+      return number() == -1 ? subject + " < 0" : fmt::format("{} <= {}", feature, number());
     case Test::multiple_of: return fmt::format("{} % {} == {}", feature, number(), remainder());
     default: return fmt::format("{} % {} != {}", feature, number(), remainder());
   }

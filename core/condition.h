@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/feature.h"
 #include "core/value.h"
 
 namespace opsieve {
@@ -12,11 +13,11 @@ namespace opsieve {
 // An option that stands for any power of two, as in "D=2^k".
 inline constexpr std::string_view kPowerOfTwo = "2^k";
 
-// A test of one feature of a case (features.h). It limits a run, or says when a finding happens.
+// A test of one feature of a case. It limits a run, or says when a finding happens.
 struct Condition {
   enum class Test : uint8_t { one_of, none_of, at_least, at_most, multiple_of, not_multiple_of };
 
-  std::string feature;
+  Feature feature;
   Test test = Test::one_of;
   // The options, or the limit, or the divisor and any remainder but 0.
   std::vector<Value> values;
@@ -34,7 +35,7 @@ struct Condition {
 
   bool is_residue() const { return test == Test::multiple_of || test == Test::not_multiple_of; }
   bool is_limit() const { return test == Test::at_least || test == Test::at_most; }
-  bool is_on_values() const { return feature.ends_with(".values"); }
+  bool is_on_values() const { return feature.kind == Feature::Kind::values; }
 
   bool operator==(const Condition&) const = default;
 };

@@ -32,10 +32,13 @@ std::optional<int64_t> crossing(const Expression& left, const Expression& right,
 
 void Facts::add_counts(const std::string& name, const std::vector<double>& counts) {
   lists.set(name, counts);
-  set("sum(" + name + ")", std::accumulate(counts.begin(), counts.end(), 0.0));
+  const auto set_statistic = [&](Expression::Kind kind, double value) {
+    set(Expression::symbol(name, kind).text(), value);
+  };
+  set_statistic(Expression::Kind::sum, std::accumulate(counts.begin(), counts.end(), 0.0));
   if (counts.empty()) return;
-  set("min(" + name + ")", *std::min_element(counts.begin(), counts.end()));
-  set("max(" + name + ")", *std::max_element(counts.begin(), counts.end()));
+  set_statistic(Expression::Kind::min, std::ranges::min(counts));
+  set_statistic(Expression::Kind::max, std::ranges::max(counts));
 }
 
 bool Constraint::is_broken(const Facts& facts) const {

@@ -10,14 +10,10 @@ namespace opsieve {
 
 namespace {
 
+using Kind = Feature::Kind;
+
 // Along a dimension of 1, a full shape and a broadcast one are the same.
 constexpr std::string_view kEitherForm = "either";
-
-// Of a feature that is made of others. Without one, any that splits nothing.
-char sign_in(std::string_view feature) {
-  const size_t at = feature.find_first_of("*+-");
-  return at != std::string_view::npos ? feature[at] : '+';
-}
 
 // Empty if the case's shapes cannot be worked out.
 std::optional<int64_t> most_elements(const Case& c) {
@@ -45,8 +41,17 @@ std::vector<double> counts_of(const Case& c, const std::string& name) {
   return one != nullptr ? std::vector{static_cast<double>(*one)} : std::vector<double>();
 }
 
-Named<Value> choices_of(const Case& c, const Schema& schema) {
-  Named<Value> features;
+int64_t statistic_of(Statistic statistic, const std::vector<double>& counts) {
+  const auto [least, most] = std::minmax_element(counts.begin(), counts.end());
+  const double sum = std::accumulate(counts.begin(), counts.end(), 0.0);
+  const double value = statistic == Statistic::sum   ? sum
+                       : statistic == Statistic::max ? *most
+                                                     : *least;
+  return static_cast<int64_t>(round_to(DType::int64, value));
+}
+
+Features choices_of(const Case& c, const Schema& schema) {
+  Features features;
   for (const TensorArgument& argument : schema.tensors) {
     const TensorSpec* spec = c.tensors.find(argument.name);
     if (spec != nullptr && !features.contains(argument.dtype_name)) {
@@ -64,23 +69,23 @@ Named<Value> choices_of(const Case& c, const Schema& schema) {
       features.set(argument.name, spec != nullptr ? "tensor" : "int");
     }
     if (spec != nullptr)
-      features.set(argument.name + ".layout", std::string(kind_of(spec->layout)));
+      features.set({argument.name, Kind::layout}, std::string(kind_of(spec->layout)));
   }
   for (const auto& [name, dim] : schema.broadcasts) {
     const TensorSpec* spec = c.tensors.find(name);
     if (spec == nullptr) continue;
     const bool is_full = !c.dims.contains(dim) || contains(spec->shape, Expression::symbol(dim));
-    features.set(name + ".form", is_full ? "full" : "broadcast");
+    features.set({name, Kind::form}, is_full ? "full" : "broadcast");
   }
   return features;
 }
 
-Named<Value> features_of(const Case& c, const Schema& schema) {
+Features features_of(const Case& c, const Schema& schema) {
   return features_of(c, schema, c.dims);
 }
 
-Named<Value> features_of(const Case& c, const Schema& schema, const Named<int64_t>& dims) {
-  Named<Value> features = choices_of(c, schema);
+Features features_of(const Case& c, const Schema& schema, const Named<int64_t>& dims) {
+  Features features = choices_of(c, schema);
   for (const auto& [name, size] : dims) {
     features.set(name, size);
     const std::string stem = stem_of(name);
@@ -94,12 +99,8 @@ Named<Value> features_of(const Case& c, const Schema& schema, const Named<int64_
     if (argument.role != TensorArgument::Role::counts) continue;
     const std::vector<double> counts = counts_of(c, argument.name);
     if (counts.empty()) continue;
-    const auto [least, most] = std::minmax_element(counts.begin(), counts.end());
-    features.set("min(" + argument.name + ")",
-                 static_cast<int64_t>(round_to(DType::int64, *least)));
-    const double sum = std::accumulate(counts.begin(), counts.end(), 0.0);
-    features.set("sum(" + argument.name + ")", static_cast<int64_t>(round_to(DType::int64, sum)));
-    features.set("max(" + argument.name + ")", static_cast<int64_t>(round_to(DType::int64, *most)));
+    for (const Statistic each : {Statistic::min, Statistic::sum, Statistic::max})
+      features.set(Feature::count(each, argument.name), statistic_of(each, counts));
   }
   if (const TensorSpec* first = c.tensors.find(schema.tensors.front().name)) {
     features.set("rank", std::ssize(first->shape));
@@ -108,36 +109,31 @@ Named<Value> features_of(const Case& c, const Schema& schema, const Named<int64_
   for (const auto& [name, dim] : schema.broadcasts) {
     const int64_t* size = dims.find(dim);
     if (c.tensors.contains(name) && size != nullptr && *size == 1)
-      features.set(name + ".form", std::string(kEitherForm));
+      features.set({name, Kind::form}, std::string(kEitherForm));
   }
   // An operator file may have its own use for the name.
   if (const auto most = most_elements(c); most && !features.contains(kElements))
     features.set(kElements, *most);
-  for (const auto& [name, spec] : c.tensors) features.set(name + ".offset", spec.layout.offset);
+  for (const auto& [name, spec] : c.tensors) features.set({name, Kind::offset}, spec.layout.offset);
   for (const auto& [name, stand_in] : schema.implied_dims) {
     if (features.contains(name)) continue;
-    if (const std::optional<Value> value = value_of(features, stand_in.text()))
-      features.set(name, *value);
+    const std::optional<Value> value =
+        stand_in.evaluate([&](const Expression& symbol) { return value_of(features, symbol.name()); });
+    if (value) features.set(name, *value);
   }
   return features;
 }
 
-std::vector<std::string> parts_of(std::string_view feature) {
-  return split(feature, sign_in(feature));
-}
-
-std::optional<Value> value_of(const Named<Value>& features, std::string_view feature) {
+std::optional<Value> value_of(const Features& features, const Feature& feature) {
   if (const Value* plain = features.find(feature)) return *plain;
-  const char sign = sign_in(feature);
   std::optional<double> result;
-  for (const std::string& part : parts_of(feature)) {
-    const Value* value = features.find(part);
-    const std::optional<double> number = number_of(value != nullptr ? *value : parse_value(part));
-    if (!number && sign == '*') continue;
+  for (const Feature& part : feature.operands) {
+    const std::optional<double> number = number_of(value_of(features, part).value_or(Value()));
+    if (!number && feature.kind == Kind::product) continue;
     if (!number) return std::nullopt;
-    result = !result       ? *number
-             : sign == '*' ? *result * *number
-                           : *result + (sign == '+' ? *number : -*number);
+    result = !result                         ? *number
+             : feature.kind == Kind::product ? *result * *number
+                                             : *result + (feature.kind == Kind::total ? *number : -*number);
   }
   if (!result) return std::nullopt;
   return static_cast<int64_t>(round_to(DType::int64, *result));
@@ -150,17 +146,17 @@ bool is_about_memory(const Condition& condition) {
          });
 }
 
-bool satisfies(const Named<Value>& features, const Condition& condition) {
+bool satisfies(const Features& features, const Condition& condition) {
   if (is_about_memory(condition)) {
     return std::all_of(features.begin(), features.end(), [&](const auto& feature) {
-      return !feature.first.ends_with(".layout") || condition.holds(feature.second);
+      return feature.first.kind != Kind::layout || condition.holds(feature.second);
     });
   }
   if (const std::optional<Value> value = value_of(features, condition.feature)) {
     return *value == Value(std::string(kEitherForm)) || condition.holds(*value);
   }
-  if (condition.feature.ends_with(".offset")) return condition.holds(int64_t{0});
-  return condition.feature.ends_with(".layout") && condition.holds("dense");
+  if (condition.feature.kind == Kind::offset) return condition.holds(int64_t{0});
+  return condition.feature.kind == Kind::layout && condition.holds("dense");
 }
 
 }  // namespace opsieve

@@ -17,9 +17,9 @@ namespace {
 }  // namespace
 
 void count_features(const Case& c, const Schema& schema, const Verdict& verdict) {
-  const Named<Value> features = features_of(c, schema);
+  const Features features = features_of(c, schema);
   const Value* dtype = features.find(schema.tensors.front().dtype_name);
-  const auto count = [&](const std::string& feature, const std::string& what) {
+  const auto count = [&](const Feature& feature, const std::string& what) {
     const std::string key =
         fmt::format("{} {} {} {}", feature, what, dtype != nullptr ? format_value(*dtype) : "",
                     static_cast<int>(verdict.result));

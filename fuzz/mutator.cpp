@@ -38,7 +38,7 @@ Mutator::Mutator(const Subject& subject, Scope scope, std::vector<Case> seeds)
 }
 
 void Mutator::steer(const Case& c, const std::vector<Comparand>& comparisons) {
-  for (const std::string& feature : size_features(c, subject_.schema())) {
+  for (const Feature& feature : size_features(c, subject_.schema())) {
     const int64_t size = size_in(c, subject_.schema(), feature);
     const auto follow = [&](const Comparand& each, int64_t seen, int64_t wanted) {
       if (std::max(seen, wanted) > kFarthestTarget || std::min(seen, wanted) < -kFarthestTarget)
@@ -47,10 +47,10 @@ void Mutator::steer(const Case& c, const std::vector<Comparand>& comparisons) {
       const int64_t multiple = size > 2 && seen > 0 && seen % size == 0 ? seen / size : 0;
       if (multiple > 0 && multiple <= kMostMultiple) {
         // Again and again, ever more rarely: the first case may have been the wrong one to move.
-        if (!std::has_single_bit(++statuses_[{each.site, feature, multiple}])) return;
+        if (!std::has_single_bit(++statuses_[{each.site, feature.text(), multiple}])) return;
         for (const int64_t step : {0, 1, -1}) queue(c, feature, wanted / multiple + step);
       } else if (each.is_constant && std::abs(wanted - seen) > 8 &&
-                 ++statuses_[{each.site, feature, 0}] == 1) {
+                 ++statuses_[{each.site, feature.text(), 0}] == 1) {
         // A compiler tests a range by subtracting its start.
         queue(c, feature, size + wanted - seen - 1);
       }
@@ -62,7 +62,7 @@ void Mutator::steer(const Case& c, const std::vector<Comparand>& comparisons) {
   }
 }
 
-void Mutator::queue(const Case& c, const std::string& feature, int64_t size) {
+void Mutator::queue(const Case& c, const Feature& feature, int64_t size) {
   // The generator tries the smallest sizes anyway.
   if (size <= 8 || size > kMostElements || steered_.size() >= kMostQueued) return;
   steered_.push_back(with_size(c, feature, size));

@@ -24,7 +24,7 @@ class Mutator {
   std::optional<Case> mutate(const std::optional<Case>& parent, uint32_t seed);
 
  private:
-  void queue(const Case& c, const std::string& feature, int64_t size);
+  void queue(const Case& c, const Feature& feature, int64_t size);
 
   const Subject& subject_;
   Scope scope_;

@@ -25,7 +25,7 @@ std::string likeness_of(const Call& call, const std::vector<Failure>& failures) 
     text += fmt::format(" {} {}{}", name, input.dtype, format_shape(input.shape));
   for (const auto& [name, value] : call.attributes) text += " " + format_value(value);
   for (const Failure& failure : failures)
-    text += fmt::format(" {} {} {}", name_of(failure.check), failure.part, failure.damage);
+    text += fmt::format(" {} {} {}", name_of(failure.check), failure.part, failure.damage_text());
   return text;
 }
 

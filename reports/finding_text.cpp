@@ -111,7 +111,7 @@ std::string describe_tolerances(const Finding& finding) {
   if (is_one_of(finding.failure.check, {Check::crash, Check::timeout, Check::refused_valid}))
     return "do not apply, as no answer came";
   if (finding.is_invalid) return "do not apply, as the case has no right answer";
-  if (finding.failure.damage == "shape") return "would fail them all";
+  if (finding.failure.damage == DamageKind::shape) return "would fail them all";
   if (measured.empty()) return finding.version.empty() ? "a replay will tell" : "not measured";
   std::string minimal = describe_leniency(measured.front());
   const std::vector<std::string> larger = rules_that(ToleranceResult::passes, measured.back());

@@ -53,13 +53,14 @@ std::unique_ptr<Device> open_cann(const DeviceSpec& spec) {
 
 std::unique_ptr<Device> open_sim(const DeviceSpec& spec, std::string notice) {
   allow_no_argument(spec);
-  spec.allow_only({"chip", "fault", "variant", "padding", "storage"});
+  spec.allow_only({"chip", "fault", "variant", "seed", "padding", "storage"});
   Settings settings = settings_of(spec);
   settings.notice = std::move(notice);
   // The library has no interface but ACL's, so it is set up as CANN is, by the environment.
   setenv("OPSIEVE_SIM_CHIP", option(spec, "chip").c_str(), 1);
   setenv("OPSIEVE_SIM_FAULTS", option(spec, "fault").c_str(), 1);
   setenv("OPSIEVE_SIM_VARIANTS", option(spec, "variant").c_str(), 1);
+  setenv("OPSIEVE_SIM_SEED", option(spec, "seed").c_str(), 1);
   unsetenv("ASCEND_RT_VISIBLE_DEVICES");
   try {
     return make_device(Cann::in_one(module_folder() / "libopsieve_sim.so"), settings);

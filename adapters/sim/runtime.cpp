@@ -158,6 +158,7 @@ void initialise() {
   state.chip = name == kA2.name ? &kA2 : &k950;
   Switch::select("fault", variable("OPSIEVE_SIM_FAULTS"));
   Switch::select("variant", variable("OPSIEVE_SIM_VARIANTS"));
+  seed_races(variable("OPSIEVE_SIM_SEED"));
   state.is_initialised = true;
 }
 

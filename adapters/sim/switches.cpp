@@ -16,6 +16,8 @@ std::map<std::string_view, const Switch*>& switches() {
   return by_name;
 }
 
+std::mt19937 timing;  // NOLINT(bugprone-random-generator-seed): seed_races seeds it.
+
 std::string column(std::string_view text, size_t width) {
   return std::string(text).append(std::max(width, text.size() + 1) - text.size(), ' ');
 }
@@ -71,9 +73,11 @@ void die_of(int signal) {
   std::abort();
 }
 
-bool one_in(int times) {
-  static std::mt19937 timing{std::random_device()()};
-  return timing() % times == 0;
+bool one_in(int times) { return timing() % times == 0; }
+
+void seed_races(std::string_view seed) {
+  std::seed_seq letters(seed.begin(), seed.end());
+  seed.empty() ? timing.seed(std::random_device()()) : timing.seed(letters);
 }
 
 }  // namespace opsieve::sim

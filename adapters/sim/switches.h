@@ -53,6 +53,8 @@ struct Variant : Switch {
 [[noreturn]] void die_of(int signal);
 // A race is lost. As on a card, neither the call nor the calls before it decide when.
 bool one_in(int times);
+// With a seed, which may be any text, the same calls lose the same races after each start.
+void seed_races(std::string_view seed);
 
 // A cache of one entry, whose key leaves out something that the value depends on.
 template <class Value>

@@ -5,7 +5,6 @@
 
 #include "campaign/explain/size_conditions.h"
 #include "core/features.h"
-#include "core/util/error.h"
 #include "core/util/lists.h"
 #include "properties/edit/edits.h"
 #include "properties/edit/undo_condition.h"
@@ -33,7 +32,7 @@ class Explainer {
     // A rounding error in a few elements shows with only some values. How many tries it takes here
     // says how many a variation needs before it can be said to pass.
     const int64_t elements = input_elements(shapes_of(minimal, INT64_MAX));
-    const uint32_t most = !values_matter ? 0 : elements <= 256 ? 96 : elements <= 4096 ? 12 : 2;
+    const uint32_t most = values_matter ? kSamplesToExplain.for_size(elements) : 0;
     uint32_t tries = 0;
     uint32_t failures = 0;
     for (; tries < most && failures < 8; ++tries) {
@@ -44,16 +43,16 @@ class Explainer {
   }
 
   Conditions conditions() {
-    std::vector<std::string> choices = choice_features(minimal_, schema_);
+    std::vector<Feature> choices = choice_features(minimal_, schema_);
     std::stable_partition(choices.begin(), choices.end(),
-                          [](const std::string& each) { return each.ends_with(".layout"); });
-    for (const std::string& feature : choices) explain_choice(feature);
+                          [](const Feature& each) { return each.kind == Feature::Kind::layout; });
+    for (const Feature& feature : choices) explain_choice(feature);
     add_size_conditions(
         minimal_, schema_, [this](const Case& c) { return probe_thoroughly(c); }, budget_,
         conditions_);
     for (const auto& [feature, value] : features_) {
-      if (feature.starts_with("min(") && value == Value(int64_t{0}) &&
-          features_.at("max" + feature.substr(3)) != value) {
+      if (feature.is_count(Statistic::min) && value == Value(int64_t{0}) &&
+          features_.at(Feature::count(Statistic::max, feature.name)) != value) {
         add_if_needed({feature, Test::at_most, {value}});
       }
     }
@@ -71,7 +70,7 @@ class Explainer {
     for (const bool takes_last : {false, true}) {
       Case walker = minimal_;
       if (!walk_choices(walker, takes_last)) return walker;
-      for (const std::string& feature : size_features(walker, schema_)) {
+      for (const Feature& feature : size_features(walker, schema_)) {
         const int64_t unit = takes_last ? kRoundSize : kRoundSize / 16;
         const int64_t round = (size_in(walker, schema_, feature) / unit + 1) * unit;
         if (!step(walker, feature, {with_size(walker, feature, round)})) return walker;
@@ -118,7 +117,7 @@ class Explainer {
   }
 
   bool walk_choices(Case& walker, bool takes_last) const {
-    for (const std::string& feature : choice_features(walker, schema_)) {
+    for (const Feature& feature : choice_features(walker, schema_)) {
       std::vector<Case> others = other_choices(walker, schema_, feature);
       if (takes_last) std::reverse(others.begin(), others.end());
       if (!step(walker, feature, others)) return false;
@@ -127,9 +126,9 @@ class Explainer {
   }
 
   // Moves on to the first of the others that tells anything. False if that one passes.
-  bool step(Case& walker, const std::string& feature, const std::vector<Case>& others) const {
+  bool step(Case& walker, const Feature& feature, const std::vector<Case>& others) const {
     const auto tests_it = [&](const Condition& each) {
-      return contains(parts_of(each.feature), feature);
+      return each.feature.has_part(feature);
     };
     if (std::any_of(conditions_.begin(), conditions_.end(), tests_it)) return true;
     for (const Case& other : others) {
@@ -171,7 +170,7 @@ class Explainer {
     }
   }
 
-  void explain_choice(const std::string& feature) {
+  void explain_choice(const Feature& feature) {
     const Value own = choices_of(minimal_, schema_).at(feature);
     std::vector<Value> failing = {own};
     std::vector<Value> passing;
@@ -182,7 +181,7 @@ class Explainer {
                choices_of(other, schema_).at(feature));
     }
     std::erase_if(passing, [&](const Value& value) { return contains(failing, value); });
-    const AttributeArgument* attribute = schema_.attribute(feature);
+    const AttributeArgument* attribute = schema_.attribute(feature.text());
     using Type = AttributeArgument::Type;
     // Values that matter at one limit need not at another.
     if (needs_its_values_ && attribute != nullptr && attribute->type == Type::real &&
@@ -190,7 +189,7 @@ class Explainer {
       std::erase_if(passing, [](const Value& value) { return !is_none(value); });
     }
     if (passing.empty()) return;
-    if (feature.ends_with(".layout")) return explain_layout(feature, passing);
+    if (feature.kind == Feature::Kind::layout) return explain_layout(feature, passing);
     if (attribute != nullptr && attribute->type == Type::axis && failing.size() == 1 &&
         !is_none(own)) {
       const bool is_negative = number_of(own) < 0;
@@ -207,19 +206,19 @@ class Explainer {
     }
   }
 
-  void explain_layout(const std::string& feature, const std::vector<Value>& passing) {
+  void explain_layout(const Feature& feature, const std::vector<Value>& passing) {
     // Any kind of view may have an offset.
     if (features_.at(feature) == Value("offset")) {
-      conditions_.push_back({tensor_in(feature) + ".offset", Test::at_least, {int64_t{1}}});
+      conditions_.push_back({Feature(feature.name, Feature::Kind::offset), Test::at_least, {int64_t{1}}});
     } else {
       conditions_.push_back({feature, Test::none_of, passing});
-      if (is_strided(minimal_, tensor_in(feature))) needed_views_.push_back(tensor_in(feature));
+      if (is_strided(minimal_, feature.name)) needed_views_.push_back(feature.name);
     }
   }
 
   void explain_values(const std::string& tensor) {
-    for (const std::string& kind : value_kinds()) {
-      if (add_if_needed({tensor + ".values", Test::one_of, {kind}})) return;
+    for (const Condition& condition : conditions_on_values(tensor)) {
+      if (add_if_needed(condition)) return;
     }
   }
 
@@ -233,7 +232,7 @@ class Explainer {
 
   const Case& minimal_;
   const Schema& schema_;
-  Named<Value> features_;
+  Features features_;
   std::vector<std::string> data_;
   const FailurePredicate& shows_bug_;
   const Budget& budget_;

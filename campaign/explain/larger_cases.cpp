@@ -32,12 +32,12 @@ class LargerCases {
             ? finding_.minimal
             : with_ordinary_values(finding_.minimal, data_tensors(finding_.minimal, schema_), 0);
     // A slight error shows in so few elements only by luck.
-    if (finding_.failure.damage != kSlightDamage) observe(base);
+    if (!finding_.failure.is_slight()) observe(base);
     const Case larger = roomy(base);
     const bool is_larger = observe(larger) && larger.dims != base.dims;
     if (!seen_.empty()) add_once(finding_.symptoms, *seen_.back().verdict.find(finding_.failure));
     if (is_larger) note_extent(seen_.back());
-    for (const std::string& feature : size_features(larger, schema_)) {
+    for (const Feature& feature : size_features(larger, schema_)) {
       const int64_t unit = std::max<int64_t>(unit_of(feature), 1);
       const int64_t size = size_in(larger, schema_, feature);
       // Another residue of the size, and many more blocks with the same one.
@@ -76,7 +76,7 @@ class LargerCases {
 
   // An option that adds an output is kept, since another output may need both.
   void observe_choices(Case c) {
-    for (const std::string& feature : choice_features(c, schema_)) {
+    for (const Feature& feature : choice_features(c, schema_)) {
       for (const Case& other : other_choices(c, schema_, feature)) {
         if (observe(other) && outputs_of(other).size() > outputs_of(c).size()) c = other;
       }
@@ -84,10 +84,10 @@ class LargerCases {
   }
 
   // The divisor of the conditions on a size: 1 if they have none, and 0 if there are no such.
-  int64_t unit_of(const std::string& feature) const {
+  int64_t unit_of(const Feature& feature) const {
     int64_t unit = 0;
     for (const Condition& each : finding_.conditions) {
-      if (contains(parts_of(each.feature), feature))
+      if (each.feature.has_part(feature))
         unit = std::max(unit, each.is_residue() ? each.number() : 1);
     }
     return unit;
@@ -95,7 +95,7 @@ class LargerCases {
 
   // A few of everything, and where a residue matters, whole blocks before the tail.
   Case roomy(Case c) const {
-    for (const std::string& feature : size_features(c, schema_)) {
+    for (const Feature& feature : size_features(c, schema_)) {
       const int64_t own = size_in(c, schema_, feature);
       const int64_t unit = unit_of(feature);
       const int64_t wanted = unit > 1 ? own + 2 * unit + (own < unit / 2 ? unit / 4 : 0)

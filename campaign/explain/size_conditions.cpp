@@ -12,6 +12,7 @@
 namespace opsieve {
 namespace {
 
+using Kind = Feature::Kind;
 using Test = Condition::Test;
 
 // A lower threshold than this is no sign of a product or of bytes.
@@ -31,12 +32,12 @@ class SizeExplainer {
             std::max(5 * input_elements(shapes_of(minimal, INT64_MAX)), kAlwaysAffordable)) {}
 
   void run(const Budget& budget) {
-    const std::vector<std::string>& features = features_ = telling_features();
+    const std::vector<Feature>& features = features_ = telling_features();
     // The size that the shrinker could lower least is the likeliest to matter.
-    std::vector<std::string> by_size = features;
+    std::vector<Feature> by_size = features;
     std::stable_sort(by_size.begin(), by_size.end(),
                      [&](const auto& a, const auto& b) { return size(a) > size(b); });
-    for (const std::string& feature : by_size) {
+    for (const Feature& feature : by_size) {
       const auto probe_size = [&](int64_t other) {
         return probe(with_size(minimal_, feature, other));
       };
@@ -47,11 +48,11 @@ class SizeExplainer {
     }
     for (const auto& [a, b] : schema_.twins) try_relation(a, b);
     for (const auto& [a, b] : schema_.implied_dims) try_relation(b.text(), a);
-    for (const std::string& feature : features) {
-      if (feature.starts_with("sum(")) try_relation(features.front(), feature);
+    for (const Feature& feature : features) {
+      if (feature.is_count(Statistic::sum)) try_relation(features.front(), feature);
     }
-    for (const std::string& failing : by_size) {
-      for (const std::string& other : features) {
+    for (const Feature& failing : by_size) {
+      for (const Feature& other : features) {
         if (other != failing) try_joining(failing, other);
       }
       try_bytes(failing);
@@ -59,27 +60,27 @@ class SizeExplainer {
   }
 
  private:
-  int64_t size(const std::string& feature) const { return size_in(minimal_, schema_, feature); }
+  int64_t size(const Feature& feature) const { return size_in(minimal_, schema_, feature); }
 
   ProbeStatus probe(const Case& c) const {
     return is_within(c, most_elements_) ? shows_bug_(c) : ProbeStatus::inconclusive;
   }
 
   // T1 and T2 themselves where the shrinker could not merge them into T.
-  std::vector<std::string> telling_features() const {
-    std::vector<std::string> features;
-    for (const std::string& feature : size_features(minimal_, schema_)) {
+  std::vector<Feature> telling_features() const {
+    std::vector<Feature> features;
+    for (const Feature& feature : size_features(minimal_, schema_)) {
       const bool is_whole = with_size(minimal_, feature, size(feature)).dims == minimal_.dims;
       if (is_whole) features.push_back(feature);
       for (const auto& [dim, extent] : minimal_.dims) {
-        if (!is_whole && stem_of(dim) == feature) features.push_back(dim);
+        if (!is_whole && feature == stem_of(dim)) features.emplace_back(dim);
       }
     }
     return features;
   }
 
-  static bool tests(const Condition& condition, const std::string& feature) {
-    return contains(parts_of(condition.feature), feature);
+  static bool tests(const Condition& condition, const Feature& feature) {
+    return condition.feature.has_part(feature);
   }
 
   Conditions without(const std::function<bool(const Condition&)>& goes) const {
@@ -104,7 +105,7 @@ class SizeExplainer {
   }
 
   // Such as Nq != Nk, or D > Dc.
-  void try_relation(const std::string& a, const std::string& b) {
+  void try_relation(const Feature& a, const Feature& b) {
     const auto tests_either = [&](const Condition& each) {
       return tests(each, a) || tests(each, b);
     };
@@ -116,8 +117,8 @@ class SizeExplainer {
          {std::pair{1, 1}, {2, 2}, {5, 5}, {2, 1}, {1, 2}, {4, 3}, {3, 4}, {6, 3}}) {
       cases.push_back(with_size(with_size(minimal_, a, x * unit), b, y * unit));
     }
-    const std::string forward = a + "-" + b;
-    const std::string backward = b + "-" + a;
+    const Feature forward = Feature::compound(Kind::difference, {a, b});
+    const Feature backward = Feature::compound(Kind::difference, {b, a});
     for (const Condition& relation : {Condition{forward, Test::at_least, {int64_t{1}}},
                                       Condition{backward, Test::at_least, {int64_t{1}}},
                                       Condition{forward, Test::none_of, {int64_t{0}}},
@@ -129,15 +130,15 @@ class SizeExplainer {
   }
 
   // The threshold or the residue of one size may be that of its product or sum with another.
-  void try_joining(const std::string& failing, const std::string& other) {
+  void try_joining(const Feature& failing, const Feature& other) {
     for (const Condition& own : Conditions(conditions_)) {
       if (!contains(conditions_, own) || !tests(own, failing) || tests(own, other) ||
-          own.feature.find('-') != std::string::npos)
+          is_one_of(own.feature.kind, {Kind::total, Kind::difference}))
         continue;
       if (own.test == Test::at_least && own.number() >= kLeastForACompound) {
         if (!try_product(own, failing, other) && own.feature == failing) try_sum(own, other);
       } else if (own.test == Test::not_multiple_of && own.remainder() == 0 && own.number() > 2) {
-        Conditions next = replaced(own, other, {own.feature + "*" + other, own.test, own.values});
+        Conditions next = replaced(own, other, {Feature::compound(Kind::product, {own.feature, other}), own.test, own.values});
         const int64_t half =
             own.number() / 2 / std::max<int64_t>(size(own.feature) / size(failing), 1);
         adopt(next, {resized(failing, half, other, 2), resized(failing, half, other, 6),
@@ -146,15 +147,15 @@ class SizeExplainer {
     }
   }
 
-  bool try_product(const Condition& own, const std::string& failing, const std::string& other) {
+  bool try_product(const Condition& own, const Feature& failing, const Feature& other) {
     const int64_t factor = std::max<int64_t>(size(other), 1);
-    const Condition product{own.feature + "*" + other, own.test, {(own.number() - 1) * factor + 1}};
+    const Condition product{Feature::compound(Kind::product, {own.feature, other}), own.test, {(own.number() - 1) * factor + 1}};
     // Clear of the threshold on either side, in round sizes.
     const int64_t above = (size(failing) / 16 + 1) * 8;
     const int64_t below = (size(failing) - 1) / 16 * 4;
     Conditions next = replaced(own, other, product);
     // The other end of a window goes with it.
-    const std::string joined = next.back().feature;
+    const Feature joined = next.back().feature;
     std::erase_if(
         next, [&](const Condition& each) { return each.feature == other && !each.is_residue(); });
     for (Condition& each : next) {
@@ -166,8 +167,8 @@ class SizeExplainer {
                         resized(failing, above / 2, other, 4 * factor)});
   }
 
-  void try_sum(const Condition& own, const std::string& other) {
-    const Condition sum{own.feature + "+" + other, own.test, {own.number() + size(other)}};
+  void try_sum(const Condition& own, const Feature& other) {
+    const Condition sum{Feature::compound(Kind::total, {own.feature, other}), own.test, {own.number() + size(other)}};
     const int64_t moved = size(own.feature) / 2;
     adopt(replaced(own, other, sum),
           {resized(own.feature, size(own.feature) - moved, other, size(other) + moved),
@@ -175,14 +176,14 @@ class SizeExplainer {
   }
 
   // The limits and residues of a size may be in bytes.
-  void try_bytes(const std::string& failing) {
+  void try_bytes(const Feature& failing) {
     const TensorArgument& first = schema_.tensors.front();
-    const int64_t own_bytes = size(std::string(kItemSize));
+    const int64_t own_bytes = size(kItemSize);
     Conditions next = conditions_;
     std::vector<int64_t> marks;
     for (Condition& each : next) {
-      if (!tests(each, failing) || tests(each, std::string(kItemSize)) ||
-          each.feature.find_first_of("+-") != std::string::npos ||
+      if (!tests(each, failing) || tests(each, kItemSize) ||
+          is_one_of(each.feature.kind, {Kind::total, Kind::difference}) ||
           !(each.is_limit() || each.is_residue()) || each.number() < kLeastForACompound) {
         continue;
       }
@@ -190,7 +191,7 @@ class SizeExplainer {
           std::max<int64_t>(size(each.feature) / std::max<int64_t>(size(failing), 1), 1);
       const int64_t edge = each.number() - (each.test == Test::at_least ? 1 : 0);
       marks.push_back(edge / others);
-      each.feature += "*" + std::string(kItemSize);
+      each.feature = Feature::compound(Kind::product, {each.feature, kItemSize});
       for (Value& value : each.values) value = std::get<int64_t>(value) * own_bytes;
       if (each.test == Test::at_least) each.values = {edge * own_bytes + 1};
     }
@@ -212,22 +213,20 @@ class SizeExplainer {
   }
 
   // With `joined` for `own`, and for the like condition of the other size.
-  Conditions replaced(const Condition& own, const std::string& other, Condition joined) const {
+  Conditions replaced(const Condition& own, const Feature& other, Condition joined) const {
     Conditions next = without([&](const Condition& each) {
       return each == own || (each.feature == other && each.test == own.test);
     });
     // In the case's own order, so that one bug always reads the same.
-    const char sign = joined.feature.find('+') != std::string::npos ? '+' : '*';
-    const std::vector<std::string> parts = split(joined.feature, sign);
-    std::vector<std::string> ordered = features_;
+    std::vector<Feature> ordered = features_;
     ordered.emplace_back(kItemSize);
-    std::erase_if(ordered, [&](const std::string& each) { return !contains(parts, each); });
-    joined.feature = join(ordered, std::string(1, sign));
+    std::erase_if(ordered, [&](const Feature& each) { return !joined.feature.has_part(each); });
+    joined.feature = Feature::compound(joined.feature.kind, ordered);
     next.push_back(std::move(joined));
     return next;
   }
 
-  Case resized(const std::string& a, int64_t size_of_a, const std::string& b,
+  Case resized(const Feature& a, int64_t size_of_a, const Feature& b,
                int64_t size_of_b) const {
     return with_size(with_size(minimal_, a, std::max<int64_t>(size_of_a, 1)), b, size_of_b);
   }
@@ -237,7 +236,7 @@ class SizeExplainer {
   const FailurePredicate& shows_bug_;
   Conditions& conditions_;
   int64_t most_elements_;
-  std::vector<std::string> features_;
+  std::vector<Feature> features_;
 };
 
 }  // namespace

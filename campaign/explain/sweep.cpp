@@ -18,7 +18,7 @@ constexpr int kMostPatternsTested = 8;
 
 class Sweep {
  public:
-  Sweep(const std::string& feature, int64_t own,
+  Sweep(const Feature& feature, int64_t own,
         const std::function<ProbeStatus(int64_t)>& probe_size)
       : feature_(feature), own_(own), probe_size_(probe_size), fails_{{own, true}}, tried_{own} {}
 
@@ -138,7 +138,7 @@ class Sweep {
     return passing - 1;
   }
 
-  const std::string& feature_;
+  const Feature& feature_;
   int64_t own_;
   const std::function<ProbeStatus(int64_t)>& probe_size_;
   // Whether each size that told anything fails.
@@ -151,7 +151,7 @@ class Sweep {
 
 }  // namespace
 
-Conditions sweep_size(const std::string& feature, int64_t failing,
+Conditions sweep_size(const Feature& feature, int64_t failing,
                       const std::function<ProbeStatus(int64_t)>& probe_size) {
   return Sweep(feature, failing, probe_size).run();
 }

@@ -11,7 +11,7 @@ namespace opsieve {
 
 // Tries sizes around one that fails, and returns the thresholds and the residue that tell the
 // failing ones from the others.
-Conditions sweep_size(const std::string& feature, int64_t failing,
+Conditions sweep_size(const Feature& feature, int64_t failing,
                       const std::function<ProbeStatus(int64_t)>& probe_size);
 
 }  // namespace opsieve

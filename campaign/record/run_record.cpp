@@ -66,6 +66,11 @@ void progress_fields(JsonArchive& io, Progress& progress) {
   io.optional("aimed", progress.aimed, count_format);
 }
 
+void pass_fields(JsonArchive& io, PassCounts& counts) {
+  io.required("calls", counts.calls, count_format);
+  io.required("successes", counts.successes, count_format);
+}
+
 void shortfall_fields(JsonArchive& io, Shortfall& shortfall) {
   io.derived("cause", [&] { return std::string(name_of(shortfall.cause)); });
   io.required("operator", shortfall.op, null_if_empty);
@@ -129,6 +134,7 @@ void entry_fields(JsonArchive& io, Finding& finding, const RunFile& run_file) {
   if (!finding.is_known) finding.found_after_seconds = seconds;
   io.derived("input_elements", [&] { return finding.input_elements(); });
   io.required("failing_cases", finding.failing_cases, count_format);
+  io.unless_empty("shrinking", finding.shrinking, pass_fields);
   io.only_if(finding.was_interrupted, "interrupted", finding.was_interrupted);
   if (!finding.is_known) return;
   io.only_if(run_file.is_record, "named_as", own_name);

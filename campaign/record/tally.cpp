@@ -83,7 +83,7 @@ CaseLabels labels_of(const Case& c, const Schema& schema) {
   for (const auto& [feature, value] : choices_of(c, schema)) {
     // An operator's own attribute of that name must not pass for a size class.
     if (feature != kSizeFeature)
-      labels.values.set(feature, label_of(value, schema.attribute(feature)));
+      labels.values.set(feature.text(), label_of(value, schema.attribute(feature.text())));
   }
   return labels;
 }

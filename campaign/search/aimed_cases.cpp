@@ -51,6 +51,9 @@ AimedCases::AimedCases(const Subject& subject, const Scope& scope, uint64_t seed
     } catch (const InputError&) {
       continue;  // past --max-bytes
     }
+    // A kernel may turn down views, so no layout is a goal.
+    for (const std::string& tensor : c->tensors.names())
+      labels.values.erase(Feature(tensor, Feature::Kind::layout).text());
     const std::string size_class = labels.values.at(kSizeFeature);
     candidates_.push_back({number, labels.elements, size_class, std::move(labels.values)});
   }
@@ -78,7 +81,7 @@ std::vector<std::string> AimedCases::size_classes() const {
 
 const AimedCases::Candidate* AimedCases::next(const Tally& tally, int64_t& position) const {
   const auto is_open = [&](const auto& goal) {
-    if (goal.first.ends_with(".layout") || tally.tested(goal.first, goal.second) > 0) return false;
+    if (tally.tested(goal.first, goal.second) > 0) return false;
     const auto tries = tries_.find(goal_name(goal.first, goal.second));
     return tries == tries_.end() || tries->second < kTriesForEachGoal;
   };

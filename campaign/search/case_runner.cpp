@@ -40,9 +40,9 @@ Verdict CaseRunner::run(const Case& c, uint64_t turn) {
 }
 
 bool CaseRunner::needs_compiling(const Case& relative, const Case& c) const {
-  const std::vector<std::string>& features = judge_.device().info().recompiled_for;
   const Schema& schema = judge_.subject_of(c).schema();
-  return std::any_of(features.begin(), features.end(), [&](const std::string& feature) {
+  return std::ranges::any_of(judge_.device().info().recompiled_for, [&](const std::string& text) {
+    const Feature feature = Feature::parse(text);
     return value_of(features_of(relative, schema), feature) !=
            value_of(features_of(c, schema), feature);
   });

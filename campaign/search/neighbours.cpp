@@ -27,12 +27,12 @@ int64_t nearby_size(Draw& draw, int64_t size) {
 }  // namespace
 
 Case edited(Case c, const Schema& schema, Draw& draw) {
-  const std::vector<std::string> sizes = size_features(c, schema);
+  const std::vector<Feature> sizes = size_features(c, schema);
   const std::vector<std::string> tensors = data_tensors(c, schema);
   if (tensors.empty()) return c;
   const size_t way = draw.weighted({sizes.empty() ? 0 : 5, 3, 3, 1});
   if (way == 0) {
-    const std::string feature = draw.one_of(sizes);
+    const Feature& feature = draw.one_of(sizes);
     return with_size(c, feature, nearby_size(draw, size_in(c, schema, feature)));
   }
   if (way == 1) {

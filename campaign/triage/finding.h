@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "campaign/explain/measurement.h"
+#include "campaign/shrink/shrink.h"
 #include "campaign/triage/place.h"
 #include "campaign/triage/probe.h"
 #include "core/case_file/case_file.h"
@@ -53,6 +54,8 @@ struct Finding {
   std::filesystem::path file;
   std::optional<double> found_after_seconds;
   int64_t failing_cases = 0;
+  // By the names of the shrinker's passes.
+  Named<PassCounts> shrinking;
   bool is_known = false;
   // The run was told to stop while this was being shrunk or explained.
   bool was_interrupted = false;

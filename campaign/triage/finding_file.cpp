@@ -67,7 +67,9 @@ void extents_field(JsonArchive& io, std::string_view key, std::array<int64_t, kS
 void symptom_fields(JsonArchive& io, Symptom& symptom) {
   io.required("check", symptom.check, check_format);
   io.unless_empty("part", symptom.part);
-  io.unless_empty("damage", symptom.damage);
+  std::string damage = symptom.damage_text();
+  io.unless_empty("damage", damage);
+  symptom.set_damage(damage);
 }
 
 void place_fields(JsonArchive& io, Place& place) {

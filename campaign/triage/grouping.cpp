@@ -16,7 +16,7 @@ namespace {
 constexpr int64_t kSearchesForARecurrence = 3;
 constexpr uint32_t kTriesWithOrdinaryValues = 4;
 
-bool is_slight(const Symptom& symptom) { return symptom.damage == kSlightDamage; }
+bool is_slight(const Symptom& symptom) { return symptom.is_slight(); }
 
 class Attribution {
  public:
@@ -103,7 +103,7 @@ class Attribution {
   bool fails_when_small(const Finding& finding, const Conditions& conditions, const Case& c) const {
     const auto is_on_values = [](const Condition& condition) { return condition.is_on_values(); };
     if (std::any_of(conditions.begin(), conditions.end(), is_on_values)) return true;
-    const Symptom slight{probe_.symptom().check, probe_.symptom().part, std::string(kSlightDamage)};
+    const Symptom slight{probe_.symptom().check, probe_.symptom().part, DamageKind::slight};
     const bool counts_slight = contains(finding.symptoms, slight);
     const uint32_t tries = probe_.symptom().depends_on_values() ? 24 : 1;
     bool has_passed = false;
@@ -124,7 +124,7 @@ class Attribution {
 
   // Lowers each size to a multiple of the model's, as far as the conditions allow.
   Case at_sizes_of(const Case& model, int64_t scale, const Conditions& conditions, Case c) const {
-    for (const std::string& feature : size_features(c, schema_)) {
+    for (const Feature& feature : size_features(c, schema_)) {
       const int64_t now = size_in(c, schema_, feature);
       for (int64_t size = scale * std::max<int64_t>(size_in(model, schema_, feature), 1);
            size < now; size = size < 8 ? size + 1 : size + size / 2) {
@@ -193,7 +193,7 @@ bool look_alike(const Finding& a, const Finding& b) {
   for (const Condition& one : a.conditions) {
     for (const Condition& other : b.conditions) {
       const bool is_same_test = one.test == other.test &&
-                                parts_of(one.feature).front() == parts_of(other.feature).front();
+                                one.feature.parts().front() == other.feature.parts().front();
       if (is_same_part ? is_same_test : one == other) return true;
     }
   }

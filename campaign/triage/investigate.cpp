@@ -17,9 +17,6 @@
 namespace opsieve {
 namespace {
 
-// While shrinking, a failure that is missed costs little. An explanation must be surer.
-constexpr int64_t kFailuresToShrink = 3;
-constexpr int64_t kFailuresToExplain = 8;
 // Each probe of a hang is a wait, so a hang gets this share of the time.
 constexpr double kShareForAHang = 0.25;
 // An error of this share of the value cannot be taken for a rounding.
@@ -88,7 +85,7 @@ class Investigation {
   // A gross error must not shrink into one that reads as a rounding.
   bool may_be_minimal(const Case& c, const ProbeResult& probed) const {
     const bool is_plain_enough =
-        failing_.failure.damage == kSlightDamage ||
+        failing_.failure.is_slight() ||
         (probed.fails_grossly() && probed.failure.relative_error >=
                                        std::min(failing_.failure.relative_error, kPlainError) / 2);
     return is_plain_enough && is_this_bug(c, probed);
@@ -106,15 +103,15 @@ class Investigation {
   void shrink_it(bool has_own_earlier_calls) {
     const Budget budget(seconds_);
     const Case original = finding_.minimal;
-    counts_slight_ = finding_.failure.damage == kSlightDamage;
+    counts_slight_ = finding_.failure.is_slight();
     probe_.expected_failures = kFailuresToShrink;
     const auto fails = [&](const Case& c) { return may_be_minimal(c, probe_.run(c)); };
-    finding_.minimal = shrink(original, schema_, fails, values_matter(), budget);
+    finding_.minimal = shrink(original, {schema_, fails, budget, values_matter(), &finding_.shrinking});
     const Probe fresh = probe_.in({std::vector<Case>()});
     if (finding_.is_plain() && !interrupted && !fresh.run(finding_.minimal).fails()) {
       // It went astray after what the earlier tries left in the device.
       probe_ = fresh;
-      finding_.minimal = shrink(original, schema_, fails, values_matter(), budget);
+      finding_.minimal = shrink(original, {schema_, fails, budget, values_matter(), &finding_.shrinking});
     }
     if (has_own_earlier_calls && finding_.circumstances.earlier_calls) shrink_earlier_calls(budget);
     if (budget.is_spent()) {
@@ -131,7 +128,7 @@ class Investigation {
         return probe_.in(finding_.circumstances).run(finding_.minimal).fails();
       };
       Case smallest =
-          shrink(call, judge_.subject_of(call).schema(), still_causes_it, false, budget);
+          shrink(call, {judge_.subject_of(call).schema(), still_causes_it, budget});
       call = std::move(smallest);
     }
     probe_ = probe_.in(finding_.circumstances);
@@ -141,9 +138,7 @@ class Investigation {
   // never both with ordinary values has only the form that it was found in.
   void learn_severity(const Budget& budget) {
     if (!finding_.failure.has_many_forms() || !values_matter()) return;
-    const uint32_t most = finding_.input_elements() <= 256    ? 200
-                          : finding_.input_elements() <= 4096 ? 16
-                                                              : 2;
+    const uint32_t most = kSamplesOfSeverity.for_size(finding_.input_elements());
     std::vector<Symptom> forms;
     uint32_t gross = 0;
     uint32_t slight = 0;
@@ -159,7 +154,7 @@ class Investigation {
     if (gross == 0) return;
     counts_slight_ = slight > gross;
     for (const Symptom& form : forms) {
-      if (counts_slight_ || form.damage != kSlightDamage) add_once(finding_.symptoms, form);
+      if (counts_slight_ || !form.is_slight()) add_once(finding_.symptoms, form);
     }
   }
 
@@ -221,7 +216,7 @@ class Investigation {
     const Budget budget(seconds_);
     probe_.expected_failures = kFailuresToExplain;
     note_failure();
-    counts_slight_ = finding_.failure.damage == kSlightDamage;
+    counts_slight_ = finding_.failure.is_slight();
     finding_.symptoms = {finding_.failure};
     learn_severity(budget);
 
@@ -231,7 +226,7 @@ class Investigation {
       const auto fails = [&](const Case& c) {
         return meets(c, schema_, explanation.conditions) && may_be_minimal(c, probe_.run(c));
       };
-      finding_.minimal = shrink(explanation.minimal, schema_, fails, values_matter(), budget);
+      finding_.minimal = shrink(explanation.minimal, {schema_, fails, budget, values_matter(), &finding_.shrinking});
     } else if (is_within(explanation.minimal, finding_.input_elements()) &&
                may_be_minimal(explanation.minimal, probe_.run(explanation.minimal))) {
       finding_.minimal = std::move(explanation.minimal);
@@ -276,8 +271,8 @@ class Investigation {
 
   // Not while shrinking, since an empty tensor has bugs of its own and leaves nothing to vary.
   void empty_the_groups() {
-    for (const std::string& feature : size_features(finding_.minimal, schema_)) {
-      if (feature.starts_with("max(") && !interrupted && finding_.input_elements() > 4)
+    for (const Feature& feature : size_features(finding_.minimal, schema_)) {
+      if (feature.is_count(Statistic::max) && !interrupted && finding_.input_elements() > 4)
         take_if_it_fails(with_size(finding_.minimal, feature, 0));
     }
   }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "campaign/sampling.h"
 #include "properties/check/judge.h"
 
 namespace opsieve {
@@ -35,9 +36,6 @@ struct Circumstances {
   bool is_plain() const { return !earlier_calls && !rate; }
 };
 
-// With this many failures expected, a bug with a rate is missed once in a hundred million tries.
-inline constexpr int64_t kFailuresToBeSure = 18;
-
 // Starts the device afresh and makes them, if there are any.
 void make_earlier_calls(const Circumstances& circumstances, const Judge& judge);
 
@@ -65,7 +63,7 @@ struct ProbeResult {
   Verdict verdict;
 
   bool fails() const { return status == ProbeStatus::fails; }
-  bool fails_grossly() const { return fails() && failure.damage != kSlightDamage; }
+  bool fails_grossly() const { return fails() && !failure.is_slight(); }
 };
 
 // Asks of other cases whether they fail as one failing case does: the same check, on the same part.

@@ -1,37 +1,41 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <initializer_list>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace opsieve {
 
 // A few values by name, kept in the order given: files and reports list arguments as declared.
-template <class T>
+template <class T, class Key = std::string>
 class Named {
  public:
-  using Entry = std::pair<std::string, T>;
+  using Entry = std::pair<Key, T>;
+  using Name = std::conditional_t<std::is_same_v<Key, std::string>, std::string_view, const Key&>;
 
   Named() = default;
   Named(std::initializer_list<Entry> entries) : entries_(entries) {}
 
-  const T* find(std::string_view name) const { return find_in(entries_, name); }
-  T* find(std::string_view name) { return find_in(entries_, name); }
-  bool contains(std::string_view name) const { return find(name) != nullptr; }
-  const T& at(std::string_view name) const { return present(find(name), name); }
-  T& at(std::string_view name) { return present(find(name), name); }
+  const T* find(Name name) const { return find_in(entries_, name); }
+  T* find(Name name) { return find_in(entries_, name); }
+  bool contains(Name name) const { return find(name) != nullptr; }
+  const T& at(Name name) const { return present(find(name), name); }
+  T& at(Name name) { return present(find(name), name); }
 
-  T& set(std::string_view name, T value) {
+  T& set(Name name, T value) {
     if (T* existing = find(name)) return *existing = std::move(value);
     if (entries_.capacity() == 0) entries_.reserve(kUsualSize);
     return entries_.emplace_back(name, std::move(value)).second;
   }
 
-  void erase(std::string_view name) {
-    std::erase_if(entries_, [key = std::string(name)](const Entry& e) { return e.first == key; });
+  void erase(Name name) {
+    std::erase_if(entries_, [key = Key(name)](const Entry& e) { return e.first == key; });
   }
 
   auto begin() const { return entries_.begin(); }
@@ -42,8 +46,8 @@ class Named {
   bool empty() const { return entries_.empty(); }
   bool operator==(const Named&) const = default;
 
-  std::vector<std::string> names() const {
-    std::vector<std::string> result;
+  std::vector<Key> names() const {
+    std::vector<Key> result;
     result.reserve(size());
     for (const Entry& entry : entries_) result.push_back(entry.first);
     return result;
@@ -53,7 +57,7 @@ class Named {
   static constexpr size_t kUsualSize = 6;
 
   template <class Entries>
-  static auto find_in(Entries& entries, std::string_view name) -> decltype(&entries[0].second) {
+  static auto find_in(Entries& entries, Name name) -> decltype(&entries[0].second) {
     for (auto& entry : entries) {
       if (entry.first == name) return &entry.second;
     }
@@ -61,8 +65,8 @@ class Named {
   }
 
   template <class U>
-  static U& present(U* value, std::string_view name) {
-    if (value == nullptr) throw std::out_of_range("nothing is named " + std::string(name));
+  static U& present(U* value, Name name) {
+    if (value == nullptr) throw std::out_of_range(fmt::format("nothing is named {}", name));
     return *value;
   }
 

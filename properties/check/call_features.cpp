@@ -28,8 +28,8 @@ CallFeatures::CallFeatures(const Subject& subject, const Case& c) {
   for (const auto& [tensor, dim] : schema.broadcasts) {
     const std::string own = own_extent_name(tensor);
     if (dims && dims->contains(own) && dims->at(dim) != 1)
-      values_.set(tensor + ".form", dims->at(own) == dims->at(dim) ? "full" : "broadcast");
-    if (!dims) values_.erase(tensor + ".form");
+      values_.set(Feature(tensor, Feature::Kind::form), dims->at(own) == dims->at(dim) ? "full" : "broadcast");
+    if (!dims) values_.erase(Feature(tensor, Feature::Kind::form));
     values_.erase(own);
   }
   if (!dims) {
@@ -42,9 +42,8 @@ CallFeatures::CallFeatures(const Subject& subject, const Case& c) {
 }
 
 bool CallFeatures::has_every_part(const Condition& condition) const {
-  const std::vector<std::string> parts = parts_of(condition.feature);
-  return std::all_of(parts.begin(), parts.end(),
-                     [&](const std::string& part) { return values_.contains(part); });
+  return std::ranges::all_of(condition.feature.parts(),
+                             [&](const Feature& part) { return values_.contains(part); });
 }
 
 bool CallFeatures::meet(const Condition& condition) const {
@@ -53,7 +52,7 @@ bool CallFeatures::meet(const Condition& condition) const {
   };
   // Where the shapes give no dimensions, an absent one may have any size.
   const bool is_unknown =
-      !has_dimensions_ && parts_of(condition.feature).size() > 1 && !has_every_part(condition);
+      !has_dimensions_ && condition.feature.is_compound() && !has_every_part(condition);
   return !is_unknown && satisfies(values_, condition) &&
          std::none_of(dtypes_.begin(), dtypes_.end(), breaks_it);
 }

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "core/condition.h"
+#include "core/features.h"
 #include "properties/catalog.h"
 
 // What a device is really sent. A case's own names for its sizes cannot say that: it may have none,
@@ -20,7 +20,7 @@ class CallFeatures {
   // Throws InputError if the case's shapes cannot be worked out.
   CallFeatures(const Subject& subject, const Case& c);
 
-  const Named<Value>& values() const { return values_; }
+  const Features& values() const { return values_; }
   // A call that lacks the feature does not meet the condition.
   bool meet(const Condition& condition) const;
   // The same, but a condition does not bind a call that has no use for its feature, as one on the
@@ -30,9 +30,9 @@ class CallFeatures {
  private:
   bool has_every_part(const Condition& condition) const;
 
-  Named<Value> values_;
+  Features values_;
   // Of each tensor, under the name that it shares with others. They need not agree.
-  std::vector<std::pair<std::string, Value>> dtypes_;
+  std::vector<std::pair<Feature, Value>> dtypes_;
   bool has_dimensions_ = false;
 };
 

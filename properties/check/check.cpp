@@ -16,6 +16,10 @@ constexpr std::array<std::string_view, 10> kNames = {
     "input-changed", "nondeterministic", "refused-valid", "accepted-invalid",
     "crash",         "timeout"};
 
+// In the order of DamageKind.
+constexpr std::array<std::string_view, 8> kDamageNames = {"",    "rounding", "far",    "zero",
+                                                          "nan", "infinity", "finite", "shape"};
+
 }  // namespace
 
 std::string_view name_of(Check check) { return kNames[static_cast<size_t>(check)]; }
@@ -34,6 +38,17 @@ Check parse_check(std::string_view name) {
                      join(kNames, ", "));
   }
   return static_cast<Check>(found - kNames.begin());
+}
+
+std::string Symptom::damage_text() const {
+  return std::string(kDamageNames[static_cast<size_t>(damage)]) + gist;
+}
+
+void Symptom::set_damage(const std::string& text) {
+  const auto* const name = std::ranges::find(kDamageNames, text);
+  const bool is_a_kind = check == Check::value && name != kDamageNames.end();
+  damage = is_a_kind ? static_cast<DamageKind>(name - kDamageNames.begin()) : DamageKind::none;
+  gist = is_a_kind ? "" : text;
 }
 
 }  // namespace opsieve

@@ -26,20 +26,35 @@ std::vector<std::string> names_of(const std::vector<Check>& checks);
 // Throws InputError.
 Check parse_check(std::string_view name);
 
-// The damage of a wrong value that is only a few steps of its dtype from an allowed one.
-inline constexpr std::string_view kSlightDamage = "rounding";
+// How an output's values are wrong.
+enum class DamageKind : uint8_t {
+  none,    // the failure is not one of values
+  slight,  // only a few steps of its dtype from an allowed value
+  far,
+  zero,
+  nan,
+  infinity,
+  finite,  // where only NaN or an infinity is allowed
+  shape,   // the output is missing, or has the wrong shape or dtype
+};
 
 // What is wrong, in terms that many cases share.
 struct Symptom {
   Check check = Check::value;
   // What failed: an output, an input, an invariant or a rule of the contract. May be empty.
   std::string part;
-  // The kind of wrongness, such as "rounding" or "nan", or the gist of a message.
-  std::string damage;
+  DamageKind damage = DamageKind::none;
+  // Of a crash or a refusal: the message without its numbers.
+  std::string gist;
+
+  // The kind of damage or the gist, as files store it.
+  std::string damage_text() const;
+  void set_damage(const std::string& text);
 
   bool is_at(const Symptom& other) const { return check == other.check && part == other.part; }
+  bool is_slight() const { return damage == DamageKind::slight; }
   // Wrong numbers take many forms, which one bug may all show. Other damage names its cause.
-  bool has_many_forms() const { return check == Check::value && damage != "shape"; }
+  bool has_many_forms() const { return check == Check::value && damage != DamageKind::shape; }
   bool depends_on_values() const {
     return has_many_forms() || check == Check::invariant || check == Check::nondeterministic;
   }

@@ -32,12 +32,12 @@ double relative_error(double value, const Allowed& allowed) {
   return size > 0 ? std::min(std::abs(value - nearest) / size, 1.0) : 1;
 }
 
-std::string_view kind_of(double value, const Allowed& allowed) {
-  if (std::isnan(value)) return "nan";
-  if (std::isinf(value)) return "infinity";
-  if ((allowed.flags & kNeverFinite) != 0) return "finite";
-  if (steps_off(value, allowed) <= kSlightSteps) return kSlightDamage;
-  return value == 0 ? "zero" : "far";
+DamageKind kind_of(double value, const Allowed& allowed) {
+  if (std::isnan(value)) return DamageKind::nan;
+  if (std::isinf(value)) return DamageKind::infinity;
+  if ((allowed.flags & kNeverFinite) != 0) return DamageKind::finite;
+  if (steps_off(value, allowed) <= kSlightSteps) return DamageKind::slight;
+  return value == 0 ? DamageKind::zero : DamageKind::far;
 }
 
 // As "the last 8 columns". Empty if every index is hit, or they are scattered.
@@ -74,8 +74,8 @@ void Damage::record(int64_t index, double value, const Allowed& allowed) {
   for (size_t axis = shape_.size(); axis-- > 0; rest /= shape_[axis]) {
     hit_[axis][rest % shape_[axis]] = true;
   }
-  const std::string_view kind = kind_of(value, allowed);
-  const bool is_slight = kind == kSlightDamage;
+  const DamageKind kind = kind_of(value, allowed);
+  const bool is_slight = kind == DamageKind::slight;
   if (count_ == 0 || (all_slight_ && !is_slight) || (is_slight == all_slight_ && index < shown_)) {
     shown_ = index;
     shown_allowed_ = allowed;
@@ -162,7 +162,7 @@ Failure Damage::failure(const std::string& name, const Tensor& output) const {
   }
   const WrongRange rows{first_index_ / columns.size, last_index_ / columns.size,
                         output.count() / columns.size};
-  return {{Check::value, name, std::string(shown_kind_)},
+  return {{Check::value, name, shown_kind_},
           evidence,
           describe(),
           count_,

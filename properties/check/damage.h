@@ -23,8 +23,6 @@ class Damage {
   // The element on show is the first of the worst kind.
   int64_t shown() const { return shown_; }
   const Allowed& allowed() const { return shown_allowed_; }
-  // Of that element, as "rounding", "far" or "nan".
-  std::string_view kind() const { return shown_kind_; }
   // As "the last 8 columns of every row; every value 0". Empty if there is no pattern.
   std::string describe() const;
   // The failure of the value check on this output. At least one element must be wrong.
@@ -39,7 +37,7 @@ class Damage {
   int64_t count_ = 0;
   int64_t shown_ = 0;
   Allowed shown_allowed_;
-  std::string_view shown_kind_;
+  DamageKind shown_kind_ = DamageKind::none;
   // For each axis, the indices at which some element is wrong.
   std::vector<std::vector<bool>> hit_;
   int64_t first_index_ = INT64_MAX;

@@ -37,7 +37,7 @@ std::optional<Failure> misshapen(const std::string& name, const OutputSpec& spec
   const std::string found =
       given == nullptr ? "missing" : fmt::format("{}{}", given->dtype, format_shape(given->shape));
   return Failure{
-      {Check::value, name, "shape"},
+      {Check::value, name, DamageKind::shape},
       fmt::format("{} is {}, but must be {}{}", name, found, spec.dtype, format_shape(spec.shape))};
 }
 
@@ -163,14 +163,14 @@ Judge::CallResult Judge::make_checked_call(const Operator& op, const Call& call,
     case Status::unsupported: verdict.result = Result::unsupported; return called;
     case Status::exhausted: verdict.result = Result::exhausted; return called;
     case Status::crashed:
-      fail(verdict, {{Check::crash, "", gist(outcome.message)}, outcome.message});
+      fail(verdict, {{Check::crash, "", {}, gist(outcome.message)}, outcome.message});
       return called;
     case Status::timed_out: fail(verdict, {{Check::timeout}, outcome.message}); return called;
     case Status::refused:
       verdict.result = is_invalid ? Result::rejected : Result::declined;
       if (ruling.validity == Validity::documented) {
         fail(verdict,
-             {{Check::refused_valid, "", gist(outcome.message)}, "refused: " + outcome.message});
+             {{Check::refused_valid, "", {}, gist(outcome.message)}, "refused: " + outcome.message});
       }
       return called;
     case Status::answered: break;
@@ -245,7 +245,7 @@ void Judge::check_values(const Operator& op, const Call& call, CallResult& calle
     const Tensor* output = may_be_unwritten ? second->outputs.find(failure.part) : nullptr;
     if (output != nullptr && is_poison(*output, index, kSecondPoison)) {
       failure.check = Check::unwritten;
-      failure.damage.clear();
+      failure.damage = DamageKind::none;
       failure.evidence += ": it keeps what was in memory";
     }
     fail(called.verdict, failure);

@@ -95,7 +95,7 @@ class CountsGenerator {
   // conditions name may break those.
   int64_t readiness_to_move(const std::string& name) const {
     for (const Statistic statistic : kStatistics) {
-      if (s_.is_limited(feature_of(statistic, name))) return 1;
+      if (s_.is_limited(Feature::count(statistic, name))) return 1;
     }
     return sizes_a_tensor(schema_, outline_, name) ? 4 : 16;
   }
@@ -138,14 +138,14 @@ class CountsGenerator {
     std::vector<int64_t> weights;
     for (const auto& [name, counts] : facts_.lists) {
       for (const Statistic statistic : kStatistics) {
-        if (counts.empty() || !contains(rule.test.names(), feature_of(statistic, name))) continue;
+        if (counts.empty() || !contains(rule.test.names(), Feature::count(statistic, name))) continue;
         named.emplace_back(name, statistic);
         weights.push_back(readiness_to_move(name));
       }
     }
     if (named.empty()) return false;
     const auto& [name, statistic] = named[draw_.weighted(weights)];
-    if (const auto value = solve(rule, feature_of(statistic, name), values_alone())) {
+    if (const auto value = solve(rule, Feature::count(statistic, name).text(), values_alone())) {
       std::vector<double> counts = facts_.lists.at(name);
       set_statistic(statistic, *value, counts);
       replace(name, counts);

@@ -9,11 +9,6 @@
 namespace opsieve {
 namespace {
 
-// "repeats" for "max(repeats)"; empty for a dimension.
-std::string counts_in(const std::string& size) {
-  return size.ends_with(')') ? size.substr(4, size.size() - 5) : "";
-}
-
 Case with_counts_limited(Case c, const std::string& name, bool is_most, int64_t limit) {
   TensorSpec* spec = c.tensors.find(name);
   if (spec == nullptr) {
@@ -140,13 +135,12 @@ Tensor cut(const Tensor& values, int axis, int64_t period, int64_t begin, int64_
 
 }  // namespace
 
-Case with_size(Case c, const std::string& size, int64_t value) {
-  if (const std::string counts = counts_in(size); !counts.empty()) {
-    if (size.starts_with("sum")) return with_total(std::move(c), counts, value);
-    return with_counts_limited(std::move(c), counts, size.starts_with("max"), value);
-  }
-  if (int64_t* dim = c.dims.find(size)) {
-    if (*dim != value) regroup(c, size, value);
+Case with_size(Case c, const Feature& size, int64_t value) {
+  if (size.is_count(Statistic::sum)) return with_total(std::move(c), size.name, value);
+  if (size.kind == Feature::Kind::count)
+    return with_counts_limited(std::move(c), size.name, size.statistic == Statistic::max, value);
+  if (int64_t* dim = c.dims.find(size.name)) {
+    if (*dim != value) regroup(c, size.name, value);
     *dim = value;
     return c;
   }
@@ -154,7 +148,7 @@ Case with_size(Case c, const std::string& size, int64_t value) {
   int64_t* taker = nullptr;
   bool has_size = false;
   for (auto& [name, extent] : c.dims) {
-    if (stem_of(name) != size) continue;
+    if (stem_of(name) != size.name) continue;
     if (extent != 1 || !has_size) taker = &extent;
     has_size |= extent != 1;
     extent = 1;
@@ -321,29 +315,30 @@ Case without_axes(Case c, const Schema& schema, const std::vector<std::string>& 
   return c;
 }
 
-Case without_range(Case c, const std::string& size, int64_t begin, int64_t length) {
+Case without_range(Case c, const Feature& size, int64_t begin, int64_t length) {
   const Case before = c;
   const Named<Shape> shapes = shapes_of(c);
-  const std::string counts = counts_in(size);
+  const bool is_count = size.kind == Feature::Kind::count;
   const auto extent =
-      counts.empty() ? c.dims.at(size) : static_cast<int64_t>(counts_of(c, counts).at(0));
-  if (counts.empty()) {
-    c.dims.at(size) -= length;
+      is_count ? static_cast<int64_t>(counts_of(c, size.name).at(0)) : c.dims.at(size.name);
+  if (!is_count) {
+    c.dims.at(size.name) -= length;
   } else {
     c = with_size(std::move(c), size, extent - length);
   }
   for (const auto& [name, shape] : shapes) {
     TensorSpec& spec = c.tensors.at(name);
-    for (int axis = 0; axis < std::ssize(shape) && is_literal(spec) && name != counts; ++axis) {
+    if (is_count && name == size.name) continue;
+    for (int axis = 0; axis < std::ssize(shape) && is_literal(spec); ++axis) {
       const Tensor values = fill(spec.values, spec.dtype, stored_shape(spec.layout, shape));
       if (values.count() == 0 || values.size(axis) != shape[axis]) continue;
       for (const Expression& symbol : spec.shape[axis].symbols()) {
-        if (symbol.name() == (counts.empty() ? size : counts) && shape[axis] % extent == 0) {
+        if (symbol.name() == size.name && shape[axis] % extent == 0) {
           spec.values = Recipe::of(cut(values, axis, extent, begin, length));
         } else if (symbol.kind() == Expression::Kind::sum && spec.shape[axis] == symbol &&
                    before.tensors.contains(symbol.name()) &&
                    before.tensors.at(symbol.name()).shape ==
-                       std::vector{Expression::symbol(size)}) {
+                       std::vector{Expression::symbol(size.name)}) {
           // The groups that lose their counts lose their terms.
           const std::vector<double> groups = counts_of(before, symbol.name());
           const auto first = groups.begin() + begin;

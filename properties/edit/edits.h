@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/case.h"
+#include "core/feature.h"
 #include "core/schema.h"
 
 // Changes to a case that keep its tensors consistent with each other. They know no operator, so a
@@ -15,7 +16,7 @@ namespace opsieve {
 inline bool is_literal(const TensorSpec& spec) { return spec.values.kind == Recipe::Kind::literal; }
 
 // `size` is a dimension, a stem such as T for T1 and T2, or the max, min or sum of COUNTS.
-Case with_size(Case c, const std::string& size, int64_t value);
+Case with_size(Case c, const Feature& size, int64_t value);
 // Also reorders the tensors' axes for an attribute that orders them.
 Case with_attribute(Case c, const AttributeArgument& attribute, const Value& value);
 Case with_dtype(Case c, const Schema& schema, const std::string& dtype_name, DType dtype);
@@ -36,7 +37,7 @@ Case without_axes(Case c, const Schema& schema, const std::vector<std::string>& 
 void drop_axis(TensorSpec& spec, size_t axis);
 // Removes some indices of a dimension, or some terms of max(COUNTS) if there is one count. Literal
 // tensors keep the values at the other indices.
-Case without_range(Case c, const std::string& size, int64_t begin, int64_t length);
+Case without_range(Case c, const Feature& size, int64_t begin, int64_t length);
 // Forgets unused dimensions, and calls a lone T2 just T.
 Case tidied(Case c);
 

@@ -19,7 +19,7 @@ Case with_counts_moved(Case c, const std::string& name) {
   std::vector<double> counts = counts_of(c, name);
   if (!shapes_mention(c, name)) {
     const auto total = static_cast<int64_t>(std::accumulate(counts.begin(), counts.end(), 0.0));
-    return with_size(std::move(c), "sum(" + name + ")", total > 0 ? total / 2 : 1);
+    return with_size(std::move(c), Feature::count(Statistic::sum, name), total > 0 ? total / 2 : 1);
   }
   if (counts.size() < 2) throw InputError("{} has no other order", name);
   const auto most = std::max_element(counts.begin(), counts.end());
@@ -32,14 +32,14 @@ Case with_counts_moved(Case c, const std::string& name) {
   return c;
 }
 
-Case with_other_choice(const Case& c, const Schema& schema, const std::string& feature,
+Case with_other_choice(const Case& c, const Schema& schema, const Feature& feature,
                        size_t which) {
   std::vector<Case> others = other_choices(c, schema, feature);
   if (which >= others.size()) throw InputError("{} has no other option", feature);
   return std::move(others[which]);
 }
 
-Case with_size_scaled(const Case& c, const Schema& schema, const std::string& feature,
+Case with_size_scaled(const Case& c, const Schema& schema, const Feature& feature,
                       bool is_larger) {
   const int64_t size = size_in(c, schema, feature);
   if (size < (is_larger ? 1 : 2)) throw InputError("{} cannot be scaled", feature);
@@ -64,17 +64,17 @@ std::vector<Relation> relations_for(const Case& c, const Schema& schema) {
     if (schema.tensor(name)->role != TensorArgument::Role::counts) continue;
     add("other " + name, [name = name](const Case& like) { return with_counts_moved(like, name); });
   }
-  for (const std::string& feature : choice_features(c, schema)) {
+  for (const Feature& feature : choice_features(c, schema)) {
     const size_t count = std::min<size_t>(other_choices(c, schema, feature).size(), 2);
     for (size_t which = 0; which < count; ++which) {
-      add("another " + feature, [&schema, feature, which](const Case& like) {
+      add("another " + feature.text(), [&schema, feature, which](const Case& like) {
         return with_other_choice(like, schema, feature, which);
       });
     }
   }
-  for (const std::string& feature : size_features(c, schema)) {
+  for (const Feature& feature : size_features(c, schema)) {
     for (const bool is_larger : {true, false}) {
-      add((is_larger ? "a larger " : "a smaller ") + feature,
+      add((is_larger ? "a larger " : "a smaller ") + feature.text(),
           [&schema, feature, is_larger](const Case& like) {
             return with_size_scaled(like, schema, feature, is_larger);
           });

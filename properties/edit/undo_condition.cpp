@@ -1,6 +1,7 @@
 #include "properties/edit/undo_condition.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -15,22 +16,34 @@ namespace {
 
 using Test = Condition::Test;
 
-bool is_of_kind(double value, const std::string& kind, const Case& c, DType dtype) {
-  const double size = std::abs(value);
-  if (kind == "boundary") {
-    return std::any_of(c.attributes.begin(), c.attributes.end(), [&](const auto& attribute) {
-      const auto* limit = std::get_if<double>(&attribute.second);
-      return limit != nullptr && size > 0 && size == round_to(dtype, *limit);
-    });
-  }
-  if (kind == "non-finite") return !std::isfinite(value);
-  if (kind == "large") return size > 10;
-  if (kind == "tiny") return size > 0 && size < 0x1p-10;
-  if (kind == "zero") return value == 0;
-  return kind == "negative" ? value < 0 : true;
+// In the order of ValueKind.
+constexpr std::array<std::string_view, 7> kValueKindNames = {
+    "non-finite", "boundary", "large", "tiny", "zero", "negative", "particular"};
+
+ValueKind value_kind_of(const Condition& condition) {
+  const auto* const name = std::find(kValueKindNames.begin(), kValueKindNames.end() - 1,
+                                     format_value(condition.values.front()));
+  return static_cast<ValueKind>(name - kValueKindNames.begin());
 }
 
-Case without_values(Case c, const std::string& tensor, const std::string& kind) {
+bool is_of_kind(double value, ValueKind kind, const Case& c, DType dtype) {
+  const double size = std::abs(value);
+  switch (kind) {
+    case ValueKind::non_finite: return !std::isfinite(value);
+    case ValueKind::boundary:
+      return std::ranges::any_of(c.attributes, [&](const auto& attribute) {
+        const auto* limit = std::get_if<double>(&attribute.second);
+        return limit != nullptr && size > 0 && size == round_to(dtype, *limit);
+      });
+    case ValueKind::large: return size > 10;
+    case ValueKind::tiny: return size > 0 && size < 0x1p-10;
+    case ValueKind::zero: return value == 0;
+    case ValueKind::negative: return value < 0;
+    default: return true;
+  }
+}
+
+Case without_values(Case c, const std::string& tensor, ValueKind kind) {
   const Shape shape = shapes_of(c, INT64_MAX).at(tensor);
   const Tensor stored = literal_of(c.tensors.at(tensor), shape).literal;
   std::vector<double> values = stored.values();
@@ -46,7 +59,7 @@ Case without_values(Case c, const std::string& tensor, const std::string& kind) 
 // Sizes for one part of the condition's feature, which is `now` of the feature's `whole`. They go
 // further and further away, since a device may take only multiples of some number.
 std::vector<int64_t> sizes_outside(const Condition& condition, int64_t now, int64_t whole) {
-  const bool is_product = condition.feature.find('*') != std::string::npos;
+  const bool is_product = condition.feature.kind == Feature::Kind::product;
   const auto part_for = [&](int64_t total) {
     return is_product ? total / std::max<int64_t>(whole / std::max<int64_t>(now, 1), 1)
                       : now + total - whole;
@@ -76,14 +89,14 @@ std::vector<int64_t> sizes_outside(const Condition& condition, int64_t now, int6
 std::vector<Case> with_other_sizes(const Case& c, const Schema& schema,
                                    const Condition& condition) {
   const int64_t whole = size_in(c, schema, condition.feature);
-  std::vector<std::string> parts = parts_of(condition.feature);
-  std::erase(parts, kItemSize);
-  std::stable_sort(parts.begin(), parts.end(), [&](const std::string& a, const std::string& b) {
+  std::vector<Feature> parts = condition.feature.parts();
+  std::erase(parts, Feature(kItemSize));
+  std::stable_sort(parts.begin(), parts.end(), [&](const Feature& a, const Feature& b) {
     return size_in(c, schema, a) > size_in(c, schema, b);
   });
   std::vector<Case> cases;
   Case lowered = c;
-  for (const std::string& part : parts) {
+  for (const Feature& part : parts) {
     std::vector<int64_t> sizes;
     const int64_t now = size_in(lowered, schema, part);
     const int64_t total = parts.size() > 1 ? size_in(lowered, schema, condition.feature) : whole;
@@ -97,21 +110,22 @@ std::vector<Case> with_other_sizes(const Case& c, const Schema& schema,
 
 }  // namespace
 
-const std::vector<std::string>& value_kinds() {
-  static const std::vector<std::string> kKinds = {"non-finite", "boundary", "large",     "tiny",
-                                                  "zero",       "negative", "particular"};
-  return kKinds;
+Conditions conditions_on_values(const std::string& tensor) {
+  Conditions conditions;
+  for (const std::string_view name : kValueKindNames)
+    conditions.push_back({{tensor, Feature::Kind::values}, Test::one_of, {std::string(name)}});
+  return conditions;
 }
 
 bool meets(const Case& c, const Schema& schema, const Conditions& conditions) {
-  const Named<Value> features = features_of(c, schema);
+  const Features features = features_of(c, schema);
   return std::all_of(conditions.begin(), conditions.end(), [&](const Condition& condition) {
     if (!condition.is_on_values()) return satisfies(features, condition);
-    const std::string tensor = tensor_in(condition.feature);
+    const std::string& tensor = condition.feature.name;
     if (!c.tensors.contains(tensor)) return false;
     const std::vector<double> values =
         values_of(c.tensors.at(tensor), shapes_of(c, INT64_MAX).at(tensor)).values();
-    const std::string kind = format_value(condition.values.front());
+    const ValueKind kind = value_kind_of(condition);
     return std::any_of(values.begin(), values.end(), [&](double value) {
       return is_of_kind(value, kind, c, c.tensors.at(tensor).dtype);
     });
@@ -119,14 +133,14 @@ bool meets(const Case& c, const Schema& schema, const Conditions& conditions) {
 }
 
 std::vector<Case> undoings(const Case& c, const Schema& schema, const Condition& condition) {
-  const std::string& feature = condition.feature;
+  const Feature& feature = condition.feature;
   std::vector<Case> cases;
   try {
     if (condition.is_on_values()) {
-      return {without_values(c, tensor_in(feature), format_value(condition.values.front()))};
+      return {without_values(c, feature.name, value_kind_of(condition))};
     }
-    if (feature.ends_with(".offset")) {
-      cases.emplace_back(c).tensors.at(tensor_in(feature)).layout.offset = 0;
+    if (feature.kind == Feature::Kind::offset) {
+      cases.emplace_back(c).tensors.at(feature.name).layout.offset = 0;
     } else {
       cases = contains(choice_features(c, schema), feature)
                   ? other_choices(c, schema, feature)

@@ -9,8 +9,11 @@
 
 namespace opsieve {
 
-// "non-finite", "large" and so on, the most telling first. The last, "particular", is any value.
-const std::vector<std::string>& value_kinds();
+// What a condition on values can ask for, the most telling first.
+enum class ValueKind : uint8_t { non_finite, boundary, large, tiny, zero, negative, particular };
+
+// One for each kind, in that order. "x.values=particular" holds for any values.
+Conditions conditions_on_values(const std::string& tensor);
 
 // Also for a condition on values, such as x.values=large.
 bool meets(const Case& c, const Schema& schema, const Conditions& conditions);

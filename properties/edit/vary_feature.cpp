@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
-#include "properties/edit/edits.h"
-
 #include "core/features.h"
 #include "core/util/error.h"
 #include "core/util/lists.h"
+#include "properties/edit/edits.h"
 
 namespace opsieve {
 namespace {
@@ -65,8 +64,9 @@ std::vector<Case> with_other_layouts(const Case& c, const std::string& tensor) {
 
 }  // namespace
 
-int64_t size_in(const Case& c, const Schema& schema, const std::string& feature) {
-  if (const int64_t* dim = c.dims.find(feature)) return *dim;
+int64_t size_in(const Case& c, const Schema& schema, const Feature& feature) {
+  if (const int64_t* dim = c.dims.find(feature.name); dim && feature.kind == Feature::Kind::name)
+    return *dim;
   const Value value = value_of(features_of(c, schema), feature).value_or(Value());
   return std::holds_alternative<int64_t>(value) ? std::get<int64_t>(value) : 0;
 }
@@ -79,62 +79,60 @@ bool is_within(const Case& c, int64_t elements) {
   }
 }
 
-std::string tensor_in(const std::string& feature) { return feature.substr(0, feature.find('.')); }
-
-std::vector<std::string> choice_features(const Case& c, const Schema& schema) {
-  std::vector<std::string> features;
+std::vector<Feature> choice_features(const Case& c, const Schema& schema) {
+  std::vector<Feature> features;
   for (const TensorArgument& argument : schema.tensors) {
-    if (argument.optional) features.push_back(argument.name);
+    if (argument.optional) features.emplace_back(argument.name);
     if (!c.tensors.contains(argument.name)) continue;
     add_once(features, argument.dtype_name);
-    features.push_back(argument.name + ".layout");
-    if (schema.broadcasts.contains(argument.name)) features.push_back(argument.name + ".form");
+    features.emplace_back(argument.name, Feature::Kind::layout);
+    if (schema.broadcasts.contains(argument.name)) features.emplace_back(argument.name, Feature::Kind::form);
   }
-  for (const AttributeArgument& attribute : schema.attributes) features.push_back(attribute.name);
+  for (const AttributeArgument& attribute : schema.attributes) features.emplace_back(attribute.name);
   return features;
 }
 
-std::vector<std::string> size_features(const Case& c, const Schema& schema) {
-  std::vector<std::string> features;
+std::vector<Feature> size_features(const Case& c, const Schema& schema) {
+  std::vector<Feature> features;
   for (const auto& [name, size] : c.dims) {
     add_once(features, c.dims.contains(stem_of(name)) ? name : stem_of(name));
   }
   for (const TensorArgument& argument : schema.tensors) {
     if (argument.role == TensorArgument::Role::counts && !counts_of(c, argument.name).empty()) {
       // Counts that size no tensor share out the rows of one, and their total says how many.
-      features.push_back((sizes_a_tensor(c, schema, argument.name) ? "max(" : "sum(") +
-                         argument.name + ")");
+      features.push_back(Feature::count(
+          sizes_a_tensor(c, schema, argument.name) ? Statistic::max : Statistic::sum, argument.name));
     }
   }
   return features;
 }
 
-std::vector<Case> other_choices(const Case& c, const Schema& schema, const std::string& feature) {
+std::vector<Case> other_choices(const Case& c, const Schema& schema, const Feature& feature) {
   std::vector<Case> cases;
-  const TensorArgument* tensor = schema.tensor(tensor_in(feature));
-  const AttributeArgument* attribute = schema.attribute(feature);
-  if (feature.ends_with(".layout")) {
-    cases = with_other_layouts(c, tensor_in(feature));
-  } else if (feature.ends_with(".form")) {
-    if (c.tensors.contains(tensor_in(feature)))
-      cases.push_back(with_broadcast_toggled(c, schema, tensor_in(feature)));
+  const TensorArgument* tensor = schema.tensor(feature.name);
+  const AttributeArgument* attribute = schema.attribute(feature.name);
+  if (feature.kind == Feature::Kind::layout) {
+    cases = with_other_layouts(c, feature.name);
+  } else if (feature.kind == Feature::Kind::form) {
+    if (c.tensors.contains(feature.name))
+      cases.push_back(with_broadcast_toggled(c, schema, feature.name));
   } else if (tensor != nullptr && attribute != nullptr) {
-    if (std::optional<Case> other = with_other_form(c, feature)) cases.push_back(std::move(*other));
+    if (std::optional<Case> other = with_other_form(c, feature.name)) cases.push_back(std::move(*other));
   } else if (tensor != nullptr && tensor->optional) {
-    if (!c.tensors.contains(feature)) return with_it_given(c, schema, *tensor);
-    cases.emplace_back(c).tensors.erase(feature);
+    if (!c.tensors.contains(feature.name)) return with_it_given(c, schema, *tensor);
+    cases.emplace_back(c).tensors.erase(feature.name);
   } else if (attribute != nullptr) {
     for (const Value& value : other_values(c, schema, *attribute))
       cases.push_back(with_attribute(c, *attribute, value));
   } else {
     const auto group =
         std::find_if(schema.tensors.begin(), schema.tensors.end(),
-                     [&](const TensorArgument& each) { return each.dtype_name == feature; });
+                     [&](const TensorArgument& each) { return each.dtype_name == feature.name; });
     if (group == schema.tensors.end()) return cases;
-    for (const DType dtype : group->dtypes) cases.push_back(with_dtype(c, schema, feature, dtype));
+    for (const DType dtype : group->dtypes) cases.push_back(with_dtype(c, schema, feature.name, dtype));
   }
   const auto value_in = [&](const Case& each) {
-    const Named<Value> features = choices_of(each, schema);
+    const Features features = choices_of(each, schema);
     return features.contains(feature) ? format_value(features.at(feature)) : "";
   };
   const std::string now = value_in(c);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/case.h"
+#include "core/feature.h"
 #include "core/schema.h"
 
 // Cases that differ from one case in one thing: what explaining and grouping are made of.
@@ -14,19 +15,17 @@ namespace opsieve {
 inline constexpr int64_t kAlwaysAffordable = 1 << 17;
 
 // The features that are choices: dtypes, attributes, optional inputs and layouts.
-std::vector<std::string> choice_features(const Case& c, const Schema& schema);
+std::vector<Feature> choice_features(const Case& c, const Schema& schema);
 // Those that with_size can change, leaving out T1 and T2 for their product T.
-std::vector<std::string> size_features(const Case& c, const Schema& schema);
+std::vector<Feature> size_features(const Case& c, const Schema& schema);
 
 // The value of a size, or of a product or sum of sizes. 0 if the case lacks it.
-int64_t size_in(const Case& c, const Schema& schema, const std::string& feature);
+int64_t size_in(const Case& c, const Schema& schema, const Feature& feature);
 // Whether the case can be built, with no more input elements than this.
 bool is_within(const Case& c, int64_t elements);
-// "x" for "x.layout".
-std::string tensor_in(const std::string& feature);
 
 // With each other option of a choice.
-std::vector<Case> other_choices(const Case& c, const Schema& schema, const std::string& feature);
+std::vector<Case> other_choices(const Case& c, const Schema& schema, const Feature& feature);
 
 // The tensors whose values say nothing of sizes.
 std::vector<std::string> data_tensors(const Case& c, const Schema& schema);

@@ -80,15 +80,15 @@ CaseBuilder::CaseBuilder(Draw& draw, const Schema& schema, const Scope& scope)
       value_profile_(draw_value_profile(draw, is_expensive())),
       case_{.op = schema.name} {}
 
-bool CaseBuilder::allows(std::string_view feature, const Value& value) const {
+bool CaseBuilder::allows(const Feature& feature, const Value& value) const {
   return std::all_of(scope_.where.begin(), scope_.where.end(), [&](const Condition& condition) {
     const bool applies =
-        is_about_memory(condition) ? feature.ends_with(".layout") : condition.feature == feature;
+        is_about_memory(condition) ? feature.kind == Feature::Kind::layout : condition.feature == feature;
     return !applies || condition.holds(value);
   });
 }
 
-Value CaseBuilder::choose(std::string_view feature, std::vector<Value> options) {
+Value CaseBuilder::choose(const Feature& feature, std::vector<Value> options) {
   const Value first = options.front();
   for (const Condition& condition : scope_.where) {
     // A condition may ask for what the generator would not think of, such as one clamp limit.
@@ -110,7 +110,7 @@ Value CaseBuilder::choose(std::string_view feature, std::vector<Value> options) 
   return options.empty() ? first : options[draw_.in_turn(options.size())];
 }
 
-DType CaseBuilder::dtype(std::string_view feature, const std::vector<DType>& options) {
+DType CaseBuilder::dtype(const Feature& feature, const std::vector<DType>& options) {
   std::vector<Value> names;
   names.reserve(options.size());
   for (const DType option : options) names.emplace_back(std::string(name_of(option)));
@@ -143,7 +143,7 @@ void CaseBuilder::derive(std::string dim, int64_t size, int64_t multiple_of) {
   case_.dims.set(derived.name, meet_conditions(draw_, derived, size, scope_.where));
 }
 
-bool CaseBuilder::is_limited(std::string_view feature) const {
+bool CaseBuilder::is_limited(const Feature& feature) const {
   return std::any_of(scope_.where.begin(), scope_.where.end(),
                      [&](const Condition& condition) { return condition.feature == feature; });
 }
@@ -193,7 +193,7 @@ void CaseBuilder::break_one_thing() {
 }
 
 void CaseBuilder::lay_out(const TensorArgument& argument, const Shape& shape, bool wants_view) {
-  const std::string feature = argument.name + ".layout";
+  const Feature feature(argument.name, Feature::Kind::layout);
   std::vector<Value> kinds = {"offset"};
   if (!shape.empty()) kinds.insert(kinds.end(), 3, "sliced");
   if (shape.size() > 1) kinds.insert(kinds.end(), 3, "permuted");
@@ -204,8 +204,8 @@ void CaseBuilder::lay_out(const TensorArgument& argument, const Shape& shape, bo
   Layout& layout = case_.tensors.at(argument.name).layout;
   if (!kinds.empty() && (wants_view || !allows(feature, "dense")))
     layout = draw_layout(draw_, format_value(draw_.one_of(kinds)), shape);
-  if (const std::string offset = argument.name + ".offset"; is_limited(offset))
-    layout.offset = meet_conditions(draw_, {offset}, layout.offset, scope_.where);
+  if (const Feature offset(argument.name, Feature::Kind::offset); is_limited(offset))
+    layout.offset = meet_conditions_on(draw_, offset, layout.offset, scope_.where);
 }
 
 // A kernel's path for channels-last tensors, say, is taken only if all its inputs lie that way.
@@ -214,7 +214,7 @@ void CaseBuilder::share_order(const std::string& tensor) {
   if (order.empty() || !draw_.percent(30)) return;
   for (auto& [name, spec] : case_.tensors) {
     if (spec.shape.size() == order.size() && !contains(contiguous_, name) &&
-        allows(name + ".layout", "permuted")) {
+        allows(Feature(name, Feature::Kind::layout), "permuted")) {
       spec.layout = {.order = order, .offset = spec.layout.offset};
     }
   }

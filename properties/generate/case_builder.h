@@ -22,7 +22,7 @@ struct Scope {
   bool breaks_cases = true;
   int64_t max_bytes = kDefaultMaxBytes;
   // The features that stay the same over long runs of cases, for a device that compiles for each.
-  std::vector<std::string> batched_by;
+  std::vector<Feature> batched_by;
 };
 
 // A case being drawn. A generator says what is the operator's own: which choices there are, the
@@ -39,8 +39,8 @@ class CaseBuilder {
   bool strays() const { return aim_ == Chip::generic; }
 
   // A choice that conditions know by the name `feature`. List an option twice to double its chance.
-  Value choose(std::string_view feature, std::vector<Value> options);
-  DType dtype(std::string_view feature, const std::vector<DType>& options);
+  Value choose(const Feature& feature, std::vector<Value> options);
+  DType dtype(const Feature& feature, const std::vector<DType>& options);
   Value attribute(std::string_view name, std::vector<Value> options);
   bool has(std::string_view optional_tensor);
 
@@ -56,7 +56,7 @@ class CaseBuilder {
   int64_t size(std::string_view dim) const { return case_.dims.at(dim); }
   // Sets a dimension that follows from the others, moved if a condition asks.
   void derive(std::string dim, int64_t size, int64_t multiple_of = 1);
-  bool is_limited(std::string_view feature) const;
+  bool is_limited(const Feature& feature) const;
   // What the generator has said of each dimension.
   const Named<Dim>& dims() const { return dims_; }
   // Removes a dimension that only served to share out the size, and returns it.
@@ -79,7 +79,7 @@ class CaseBuilder {
   Case finish() &&;
 
  private:
-  bool allows(std::string_view feature, const Value& value) const;
+  bool allows(const Feature& feature, const Value& value) const;
   void break_one_thing();
   void lay_out(const TensorArgument& argument, const Shape& shape, bool wants_view);
   void share_order(const std::string& tensor);

@@ -41,21 +41,6 @@ void set_sum(double sum, std::vector<double>& counts) {
 
 }  // namespace
 
-std::string feature_of(Statistic statistic, const std::string& list) {
-  const char* name = statistic == Statistic::max   ? "max"
-                     : statistic == Statistic::min ? "min"
-                                                   : "sum";
-  return name + ("(" + list + ")");
-}
-
-int64_t statistic_of(Statistic statistic, const std::vector<double>& counts) {
-  const auto [least, most] = std::minmax_element(counts.begin(), counts.end());
-  const double value = statistic == Statistic::sum   ? sum_of(counts)
-                       : statistic == Statistic::max ? *most
-                                                     : *least;
-  return static_cast<int64_t>(round_to(DType::int64, value));
-}
-
 void set_statistic(Statistic statistic, int64_t value, std::vector<double>& counts) {
   const auto wanted = static_cast<double>(std::max<int64_t>(value, 0));
   if (statistic == Statistic::sum) {
@@ -81,7 +66,7 @@ bool meet_conditions(Draw& draw, const std::string& list, std::vector<double>& c
   for (int round = 0; round < 2 && !where.empty(); ++round) {
     for (const Statistic statistic : kStatistics) {
       const int64_t now = statistic_of(statistic, counts);
-      const int64_t wanted = meet_conditions(draw, {feature_of(statistic, list)}, now, where);
+      const int64_t wanted = meet_conditions_on(draw, Feature::count(statistic, list), now, where);
       if (wanted == now) continue;
       set_statistic(statistic, wanted, counts);
       has_changed = true;

@@ -4,19 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "core/condition.h"
+#include "core/features.h"
 #include "properties/generate/draw.h"
 
 // Moves a list of counts to a given maximum, minimum or sum, and keeps what it can of the rest.
 namespace opsieve {
 
-enum class Statistic : uint8_t { max, min, sum };
-inline constexpr Statistic kStatistics[] = {Statistic::max, Statistic::min, Statistic::sum};
-
-// As "max(repeats)".
-std::string feature_of(Statistic statistic, const std::string& list);
-// These three need a list that is not empty.
-int64_t statistic_of(Statistic statistic, const std::vector<double>& counts);
+// These two need a list that is not empty.
 void set_statistic(Statistic statistic, int64_t value, std::vector<double>& counts);
 // Meets the conditions on the list's statistics, if it can. Returns whether it changed the list.
 bool meet_conditions(Draw& draw, const std::string& list, std::vector<double>& counts,

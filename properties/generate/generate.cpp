@@ -62,10 +62,10 @@ std::optional<Case> nth_case(const Subject& subject, const Scope& scope, uint64_
   ScheduledDraw of_batch(~seed, subject.name(), name_of(scope.chip), index / kBatchLength);
   const std::optional<Case> leader = draw_case(subject, batch, of_batch);
   if (!leader) return std::nullopt;
-  const Named<Value> features = features_of(*leader, subject.schema());
-  for (const std::string& name : scope.batched_by) {
-    if (const Value* value = features.find(name)) {
-      batch.where.push_back({name, Condition::Test::one_of, {*value}});
+  const Features features = features_of(*leader, subject.schema());
+  for (const Feature& feature : scope.batched_by) {
+    if (const Value* value = features.find(feature)) {
+      batch.where.push_back({feature, Condition::Test::one_of, {*value}});
     }
   }
   batch.breaks_cases = scope.breaks_cases;

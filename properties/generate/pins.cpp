@@ -9,6 +9,8 @@
 namespace opsieve {
 namespace {
 
+using Kind = Feature::Kind;
+
 constexpr int64_t kLargestTrialDivisor = 1 << 14;
 
 class Solver {
@@ -23,10 +25,9 @@ class Solver {
   Conditions pins() {
     for (const Condition& condition : where_) {
       const bool is_count = condition.feature == kElements && !miss_.dims.contains(kElements);
-      const std::vector<std::string> parts =
-          is_count ? largest_shape() : parts_of(condition.feature);
-      if (is_count || parts.size() > 1)
-        solve(condition, parts, is_count ? '*' : condition.feature[parts.front().size()]);
+      if (is_count) solve(condition, largest_shape(), Kind::product);
+      if (condition.feature.is_compound())
+        solve(condition, condition.feature.operands, condition.feature.kind);
     }
     Conditions pins;
     for (const auto& [name, size] : pinned_)
@@ -35,34 +36,37 @@ class Solver {
   }
 
  private:
-  std::vector<std::string> largest_shape() const {
+  // An extent that is no feature, such as 3 or 2*H, keeps its size.
+  std::vector<Feature> largest_shape() {
     const Named<Shape> shapes = shapes_of(miss_, INT64_MAX);
     const auto largest = std::max_element(shapes.begin(), shapes.end(), [](auto& a, auto& b) {
       return element_count(a.second) < element_count(b.second);
     });
-    std::vector<std::string> extents;
-    for (const Expression& each : miss_.tensors.at(largest->first).shape)
-      extents.push_back(each.text());
+    std::vector<Feature> extents;
+    for (const Expression& each : miss_.tensors.at(largest->first).shape) {
+      extents.push_back(each.is_symbol() ? Feature::of(each) : Feature(each.text()));
+      if (!each.is_symbol()) features_.set(extents.back(), extent_in(miss_, each));
+    }
     return extents;
   }
 
-  std::optional<int64_t> size_of(const std::string& feature) const {
+  std::optional<int64_t> size_of(const Feature& feature) const {
     if (const int64_t* size = pinned_.find(feature)) return *size;
     const Value value = value_of(features_, feature).value_or(Value());
     const auto* whole = std::get_if<int64_t>(&value);
     return whole != nullptr ? std::optional(*whole) : std::nullopt;
   }
 
-  bool can_move(const std::string& part) const {
+  bool can_move(const Feature& part) const {
     const auto is_free = [&](const auto& dim) {
-      return dim.first == part || stem_of(dim.first) == part;
+      return part == dim.first || part == stem_of(dim.first);
     };
-    const bool is_statistic = part.ends_with(')') && features_.contains(part);
-    return !pinned_.contains(part) && schema_.attribute(part) == nullptr &&
+    const bool is_statistic = part.kind == Kind::count && features_.contains(part);
+    return !pinned_.contains(part) && schema_.attribute(part.text()) == nullptr &&
            (is_statistic || std::any_of(miss_.dims.begin(), miss_.dims.end(), is_free));
   }
 
-  bool allows(const std::string& part, int64_t size) const {
+  bool allows(const Feature& part, int64_t size) const {
     return std::all_of(where_.begin(), where_.end(), [&](const Condition& condition) {
       return condition.feature != part || condition.holds(size);
     });
@@ -72,12 +76,12 @@ class Solver {
     const int64_t now = size_of(condition.feature).value_or(1);
     if (allows(condition.feature, now)) return now;
     const int64_t total =
-        meet_conditions(draw_, {condition.feature}, std::max<int64_t>(now, 1), where_);
+        meet_conditions_on(draw_, condition.feature, std::max<int64_t>(now, 1), where_);
     // Only a difference can be below 0.
     return condition.is_limit() && !condition.holds(total) ? condition.number() : total;
   }
 
-  int64_t divisor_for(const std::string& part, int64_t product) const {
+  int64_t divisor_for(const Feature& part, int64_t product) const {
     const int64_t now = size_of(part).value_or(1);
     if (product == 0 || (now > 0 && product % now == 0 && draw_.percent(30))) return now;
     std::vector<int64_t> divisors;
@@ -88,38 +92,38 @@ class Solver {
     return divisors.empty() ? now : draw_.one_of(divisors);
   }
 
-  void solve(const Condition& condition, std::vector<std::string> parts, char sign) {
-    const std::string first = parts.empty() ? "" : parts.front();
+  void solve(const Condition& condition, std::vector<Feature> parts, Kind kind) {
+    const Feature first = parts.empty() ? Feature() : parts.front();
     for (size_t i = parts.size(); i-- > 1;) std::swap(parts[i], parts[draw_.below(i + 1)]);
     std::stable_partition(parts.begin(), parts.end(),
-                          [&](const std::string& part) { return !can_move(part); });
+                          [&](const Feature& part) { return !can_move(part); });
     if (parts.empty() || !can_move(parts.back())) return;
     // What the parts that are still open must come to. The last takes all of it.
     int64_t rest = total_for(condition);
-    for (const std::string& part : parts) {
-      const int64_t weight = sign == '-' && part != first ? -1 : 1;
-      int64_t size = size_of(part).value_or(sign == '*' ? 1 : 0);
+    for (const Feature& part : parts) {
+      const int64_t weight = kind == Kind::difference && part != first ? -1 : 1;
+      int64_t size = size_of(part).value_or(kind == Kind::product ? 1 : 0);
       if (can_move(part)) {
         if (&part == &parts.back()) {
           size = weight * rest;
-        } else if (sign == '*') {
+        } else if (kind == Kind::product) {
           size = divisor_for(part, rest);
-        } else if (sign == '+' && rest > 1 && (size >= rest || draw_.percent(50))) {
-          size = meet_conditions(draw_, {part}, draw_.between(1, rest - 1), where_);
+        } else if (kind == Kind::total && rest > 1 && (size >= rest || draw_.percent(50))) {
+          size = meet_conditions_on(draw_, part, draw_.between(1, rest - 1), where_);
         }
         if (size < 0) return;
         pinned_.set(part, size);
       }
-      rest = sign == '*' ? rest / std::max<int64_t>(size, 1) : rest - weight * size;
+      rest = kind == Kind::product ? rest / std::max<int64_t>(size, 1) : rest - weight * size;
     }
   }
 
   const Conditions& where_;
   const Schema& schema_;
   const Case& miss_;
-  Named<Value> features_;
+  Features features_;
   Draw& draw_;
-  Named<int64_t> pinned_;
+  Named<int64_t, Feature> pinned_;
 };
 
 }  // namespace

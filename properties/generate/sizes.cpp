@@ -266,8 +266,13 @@ std::pair<int64_t, int64_t> range_of_elements(const Conditions& where) {
 
 }  // namespace
 
-int64_t meet_conditions(Draw& draw, const Dim& dim, int64_t size, std::vector<Condition> where) {
-  std::erase_if(where, [&](const Condition& condition) { return condition.feature != dim.name; });
+int64_t meet_conditions(Draw& draw, const Dim& dim, int64_t size, const Conditions& where) {
+  return meet_conditions_on(draw, dim.name, size, where, dim);
+}
+
+int64_t meet_conditions_on(Draw& draw, const Feature& feature, int64_t size, Conditions where,
+                           const Dim& dim) {
+  std::erase_if(where, [&](const Condition& condition) { return condition.feature != feature; });
   const auto meets = [&](int64_t value) {
     return value >= 0 && std::all_of(where.begin(), where.end(),
                                      [&](const Condition& each) { return each.holds(value); });

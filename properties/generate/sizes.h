@@ -71,7 +71,10 @@ struct Dim {
 };
 
 // The size if it meets the conditions that name the dimension; else one that does, if there is one.
-int64_t meet_conditions(Draw& draw, const Dim& dim, int64_t size, std::vector<Condition> where);
+int64_t meet_conditions(Draw& draw, const Dim& dim, int64_t size, const Conditions& where);
+// The same for any feature that is a size. `dim` says which sizes it can have.
+int64_t meet_conditions_on(Draw& draw, const Feature& feature, int64_t size, Conditions where,
+                           const Dim& dim = {});
 
 // A size for each dimension, whose product is about `room` or less. Mostly one or two dimensions
 // take most of it.

@@ -70,13 +70,13 @@ class Vocabulary {
     }
   }
 
-  const std::vector<std::string>& names() const { return names_; }
+  const std::vector<Feature>& names() const { return names_; }
 
   bool covers(const Condition& condition) const {
-    const std::vector<std::string> parts = parts_of(condition.feature);
+    const std::vector<Feature> parts = condition.feature.parts();
     return is_about_memory(condition) ||
            std::all_of(parts.begin(), parts.end(),
-                       [&](const std::string& part) { return contains(names_, part); });
+                       [&](const Feature& part) { return contains(names_, part); });
   }
 
   // The condition as generators take it, with only the options that the feature can have. Throws
@@ -84,18 +84,18 @@ class Vocabulary {
   Condition read(Condition condition) const {
     if (is_about_memory(condition) && !condition.values.empty()) return condition;
     const bool has_options = is_one_of(condition.test, {Test::one_of, Test::none_of});
-    const std::vector<std::string> parts = parts_of(condition.feature);
-    for (const std::string& part : parts) {
+    const std::vector<Feature> parts = condition.feature.parts();
+    for (const Feature& part : parts) {
       if ((parts.size() > 1 || !has_options) && !is_number(part))
         throw InputError("{} is not a number", part);
     }
     if (!has_options || condition.values.empty()) return condition;
     // "Dc=D" compares two features. It is kept as "D-Dc=0", whichever way round it is written.
-    const std::string other = format_value(condition.values.front());
+    const auto other = std::ranges::find(names_, format_value(condition.values.front()), &Feature::text);
     if (condition.values.size() == 1 && parts.size() == 1 && is_number(condition.feature) &&
-        contains(names_, other) && is_number(other)) {
-      const auto [first, second] = std::minmax(condition.feature, other);
-      return {first + "-" + second, condition.test, {int64_t{0}}};
+        other != names_.end() && is_number(*other)) {
+      const auto [first, second] = std::ranges::minmax(condition.feature, *other, {}, &Feature::text);
+      return {Feature::compound(Feature::Kind::difference, {first, second}), condition.test, {int64_t{0}}};
     }
     std::vector<Value> options;
     std::string objection;
@@ -112,35 +112,35 @@ class Vocabulary {
   }
 
  private:
-  bool is_dtype(const std::string& feature) const {
+  bool is_dtype(const Feature& feature) const {
     return std::any_of(schema_.tensors.begin(), schema_.tensors.end(),
-                       [&](const TensorArgument& each) { return each.dtype_name == feature; });
+                       [&](const TensorArgument& each) { return feature == each.dtype_name; });
   }
 
   // Empty unless the feature is one of a few words.
-  std::vector<std::string> words_of(const std::string& feature) const {
-    if (feature.ends_with(".layout")) return {layout_kinds().begin(), layout_kinds().end()};
-    if (feature.ends_with(".form")) return {"full", "broadcast"};
-    if (schema_.tensor(feature) == nullptr) return {};
-    if (schema_.attribute(feature) != nullptr) return {"tensor", "int"};
+  std::vector<std::string> words_of(const Feature& feature) const {
+    if (feature.kind == Feature::Kind::layout) return {layout_kinds().begin(), layout_kinds().end()};
+    if (feature.kind == Feature::Kind::form) return {"full", "broadcast"};
+    if (schema_.tensor(feature.text()) == nullptr) return {};
+    if (schema_.attribute(feature.text()) != nullptr) return {"tensor", "int"};
     return {"given", "none"};
   }
 
-  bool is_number(const std::string& feature) const {
+  bool is_number(const Feature& feature) const {
     if (!words_of(feature).empty()) return false;
-    const AttributeArgument* attribute = schema_.attribute(feature);
+    const AttributeArgument* attribute = schema_.attribute(feature.text());
     return attribute != nullptr
                ? is_one_of(attribute->type, {Type::integer, Type::axis, Type::real})
                : !is_dtype(feature);
   }
 
-  [[noreturn]] static void refuse(const std::string& feature, const std::string& word,
+  [[noreturn]] static void refuse(const Feature& feature, const std::string& word,
                                   const std::vector<std::string>& words) {
     throw InputError("{} cannot be {:?}{}; its values are {}", feature, word,
                      did_you_mean(word, words), join(words, ", "));
   }
 
-  Value option_of(const std::string& feature, const Value& value) const {
+  Value option_of(const Feature& feature, const Value& value) const {
     const std::string word = format_value(value);
     if (word.find_first_of("=<>") != std::string::npos)
       throw InputError("{} is a second condition, so give it on its own", word);
@@ -149,7 +149,7 @@ class Vocabulary {
       return value;
     }
     if (word == kPowerOfTwo && is_number(feature)) return value;
-    const AttributeArgument* attribute = schema_.attribute(feature);
+    const AttributeArgument* attribute = schema_.attribute(feature.text());
     if (attribute != nullptr ? attribute->type == Type::dtype : is_dtype(feature)) {
       if (attribute != nullptr && is_none(value) && is_none(attribute->default_value)) return value;
       if (const std::optional<DType> dtype = parse_dtype(word)) return std::string(name_of(*dtype));
@@ -187,7 +187,7 @@ class Vocabulary {
 
   const Subject& subject_;
   const Schema& schema_;
-  std::vector<std::string> names_;
+  std::vector<Feature> names_;
 };
 
 std::vector<Vocabulary> vocabularies_of(const std::vector<const Subject*>& subjects) {
@@ -210,12 +210,12 @@ Conditions options_apart(const Condition& condition) {
 [[noreturn]] void fail_unknown(const Condition& condition, const std::vector<Vocabulary>& all) {
   std::vector<std::string> names;
   for (const Vocabulary& each : all) {
-    for (const std::string& name : each.names()) add_once(names, name);
+    for (const Feature& feature : each.names()) add_once(names, feature.text());
   }
-  for (const std::string& part : parts_of(condition.feature)) {
+  for (const std::string& part : texts_of(condition.feature.parts())) {
     if (contains(names, part)) continue;
     throw InputError("there is no {} to test{}; there are {}",
-                     part.empty() ? condition.feature : part, did_you_mean(part, names),
+                     part, did_you_mean(part, names),
                      join(names, ", "));
   }
   throw InputError("no one operator has every part of {}", condition.feature);

@@ -19,8 +19,7 @@ bool takes(const AttributeArgument& attribute, const Value& value) {
 
 bool has_its_values(const TensorArgument& argument, const Tensor& tensor, const Facts& facts) {
   if (argument.role == TensorArgument::Role::counts) {
-    const Value* least = facts.find("min(" + argument.name + ")");
-    return least == nullptr || number_of(*least) >= 0.0;
+    return Expression::symbol(argument.name, Expression::Kind::min).number(facts).value_or(0) >= 0;
   }
   std::optional<std::pair<double, double>> ends = argument.domain.within;
   if (argument.limit) ends = {0, argument.limit->number(facts).value_or(0) - 1};

@@ -174,8 +174,8 @@ TEST(Group, ASlightBugHidesNoGrossOne) {
   };
   const std::deque<Finding> findings = findings_of(kSwiglu, truncate_and_spoil);
   ASSERT_EQ(findings.size(), 2);
-  EXPECT_NE(findings[0].failure.damage == kSlightDamage,
-            findings[1].failure.damage == kSlightDamage);
+  EXPECT_NE(findings[0].failure.is_slight(),
+            findings[1].failure.is_slight());
 }
 
 TEST(LargeCaseLimiter, KeepsSlowSizesToTheirShareButNeverStarves) {

@@ -76,17 +76,16 @@ def test_a_known_finding_passes_and_is_reported_once_fixed(opsieve, tmp_path):
 )
 def test_replay_honours_a_sequence_and_a_rate(opsieve, tmp_path, op, fault, key):
     brief = ["--max-bytes", "1M", "--shrink-time", "3"]
-    run = opsieve("check", op, *sim(fault), "--cases", "20000", "--fail-fast", *brief)
+    device = ["--device", f"sim,fault={fault},seed=1"]
+    run = opsieve("check", op, *device, "--cases", "20000", "--fail-fast", *brief)
     file = tmp_path / "findings" / run.report["findings"][0]["file"]
     stored = json.loads(file.read_text())
 
-    assert opsieve("replay", file, *sim(fault)).status == 1
+    assert opsieve("replay", file, *device).status == 1
     assert opsieve("replay", file, "--device", "sim").status == 0
-    again = opsieve("minimize", file, *sim(fault), "--out", "again", *brief)
+    again = opsieve("minimize", file, *device, "--out", "again", *brief)
     assert key in again.report["findings"][0]
     # The case alone does not show it.
     del stored["finding"][key]
     file.write_text(json.dumps(stored))
-    # A lone call too loses the race one time in 200, but not five times running.
-    tries = 5 if key == "rate" else 1
-    assert any(opsieve("replay", file, *sim(fault)).status == 0 for _ in range(tries))
+    assert opsieve("replay", file, *device).status == 0

@@ -22,7 +22,7 @@ Scope scope_where(const std::vector<std::string>& conditions) {
 void expect_reach(std::string_view op, std::vector<std::vector<std::string>> wanted) {
   const Subject& subject = catalog().at(op);
   for (int64_t index = 0; index < 20000 && !wanted.empty(); ++index) {
-    const Named<Value> features = features_of(*nth_case(subject, {}, 0, index), subject.schema());
+    const Features features = features_of(*nth_case(subject, {}, 0, index), subject.schema());
     std::erase_if(wanted, [&](const std::vector<std::string>& conditions) {
       return std::all_of(conditions.begin(), conditions.end(), [&](const std::string& text) {
         return satisfies(features, Condition::parse(text));
@@ -85,7 +85,7 @@ TEST(Generator, TheFewLargeCasesMeetEveryPairOfChoices) {
   for (int64_t index = 0; index < 3000; ++index) {
     const Case c = *nth_case(subject, {}, 0, index);
     if (size_class_of(shapes_of(c)) != "tall") continue;
-    const Named<Value> choices = choices_of(c, subject.schema());
+    const Features choices = choices_of(c, subject.schema());
     pairs.insert(format_value(choices.at("dtype")) + format_value(choices.at("layout")));
   }
   EXPECT_EQ(pairs.size(), 3 * 4);
@@ -110,7 +110,7 @@ TEST(Generator, BatchesShareWhatADeviceCompilesFor) {
   std::set<std::string> kernels;
   std::set<std::string> layouts;
   for (int64_t index = 0; index < 1500; ++index) {
-    const Named<Value> features =
+    const Features features =
         features_of(*nth_case(subject, {.batched_by = {"dtype", "D"}}, 0, index), subject.schema());
     kernels.insert(format_value(features.at("dtype")) + format_value(features.at("D")));
     layouts.insert(format_value(features.at("layout")));

@@ -40,7 +40,7 @@ Sabotaged::Change giving(const Outcome& other) {
 TEST(Judge, OneStepOffIsAFailureWithItsEvidence) {
   const Failure failure = verdict_on(dequantising(), setting(1, 4.03125)).failures.at(0);
   EXPECT_EQ(failure.check, Check::value);
-  EXPECT_EQ(failure.damage, kSlightDamage);
+  EXPECT_EQ(failure.damage, DamageKind::slight);
   EXPECT_EQ(failure.evidence, "y[1] = 4.03, allowed 4 exactly (1 of 3 elements wrong)");
 }
 
@@ -170,7 +170,7 @@ TEST(Judge, WhatAnInPlaceOperatorReturnsIsJudgedToo) {
   };
   EXPECT_EQ(returning({1, 1, 1, 2}, {-4, 3}).result, Result::passed);
   EXPECT_EQ(returning({1, 1, 1, 2}, {3, 4}).failures.at(0).part, "returned key");
-  EXPECT_EQ(returning({2}, {-4, 3}).failures.at(0).damage, "shape");
+  EXPECT_EQ(returning({2}, {-4, 3}).failures.at(0).damage, DamageKind::shape);
 }
 
 // With few rows the reference runs during the call, and with many it is shared among threads.

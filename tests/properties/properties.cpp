@@ -2,30 +2,25 @@
 // the variables that choose the device, the accepted findings, the seed and the number of cases.
 
 #include <gtest/gtest.h>
-#include <rapidcheck/gtest.h>
 
 #include <cctype>
 #include <cstdlib>
 
 #include "campaign/search/case_runner.h"
+#include "campaign/shrink/case_gen.h"
 #include "cli/session.h"
 #include "cli/status.h"
-#include "core/case_file/case_file.h"
 #include "core/util/files.h"
 #include "properties/generate/generate.h"
 #include "reports/terminal_text.h"
 
 namespace opsieve {
 
-// The failure's message has the minimal case. This is the one that it was shrunk from.
-void showValue(const Case& c, std::ostream& out) {  // NOLINT(misc-use-internal-linkage)
-  out << c.op << " with " << input_elements(shapes_of(c, INT64_MAX)) << " input elements";
-}
-
 namespace {
 
 // Larger cases are for `opsieve check`, which shares its time between sizes.
 constexpr int64_t kMostBytes = 16 << 20;
+constexpr double kSecondsToShrink = 5;
 
 std::string variable(const char* name, std::string_view otherwise = "") {
   const char* value = std::getenv(name);
@@ -47,27 +42,6 @@ Session& session() {
   return *kSession;
 }
 
-rc::Gen<Case> cases_of(const Subject& subject, Scope scope) {
-  scope.max_bytes = std::min(scope.max_bytes, kMostBytes);
-  return [&subject, scope](const rc::Random& random, int) {
-    RandomDraw draw(random);
-    std::optional<Case> c = draw_case(subject, scope, draw);
-    if (!c) throw rc::GenerationFailure("no case meets the device's conditions");
-    // opsieve's own shrinker takes over from rapidcheck's.
-    return rc::shrinkable::just(std::move(*c));
-  };
-}
-
-void fail_unless_known(const Judge& judge, const Case& c, const Verdict& verdict,
-                       const std::vector<Case>& history = {}) {
-  if (!verdict.has_failed()) return;
-  const Finding* finding = session().triage().resolve(judge, c, verdict, history);
-  if (finding == nullptr) RC_FAIL(verdict.failures.front().evidence);
-  if (finding->is_known) return;
-  RC_FAIL(fmt::format("{}\nThe minimal case, saved as {}:\n{}", finding->failure.evidence,
-                      finding->file.string(), read_file(finding->file, kMaxCaseFileBytes)));
-}
-
 class Property : public testing::Test {
  public:
   Property(std::string op, std::string invariant)
@@ -75,11 +49,17 @@ class Property : public testing::Test {
 
   void TestBody() override {
     const Subject& subject = session().catalog().at(op_);
-    const rc::Gen<Case> cases = cases_of(subject, session().scope_of(subject));
+    Scope scope = session().scope_of(subject);
+    scope.max_bytes = std::min(scope.max_bytes, kMostBytes);
+    const rc::Gen<Case> cases = cases_of(subject, scope);
     CaseRunner runner(session().judges().front());
-    rc::detail::checkGTest(
-        [&] { invariant_.empty() ? agrees(runner, *cases) : obeys(subject, *cases); });
-    if (HasFailure()) return;
+    const auto property = [&] {
+      const Case c = *cases;
+      if (finding_ != nullptr) return fail_if_same_bug(c);
+      invariant_.empty() ? agrees(runner, c) : obeys(subject, c);
+    };
+    // rapidcheck prints the counterexample that its own shrinking ends at.
+    if (!rc::check(op_ + "." + invariant_, property)) FAIL() << message_;
     for (const Shortfall& each : shortfalls_of(op_, tally_, true))
       ADD_FAILURE() << "no verdict: " << describe(each);
     if (HasFailure() || applied_ > 0) return;
@@ -88,6 +68,29 @@ class Property : public testing::Test {
   }
 
  private:
+  void fail_unless_known(const Judge& judge, const Case& c, const Verdict& verdict,
+                         const std::vector<Case>& history = {}) {
+    if (!verdict.has_failed()) return;
+    const Finding* finding = session().triage().resolve(judge, c, verdict, history);
+    if (finding != nullptr && finding->is_known) return;
+    message_ = verdict.failures.front().evidence;
+    if (finding != nullptr) {
+      finding_ = finding;
+      to_shrink_.emplace(kSecondsToShrink);
+      message_ = fmt::format("{}\nThe minimal case, saved as {}:\n{}", finding->failure.evidence,
+                             finding->file.string(), read_file(finding->file, kMaxCaseFileBytes));
+    }
+    RC_FAIL(verdict.failures.front().evidence);
+  }
+
+  // For the cases that rapidcheck tries as it shrinks. Another failure must not take this one's place.
+  void fail_if_same_bug(const Case& c) const {
+    if (to_shrink_->is_spent()) return;
+    const Probe probe(session().judges().front(), finding_->failing());
+    const ProbeResult probed = probe.in(finding_->circumstances).run(c);
+    if (probed.fails()) RC_FAIL(probed.failure.evidence);
+  }
+
   void agrees(CaseRunner& runner, const Case& c) {
     const Verdict verdict = runner.run(c, turn_++);
     tally_.add(verdict);
@@ -115,6 +118,10 @@ class Property : public testing::Test {
   int64_t turn_ = 0;
   int64_t applied_ = 0;
   Tally tally_;
+  // These are set by the first failure.
+  const Finding* finding_ = nullptr;
+  std::optional<Budget> to_shrink_;
+  std::string message_;
 };
 
 // The properties of an operator that the device lacks are skipped, and they must not all be.

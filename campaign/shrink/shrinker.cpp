@@ -1,0 +1,99 @@
+#include "campaign/shrink/shrinker.h"
+
+#include "campaign/sampling.h"
+#include "core/util/error.h"
+#include "properties/edit/edits.h"
+#include "properties/edit/vary_feature.h"
+
+namespace opsieve {
+namespace {
+
+// By turns ordinary values, and 1 beside the number that just absorbs it.
+Case with_other_values(Case c, const Schema& schema, uint32_t seed) {
+  const std::vector<std::string> names = data_tensors(c, schema);
+  c = with_ordinary_values(std::move(c), names, seed);
+  for (const std::string& name : names) {
+    TensorSpec& spec = c.tensors.at(name);
+    if (seed % 3 == 0 || !is_float(spec.dtype)) continue;
+    const double large = 1 / format_of(spec.dtype).unit_roundoff();
+    spec.values.specials = {1, 1, large, -large};
+    spec.values.special_share = 1;
+  }
+  return c;
+}
+
+}  // namespace
+
+Shrinker::Shrinker(Case failing, const ShrinkJob& job)
+    : job_(job), best_(std::move(failing)), key_(sort_key(best_, job.schema)) {}
+
+int64_t Shrinker::size(const Feature& feature) const { return size_in(best_, schema(), feature); }
+
+bool Shrinker::run(const Pass& pass) {
+  const SortKey before = key_;
+  const PassCounts* so_far = job_.counts != nullptr ? job_.counts->find(pass.name) : nullptr;
+  counts_ = so_far != nullptr ? *so_far : PassCounts();
+  pass.run(*this);
+  if (job_.counts != nullptr) job_.counts->set(pass.name, counts_);
+  return key_ < before;
+}
+
+bool Shrinker::try_candidate(const Candidate& make, bool may_be_less_simple) {
+  if (job_.budget.is_spent()) return false;
+  try {
+    Case candidate = make();
+    const SortKey key = sort_key(candidate, schema());
+    if (key > key_ && !may_be_less_simple) return false;
+    ++counts_.calls;
+    if (!job_.fails(candidate)) return false;
+    best_ = std::move(candidate);
+    key_ = key;
+  } catch (const InputError&) {
+    return false;
+  }
+  ++counts_.successes;
+  return true;
+}
+
+bool Shrinker::attempt_tensor(const std::string& name,
+                              const std::function<void(TensorSpec&)>& change) {
+  return attempt([&] {
+    Case candidate = best_;
+    change(candidate.tensors.at(name));
+    return candidate;
+  });
+}
+
+bool Shrinker::attempt_with_any_values(const Candidate& make) {
+  int64_t elements = INT64_MAX;
+  const bool is_kept = attempt([&] {
+    Case candidate = make();
+    elements = input_elements(shapes_of(candidate));
+    return candidate;
+  });
+  const uint32_t samples = job_.values_matter ? kSamplesToShrink.for_size(elements) : 0;
+  for (uint32_t seed = 0; !is_kept && seed < samples; ++seed) {
+    if (attempt([&] { return with_other_values(make(), schema(), seed); })) return true;
+  }
+  return is_kept;
+}
+
+bool Shrinker::attempt_detour(const Candidate& make, const std::function<void()>& go_on) {
+  const auto before = std::tuple(best_, key_, counts_.successes);
+  const auto bulk = [](const SortKey& key) { return std::pair(key.elements, key.sizes_above_one); };
+  if (!try_candidate(make, true)) return false;
+  go_on();
+  if (bulk(key_) < bulk(std::get<SortKey>(before))) return true;
+  std::tie(best_, key_, counts_.successes) = before;
+  return false;
+}
+
+void Shrinker::write_out_small_tensors() {
+  for (const auto& [name, shape] : shapes_of(best_, INT64_MAX)) {
+    TensorSpec& spec = best_.tensors.at(name);
+    if (element_count(shape) <= kMostLiteralElements) spec.values = literal_of(spec, shape);
+  }
+  key_ = sort_key(best_, schema());
+}
+
+}  // namespace opsieve
