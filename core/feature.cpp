@@ -18,7 +18,8 @@ constexpr std::string_view kStatisticNames[] = {"max", "min", "sum"};
 std::string_view spelling_of(FeatureKind kind) { return kSpellings[static_cast<size_t>(kind)]; }
 
 Feature named_feature(std::string_view name) {
-  for (const FeatureKind kind : {FeatureKind::layout, FeatureKind::form, FeatureKind::offset, FeatureKind::values}) {
+  for (const FeatureKind kind :
+       {FeatureKind::layout, FeatureKind::form, FeatureKind::offset, FeatureKind::values}) {
     if (const std::string_view suffix = spelling_of(kind); name.ends_with(suffix))
       return {name.substr(0, name.size() - suffix.size()), kind};
   }

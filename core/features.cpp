@@ -80,9 +80,7 @@ Features choices_of(const Case& c, const Schema& schema) {
   return features;
 }
 
-Features features_of(const Case& c, const Schema& schema) {
-  return features_of(c, schema, c.dims);
-}
+Features features_of(const Case& c, const Schema& schema) { return features_of(c, schema, c.dims); }
 
 Features features_of(const Case& c, const Schema& schema, const Named<int64_t>& dims) {
   Features features = choices_of(c, schema);
@@ -117,8 +115,8 @@ Features features_of(const Case& c, const Schema& schema, const Named<int64_t>& 
   for (const auto& [name, spec] : c.tensors) features.set({name, Kind::offset}, spec.layout.offset);
   for (const auto& [name, stand_in] : schema.implied_dims) {
     if (features.contains(name)) continue;
-    const std::optional<Value> value =
-        stand_in.evaluate([&](const Expression& symbol) { return value_of(features, symbol.name()); });
+    const std::optional<Value> value = stand_in.evaluate(
+        [&](const Expression& symbol) { return value_of(features, symbol.name()); });
     if (value) features.set(name, *value);
   }
   return features;
@@ -131,9 +129,10 @@ std::optional<Value> value_of(const Features& features, const Feature& feature) 
     const std::optional<double> number = number_of(value_of(features, part).value_or(Value()));
     if (!number && feature.kind == Kind::product) continue;
     if (!number) return std::nullopt;
-    result = !result                         ? *number
-             : feature.kind == Kind::product ? *result * *number
-                                             : *result + (feature.kind == Kind::total ? *number : -*number);
+    result = !result ? *number
+             : feature.kind == Kind::product
+                 ? *result * *number
+                 : *result + (feature.kind == Kind::total ? *number : -*number);
   }
   if (!result) return std::nullopt;
   return static_cast<int64_t>(round_to(DType::int64, *result));

@@ -112,7 +112,7 @@ void OperatorRun::die(Check check, const std::string& cause) {
   RunSummary& summary = session_.summary();
   const Judge& judge = session_.judges().front();
   Finding finding =
-      Finding::of({runner_->running().value_or(*running_), {{check, "", cause}, cause}}, judge);
+      Finding::of({runner_->running().value_or(*running_), {{check, "", {}, cause}, cause}}, judge);
   finding.remarks = {"it took the fuzzer with it, so it is not shrunk: use `opsieve minimize`"};
   finding.found_after_seconds = watch_.seconds();
   running_.reset();

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "core/util/lists.h"
-#include "importing/sources.h"
 #include "core/util/words.h"
+#include "importing/sources.h"
 #include "importing/values.h"
 #include "importing/views.h"
 #include "properties/edit/name_dimensions.h"

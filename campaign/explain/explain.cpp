@@ -127,9 +127,7 @@ class Explainer {
 
   // Moves on to the first of the others that tells anything. False if that one passes.
   bool step(Case& walker, const Feature& feature, const std::vector<Case>& others) const {
-    const auto tests_it = [&](const Condition& each) {
-      return each.feature.has_part(feature);
-    };
+    const auto tests_it = [&](const Condition& each) { return each.feature.has_part(feature); };
     if (std::any_of(conditions_.begin(), conditions_.end(), tests_it)) return true;
     for (const Case& other : others) {
       if (!is_within(other, kMostElementsToWalk) || !meets(other, schema_, conditions_)) continue;
@@ -209,7 +207,8 @@ class Explainer {
   void explain_layout(const Feature& feature, const std::vector<Value>& passing) {
     // Any kind of view may have an offset.
     if (features_.at(feature) == Value("offset")) {
-      conditions_.push_back({Feature(feature.name, Feature::Kind::offset), Test::at_least, {int64_t{1}}});
+      conditions_.push_back(
+          {Feature(feature.name, Feature::Kind::offset), Test::at_least, {int64_t{1}}});
     } else {
       conditions_.push_back({feature, Test::none_of, passing});
       if (is_strided(minimal_, feature.name)) needed_views_.push_back(feature.name);

@@ -138,7 +138,9 @@ class SizeExplainer {
       if (own.test == Test::at_least && own.number() >= kLeastForACompound) {
         if (!try_product(own, failing, other) && own.feature == failing) try_sum(own, other);
       } else if (own.test == Test::not_multiple_of && own.remainder() == 0 && own.number() > 2) {
-        Conditions next = replaced(own, other, {Feature::compound(Kind::product, {own.feature, other}), own.test, own.values});
+        Conditions next = replaced(
+            own, other,
+            {Feature::compound(Kind::product, {own.feature, other}), own.test, own.values});
         const int64_t half =
             own.number() / 2 / std::max<int64_t>(size(own.feature) / size(failing), 1);
         adopt(next, {resized(failing, half, other, 2), resized(failing, half, other, 6),
@@ -149,7 +151,9 @@ class SizeExplainer {
 
   bool try_product(const Condition& own, const Feature& failing, const Feature& other) {
     const int64_t factor = std::max<int64_t>(size(other), 1);
-    const Condition product{Feature::compound(Kind::product, {own.feature, other}), own.test, {(own.number() - 1) * factor + 1}};
+    const Condition product{Feature::compound(Kind::product, {own.feature, other}),
+                            own.test,
+                            {(own.number() - 1) * factor + 1}};
     // Clear of the threshold on either side, in round sizes.
     const int64_t above = (size(failing) / 16 + 1) * 8;
     const int64_t below = (size(failing) - 1) / 16 * 4;
@@ -168,7 +172,9 @@ class SizeExplainer {
   }
 
   void try_sum(const Condition& own, const Feature& other) {
-    const Condition sum{Feature::compound(Kind::total, {own.feature, other}), own.test, {own.number() + size(other)}};
+    const Condition sum{Feature::compound(Kind::total, {own.feature, other}),
+                        own.test,
+                        {own.number() + size(other)}};
     const int64_t moved = size(own.feature) / 2;
     adopt(replaced(own, other, sum),
           {resized(own.feature, size(own.feature) - moved, other, size(other) + moved),
@@ -226,8 +232,7 @@ class SizeExplainer {
     return next;
   }
 
-  Case resized(const Feature& a, int64_t size_of_a, const Feature& b,
-               int64_t size_of_b) const {
+  Case resized(const Feature& a, int64_t size_of_a, const Feature& b, int64_t size_of_b) const {
     return with_size(with_size(minimal_, a, std::max<int64_t>(size_of_a, 1)), b, size_of_b);
   }
 

@@ -18,8 +18,7 @@ constexpr int kMostPatternsTested = 8;
 
 class Sweep {
  public:
-  Sweep(const Feature& feature, int64_t own,
-        const std::function<ProbeStatus(int64_t)>& probe_size)
+  Sweep(const Feature& feature, int64_t own, const std::function<ProbeStatus(int64_t)>& probe_size)
       : feature_(feature), own_(own), probe_size_(probe_size), fails_{{own, true}}, tried_{own} {}
 
   Conditions run() {

@@ -197,8 +197,7 @@ RunSummary read_run(const Field& record, const fs::path& folder, Catalog& catalo
     Schema schema = read_schema(field);
     const Subject* other = catalog.find(schema.name);
     // An operator file may have taken a built-in operator's place.
-    if (other == nullptr || other->is_built_in)
-      catalog.add(outline_of(std::move(schema)));
+    if (other == nullptr || other->is_built_in) catalog.add(outline_of(std::move(schema)));
   }
   RunSummary summary;
   JsonArchive::read(record, summary, run_format({folder, true, &catalog}));

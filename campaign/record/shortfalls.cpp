@@ -35,7 +35,8 @@ bool is_untested(Cause cause, int64_t untested, int64_t tested) {
 // A kernel may turn down views without saying so, and a card may be too small for the largest
 // class.
 bool may_go_untested(const std::string& feature, const std::string& value) {
-  return Feature::parse(feature).kind == Feature::Kind::layout || (feature == kSizeFeature && !is_ordinary_size(value));
+  return Feature::parse(feature).kind == Feature::Kind::layout ||
+         (feature == kSizeFeature && !is_ordinary_size(value));
 }
 
 std::vector<UntestedGroup> untested_groups(const Tally& tally, Cause cause) {

@@ -12,12 +12,18 @@ namespace opsieve {
 namespace {
 
 constexpr Pass kPasses[] = {
-    {"lower_to_one", lower_to_one},         {"soften_breaks", soften_breaks},
-    {"simplify_recipes", simplify_recipes}, {"simplify_tensors", simplify_tensors},
-    {"reset_attributes", reset_attributes}, {"lower_sizes", lower_sizes},
-    {"merge_axes", merge_axes},             {"drop_axes", drop_axes},
-    {"remove_ranges", remove_ranges},       {"trade_sizes", trade_sizes},
-    {"widen_dtypes", widen_dtypes},         {"use_constants", use_constants},
+    {"lower_to_one", lower_to_one},
+    {"soften_breaks", soften_breaks},
+    {"simplify_recipes", simplify_recipes},
+    {"simplify_tensors", simplify_tensors},
+    {"reset_attributes", reset_attributes},
+    {"lower_sizes", lower_sizes},
+    {"merge_axes", merge_axes},
+    {"drop_axes", drop_axes},
+    {"remove_ranges", remove_ranges},
+    {"trade_sizes", trade_sizes},
+    {"widen_dtypes", widen_dtypes},
+    {"use_constants", use_constants},
     {"simplify_values", simplify_values},
 };
 

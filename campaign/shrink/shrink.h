@@ -34,7 +34,8 @@ Case shrink(Case failing, const ShrinkJob& job);
 
 class Shrinker;
 
-// One way to make a case simpler. It offers candidates to the shrinker, which keeps those that fail.
+// One way to make a case simpler. It offers candidates to the shrinker, which keeps those that
+// fail.
 struct Pass {
   std::string_view name;
   void (*run)(Shrinker&);

@@ -49,7 +49,8 @@ int64_t cost_of_layout(const Layout& layout) {
 
 int64_t cost_of_attribute(const AttributeArgument& attribute, const Value& value) {
   // An axis reads best counted from the front.
-  if (attribute.type == AttributeArgument::Type::axis) return number_of(value).value_or(0) < 0 ? 1 : 0;
+  if (attribute.type == AttributeArgument::Type::axis)
+    return number_of(value).value_or(0) < 0 ? 1 : 0;
   return (value == attribute.default_value ? 0 : 1) + (attribute.is_always_listed ? 0 : 1);
 }
 

@@ -33,11 +33,13 @@ bool Finding::is_at(const Symptom& symptom) const {
 bool Finding::shows(const Symptom& symptom) const {
   return std::any_of(symptoms.begin(), symptoms.end(), [&](const Symptom& own) {
     const auto is_non_finite = [](const Symptom& each) {
-      return each.has_many_forms() && is_one_of(each.damage, {DamageKind::nan, DamageKind::infinity, DamageKind::finite});
+      return each.has_many_forms() &&
+             is_one_of(each.damage, {DamageKind::nan, DamageKind::infinity, DamageKind::finite});
     };
     // A value that is far off may happen to be 0, and an infinity soon turns into a NaN.
     return own.is_at(symptom) &&
-           (own == symptom || (own.damage == DamageKind::far && symptom.damage == DamageKind::zero) ||
+           (own == symptom ||
+            (own.damage == DamageKind::far && symptom.damage == DamageKind::zero) ||
             (is_non_finite(own) && is_non_finite(symptom)));
   });
 }

@@ -192,8 +192,8 @@ bool look_alike(const Finding& a, const Finding& b) {
     return a.is_plain() == b.is_plain();
   for (const Condition& one : a.conditions) {
     for (const Condition& other : b.conditions) {
-      const bool is_same_test = one.test == other.test &&
-                                one.feature.parts().front() == other.feature.parts().front();
+      const bool is_same_test =
+          one.test == other.test && one.feature.parts().front() == other.feature.parts().front();
       if (is_same_part ? is_same_test : one == other) return true;
     }
   }

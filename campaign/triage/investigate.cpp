@@ -106,12 +106,14 @@ class Investigation {
     counts_slight_ = finding_.failure.is_slight();
     probe_.expected_failures = kFailuresToShrink;
     const auto fails = [&](const Case& c) { return may_be_minimal(c, probe_.run(c)); };
-    finding_.minimal = shrink(original, {schema_, fails, budget, values_matter(), &finding_.shrinking});
+    finding_.minimal =
+        shrink(original, {schema_, fails, budget, values_matter(), &finding_.shrinking});
     const Probe fresh = probe_.in({std::vector<Case>()});
     if (finding_.is_plain() && !interrupted && !fresh.run(finding_.minimal).fails()) {
       // It went astray after what the earlier tries left in the device.
       probe_ = fresh;
-      finding_.minimal = shrink(original, {schema_, fails, budget, values_matter(), &finding_.shrinking});
+      finding_.minimal =
+          shrink(original, {schema_, fails, budget, values_matter(), &finding_.shrinking});
     }
     if (has_own_earlier_calls && finding_.circumstances.earlier_calls) shrink_earlier_calls(budget);
     if (budget.is_spent()) {
@@ -127,8 +129,7 @@ class Investigation {
         call = candidate;
         return probe_.in(finding_.circumstances).run(finding_.minimal).fails();
       };
-      Case smallest =
-          shrink(call, {judge_.subject_of(call).schema(), still_causes_it, budget});
+      Case smallest = shrink(call, {judge_.subject_of(call).schema(), still_causes_it, budget});
       call = std::move(smallest);
     }
     probe_ = probe_.in(finding_.circumstances);
@@ -226,7 +227,8 @@ class Investigation {
       const auto fails = [&](const Case& c) {
         return meets(c, schema_, explanation.conditions) && may_be_minimal(c, probe_.run(c));
       };
-      finding_.minimal = shrink(explanation.minimal, {schema_, fails, budget, values_matter(), &finding_.shrinking});
+      finding_.minimal = shrink(explanation.minimal,
+                                {schema_, fails, budget, values_matter(), &finding_.shrinking});
     } else if (is_within(explanation.minimal, finding_.input_elements()) &&
                may_be_minimal(explanation.minimal, probe_.run(explanation.minimal))) {
       finding_.minimal = std::move(explanation.minimal);

@@ -90,8 +90,7 @@ ProbeResult Probe::run(const Case& c) const {
   const Failure* failure = probed.verdict.find(symptom_);
   if (failure == nullptr) {
     if (is_cured(probed.verdict)) probed.status = ProbeStatus::passes;
-  } else if (*failure == symptom_ ||
-             (failure->has_many_forms() && symptom_.has_many_forms())) {
+  } else if (*failure == symptom_ || (failure->has_many_forms() && symptom_.has_many_forms())) {
     probed.status = ProbeStatus::fails;
     probed.failure = *failure;
   }

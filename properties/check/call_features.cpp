@@ -28,7 +28,8 @@ CallFeatures::CallFeatures(const Subject& subject, const Case& c) {
   for (const auto& [tensor, dim] : schema.broadcasts) {
     const std::string own = own_extent_name(tensor);
     if (dims && dims->contains(own) && dims->at(dim) != 1)
-      values_.set(Feature(tensor, Feature::Kind::form), dims->at(own) == dims->at(dim) ? "full" : "broadcast");
+      values_.set(Feature(tensor, Feature::Kind::form),
+                  dims->at(own) == dims->at(dim) ? "full" : "broadcast");
     if (!dims) values_.erase(Feature(tensor, Feature::Kind::form));
     values_.erase(own);
   }

@@ -169,8 +169,8 @@ Judge::CallResult Judge::make_checked_call(const Operator& op, const Call& call,
     case Status::refused:
       verdict.result = is_invalid ? Result::rejected : Result::declined;
       if (ruling.validity == Validity::documented) {
-        fail(verdict,
-             {{Check::refused_valid, "", {}, gist(outcome.message)}, "refused: " + outcome.message});
+        fail(verdict, {{Check::refused_valid, "", {}, gist(outcome.message)},
+                       "refused: " + outcome.message});
       }
       return called;
     case Status::answered: break;

@@ -138,7 +138,8 @@ class CountsGenerator {
     std::vector<int64_t> weights;
     for (const auto& [name, counts] : facts_.lists) {
       for (const Statistic statistic : kStatistics) {
-        if (counts.empty() || !contains(rule.test.names(), Feature::count(statistic, name))) continue;
+        if (counts.empty() || !contains(rule.test.names(), Feature::count(statistic, name)))
+          continue;
         named.emplace_back(name, statistic);
         weights.push_back(readiness_to_move(name));
       }

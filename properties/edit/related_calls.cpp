@@ -32,15 +32,13 @@ Case with_counts_moved(Case c, const std::string& name) {
   return c;
 }
 
-Case with_other_choice(const Case& c, const Schema& schema, const Feature& feature,
-                       size_t which) {
+Case with_other_choice(const Case& c, const Schema& schema, const Feature& feature, size_t which) {
   std::vector<Case> others = other_choices(c, schema, feature);
   if (which >= others.size()) throw InputError("{} has no other option", feature);
   return std::move(others[which]);
 }
 
-Case with_size_scaled(const Case& c, const Schema& schema, const Feature& feature,
-                      bool is_larger) {
+Case with_size_scaled(const Case& c, const Schema& schema, const Feature& feature, bool is_larger) {
   const int64_t size = size_in(c, schema, feature);
   if (size < (is_larger ? 1 : 2)) throw InputError("{} cannot be scaled", feature);
   return with_size(c, feature, is_larger ? 2 * size : size / 2);

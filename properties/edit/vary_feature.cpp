@@ -86,9 +86,11 @@ std::vector<Feature> choice_features(const Case& c, const Schema& schema) {
     if (!c.tensors.contains(argument.name)) continue;
     add_once(features, argument.dtype_name);
     features.emplace_back(argument.name, Feature::Kind::layout);
-    if (schema.broadcasts.contains(argument.name)) features.emplace_back(argument.name, Feature::Kind::form);
+    if (schema.broadcasts.contains(argument.name))
+      features.emplace_back(argument.name, Feature::Kind::form);
   }
-  for (const AttributeArgument& attribute : schema.attributes) features.emplace_back(attribute.name);
+  for (const AttributeArgument& attribute : schema.attributes)
+    features.emplace_back(attribute.name);
   return features;
 }
 
@@ -100,8 +102,9 @@ std::vector<Feature> size_features(const Case& c, const Schema& schema) {
   for (const TensorArgument& argument : schema.tensors) {
     if (argument.role == TensorArgument::Role::counts && !counts_of(c, argument.name).empty()) {
       // Counts that size no tensor share out the rows of one, and their total says how many.
-      features.push_back(Feature::count(
-          sizes_a_tensor(c, schema, argument.name) ? Statistic::max : Statistic::sum, argument.name));
+      features.push_back(
+          Feature::count(sizes_a_tensor(c, schema, argument.name) ? Statistic::max : Statistic::sum,
+                         argument.name));
     }
   }
   return features;
@@ -117,7 +120,8 @@ std::vector<Case> other_choices(const Case& c, const Schema& schema, const Featu
     if (c.tensors.contains(feature.name))
       cases.push_back(with_broadcast_toggled(c, schema, feature.name));
   } else if (tensor != nullptr && attribute != nullptr) {
-    if (std::optional<Case> other = with_other_form(c, feature.name)) cases.push_back(std::move(*other));
+    if (std::optional<Case> other = with_other_form(c, feature.name))
+      cases.push_back(std::move(*other));
   } else if (tensor != nullptr && tensor->optional) {
     if (!c.tensors.contains(feature.name)) return with_it_given(c, schema, *tensor);
     cases.emplace_back(c).tensors.erase(feature.name);
@@ -129,7 +133,8 @@ std::vector<Case> other_choices(const Case& c, const Schema& schema, const Featu
         std::find_if(schema.tensors.begin(), schema.tensors.end(),
                      [&](const TensorArgument& each) { return each.dtype_name == feature.name; });
     if (group == schema.tensors.end()) return cases;
-    for (const DType dtype : group->dtypes) cases.push_back(with_dtype(c, schema, feature.name, dtype));
+    for (const DType dtype : group->dtypes)
+      cases.push_back(with_dtype(c, schema, feature.name, dtype));
   }
   const auto value_in = [&](const Case& each) {
     const Features features = choices_of(each, schema);

@@ -82,8 +82,8 @@ CaseBuilder::CaseBuilder(Draw& draw, const Schema& schema, const Scope& scope)
 
 bool CaseBuilder::allows(const Feature& feature, const Value& value) const {
   return std::all_of(scope_.where.begin(), scope_.where.end(), [&](const Condition& condition) {
-    const bool applies =
-        is_about_memory(condition) ? feature.kind == Feature::Kind::layout : condition.feature == feature;
+    const bool applies = is_about_memory(condition) ? feature.kind == Feature::Kind::layout
+                                                    : condition.feature == feature;
     return !applies || condition.holds(value);
   });
 }

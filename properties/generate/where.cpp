@@ -91,11 +91,15 @@ class Vocabulary {
     }
     if (!has_options || condition.values.empty()) return condition;
     // "Dc=D" compares two features. It is kept as "D-Dc=0", whichever way round it is written.
-    const auto other = std::ranges::find(names_, format_value(condition.values.front()), &Feature::text);
+    const auto other =
+        std::ranges::find(names_, format_value(condition.values.front()), &Feature::text);
     if (condition.values.size() == 1 && parts.size() == 1 && is_number(condition.feature) &&
         other != names_.end() && is_number(*other)) {
-      const auto [first, second] = std::ranges::minmax(condition.feature, *other, {}, &Feature::text);
-      return {Feature::compound(Feature::Kind::difference, {first, second}), condition.test, {int64_t{0}}};
+      const auto [first, second] =
+          std::ranges::minmax(condition.feature, *other, {}, &Feature::text);
+      return {Feature::compound(Feature::Kind::difference, {first, second}),
+              condition.test,
+              {int64_t{0}}};
     }
     std::vector<Value> options;
     std::string objection;
@@ -119,7 +123,8 @@ class Vocabulary {
 
   // Empty unless the feature is one of a few words.
   std::vector<std::string> words_of(const Feature& feature) const {
-    if (feature.kind == Feature::Kind::layout) return {layout_kinds().begin(), layout_kinds().end()};
+    if (feature.kind == Feature::Kind::layout)
+      return {layout_kinds().begin(), layout_kinds().end()};
     if (feature.kind == Feature::Kind::form) return {"full", "broadcast"};
     if (schema_.tensor(feature.text()) == nullptr) return {};
     if (schema_.attribute(feature.text()) != nullptr) return {"tensor", "int"};
@@ -214,8 +219,7 @@ Conditions options_apart(const Condition& condition) {
   }
   for (const std::string& part : texts_of(condition.feature.parts())) {
     if (contains(names, part)) continue;
-    throw InputError("there is no {} to test{}; there are {}",
-                     part, did_you_mean(part, names),
+    throw InputError("there is no {} to test{}; there are {}", part, did_you_mean(part, names),
                      join(names, ", "));
   }
   throw InputError("no one operator has every part of {}", condition.feature);

@@ -23,7 +23,8 @@ std::vector<double> edges_of_x(DType dtype) {
 // One element, one for each column or one for each row, in 1-D or in x's rank.
 std::vector<Expression> draw_scale_shape(CaseBuilder& s, const std::vector<Expression>& rows,
                                          const Expression& columns) {
-  const bool is_full = s.choose({"scale", Feature::Kind::form}, {"full", "broadcast"}) == Value("full");
+  const bool is_full =
+      s.choose({"scale", Feature::Kind::form}, {"full", "broadcast"}) == Value("full");
   const bool may_be_per_row = s.aim() != Chip::a2 && !rows.empty();
   const size_t axis = is_full ? 0 : may_be_per_row ? 1 + s.draw().in_turn(2) : 1;
   const Expression extent = axis == 0 ? columns : axis == 1 ? "1" : rows.back();

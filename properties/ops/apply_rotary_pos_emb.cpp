@@ -85,8 +85,10 @@ void generate(CaseBuilder& s) {
   s.derive("Nk", swaps ? query_heads : other_heads);
 
   const int64_t units = s.size("D") / parts;
-  const bool is_partial =
-      !on_a2 && s.choose(Feature::compound(Feature::Kind::difference, {"D", "Dc"}), {int64_t{0}, int64_t{0}, parts}) != Value(int64_t{0}) && units > 1;
+  const bool is_partial = !on_a2 &&
+                          s.choose(Feature::compound(Feature::Kind::difference, {"D", "Dc"}),
+                                   {int64_t{0}, int64_t{0}, parts}) != Value(int64_t{0}) &&
+                          units > 1;
   s.derive("Dc",
            parts * (is_partial ? draw.one_of({units / 2, units - 1, draw.between(1, units - 1)})
                                : units),
@@ -99,8 +101,8 @@ void generate(CaseBuilder& s) {
 
   s.tensor("query", dtype, arranged(layout, "B", "Nq", "D"));
   s.tensor("key", dtype, arranged(layout, "B", "Nk", "D"));
-  const bool is_shared =
-      s.choose({"cos", Feature::Kind::form}, {"full", "full", on_a2 ? "full" : "broadcast"}) != Value("full");
+  const bool is_shared = s.choose({"cos", Feature::Kind::form},
+                                  {"full", "full", on_a2 ? "full" : "broadcast"}) != Value("full");
   const auto table = arranged(layout, is_shared ? "1" : "B", "1", is_whole ? "D" : "Dc");
   s.tensor("cos", dtype, table, {.scale = 0.7, .edges = {0, 1, -1}});
   s.tensor("sin", dtype, table, {.scale = 0.7, .edges = {0, 1, -1}});

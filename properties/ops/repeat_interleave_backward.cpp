@@ -12,7 +12,9 @@ namespace {
 
 // Meets the run's conditions on the greatest count, the least or their sum.
 void steer_counts(CaseBuilder& s, int64_t length, TensorSpec& repeats) {
-  const auto is_limited = [&](Statistic each) { return s.is_limited(Feature::count(each, "repeats")); };
+  const auto is_limited = [&](Statistic each) {
+    return s.is_limited(Feature::count(each, "repeats"));
+  };
   if (length == 0 || length > s.scope().max_bytes / size_of(DType::f64) ||
       std::none_of(std::begin(kStatistics), std::end(kStatistics), is_limited)) {
     return;

@@ -76,7 +76,8 @@ class Body {
   }
   // A NaN may well be what opsieve had left in memory that the kernel should not read.
   bool may_read_poison() const {
-    return reproduction_.fails(Check::unwritten) || is_one_of(failure_.damage, {DamageKind::nan, DamageKind::infinity});
+    return reproduction_.fails(Check::unwritten) ||
+           is_one_of(failure_.damage, {DamageKind::nan, DamageKind::infinity});
   }
   // An integer has no NaN, so torch's own way to fill empty tensors may not show.
   bool guards_allocations() const {

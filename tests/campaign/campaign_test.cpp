@@ -174,8 +174,7 @@ TEST(Group, ASlightBugHidesNoGrossOne) {
   };
   const std::deque<Finding> findings = findings_of(kSwiglu, truncate_and_spoil);
   ASSERT_EQ(findings.size(), 2);
-  EXPECT_NE(findings[0].failure.is_slight(),
-            findings[1].failure.is_slight());
+  EXPECT_NE(findings[0].failure.is_slight(), findings[1].failure.is_slight());
 }
 
 TEST(LargeCaseLimiter, KeepsSlowSizesToTheirShareButNeverStarves) {

@@ -83,7 +83,8 @@ class Property : public testing::Test {
     RC_FAIL(verdict.failures.front().evidence);
   }
 
-  // For the cases that rapidcheck tries as it shrinks. Another failure must not take this one's place.
+  // For the cases that rapidcheck tries as it shrinks. Another failure must not take this one's
+  // place.
   void fail_if_same_bug(const Case& c) const {
     if (to_shrink_->is_spent()) return;
     const Probe probe(session().judges().front(), finding_->failing());
