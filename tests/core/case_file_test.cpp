@@ -49,7 +49,7 @@ Case with_literal_x(DType dtype, int64_t length) {
       "x": {"dtype": "int8", "shape": [], "values": [1]},
       "scale": {"dtype": "f32", "shape": [1], "values": [1]}})");
   c.tensors.at("x") = {
-      dtype, {std::to_string(length)}, Recipe::of(fill({Recipe::Kind::bits}, dtype, {length}))};
+      dtype, constant_shape({length}), Recipe::of(fill({Recipe::Kind::bits}, dtype, {length}))};
   return c;
 }
 

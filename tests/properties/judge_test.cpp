@@ -118,7 +118,7 @@ TEST(Judge, AMissingOrMisshapenOutputFails) {
        {Named<Tensor>{}, Named<Tensor>{{"y", Tensor::of(DType::f32, {3}, {2, 4, 257})}},
         Named<Tensor>{{"y", Tensor::of(DType::bf16, {1, 3}, {2, 4, 256})}}}) {
     EXPECT_EQ(verdict_on(dequantising(), giving(Outcome::answer(outputs))).failures.at(0).damage,
-              "shape");
+              DamageKind::shape);
   }
 }
 
