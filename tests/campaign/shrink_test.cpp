@@ -27,10 +27,10 @@ Case large_case() {
     "dims": {"M1": 7, "M2": 30, "L": 333},
     "attributes": {"dst_dtype": "bf16"},
     "tensors": {
-      "x": {"dtype": "int8", "shape": ["M1", "M2", "L"], "values": {"kind": "bits", "seed": 1},
+      "x": {"dtype": "int8", "shape": ["M1", "M2", "L"], "values": {"recipe": "bits", "seed": 1},
             "layout": {"order": [1, 0, 2], "offset": 8}},
-      "scale": {"dtype": "f32", "shape": ["L"], "values": {"kind": "normal", "seed": 2}},
-      "offset": {"dtype": "f32", "shape": ["L"], "values": {"kind": "normal", "seed": 3}}})");
+      "scale": {"dtype": "f32", "shape": ["L"], "values": {"recipe": "normal", "seed": 2}},
+      "offset": {"dtype": "f32", "shape": ["L"], "values": {"recipe": "normal", "seed": 3}}})");
 }
 
 Shape shape_of_x(const Case& c) { return shapes_of(c).at("x"); }
