@@ -12,7 +12,8 @@ std::unique_ptr<Device> open_from_module(std::string_view file_name, const Devic
   if (std::error_code ignored; file_name == kTorchModule && !exists(file, ignored)) {
     throw DeviceError(
         "{}: this copy of opsieve was built without libtorch, which the aten and torch devices "
-        "need. python:torch_npu and python:FILE use your own PyTorch instead; docs/install.md "
+        "need. python:torch_npu and python:FILE use your own PyTorch instead; "
+        "docs/guide/install.md "
         "says how to build with libtorch",
         spec.text);
   }

@@ -9,7 +9,7 @@ endfunction()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12)
   message(FATAL_ERROR "opsieve needs GCC 12 or later, and this is ${CMAKE_CXX_COMPILER_VERSION}. "
-                      "Build a wheel on another machine: see docs/install.md.")
+                      "Build a wheel on another machine: see docs/guide/install.md.")
 endif()
 
 set(missing)

@@ -9,7 +9,7 @@
 namespace opsieve {
 
 // What a tensor's values are brought into after their recipe, so that they stay valid however the
-// case's sizes and recipes are changed. docs/case-format.md has the definition.
+// case's sizes and recipes are changed. docs/reference/case-format.md has the definition.
 struct Domain {
   // The least and greatest values.
   std::optional<std::pair<double, double>> within;

@@ -17,7 +17,7 @@ struct Override {
 
 // A tensor's values. Each is a pure function of the recipe and the element's coordinates, so that
 // a smaller tensor keeps the values that remain. Stored cases depend on every bit of it:
-// docs/case-format.md has the definition, and a change of behaviour needs a new kind.
+// docs/reference/case-format.md has the definition, and a change of behaviour needs a new kind.
 struct Recipe {
   enum class Kind : uint8_t {
     constant,    // first

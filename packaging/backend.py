@@ -28,7 +28,7 @@ def _scikit_build_core() -> Any:
     except ImportError:
         raise SystemExit(
             f"opsieve is built with {_SCIKIT_BUILD_CORE}. Install that, or put micromamba, mamba "
-            "or conda on PATH, which brings the whole toolchain: see docs/install.md"
+            "or conda on PATH, which brings the whole toolchain: see docs/guide/install.md"
         ) from None
     return build
 

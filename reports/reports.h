@@ -5,7 +5,7 @@
 #include "campaign/record/tally.h"
 #include "properties/catalog.h"
 
-// docs/reports.md describes both.
+// docs/reference/reports.md describes both.
 namespace opsieve {
 
 std::string junit_report(const RunSummary& summary, const Catalog& catalog);

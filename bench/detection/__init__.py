@@ -1,1 +1,1 @@
-"""How many faulty kernels opsieve finds, beside two baselines. See docs/detection.md."""
+"""How many faulty kernels opsieve finds, beside two baselines. See docs/reference/figures.md."""

@@ -1,4 +1,4 @@
-"""Measures how many faulty kernels opsieve and two baselines find. See docs/detection.md."""
+"""Counts the faulty kernels that opsieve and two baselines find. See docs/reference/figures.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The long runs of operator files. See docs/figures.md."""
+"""The long runs of operator files. See docs/reference/figures.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Times opsieve and its peers in one run, on the same cores. See docs/speed.md."""
+"""Times opsieve and its peers in one run, on the same cores. See docs/reference/figures.md."""
 
 from __future__ import annotations
 

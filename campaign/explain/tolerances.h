@@ -13,8 +13,8 @@ enum class ToleranceResult : uint8_t { passes, depends, fails };
 
 std::string_view name_of(ToleranceResult leniency);
 
-// The vendor's rules for comparing one output with a golden, as docs/reports.md states them. They
-// decide no verdict: a finding only says what they would have made of it.
+// The vendor's rules for comparing one output with a golden, as docs/reference/reports.md states
+// them. They decide no verdict: a finding only says what they would have made of it.
 class VendorTolerances {
  public:
   explicit VendorTolerances(DType dtype);

@@ -10,7 +10,7 @@
 
 namespace opsieve {
 
-// docs/case-format.md defines the format. Every released version must keep opening.
+// docs/reference/case-format.md defines the format. Every released version must keep opening.
 inline constexpr int64_t kCaseFormatVersion = 1;
 inline constexpr int64_t kMaxCaseFileBytes = int64_t{16} << 20;
 

@@ -1,4 +1,4 @@
-"""Operator files for opsieve, and a way to check them from pytest. See docs/operator-files.md."""
+"""Operator files, and a way to check them from pytest. See docs/reference/operator-files.md."""
 
 # Nothing here imports torch: the worker must first decide how it is imported.
 from .declaration import FINITE, FLOATS, Operator

@@ -1,4 +1,4 @@
-"""What an operator file says. docs/operator-files.md is its manual."""
+"""What an operator file says. docs/reference/operator-files.md is its manual."""
 
 from __future__ import annotations
 

@@ -4,7 +4,7 @@
 #include "reference/bounds/profile.h"
 
 // The functions that goldens use besides sigmoid and rsqrt, one number at a time. Their accuracy is
-// the profile's assumption. docs/verdicts.md states the rules.
+// the profile's assumption. docs/reference/verdicts.md states the rules.
 namespace opsieve::functions {
 
 // A quotient is a product with it.

@@ -10,9 +10,9 @@
 #include "reference/bounds/bounded.h"
 #include "reference/bounds/profile.h"
 
-// The finite part of each bound, vectorised. docs/verdicts.md states the rules. Every array holds
-// a whole block. A function that returns bool says whether all lanes stayed clear of overflow;
-// where they did not, non_finite.h has the rest.
+// The finite part of each bound, vectorised. docs/reference/verdicts.md states the rules. Every
+// array holds a whole block. A function that returns bool says whether all lanes stayed clear of
+// overflow; where they did not, non_finite.h has the rest.
 namespace opsieve::lanes {
 
 // A profile, as the numbers that the rules use.

@@ -5,7 +5,8 @@
 
 #include "reports/export/reproduction.h"
 
-// docs/export.md describes each. They throw InputError, saying why, for what they cannot express.
+// docs/guide/export.md describes each. They throw InputError, saying why, for what they cannot
+// express.
 namespace opsieve {
 
 std::string python_test(const Reproduction& reproduction);

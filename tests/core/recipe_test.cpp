@@ -12,8 +12,8 @@ namespace {
 
 using Kind = Recipe::Kind;
 
-// The digests come from a separate implementation of the definition in docs/case-format.md.
-// Users' stored cases depend on them: they never change.
+// The digests come from a separate implementation of the definition in
+// docs/reference/case-format.md. Users' stored cases depend on them: they never change.
 const std::vector<std::pair<Recipe, uint64_t>>& frozen_recipes() {
   constexpr uint32_t kSeed = 12345;
   static const std::vector<std::pair<Recipe, uint64_t>> kRecipes = {

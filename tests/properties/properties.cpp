@@ -1,5 +1,6 @@
-// A rapidcheck property for each operator and for each of its invariants. docs/testing.md lists
-// the variables that choose the device, the accepted findings, the seed and the number of cases.
+// A rapidcheck property for each operator and for each of its invariants. docs/internals/testing.md
+// lists the variables that choose the device, the accepted findings, the seed and the number of
+// cases.
 
 #include <gtest/gtest.h>
 
