@@ -38,14 +38,16 @@ Replayed replayed_as(const CaseInput& input, const Verdict& verdict, const Findi
   };
   switch (verdict.result) {
     case Result::passed: return as(ok, "");
-    case Result::rejected: return as(ok, fmt::format("refused, as {}", verdict.ruling.reason));
+    case Result::rejected:
+      return as(ok, fmt::format("correctly refused, because {}", verdict.ruling.reason));
     case Result::failed: return as(Replayed::Result::known, known->file.string());
     case Result::declined:
-      return as(skipped, fmt::format("refused, which it may be, as {}", verdict.ruling.reason));
+      return as(skipped,
+                fmt::format("refused, which is allowed because {}", verdict.ruling.reason));
     case Result::left_out:
       if (!verdict.message.empty()) return as(skipped, verdict.message);
       return as(skipped, verdict.ruling.unchecked
-                             ? "this chip is known not to check it (--unchecked)"
+                             ? "this chip does not check such input; --unchecked sends it anyway"
                              : "its check is skipped");
     default: return as(skipped, verdict.message);
   }

@@ -14,8 +14,11 @@ Examples:
   opsieve check --device aclnn --time 600               search the installed CANN
   opsieve check --help                                  one command's options
 
-Exit status: 0 nothing found, 1 findings, 2 bad usage or input file,
-3 device unavailable or nothing judged
+Exit status:
+  0  pass: the kernel was tested, and nothing new was found
+  1  findings
+  2  bad usage or a bad input file
+  3  no verdict: too little was tested, the run was interrupted, or the device is unavailable
 )"},
     {"ops", R"(
 Examples:

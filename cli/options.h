@@ -56,15 +56,15 @@ inline CLI::Validator shard_validator() {
 inline void add_report_options(CLI::App& command, Arguments& a) {
   command.add_option("--json", a.json, "Write the run's results to FILE, or to stdout for -")
       ->type_name("FILE");
-  command.add_option("--junit", a.junit, "The same as JUnit XML, for a CI page")->type_name("FILE");
-  command.add_option("--html", a.html, "The same as one self-contained web page")
+  command.add_option("--junit", a.junit, "Write the results as JUnit XML, for CI")
       ->type_name("FILE");
+  command.add_option("--html", a.html, "Write the results as one web page")->type_name("FILE");
 }
 
 inline void add_max_bytes(CLI::App& command, Arguments& a) {
   command
       .add_option("--max-bytes", a.max_bytes,
-                  "The most that one case's inputs may take, as 512M or 4G (default: 1G)")
+                  "The size limit for one case's inputs, such as 512M or 4G (default: 1G)")
       ->type_name("SIZE")
       ->check(whole_number(4096, int64_t{1} << 40))
       ->transform(CLI::AsSizeValue(false).description(""));
@@ -73,13 +73,13 @@ inline void add_max_bytes(CLI::App& command, Arguments& a) {
 inline void add_check_options(CLI::App& command, Arguments& a) {
   command
       .add_option("--target", a.target,
-                  "The contract: generic, a2 or 950 (default: the device's chip, else generic)")
+                  "The chip whose rules apply: generic, a2 or 950 (default: the device's chip, "
+                  "else generic)")
       ->type_name("T");
   command
       .add_option("--profile", a.profile,
-                  "The arithmetic: generic, a2, 950 or eager, then [,sigmoid=UNITS][,rsqrt=UNITS]"
-                  "[,exp=UNITS] "
-                  "(default: the target's)")
+                  "The rounding that is allowed: generic, a2, 950 or eager, then optionally "
+                  "[,sigmoid=UNITS][,rsqrt=UNITS][,exp=UNITS] (default: the target's)")
       ->type_name("P");
   add_repeatable(command, "--skip", a.skipped, "CHECK",
                  "Leave out a check, such as accepted-invalid")
@@ -105,7 +105,7 @@ inline void add_judging_options(CLI::App& command, Arguments& a) {
       // With less, an ordinary delay in scheduling would pass for a hang.
       ->check(seconds_validator(0.05));
   add_repeatable(command, "--known", a.known, "DIR",
-                 "Accepted findings, which do not fail the run");
+                 "A folder of accepted findings, which do not fail the run");
   add_report_options(command, a);
 }
 
@@ -113,14 +113,15 @@ inline void add_finding_options(CLI::App& command, Arguments& a) {
   command.add_option("--out", a.out, "Where findings are saved (default: findings)")
       ->type_name("DIR");
   command
-      .add_option("--shrink-time", a.shrink_seconds,
-                  "The most to spend on shrinking a finding, and on explaining it (default: 20)")
+      .add_option(
+          "--shrink-time", a.shrink_seconds,
+          "The time limit for shrinking one finding, and again for explaining it (default: 20)")
       ->type_name("SECONDS")
       ->check(seconds_validator());
 }
 
 inline void add_search_options(CLI::App& command, Arguments& a) {
-  command.add_option("--seed", a.seed, "Which cases to draw (default: 0)")
+  command.add_option("--seed", a.seed, "The random seed that decides the cases (default: 0)")
       ->type_name("N")
       ->check(whole_number(0));
   command.add_option("--cases", a.cases, "Draw this many cases of each operator")
@@ -128,17 +129,20 @@ inline void add_search_options(CLI::App& command, Arguments& a) {
       ->check(whole_number(0));
   command
       .add_option("--time", a.seconds,
-                  "Search for this long in all (default: 10, and on until every size is reached)")
+                  "The total search time (default: 10, and check then continues until it has "
+                  "reached every size class)")
       ->type_name("SECONDS")
       ->check(seconds_validator());
   add_repeatable(command, "--where", a.where, "CONDITION",
-                 "Draw only such cases: D=128, 'T<=512', dtype=f16,bf16, 'H%16=0', layout=dense");
+                 "Send only cases that meet this condition, such as D=128, 'T<=512', "
+                 "dtype=f16,bf16, 'H%16=0', layout=dense");
   add_repeatable(command, "--around", a.around, "PATH",
                  "Search around these cases, such as those of `opsieve import`");
 }
 
 inline void add_reading_options(CLI::App& command, Arguments& a) {
-  add_repeatable(command, "--as", a.renames, "FUNCTION=OP", "Take a function's calls as OP's");
+  add_repeatable(command, "--as", a.renames, "FUNCTION=OP",
+                 "Treat calls of FUNCTION as calls of OP");
   command
       .add_option("--python", a.python, "The interpreter that reads the files (default: python3)")
       ->type_name("PATH");
@@ -147,17 +151,17 @@ inline void add_reading_options(CLI::App& command, Arguments& a) {
 inline void add_import(CLI::App& app, Arguments& a) {
   CLI::App& command =
       *app.add_subcommand("import", "Turn TTK tables, ATK files and msprobe dumps into cases");
-  command.add_option("PATH", a.paths, "Such files or folders of them, and any operator files")
+  command.add_option("PATH", a.paths, "Tables, dumps or folders of them, and any operator files")
       ->required()
       ->type_name("");
   command.add_option("--out", a.cases_out, "Where the cases are saved (default: cases)")
       ->type_name("DIR");
   command.add_flag("--no-tensors", a.skips_tensors,
-                   "Draw values like a dump's, and copy none of its tensors");
+                   "Do not copy a dump's tensors; generate similar values instead");
   add_max_bytes(command, a);
   add_reading_options(command, a);
   command
-      .add_option("--json", a.json, "Write what became of each entry to FILE, or to stdout for -")
+      .add_option("--json", a.json, "Write the result for each entry to FILE, or to stdout for -")
       ->type_name("FILE");
 }
 
@@ -177,7 +181,7 @@ inline void add_judge(CLI::App& app, Arguments& a) {
   command.add_option("--jobs", a.jobs, "Judge a large call on this many cores")
       ->type_name("N")
       ->check(whole_number(1, 1024));
-  command.add_flag("--fail-fast", a.fail_fast, "End at the first failing call");
+  command.add_flag("--fail-fast", a.fail_fast, "Stop at the first failing call");
 }
 
 inline void add_commands(CLI::App& app, Arguments& a) {
@@ -207,8 +211,8 @@ inline void add_commands(CLI::App& app, Arguments& a) {
       ->type_name("I/N")
       ->check(shard_validator());
   check.add_flag("--resume", a.resumes,
-                 "Go on from where the run in --out stopped, if there is one");
-  check.add_flag("--fail-fast", a.fail_fast, "End at the first finding, shrunk and saved");
+                 "Continue the run that is recorded in --out, if there is one");
+  check.add_flag("--fail-fast", a.fail_fast, "Stop after the first finding is shrunk and saved");
 
   CLI::App& fuzz =
       *app.add_subcommand("fuzz", "Search one operator with libFuzzer, under ASan and UBSan");
@@ -231,7 +235,7 @@ inline void add_commands(CLI::App& app, Arguments& a) {
   replay.add_option("--jobs", a.jobs, "Judge a large case on this many cores")
       ->type_name("N")
       ->check(whole_number(1, 1024));
-  replay.add_flag("--fail-fast", a.fail_fast, "End at the first failing case");
+  replay.add_flag("--fail-fast", a.fail_fast, "Stop at the first failing case");
 
   CLI::App& minimize = *app.add_subcommand("minimize", "Shrink and explain a failing case");
   minimize
@@ -275,8 +279,10 @@ inline void add_export(CLI::App& app, Arguments& a) {
       ->type_name("PATH");
   add_repeatable(command, "--device", a.devices, "SPEC",
                  "What the test calls (default: the finding's)");
-  command.add_option("--target", a.target, "The contract (default: the finding's)")->type_name("T");
-  command.add_option("--profile", a.profile, "The arithmetic (default: the finding's)")
+  command.add_option("--target", a.target, "The chip whose rules apply (default: the finding's)")
+      ->type_name("T");
+  command
+      .add_option("--profile", a.profile, "The rounding that is allowed (default: the finding's)")
       ->type_name("P");
   add_max_bytes(command, a);
   command.add_option("--python", a.python, "The interpreter of operator files (default: python3)")
@@ -289,7 +295,7 @@ inline void add_doctor(CLI::App& app, Arguments& a) {
   doctor.add_option("OP", a.operators, "Try --device with these operators or operator files")
       ->type_name("");
   add_repeatable(doctor, "--device", a.devices, "SPEC",
-                 "Try only this; exit with 3 if it is unusable");
+                 "Try only this device, and exit with 3 if it is unusable");
   doctor.add_option("--python", a.python, "The interpreter to try (default: python3)")
       ->type_name("PATH");
   doctor.add_option("--json", a.json, "Write the results to FILE, or to stdout for -")

@@ -103,10 +103,11 @@ std::string describe_error(const ErrorMap& map) {
   if (not_finite < map.wrong_elements()) {
     text += fmt::format(", by up to {} ULP", ulps_text(map.most_ulps));
     if (map.most_ulps_outside < map.most_ulps - 1)
-      text += fmt::format(" ({} past what is allowed)", ulps_text(map.most_ulps_outside));
+      text +=
+          fmt::format(" ({} ULP outside the allowed interval)", ulps_text(map.most_ulps_outside));
   }
   if (not_finite > 0)
-    text += fmt::format("; {} of them by a NaN or an infinity", with_commas(not_finite));
+    text += fmt::format("; NaN or an infinity is involved in {} of them", with_commas(not_finite));
   return text;
 }
 
@@ -114,8 +115,8 @@ Markup error_figure(const ErrorMap& map, std::string_view of_which_case) {
   std::string axes =
       fmt::format("{} by {}", plural(map.rows(), "row"), plural(map.columns(), "column"));
   if (map.rows_per_cell * map.columns_per_cell > 1) {
-    axes += fmt::format("; a cell is the worst of {} by {}", with_commas(map.rows_per_cell),
-                        with_commas(map.columns_per_cell));
+    axes += fmt::format("; each cell shows the worst of {} by {} elements",
+                        with_commas(map.rows_per_cell), with_commas(map.columns_per_cell));
   }
   const Markup caption =
       tag("b", of_which_case) + ": " +

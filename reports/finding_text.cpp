@@ -98,25 +98,32 @@ std::vector<std::string> rules_that(ToleranceResult wanted, const Measurement& m
   return rules;
 }
 
-std::string describe_leniency(const Measurement& measurement) {
-  const std::vector<std::string> passing = rules_that(ToleranceResult::passes, measurement);
+// As "4 of 5 rules also catch this; double benchmark needs a benchmark device to decide".
+std::string describe_rules(const Measurement& measurement) {
+  const size_t all = measurement.tolerances.size();
+  const std::vector<std::string> missing = rules_that(ToleranceResult::passes, measurement);
   const std::vector<std::string> open = rules_that(ToleranceResult::depends, measurement);
-  if (passing.size() == measurement.tolerances.size()) return "would pass them all";
-  if (!passing.empty()) return "would pass " + join(passing, ", ");
-  return "would fail them all" + (open.empty() ? "" : ", but perhaps " + join(open, ", "));
+  if (missing.size() == all) return fmt::format("all {} rules would miss this", all);
+  if (!missing.empty())
+    return fmt::format("{} of {} rules would miss this ({})", missing.size(), all,
+                       join(missing, ", "));
+  if (open.empty()) return fmt::format("all {} rules also catch this", all);
+  return fmt::format("{} of {} rules also catch this; {} needs a benchmark device",
+                     all - open.size(), all, join(open, ", "));
 }
 
 std::string describe_tolerances(const Finding& finding) {
   const std::vector<Measurement>& measured = finding.measurements;
   if (is_one_of(finding.failure.check, {Check::crash, Check::timeout, Check::refused_valid}))
-    return "do not apply, as no answer came";
-  if (finding.is_invalid) return "do not apply, as the case has no right answer";
-  if (finding.failure.damage == DamageKind::shape) return "would fail them all";
-  if (measured.empty()) return finding.version.empty() ? "a replay will tell" : "not measured";
-  std::string minimal = describe_leniency(measured.front());
+    return "do not apply, because the device gave no answer";
+  if (finding.is_invalid) return "do not apply, because an invalid case has no right answer";
+  if (finding.failure.damage == DamageKind::shape) return "every rule also catches this";
+  if (measured.empty())
+    return finding.version.empty() ? "not measured; replay the finding to measure" : "not measured";
+  std::string minimal = describe_rules(measured.front());
   const std::vector<std::string> larger = rules_that(ToleranceResult::passes, measured.back());
   if (larger == rules_that(ToleranceResult::passes, measured.front())) return minimal;
-  return fmt::format("{} (a larger case would pass {} of {})", minimal, larger.size(),
+  return fmt::format("{}; in a larger case, {} of {} would miss it", minimal, larger.size(),
                      measured.back().tolerances.size());
 }
 
@@ -126,7 +133,7 @@ std::string describe_history(const Finding& finding) {
     history.push_back(fmt::format("found after {:.2f} s", *finding.found_after_seconds));
   if (finding.original_elements > finding.input_elements()) {
     history.push_back(fmt::format("shrunk from {} to {}",
-                                  plural(finding.original_elements, "element"),
+                                  plural(finding.original_elements, "input element"),
                                   with_commas(finding.input_elements())));
   }
   return join(history, "; ");
@@ -158,7 +165,7 @@ FindingText text_of(const Finding& finding, const Catalog& catalog) {
   add("possibly related", join(finding.possibly_related, ", "));
   if (const auto& rate = finding.circumstances.rate) {
     add("only at times",
-        fmt::format("{} of {}", with_commas(rate->failures), plural(rate->calls, "call")));
+        fmt::format("fails in {} of {}", with_commas(rate->failures), plural(rate->calls, "call")));
   }
   return finding_text;
 }

@@ -23,7 +23,8 @@ Markup cut_table(std::string_view style, const std::vector<Markup>& headings, Ro
   if (rows.size() <= kMostRows) return rows.empty() ? Markup() : table(style, headings, rows);
   const std::string rest = with_commas(static_cast<int64_t>(rows.size() - kMostRows));
   rows.resize(kMostRows);
-  return table(style, headings, rows) + tag("p", rest + " more are in --json and --junit.");
+  return table(style, headings, rows) +
+         tag("p", rest + " more rows are in the JSON and JUnit reports.");
 }
 
 Markup header(const RunSummary& summary) {
@@ -62,8 +63,8 @@ Markup findings(const RunSummary& summary, const Catalog& catalog) {
   }
   if (index.empty()) return {};
   articles += styled("p", "faint",
-                     "A ULP is the step between two numbers of the output's dtype at the exact "
-                     "result. At zero it is tiny, so any error there is a great many.");
+                     "A ULP is the gap between two neighbouring numbers of the output's dtype, at "
+                     "the exact result. Near zero the gap is tiny, so a small error is many ULP.");
   if (index.size() == 1) return articles;
   return cut_table("findings", {"Finding", "Check", "When", "Failing cases"}, index) + articles;
 }

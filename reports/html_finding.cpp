@@ -16,7 +16,7 @@ std::string case_label(const Finding& finding, size_t measurement) {
 
 Markup leniency_cell(const ToleranceResult* answer) {
   if (answer == nullptr) return {};
-  constexpr std::string_view kWords[] = {"lets it pass", "depends on the benchmark", "catches it"};
+  constexpr std::string_view kWords[] = {"lets it pass", "needs a benchmark device", "catches it"};
   return styled("span", name_of(*answer), kWords[static_cast<size_t>(*answer)]);
 }
 

@@ -106,7 +106,7 @@ void add_tests(const RunSummary& summary, const std::string& op, const Catalog& 
   if (summary.parts.empty() && !suite.empty()) return;
   if (tally != nullptr && !has_failed && untested.empty()) {
     if (summary.was_interrupted || !summary.device_error.empty()) {
-      suite.skip("search", "it did not come to its end");
+      suite.skip("search", "the search stopped early");
     } else if (tally->answers() > 0) {
       suite.pass("search");
     } else {

@@ -16,13 +16,13 @@ std::string describe_bounds(const std::string& name, const Tally& tally) {
   std::string text;
   // Hostile values make a few cases of any operator vague, which is not worth a line.
   if (tally.vague > 0 && 10 * tally.vague >= tally.answers()) {
-    text += fmt::format("{}: the intervals were too wide to tell anything in {}% of the cases\n",
+    text += fmt::format("{}: in {}% of the cases, the intervals were too wide to catch an error\n",
                         name, 100 * tally.vague / std::max(tally.answers(), tally.vague));
   }
   const Sharpness& sharpness = tally.sharpness;
   if (sharpness.estimated > 0 && 100 * sharpness.estimated >= sharpness.elements) {
     text +=
-        fmt::format("{}: {}% of the elements were held to an estimated bound\n", name,
+        fmt::format("{}: {}% of the elements were judged by an estimated bound\n", name,
                     100 * sharpness.estimated / std::max(sharpness.elements, sharpness.estimated));
   }
   return text;
@@ -158,7 +158,8 @@ std::string describe_device(const RunSummary& summary) {
 std::string describe_caveats(const RunSummary& summary) {
   std::string text = describe_unjudged(summary);
   if (summary.compile_seconds >= kNotableCompileSeconds)
-    text += fmt::format("compiling took another {:.0f} s\n", summary.compile_seconds);
+    text += fmt::format("compiling took {:.0f} s, which is not counted as search time\n",
+                        summary.compile_seconds);
   if (!summary.device.unsupported_checks.empty()) {
     text += fmt::format("not checked on this device: {}\n",
                         join(summary.device.unsupported_checks, ", "));
@@ -175,8 +176,9 @@ std::string describe_caveats(const RunSummary& summary) {
         fmt::format("fixed: {} no longer fails on this device\n", printable(finding.file.string()));
   }
   if (summary.failures_not_pursued > 0) {
-    text += fmt::format("{} matched no finding, and were not shrunk: fix some bugs first\n",
-                        plural(summary.failures_not_pursued, "more failing case"));
+    text +=
+        fmt::format("not shrunk: {} that matched no finding. Fix the bugs above, and run again\n",
+                    plural(summary.failures_not_pursued, "more failing case"));
   }
   for (const std::string& note : summary.notes) text += printable("note: " + note) + "\n";
   return text;

@@ -61,7 +61,7 @@ class Benchmark:
     def parts(self) -> Iterator[Row]:
         def row(work: str, ours: float, theirs: float, more: str = "") -> Row:
             times = [f"{ours * 1e3:,.0f} ms", f"{theirs * 1e3:,.0f} ms"]
-            return [work, *times, f"{theirs / ours:.1f}× faster{more}"]
+            return [work, *times, compared(theirs / ours) + more]
 
         bandwidth = self.best_of("copy")["bytes_per_second"]
         print(f"memcpy reads and writes {bandwidth / 1e9:.1f} GB a second", file=sys.stderr)
@@ -85,7 +85,7 @@ class Benchmark:
             result = generated.search(subject, SECONDS, 0)
             rates = (ours.cases_a_second, result.cases / result.seconds)
             cells = [f"{rate:,.0f} a second" for rate in rates]
-            yield [f"Small cases, {subject.operator}", *cells, f"{rates[0] / rates[1]:.0f}× more"]
+            yield [f"Small cases, {subject.operator}", *cells, compared(rates[0] / rates[1])]
 
     def memory(self) -> Iterator[Row]:
         t, n, d = json.loads(LARGEST.read_text())["dims"].values()
@@ -132,13 +132,17 @@ class Benchmark:
         ours = min(runs.run(self.program, "replay", case).seconds for _ in range(TIMES))
         theirs = min(runs.seconds_to_import_torch() for _ in range(TIMES))
         cells = [f"{each * 1e3:,.0f} ms" for each in (ours, theirs)]
-        yield ["Replaying a small case", *cells, f"{theirs / ours:.0f}× sooner"]
+        yield ["Replaying a small case", *cells, compared(theirs / ours)]
 
 
 def peer_seconds(work: object) -> float:
     """In a process of its own, which gives back what the warm allocator has kept."""
     command = [sys.executable, "-m", "bench.speed.peers", str(work), str(TIMES)]
     return float(subprocess.check_output(command, cwd=ROOT, env=os.environ | WARM))
+
+
+def compared(speedup: float) -> str:
+    return f"{speedup:.1f}× faster" if speedup >= 1 else f"{1 / speedup:.1f}× slower"
 
 
 def times(a: float, b: float) -> str:

@@ -80,7 +80,7 @@ def test_the_map_and_the_error_are_where_and_what_the_case_says(opsieve, tmp_pat
         "mixed tolerance": "catches it",
         "MERE/MARE": "lets it pass",
         "isclose": "catches it",
-        "double benchmark": "depends on the benchmark",
+        "double benchmark": "needs a benchmark device",
     }
 
 
