@@ -27,8 +27,9 @@ foreach(hook IN ITEMS cmp4 cmp8 const_cmp4 const_cmp8)
   target_link_options(opsieve-fuzz PRIVATE
                       LINKER:--defsym=__sanitizer_cov_trace_${hook}=opsieve_trace_${hook})
 endforeach()
-foreach(op IN ITEMS repeat_interleave_backward swiglu_group_quant_backward apply_rotary_pos_emb
-                    mhc_pre anti_quant)
+file(GLOB operators CONFIGURE_DEPENDS ../operators/ops/*.cpp)
+foreach(file IN LISTS operators)
+  cmake_path(GET file STEM op)
   add_custom_command(TARGET opsieve-fuzz POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
                      opsieve-fuzz ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/opsieve-fuzz-${op})
 endforeach()

@@ -1,5 +1,12 @@
 #include "operators/built_in.h"
 
+#include <algorithm>
+
+const opsieve::Schema& opsieve::schema_of(std::string_view built_in) {
+  const auto has_name = [&](const auto& each) { return each.schema.name == built_in; };
+  return std::ranges::find_if(operators::built_in(), has_name)->schema;
+}
+
 namespace opsieve::operators {
 
 const std::vector<Description>& built_in() {

@@ -1,18 +1,12 @@
 #pragma once
 
-#include "core/schema.h"
 #include "operators/function.h"
-
-// The one list of the built-in operators. Each has a file of its name in operators/ops,
-// reference/ops, properties/ops and adapters/aten.
-#define OPSIEVE_BUILT_IN_OPERATORS(X) \
-  X(repeat_interleave_backward)       \
-  X(swiglu_group_quant_backward)      \
-  X(apply_rotary_pos_emb)             \
-  X(mhc_pre)                          \
-  X(anti_quant)
+#include "operators/schemas.h"
 
 namespace opsieve::operators {
+
+using Role = TensorArgument::Role;
+using Type = AttributeArgument::Type;
 
 struct Description {
   Schema schema;

@@ -28,10 +28,6 @@ add_library(opsieve_properties STATIC
   generate/sizes.cpp
   generate/values.cpp
   generate/where.cpp
-  ops/anti_quant.cpp
-  ops/apply_rotary_pos_emb.cpp
-  ops/mhc_pre.cpp
-  ops/repeat_interleave_backward.cpp
-  ops/swiglu_group_quant_backward.cpp
 )
+opsieve_add_operators(opsieve_properties ops)
 target_link_libraries(opsieve_properties PUBLIC opsieve_reference rapidcheck)

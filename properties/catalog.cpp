@@ -15,11 +15,8 @@ const Invariant& Subject::invariant(std::string_view wanted) const {
 
 Catalog Catalog::built_in() {
   Catalog catalog;
-  catalog.add(repeat_interleave_backward_subject());
-  catalog.add(swiglu_group_quant_backward_subject());
-  catalog.add(apply_rotary_pos_emb_subject());
-  catalog.add(mhc_pre_subject());
-  catalog.add(anti_quant_subject());
+#define OPSIEVE_ADD_SUBJECT(name) catalog.add(name##_subject());
+  OPSIEVE_BUILT_IN_OPERATORS(OPSIEVE_ADD_SUBJECT)
   for (Subject& subject : catalog.subjects_) subject.is_built_in = true;
   return catalog;
 }

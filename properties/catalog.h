@@ -53,10 +53,7 @@ class Catalog {
   std::deque<Subject> subjects_;
 };
 
-Subject repeat_interleave_backward_subject();
-Subject swiglu_group_quant_backward_subject();
-Subject apply_rotary_pos_emb_subject();
-Subject mhc_pre_subject();
-Subject anti_quant_subject();
+#define OPSIEVE_DECLARE_SUBJECT(name) Subject name##_subject();
+OPSIEVE_BUILT_IN_OPERATORS(OPSIEVE_DECLARE_SUBJECT)
 
 }  // namespace opsieve

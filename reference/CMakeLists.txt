@@ -11,11 +11,6 @@ add_library(opsieve_reference STATIC
   declared/declaration.cpp
   declared/operator.cpp
   operator.cpp
-  ops/anti_quant.cpp
-  ops/apply_rotary_pos_emb.cpp
-  ops/mhc_pre.cpp
-  ops/repeat_interleave_backward.cpp
-  ops/swiglu_group_quant_backward.cpp
   target.cpp
   traced/chains.cpp
   traced/estimate.cpp
@@ -27,7 +22,8 @@ add_library(opsieve_reference STATIC
   traced/tape.cpp
   traced/tracer.cpp
 )
-target_link_libraries(opsieve_reference PUBLIC opsieve_core)
+opsieve_add_operators(opsieve_reference ops)
+target_link_libraries(opsieve_reference PUBLIC opsieve_operators)
 get_target_property(operators opsieve_reference SOURCES)
 list(FILTER operators INCLUDE REGEX ^ops/)
 opsieve_guide_fuzzer(opsieve_reference ${operators} bounds/non_finite.cpp)

@@ -79,11 +79,6 @@ void check_output_size(const Operator& op, const Case& c, int64_t max_bytes) {
   outputs_within(op, outline(c, op.schema, max_bytes), max_bytes);
 }
 
-const std::vector<DType>& kernel_floats() {
-  static const std::vector<DType> kFloats = {DType::f32, DType::f16, DType::bf16};
-  return kFloats;
-}
-
 bool is_kernel_float(DType dtype) { return is_float(dtype) && dtype != DType::f64; }
 
 bool all_inputs(const Call& call, const std::function<bool(const Tensor&)>& holds) {

@@ -8,7 +8,7 @@
 
 #include "core/call.h"
 #include "core/case.h"
-#include "core/schema.h"
+#include "operators/schemas.h"
 #include "reference/bounds/arithmetic.h"
 #include "reference/target.h"
 
@@ -80,15 +80,10 @@ Call make_call(const Operator& op, const Case& c, int64_t max_bytes = kDefaultMa
 // The same check, without making the inputs.
 void check_output_size(const Operator& op, const Case& c, int64_t max_bytes);
 
-// The dtypes that Ascend kernels compute on: f32, f16 and bf16.
-const std::vector<DType>& kernel_floats();
 bool is_kernel_float(DType dtype);
 bool all_inputs(const Call& call, const std::function<bool(const Tensor&)>& holds);
 
-Operator repeat_interleave_backward();
-Operator swiglu_group_quant_backward();
-Operator apply_rotary_pos_emb();
-Operator mhc_pre();
-Operator anti_quant();
+#define OPSIEVE_DECLARE_OPERATOR(name) Operator name();
+OPSIEVE_BUILT_IN_OPERATORS(OPSIEVE_DECLARE_OPERATOR)
 
 }  // namespace opsieve

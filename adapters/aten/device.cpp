@@ -9,13 +9,8 @@ namespace {
 using Kernel = Outputs (*)(const Arguments&);
 
 const Named<Kernel>& kernels() {
-  static const Named<Kernel> kKernels = {
-      {"repeat_interleave_backward", repeat_interleave_backward},
-      {"swiglu_group_quant_backward", swiglu_group_quant_backward},
-      {"apply_rotary_pos_emb", apply_rotary_pos_emb},
-      {"mhc_pre", mhc_pre},
-      {"anti_quant", anti_quant},
-  };
+#define OPSIEVE_KERNEL(name) {#name, name},
+  static const Named<Kernel> kKernels = {OPSIEVE_BUILT_IN_OPERATORS(OPSIEVE_KERNEL)};
   return kKernels;
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/call.h"
 #include "core/util/named.h"
+#include "operators/schemas.h"
 
 // Each operator, composed of libtorch's. A kernel refuses a call by throwing c10::Error.
 namespace opsieve::aten {
@@ -24,10 +25,7 @@ using Outputs = Named<at::Tensor>;
 // As a kernel widens its 16-bit inputs.
 inline at::Tensor widened(const at::Tensor& tensor) { return tensor.to(at::kFloat); }
 
-Outputs repeat_interleave_backward(const Arguments& in);
-Outputs swiglu_group_quant_backward(const Arguments& in);
-Outputs apply_rotary_pos_emb(const Arguments& in);
-Outputs mhc_pre(const Arguments& in);
-Outputs anti_quant(const Arguments& in);
+#define OPSIEVE_DECLARE_KERNEL(name) Outputs name(const Arguments& in);
+OPSIEVE_BUILT_IN_OPERATORS(OPSIEVE_DECLARE_KERNEL)
 
 }  // namespace opsieve::aten

@@ -12,18 +12,13 @@ target_link_libraries(opsieve_libtorch INTERFACE
   "-Wl,--no-as-needed" ${TORCH_LIBRARY} ${TORCH_CPU_LIBRARY} ${TORCH_C10_LIBRARY})
 
 add_library(opsieve_torch MODULE
-  ../aten/anti_quant.cpp
-  ../aten/apply_rotary_pos_emb.cpp
-  ../aten/device.cpp
-  ../aten/mhc_pre.cpp
-  ../aten/repeat_interleave_backward.cpp
-  ../aten/swiglu_group_quant_backward.cpp
   backend.cpp
   device.cpp
   library.cpp
   module.cpp
   tensors.cpp
 )
+opsieve_add_operators(opsieve_torch ../aten)
 target_link_libraries(opsieve_torch PRIVATE
   opsieve_operators opsieve_module_support opsieve_libtorch)
 # libtorch's headers take longer to compile than all of these files, so they are read once.

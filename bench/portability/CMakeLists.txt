@@ -10,7 +10,7 @@ find_path(MPFR_INCLUDE_DIR mpfr.h REQUIRED)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 include(${root}/cmake/flags.cmake)
 
-foreach(layer IN ITEMS core reference properties)
+foreach(layer IN ITEMS core operators reference properties)
   add_subdirectory(${root}/${layer} ${layer})
   opsieve_precompile(opsieve_${layer})
 endforeach()

@@ -42,6 +42,26 @@ void anti_quant_from_cann(StatedCall& call) {
 }  // namespace
 
 Description anti_quant() {
+  const std::vector<DType> quantised = {DType::int8,     DType::int32, DType::int4x2,
+                                        DType::hifloat8, DType::e5m2,  DType::e4m3fn};
+  const Schema schema{
+      .name = "anti_quant",
+      .aliases = {"npu_anti_quant", "ascend_anti_quant", "ascend_anti_quant_v2",
+                  "aclnnAscendAntiQuant"},
+      .summary = "Dequantisation of int8, int4 and 8-bit floats",
+      .formula = {"y = (x + offset) * scale, times scale again with sqrt_mode",
+                  "an int32 x holds eight int4 and an int4x2 holds two, the lowest nibble first",
+                  "scale and offset have one element, one for each column, or one for each row"},
+      .tensors = {{"x", "[M..., L]", "dtype", quantised},
+                  {"scale", "[L]", "scale_dtype", {DType::f32, DType::bf16}},
+                  {"offset", "[L]", "scale_dtype", {DType::f32, DType::bf16}, Role::data, true}},
+      .attributes = {{"dst_dtype", Type::dtype, "f16", {"f16", "bf16"}},
+                     {"src_dtype", Type::dtype},
+                     {"sqrt_mode", Type::boolean, false, {false, true}}},
+      .outputs = {{"y", "[M..., L]", "in dst_dtype; L counts unpacked values"}},
+      .implied_dims = {{"M", "1"}},
+      .broadcasts = {{"scale", "L"}},
+      .packing = {{"int32", 8}, {"int4x2", 2}}};
   const Function torch{.interface = Interface::torch,
                        .names = {"npu_anti_quant"},
                        .parameters = {{"x"},
@@ -67,7 +87,7 @@ Description anti_quant() {
                      output("y")},
       .before_call = anti_quant_for_aclnn,
       .after_import = anti_quant_from_cann};
-  return {{.name = "anti_quant"}, {torch, aclnn}};
+  return {schema, {torch, aclnn}};
 }
 
 }  // namespace opsieve::operators

@@ -49,9 +49,29 @@ void repeat_from_cann(StatedCall& call) {
   call.inputs.set("self", std::move(self));
 }
 
+// Without a dim, the forward flattens its input.
+Forms by_dim(const char* with_dim, const char* flattened) {
+  const auto has_dim = Expression::of(Expression::Kind::unequal, {"dim", Expression::constant({})});
+  return {{has_dim, parse_pattern(with_dim)}, {{}, parse_pattern(flattened)}};
+}
+
 }  // namespace
 
 Description repeat_interleave_backward() {
+  const Schema schema{
+      .name = "repeat_interleave_backward",
+      .aliases = {"repeat_interleave_backward_int", "repeat_interleave_backward_tensor",
+                  "repeat_interleave_grad", "aclnnRepeatInterleaveGrad"},
+      .summary = "The gradient of torch.repeat_interleave",
+      .formula = {"result[m, i, n] = sum of grad[m, o_i + j, n] over j < r_i",
+                  "o_i = r_0 + ... + r_(i-1); one count k stands for r_i = k"},
+      .tensors = {{"grad", by_dim("[M..., sum(repeats), N...]", "[sum(repeats)]"), "dtype",
+                   kernel_floats()},
+                  {"self", by_dim("[M..., R, N...]", "[R...]"), "dtype", kernel_floats()},
+                  {"repeats", "[R]", "repeats_dtype", {DType::int64, DType::int32}, Role::counts}},
+      .attributes = {{"repeats", Type::integer}, {.name = "dim", .type = Type::axis, .entry = 1}},
+      .outputs = {{"result", "[M..., R, N...]", "shaped like self, in grad's dtype"}},
+      .implied_dims = {{"M", "1"}, {"N", "1"}}};
   const Function with_count{.interface = Interface::torch,
                             .names = {"repeat_interleave_backward_int"},
                             .aliases = {"repeat_interleave.backward"},
@@ -71,7 +91,7 @@ Description repeat_interleave_backward() {
                                       output("result")},
                        .before_call = repeat_for_aclnn,
                        .after_import = repeat_from_cann};
-  return {{.name = "repeat_interleave_backward"}, {with_tensor, with_count, aclnn}};
+  return {schema, {with_tensor, with_count, aclnn}};
 }
 
 }  // namespace opsieve::operators

@@ -6,37 +6,6 @@
 namespace opsieve {
 namespace {
 
-using Role = TensorArgument::Role;
-using Type = AttributeArgument::Type;
-
-const std::vector<DType>& quantised_dtypes() {
-  static const std::vector<DType> kDtypes = {DType::int8,     DType::int32, DType::int4x2,
-                                             DType::hifloat8, DType::e5m2,  DType::e4m3fn};
-  return kDtypes;
-}
-
-Schema schema() {
-  return {
-      .name = "anti_quant",
-      .aliases = {"npu_anti_quant", "ascend_anti_quant", "ascend_anti_quant_v2",
-                  "aclnnAscendAntiQuant"},
-      .summary = "Dequantisation of int8, int4 and 8-bit floats",
-      .formula = {"y = (x + offset) * scale, times scale again with sqrt_mode",
-                  "an int32 x holds eight int4 and an int4x2 holds two, the lowest nibble first",
-                  "scale and offset have one element, one for each column, or one for each row"},
-      .tensors = {{"x", "[M..., L]", "dtype", quantised_dtypes()},
-                  {"scale", "[L]", "scale_dtype", {DType::f32, DType::bf16}},
-                  {"offset", "[L]", "scale_dtype", {DType::f32, DType::bf16}, Role::data, true}},
-      .attributes = {{"dst_dtype", Type::dtype, "f16", {"f16", "bf16"}},
-                     {"src_dtype", Type::dtype},
-                     {"sqrt_mode", Type::boolean, false, {false, true}}},
-      .outputs = {{"y", "[M..., L]", "in dst_dtype; L counts unpacked values"}},
-      .implied_dims = {{"M", "1"}},
-      .broadcasts = {{"scale", "L"}},
-      .packing = {{"int32", 8}, {"int4x2", 2}},
-  };
-}
-
 bool is_int4(const Tensor& x) { return is_one_of(x.dtype, {DType::int32, DType::int4x2}); }
 
 Shape unpacked_shape(const Tensor& x) {
@@ -61,7 +30,8 @@ std::optional<Tensor> spread(const Tensor& t, const Shape& y) {
 
 std::optional<Flaw> flaw(const Call& call) {
   const Tensor& x = call.input("x");
-  if (!contains(quantised_dtypes(), x.dtype)) return Flaw{"x is not a quantised dtype"};
+  if (!contains(schema_of("anti_quant").tensor("x")->dtypes, x.dtype))
+    return Flaw{"x is not a quantised dtype"};
   if (!is_float(call.dtype_attribute("dst_dtype").value_or(DType::int8))) {
     return Flaw{"dst_dtype is not a floating-point dtype"};
   }
@@ -144,6 +114,6 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
 
 }  // namespace
 
-Operator anti_quant() { return {schema(), flaw, omission, outputs, formula}; }
+Operator anti_quant() { return {schema_of("anti_quant"), flaw, omission, outputs, formula}; }
 
 }  // namespace opsieve

@@ -4,36 +4,6 @@
 namespace opsieve {
 namespace {
 
-using Role = TensorArgument::Role;
-using Type = AttributeArgument::Type;
-
-Schema schema() {
-  return {
-      .name = "apply_rotary_pos_emb",
-      .aliases = {"npu_apply_rotary_pos_emb", "aclnnApplyRotaryPosEmb", "aclnnApplyRotaryPosEmbV2"},
-      .summary = "Rotary position embedding of query and key, in place",
-      .formula = {"v = v * cos + rot(v) * sin on the first Dc elements of each head",
-                  "half:       rot([v1, v2]) = [-v2, v1]",
-                  "quarter:    rot([v1, v2, v3, v4]) = [-v2, v1, -v4, v3]",
-                  "interleave: rot(v)[2i] = -v[2i+1];  rot(v)[2i+1] = v[2i]",
-                  "layout orders the axes B, S, N and D; TND has T for B and S; BSH is BSND"},
-      .tensors = {{"query", "[B, S, Nq, D]", "dtype", kernel_floats(), Role::in_place},
-                  {"key", "[B, S, Nk, D]", "dtype", kernel_floats(), Role::in_place},
-                  {"cos", "[B, S, 1, Dc]", "dtype", kernel_floats()},
-                  {"sin", "[B, S, 1, Dc]", "dtype", kernel_floats()}},
-      .attributes = {{.name = "layout",
-                      .type = Type::axis_order,
-                      .default_value = "BSND",
-                      .options = {"BSND", "SBND", "BNSD", "TND"},
-                      .same_axis = "ST"},
-                     {"rotary_mode", Type::text, "half", {"half", "quarter", "interleave"}}},
-      .outputs = {{"query", "[B, S, Nq, D]", "in place"}, {"key", "[B, S, Nk, D]", "in place"}},
-      .implied_dims = {{"B", "1"}, {"S", "T"}, {"T", "B*S"}, {"Dc", "D"}},
-      .twins = {{"query", "key"}, {"Nq", "Nk"}},
-      .broadcasts = {{"cos", "B"}},
-  };
-}
-
 // A letter for each axis. BSH is torch_npu's older name for BSND, and has four axes too.
 std::string_view axes_of(const Call& call) {
   const std::string_view layout = call.attribute<std::string>("layout");
@@ -189,7 +159,7 @@ Profile chip_arithmetic(const Call& call, Chip chip, const Profile& usual) {
 }  // namespace
 
 Operator apply_rotary_pos_emb() {
-  return {schema(), flaw, omission, outputs, formula, chip_arithmetic};
+  return {schema_of("apply_rotary_pos_emb"), flaw, omission, outputs, formula, chip_arithmetic};
 }
 
 }  // namespace opsieve

@@ -8,33 +8,6 @@
 namespace opsieve {
 namespace {
 
-using Role = TensorArgument::Role;
-using Type = AttributeArgument::Type;
-
-// Without a dim, the forward flattens its input.
-Forms by_dim(const char* with_dim, const char* flattened) {
-  const auto has_dim = Expression::of(Expression::Kind::unequal, {"dim", Expression::constant({})});
-  return {{has_dim, parse_pattern(with_dim)}, {{}, parse_pattern(flattened)}};
-}
-
-Schema schema() {
-  return {
-      .name = "repeat_interleave_backward",
-      .aliases = {"repeat_interleave_backward_int", "repeat_interleave_backward_tensor",
-                  "repeat_interleave_grad", "aclnnRepeatInterleaveGrad"},
-      .summary = "The gradient of torch.repeat_interleave",
-      .formula = {"result[m, i, n] = sum of grad[m, o_i + j, n] over j < r_i",
-                  "o_i = r_0 + ... + r_(i-1); one count k stands for r_i = k"},
-      .tensors = {{"grad", by_dim("[M..., sum(repeats), N...]", "[sum(repeats)]"), "dtype",
-                   kernel_floats()},
-                  {"self", by_dim("[M..., R, N...]", "[R...]"), "dtype", kernel_floats()},
-                  {"repeats", "[R]", "repeats_dtype", {DType::int64, DType::int32}, Role::counts}},
-      .attributes = {{"repeats", Type::integer}, {.name = "dim", .type = Type::axis, .entry = 1}},
-      .outputs = {{"result", "[M..., R, N...]", "shaped like self, in grad's dtype"}},
-      .implied_dims = {{"M", "1"}, {"N", "1"}},
-  };
-}
-
 std::vector<double> counts_of(const Call& call) {
   const Tensor* repeats = call.optional_input("repeats");
   if (repeats != nullptr) return repeats->values();
@@ -129,6 +102,8 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
 
 }  // namespace
 
-Operator repeat_interleave_backward() { return {schema(), flaw, omission, outputs, formula}; }
+Operator repeat_interleave_backward() {
+  return {schema_of("repeat_interleave_backward"), flaw, omission, outputs, formula};
+}
 
 }  // namespace opsieve

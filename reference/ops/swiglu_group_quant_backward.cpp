@@ -9,32 +9,6 @@
 namespace opsieve {
 namespace {
 
-using Role = TensorArgument::Role;
-using Type = AttributeArgument::Type;
-
-Schema schema() {
-  return {
-      .name = "swiglu_group_quant_backward",
-      .aliases = {"npu_swiglu_group_quant_backward", "swiglu_group_quant_grad",
-                  "aclnnSwigluGroupQuantGrad"},
-      .summary = "The gradient of a clamped, row-weighted SwiGLU",
-      .formula = {"x = [a | b];  a' = min(a, c);  b' = clamp(b, -c, c);  s = sigmoid(a')",
-                  "da = grad_y * weight * b' * s * (1 + a' * (1 - s))   where a < c, else 0",
-                  "db = grad_y * weight * a' * s                        where |b| < c, else 0",
-                  "grad_weight = sum of grad_y * y_origin over a row",
-                  "rows from sum(group_index) on are 0; c is clamp_limit, and none turns it off"},
-      .tensors = {{"grad_y", "[T..., H]", "dtype", kernel_floats()},
-                  {"x", "[T..., 2*H]", "dtype", kernel_floats()},
-                  {"weight", "[T..., 1]", "weight_dtype", {DType::f32}, Role::data, true},
-                  {"y_origin", "[T..., H]", "dtype", kernel_floats(), Role::data, true},
-                  {"group_index", "[G]", "group_dtype", {DType::int64}, Role::counts, true}},
-      .attributes = {{"clamp_limit", Type::real, {}, {1.0, 5.0}}},
-      .outputs = {{"grad_x", "[T..., 2*H]", "[da | db], in x's dtype"},
-                  {"grad_weight", "[T..., 1]", "shaped like weight, f32; only with weight"}},
-      .implied_dims = {{"T", "1"}},
-  };
-}
-
 int64_t rows_of(const Call& call) { return element_count(leading(call.input("grad_y").shape)); }
 
 // The kernel sees the limit as f32.
@@ -182,6 +156,8 @@ void formula(const Call& call, Chip chip, const Arithmetic& f, Results& results)
 
 }  // namespace
 
-Operator swiglu_group_quant_backward() { return {schema(), flaw, omission, outputs, formula}; }
+Operator swiglu_group_quant_backward() {
+  return {schema_of("swiglu_group_quant_backward"), flaw, omission, outputs, formula};
+}
 
 }  // namespace opsieve
