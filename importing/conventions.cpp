@@ -8,11 +8,6 @@
 namespace opsieve::importing {
 namespace {
 
-Interface interface_of(std::string_view api) {
-  return contains(api, '.') || squeezed(api).starts_with("npu") ? Interface::torch
-                                                                : Interface::cann;
-}
-
 // The function without its module or prefix: "npuswiglu.backward" for NPU.npu_swiglu.backward.
 std::string key_of(std::string_view api) {
   std::vector<std::string> parts = split(squeezed(api), '.');
@@ -83,6 +78,11 @@ const Convention* Conventions::find(std::string_view api, Interface interface) c
   for (const Convention& each : library_functions(*python_)) add_unless_known(each);
   python_.reset();
   return find(api, interface);
+}
+
+Interface interface_of(std::string_view api) {
+  return contains(api, '.') || squeezed(api).starts_with("npu") ? Interface::torch
+                                                                : Interface::cann;
 }
 
 std::string squeezed(std::string_view name) {

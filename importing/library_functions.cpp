@@ -36,14 +36,15 @@ void restate_rotary_gradient(StatedCall& call) {
 }
 
 Parameter read_parameter(const Field& field) {
+  const std::vector<std::string> marks = field.at("marks").texts();
   Parameter parameter{.name = field.at("name").text(),
                       .aliases = field.at("aliases").texts(),
-                      .is_ignored = field.find("is_ignored").has_value(),
-                      .is_tensor = field.find("is_tensor").has_value()};
-  if (const auto usual = field.find("default")) parameter.default_value = usual->scalar();
-  if (const auto codes = field.find("codes")) {
-    for (const auto& [text, code] : codes->members()) parameter.codes.set(text, code.integer());
-  }
+                      .is_ignored = contains(marks, "ignored"),
+                      .is_tensor = contains(marks, "tensor")};
+  if (const auto usual = field.find("default"); usual && !is_none(usual->scalar()))
+    parameter.default_value = usual->scalar();
+  int64_t code = 0;
+  for (const std::string& text : field.at("codes").texts()) parameter.codes.set(text, code++);
   return parameter;
 }
 
@@ -55,14 +56,13 @@ std::vector<Convention> library_functions(const Python& python) {
   std::vector<Convention> all;
   for (const Field& field : reader.next().at("functions").items()) {
     const std::string op = field.at("operator").text();
-    Function function{field.at("interface").text() == "torch" ? Interface::torch : Interface::cann,
-                      field.at("names").texts()};
+    const std::string name = field.at("name").text();
+    Function function{interface_of(name), {name}};
     for (const Field& each : field.at("parameters").items())
       function.parameters.push_back(read_parameter(each));
     if (op == "repeat_interleave") function.after_import = restate_repeat;
-    if (contains(function.names, "npu_quantize")) function.after_import = restate_torch_quantize;
-    if (contains(function.names, "npu_rotary_mul_backward"))
-      function.after_import = restate_rotary_gradient;
+    if (name == "npu_quantize") function.after_import = restate_torch_quantize;
+    if (name == "npu_rotary_mul_backward") function.after_import = restate_rotary_gradient;
     all.push_back({op, std::move(function)});
   }
   return all;

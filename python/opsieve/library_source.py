@@ -1,15 +1,18 @@
 """Reads the library's operator files as text, which needs no torch.
 
 A file's BINDINGS say how other software calls its operator, so that such calls can be imported.
-"torch" and "cann" map a function's name, or several names, to its parameters in order. A parameter
-is the operator's own name for it, or a dict of that "name" and any of "default", "codes",
-"is_ignored" and "is_tensor", as operators/function.h describes them. "aliases" has the vendor's
-other names for each parameter.
+They map the names of functions to a Python parameter list, which uses the operator's own names.
+ALIASES has the vendor's other names for a parameter. An annotation is one of these:
+
+    ignored, ignored_tensor   the operator lacks it, and any value can be imported
+    tensor                    the operator lacks it, so it must be absent
+    ("half", "interleave")    the texts that are passed as 0, 1 and so on
 """
 
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,29 +23,35 @@ def functions() -> list[dict[str, Any]]:
     """Those of every file, for importing/library_functions.cpp."""
     found = []
     for file in sorted(FOLDER.glob("[!_.]*.py")):
-        bindings = _bindings_in(file)
-        aliases = bindings.pop("aliases", {})
-        for interface, signatures in bindings.items():
-            for names, listed in signatures.items():
-                parameters = [{"name": each} if isinstance(each, str) else each for each in listed]
-                found.append(
-                    {
-                        "operator": file.stem,
-                        "interface": interface,
-                        "names": [names] if isinstance(names, str) else names,
-                        "parameters": [
-                            {**p, "aliases": aliases.get(p["name"], [])} for p in parameters
-                        ],
-                    }
-                )
+        statements = ast.parse(file.read_bytes()).body
+        constants = {
+            name: ast.literal_eval(each.value)
+            for each in statements
+            if isinstance(each, ast.Assign)
+            and (name := ast.unparse(each.targets[0])) in ("BINDINGS", "ALIASES")
+        }
+        for names, listed in constants.get("BINDINGS", {}).items():
+            parameters = list(_parameters(listed, constants.get("ALIASES", {})))
+            found += [
+                {"operator": file.stem, "name": name, "parameters": parameters}
+                for name in names.split()
+            ]
     return found
 
 
-def _bindings_in(file: Path) -> Any:
-    for statement in ast.parse(file.read_bytes()).body:
-        if isinstance(statement, ast.Assign) and ast.unparse(statement.targets[0]) == "BINDINGS":
-            return ast.literal_eval(statement.value)
-    return {}
+def _parameters(listed: str, aliases: dict[str, list[str]]) -> Iterator[dict[str, Any]]:
+    function: Any = ast.parse(f"def function({listed}): ...").body[0]
+    arguments, defaults = function.args.args, map(ast.literal_eval, function.args.defaults)
+    padding = [None] * (len(arguments) - len(function.args.defaults))
+    for argument, default in zip(arguments, [*padding, *defaults]):
+        note = argument.annotation
+        yield {
+            "name": argument.arg,
+            "aliases": aliases.get(argument.arg, []),
+            "default": default,
+            "marks": note.id.split("_") if isinstance(note, ast.Name) else [],
+            "codes": ast.literal_eval(note) if isinstance(note, ast.Tuple) else [],
+        }
 
 
 def kernel_source(path: str) -> str:

@@ -19,10 +19,7 @@ op.output("x", like="x1")
 op.require("gamma.ndim >= 1")
 op.may_be_empty("T")
 
-BINDINGS = {
-    "torch": {"npu_add_rms_norm": ["x1", "x2", "gamma", {"name": "epsilon", "default": 1e-6}]},
-    "cann": {"aclnnAddRmsNorm": ["x1", "x2", "gamma", {"name": "epsilon", "default": 1e-6}]},
-}
+BINDINGS = {"npu_add_rms_norm aclnnAddRmsNorm": "x1, x2, gamma, epsilon=1e-6"}
 
 
 @op.golden

@@ -18,34 +18,13 @@ op.output("scale", {"group_index": "[sum(group_index)]", "not group_index": "[T.
 op.require("x.ndim >= 2", "G <= 1024", "smooth_scales or not group_index")
 
 BINDINGS = {
-    "torch": {
-        "npu_dynamic_quant": [
-            "x",
-            "smooth_scales",
-            "group_index",
-            {"name": "dst_type", "default": "int8"},
-            {"name": "quant_mode", "default": "pertoken"},
-            {"name": "dst_type_max", "default": 0},
-        ]
-    },
-    "cann": {
-        (
-            "aclnnDynamicQuant",
-            "aclnnDynamicQuantV2",
-            "aclnnDynamicQuantV3",
-            "aclnnDynamicQuantV4",
-        ): [
-            "x",
-            "smooth_scales",
-            "group_index",
-            {"name": "dst_type", "default": "int8"},
-            {"name": "is_symmetrical", "default": True},
-            {"name": "quant_mode", "default": "pertoken"},
-            {"name": "dst_type_max", "default": 0},
-        ]
-    },
-    "aliases": {"x": ["input"]},
+    "npu_dynamic_quant": "x, smooth_scales, group_index, dst_type='int8', "
+    "quant_mode='pertoken', dst_type_max=0",
+    "aclnnDynamicQuant aclnnDynamicQuantV2 aclnnDynamicQuantV3 aclnnDynamicQuantV4": "x, "
+    "smooth_scales, group_index, dst_type='int8', is_symmetrical=True, quant_mode='pertoken', "
+    "dst_type_max=0",
 }
+ALIASES = {"x": ["input"]}
 
 
 @op.golden

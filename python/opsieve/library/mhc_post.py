@@ -17,10 +17,7 @@ op.require("x.ndim in (3, 4)", "n in (4, 6, 8)")
 op.require("h_res is not None", "n == 4", "D % 128 == 0", chip="a2")
 op.may_be_empty("T")
 
-BINDINGS = {
-    "torch": {"npu_mhc_post": ["x", "h_res", "h_out", "h_post"]},
-    "cann": {"aclnnMhcPost": ["x", "h_res", "h_out", "h_post"]},
-}
+BINDINGS = {"npu_mhc_post aclnnMhcPost": "x, h_res, h_out, h_post"}
 
 
 @op.golden

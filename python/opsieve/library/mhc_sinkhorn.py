@@ -15,22 +15,7 @@ op.output("y", like="x")
 op.require("x.ndim in (3, 4)", "n in (4, 6, 8)")
 
 BINDINGS = {
-    "torch": {
-        "npu_mhc_sinkhorn": [
-            "x",
-            {"name": "eps", "default": 1e-6},
-            {"name": "num_iters", "default": 20},
-            {"name": "out_flag", "is_ignored": True},
-        ]
-    },
-    "cann": {
-        "aclnnMhcSinkhorn": [
-            "x",
-            {"name": "eps", "default": 1e-6},
-            {"name": "num_iters", "default": 20},
-            {"name": "out_flag", "is_ignored": True},
-        ]
-    },
+    "npu_mhc_sinkhorn aclnnMhcSinkhorn": "x, eps=1e-6, num_iters=20, out_flag: ignored = None"
 }
 
 

@@ -22,42 +22,15 @@ op.require("scales.dtype == x.dtype", "zero_points.dtype == x.dtype", when="not 
 op.require("dst == 'int8'", "axis in (-1, -2)", when="not div_mode")
 
 BINDINGS = {
-    "torch": {
-        "npu_quantize": [
-            "x",
-            "scales",
-            "zero_points",
-            "dst",
-            {"name": "axis", "default": 1},
-            {"name": "div_mode", "default": True},
-        ]
-    },
-    "cann": {
-        "aclnnQuantize": [
-            "x",
-            "scales",
-            "zero_points",
-            "dst",
-            {"name": "axis", "default": 1},
-            {"name": "div_mode", "default": True},
-        ],
-        ("aclnnAscendQuant", "AscendQuantV2", "aclnnAscendQuantV3"): [
-            "x",
-            "scales",
-            "zero_points",
-            {"name": "sqrt_mode", "default": False},
-            {"name": "round_mode", "default": "round"},
-            {"name": "dst", "default": "int8"},
-            {"name": "axis", "default": -1},
-            {"name": "div_mode", "default": False},
-        ],
-    },
-    "aliases": {
-        "x": ["self", "input"],
-        "scales": ["scale"],
-        "zero_points": ["offset"],
-        "dst": ["dtype", "dst_type"],
-    },
+    "npu_quantize aclnnQuantize": "x, scales, zero_points, dst, axis=1, div_mode=True",
+    "aclnnAscendQuant AscendQuantV2 aclnnAscendQuantV3": "x, scales, zero_points, "
+    "sqrt_mode=False, round_mode='round', dst='int8', axis=-1, div_mode=False",
+}
+ALIASES = {
+    "x": ["self", "input"],
+    "scales": ["scale"],
+    "zero_points": ["offset"],
+    "dst": ["dtype", "dst_type"],
 }
 
 

@@ -16,25 +16,11 @@ op.require("L in (R, 1)")
 op.may_be_empty("M", "N")
 
 BINDINGS = {
-    "torch": {
-        "repeat_interleave": ["x", "repeats", "dim", {"name": "output_size", "is_ignored": True}]
-    },
-    "cann": {
-        ("aclnnRepeatInterleave", "aclnnRepeatInterleaveInt"): [
-            "x",
-            "repeats",
-            {"name": "output_size", "is_ignored": True},
-            "dim",
-        ],
-        ("aclnnRepeatInterleaveWithDim", "aclnnRepeatInterleaveIntWithDim"): [
-            "x",
-            "repeats",
-            "dim",
-            {"name": "output_size", "is_ignored": True},
-        ],
-    },
-    "aliases": {"x": ["self", "input"], "dim": ["axis"]},
+    "torch.repeat_interleave aclnnRepeatInterleaveWithDim aclnnRepeatInterleaveIntWithDim": "x, "
+    "repeats, dim, output_size: ignored",
+    "aclnnRepeatInterleave aclnnRepeatInterleaveInt": "x, repeats, output_size: ignored, dim",
 }
+ALIASES = {"x": ["self", "input"], "dim": ["axis"]}
 
 
 @op.golden

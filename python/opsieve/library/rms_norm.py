@@ -17,11 +17,8 @@ op.output("rstd", "[T..., ones(D)]", "f32")
 op.require("gamma.ndim >= 1", "gamma.dtype in (x.dtype, 'f32')")
 op.may_be_empty("T")
 
-BINDINGS = {
-    "torch": {"npu_rms_norm": ["x", "gamma", {"name": "epsilon", "default": 1e-6}]},
-    "cann": {"aclnnRmsNorm": ["x", "gamma", {"name": "epsilon", "default": 1e-6}]},
-    "aliases": {"x": ["self", "input"]},
-}
+BINDINGS = {"npu_rms_norm aclnnRmsNorm": "x, gamma, epsilon=1e-6"}
+ALIASES = {"x": ["self", "input"]}
 
 
 @op.golden

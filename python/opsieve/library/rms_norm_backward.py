@@ -20,25 +20,11 @@ op.require("T >= 1", chip="a2")
 op.may_be_empty("T")
 
 BINDINGS = {
-    "torch": {
-        "npu_rms_norm.backward": ["dy", "x", "gamma", {"name": "epsilon", "default": 1e-6}],
-        "npu_rms_norm_backward": [
-            "dy",
-            "x",
-            "gamma",
-            {"name": "rstd", "is_ignored": True, "is_tensor": True},
-        ],
-    },
-    "cann": {
-        "aclnnRmsNormGrad": [
-            "dy",
-            "x",
-            {"name": "rstd", "is_ignored": True, "is_tensor": True},
-            "gamma",
-        ]
-    },
-    "aliases": {"x": ["self", "input"]},
+    "npu_rms_norm.backward": "dy, x, gamma, epsilon=1e-6",
+    "npu_rms_norm_backward": "dy, x, gamma, rstd: ignored_tensor",
+    "aclnnRmsNormGrad": "dy, x, rstd: ignored_tensor, gamma",
 }
+ALIASES = {"x": ["self", "input"]}
 
 
 @op.forward("dy")

@@ -18,29 +18,11 @@ op.require("Br in (1, B)", "Nr in (1, N)", "Nr == 1 or Br == B")
 op.require("Br == Nr == 1", "B * N < 1000", when="rotary_mode == 'interleave'")
 
 BINDINGS = {
-    "torch": {
-        "npu_rotary_mul": [
-            "x",
-            "r1",
-            "r2",
-            {"name": "rotary_mode", "default": "half"},
-            {"name": "rotate", "is_tensor": True},
-        ]
-    },
-    "cann": {
-        ("aclnnRotaryPositionEmbedding", "RotaryMul"): [
-            "x",
-            "r1",
-            "r2",
-            {
-                "name": "rotary_mode",
-                "default": "half",
-                "codes": {"half": 0, "interleave": 1, "quarter": 2},
-            },
-        ]
-    },
-    "aliases": {"x": ["self", "input"], "r1": ["cos"], "r2": ["sin"], "rotary_mode": ["mode"]},
+    "npu_rotary_mul": "x, r1, r2, rotary_mode='half', rotate: tensor = None",
+    "aclnnRotaryPositionEmbedding RotaryMul": "x, r1, r2, "
+    "rotary_mode: ('half', 'interleave', 'quarter') = 'half'",
 }
+ALIASES = {"x": ["self", "input"], "r1": ["cos"], "r2": ["sin"], "rotary_mode": ["mode"]}
 
 
 @op.golden

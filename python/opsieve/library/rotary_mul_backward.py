@@ -21,43 +21,17 @@ op.require("Br in (1, B)", "Nr in (1, N)", "Nr == 1 or Br == B")
 op.require("Br == Nr == 1", when="rotary_mode == 'interleave'")
 
 BINDINGS = {
-    "torch": {
-        "npu_rotary_mul_backward": [
-            "grad",
-            "x",
-            "r1",
-            "r2",
-            {"name": "rotary_mode", "default": "half"},
-        ],
-        "npu_rotary_mul.backward": [
-            "grad",
-            "x",
-            "r1",
-            "r2",
-            {"name": "rotary_mode", "default": "half"},
-            {"name": "rotate", "is_tensor": True},
-        ],
-    },
-    "cann": {
-        "aclnnRotaryPositionEmbeddingGrad": [
-            "grad",
-            "r1",
-            "r2",
-            "x",
-            {
-                "name": "rotary_mode",
-                "default": "half",
-                "codes": {"half": 0, "interleave": 1, "quarter": 2},
-            },
-        ]
-    },
-    "aliases": {
-        "grad": ["dy"],
-        "x": ["self", "input"],
-        "r1": ["cos"],
-        "r2": ["sin"],
-        "rotary_mode": ["mode"],
-    },
+    "npu_rotary_mul_backward": "grad, x, r1, r2, rotary_mode='half'",
+    "npu_rotary_mul.backward": "grad, x, r1, r2, rotary_mode='half', rotate: tensor = None",
+    "aclnnRotaryPositionEmbeddingGrad": "grad, r1, r2, x, "
+    "rotary_mode: ('half', 'interleave', 'quarter') = 'half'",
+}
+ALIASES = {
+    "grad": ["dy"],
+    "x": ["self", "input"],
+    "r1": ["cos"],
+    "r2": ["sin"],
+    "rotary_mode": ["mode"],
 }
 
 

@@ -14,11 +14,8 @@ op.axis("dim", "H")
 op.output("y", "[M..., H, N...]", like="x")
 op.may_be_empty("M", "H", "N")
 
-BINDINGS = {
-    "torch": {"npu_swiglu": ["x", {"name": "dim", "default": -1}]},
-    "cann": {"aclnnSwiGlu": ["x", {"name": "dim", "default": -1}]},
-    "aliases": {"x": ["self", "input"]},
-}
+BINDINGS = {"npu_swiglu aclnnSwiGlu": "x, dim=-1"}
+ALIASES = {"x": ["self", "input"]}
 
 
 @op.golden

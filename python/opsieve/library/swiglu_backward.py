@@ -13,17 +13,8 @@ op.input("x", "[M..., 2*H, N...]", like="grad")
 op.axis("dim", "H")
 op.output("dx", gradient_of="x")
 
-BINDINGS = {
-    "torch": {
-        ("npu_swiglu_backward", "npu_swiglu.backward"): [
-            "grad",
-            "x",
-            {"name": "dim", "default": -1},
-        ]
-    },
-    "cann": {"aclnnSwiGluGrad": ["grad", "x", {"name": "dim", "default": -1}]},
-    "aliases": {"grad": ["grad_output", "y_grad"], "x": ["self", "input"]},
-}
+BINDINGS = {"npu_swiglu_backward npu_swiglu.backward aclnnSwiGluGrad": "grad, x, dim=-1"}
+ALIASES = {"grad": ["grad_output", "y_grad"], "x": ["self", "input"]}
 
 
 @op.forward("grad")
