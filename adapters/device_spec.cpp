@@ -36,6 +36,13 @@ void DeviceSpec::allow_only(std::initializer_list<std::string_view> keys) const 
   }
 }
 
+std::string DeviceSpec::option(std::string_view key, const std::string& otherwise) const {
+  const std::string* value = options.find(key);
+  if (value != nullptr && value->empty())
+    throw InputError("device {:?}: {} has no value", text, key);
+  return value != nullptr ? *value : otherwise;
+}
+
 void check_kind(const DeviceSpec& spec) {
   constexpr std::string_view kKinds[] = {"aclnn", "sim",    "auto",  "aten",
                                          "torch", "plugin", "python"};

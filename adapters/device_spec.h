@@ -18,6 +18,8 @@ struct DeviceSpec {
   // These throw InputError.
   static DeviceSpec parse(std::string_view text);
   void allow_only(std::initializer_list<std::string_view> keys) const;
+  // An option that is given must have a value.
+  std::string option(std::string_view key, const std::string& otherwise = "") const;
 
   // Whether its argument is a plugin or a Python file, and not a module or a card.
   bool names_a_file() const;

@@ -85,9 +85,11 @@ function(opsieve_batch target)
   endif()
 endfunction()
 
-# Adds a folder's sources, which are mostly one for each built-in operator.
-function(opsieve_add_operators target folder)
-  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
+# Adds the .cpp files of these folders, so that a new file needs no edit of a CMakeLists.txt. A
+# folder may be a pattern, as *.
+function(opsieve_add_sources target)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${patterns})
   target_sources(${target} PRIVATE ${sources})
 endfunction()
 

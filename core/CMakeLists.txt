@@ -1,31 +1,5 @@
-add_library(opsieve_core STATIC
-  call.cpp
-  case.cpp
-  case_file/npy.cpp
-  case_file/reader.cpp
-  case_file/writer.cpp
-  condition.cpp
-  constraint.cpp
-  domain.cpp
-  dtype.cpp
-  expression.cpp
-  feature.cpp
-  features.cpp
-  layout.cpp
-  matching.cpp
-  pattern.cpp
-  recipe.cpp
-  recipe_lanes.cpp
-  refill.cpp
-  schema.cpp
-  tensor.cpp
-  util/files.cpp
-  util/json.cpp
-  util/sha256.cpp
-  util/spelling.cpp
-  util/words.cpp
-  value.cpp
-)
+add_library(opsieve_core STATIC)
+opsieve_add_sources(opsieve_core . *)
 target_include_directories(opsieve_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(opsieve_core PUBLIC nlohmann_json::nlohmann_json
                       $<IF:$<BOOL:${OPSIEVE_STANDALONE}>,fmt::fmt-header-only,fmt::fmt>)

@@ -153,15 +153,17 @@ class Binder {
     for (const AttributeArgument& attribute : schema_.attributes) {
       if (is_called({attribute.name}, name)) return set({attribute.name}, argument);
     }
-    // The function cannot be given any other attribute, so it is for the tool that made the file.
-    // But a misspelt name would lose a value that matters.
+    // A table's other attributes are for the tool that runs it, as ATK's kernelType is. But Python
+    // passes every keyword to the function, and a misspelt name would lose a value that matters.
+    const bool is_passed = function_.interface == Interface::torch && !argument.keyword.empty();
     const std::string hint = did_you_mean(name, names());
-    if (argument.is_tensor || !hint.empty()) {
+    if (argument.is_tensor || is_passed || !hint.empty()) {
       throw InputError("{:?} is not an argument of {}{}, which takes {}", name, schema_.name, hint,
                        join(names(), ", "));
     }
-    if (!argument.is_absent())
-      call_.liberties.push_back(fmt::format("{:?} is no argument, and is left out", name));
+    if (argument.is_absent()) return;
+    call_.differences.push_back(fmt::format("{:?} is no argument, and is left out", name));
+    add_once(call_.left_out, name);
   }
 
   void set(const Parameter& parameter, const StatedArgument& argument) {
@@ -170,7 +172,8 @@ class Binder {
     if (argument.is_absent()) return;
     const Value value = decoded(parameter, argument.value);
     if (parameter.is_ignored) {
-      if (argument.tensor) call_.liberties.push_back(name + " is computed, and not the one given");
+      if (argument.tensor)
+        call_.differences.push_back(name + " is computed, and not the one given");
     } else if (is_input && argument.tensor) {
       if (call_.inputs.contains(name)) throw InputError("{} is given twice", name);
       call_.inputs.set(name, *argument.tensor);
@@ -221,9 +224,9 @@ class Binder {
         call_.attributes.set(attribute->name, *parameter.default_value);
       } else if (convention_.is_users && attribute->options.size() != 1 &&
                  !is_none(attribute->default_value)) {
-        call_.liberties.push_back(fmt::format("{} is not given, and is taken to be {}",
-                                              attribute->name,
-                                              format_value(attribute->default_value)));
+        call_.differences.push_back(fmt::format("{} is not given, and is taken to be {}",
+                                                attribute->name,
+                                                format_value(attribute->default_value)));
       }
     }
   }

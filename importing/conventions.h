@@ -22,7 +22,9 @@ using operators::Parameter;
 struct BoundCall : operators::StatedCall {
   const Subject* subject = nullptr;
   // Where the case differs from the call, or the entry does not say what the call was.
-  std::vector<std::string> liberties;
+  std::vector<std::string> differences;
+  // The attributes that the entry gives and the operator lacks.
+  std::vector<std::string> left_out;
   // Its outputs are those that a device gave, so their shapes are exact.
   bool is_recorded = true;
 };

@@ -87,7 +87,7 @@ class Converter {
       return false;
     std::error_code ignored;
     if (reading_ == Reading::all || fs::exists(file_of(stated, folder_), ignored)) return true;
-    add_once(call_.liberties, "tensor files are missing, so their values are drawn");
+    add_once(call_.differences, "tensor files are missing, so their values are drawn");
     return false;
   }
 
@@ -120,14 +120,14 @@ class Converter {
     const auto [low, high] = stated.range.value_or(std::pair(-2.0, 2.0));
     if (is_inside(low) && is_inside(high) && !had_extras) return stated;
     if (stated.range || had_extras)
-      call_.liberties.push_back(argument.name + " is kept within the operator's range");
+      call_.differences.push_back(argument.name + " is kept within the operator's range");
     if (low < most && high > least) stated.range = {std::max(low, least), std::min(high, most)};
     return stated;
   }
 
   // Only the values that a contract looks at are made, so that a large case costs no more than a
   // small one.
-  Call builder() const {
+  Call call_for_contract() const {
     Call call = outline(case_, op_.schema, INT64_MAX);
     for (auto& [name, tensor] : call.inputs) {
       const TensorSpec& spec = case_.tensors.at(name);
@@ -152,7 +152,7 @@ class Converter {
     if (first.reason.empty() || draw_other_counts(false)) return;
     if (call_.is_recorded) throw InputError("{}", first.reason);
     if (!first.is_about_output && !draw_other_counts(true)) throw InputError("{}", first.reason);
-    call_.liberties.push_back(objection().reason);
+    call_.differences.push_back(objection().reason);
   }
 
   struct Objection {
@@ -163,7 +163,7 @@ class Converter {
   };
 
   Objection objection() const {
-    const Call call = builder();
+    const Call call = call_for_contract();
     if (const std::optional<Flaw> flaw = op_.flaw(call)) {
       return {fmt::format("{}: {}",
                           flaw->is_out_of_scope ? "the operator file does not declare it"
@@ -220,7 +220,7 @@ class Converter {
         spec.values = Recipe::of(Tensor::of(spec.dtype, shape, counts_adding_up(total, length)));
         const Objection left = objection();
         if (!left.reason.empty() && !(left.is_about_output && any_output_will_do)) continue;
-        call_.liberties.push_back(fmt::format("{} is drawn to add up to {}", name, total));
+        call_.differences.push_back(fmt::format("{} is drawn to add up to {}", name, total));
         return true;
       }
       spec.values = drawn;

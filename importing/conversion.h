@@ -15,7 +15,7 @@ enum class Reading : uint8_t {
   counts,   // only those that give sizes
 };
 
-// The case of a call that has a meaning, with named dimensions. Adds to the call's liberties.
+// The case of a call that has a meaning, with named dimensions. Adds to the call's differences.
 // Throws InputError, saying why there is none.
 Case case_of(BoundCall& call, const std::filesystem::path& folder, Reading reading,
              TensorFiles& files);

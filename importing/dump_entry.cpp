@@ -30,8 +30,8 @@ Dump read_dumped_entry(const Entry& entry, const Convention& convention, const S
   }
   const std::filesystem::path folder = entry.file.parent_path();
   Dump dump{entry.origin(), case_of(binding, folder, Reading::all, files)};
-  if (!binding.liberties.empty())
-    throw InputError("the dump does not define the call: {}", join(binding.liberties, "; "));
+  if (!binding.differences.empty())
+    throw InputError("the dump does not define the call: {}", join(binding.differences, "; "));
   dump.c.note = note_for(entry, binding);
   const Call call = make_call(subject.op, dump.c, files.max_bytes());
   for (const auto& [name, spec] : call.outputs) {

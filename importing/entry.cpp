@@ -35,8 +35,7 @@ StatedTensor read_tensor(const Field& field) {
 
 std::vector<StatedArgument> arguments_at(const Field& line, std::string_view key) {
   std::vector<StatedArgument> arguments;
-  const std::optional<Field> list = line.find(key);
-  for (const Field& item : list ? list->items() : std::vector<Field>()) {
+  for (const Field& item : line.items_at(key)) {
     StatedArgument argument{text_at(item, "keyword"), text_at(item, "label")};
     if (const auto tensor = item.find("tensor")) {
       argument.is_tensor = true;

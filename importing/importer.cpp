@@ -32,7 +32,7 @@ std::string note_for(const Entry& entry, const BoundCall& call) {
   std::string note =
       fmt::format("From {} ({}), {}", entry.file.filename().string(), entry.format, entry.place);
   if (!entry.name.empty() && entry.name != entry.place) note += ": " + entry.name;
-  return call.liberties.empty() ? note : note + "; " + join(call.liberties, "; ");
+  return call.differences.empty() ? note : note + "; " + join(call.differences, "; ");
 }
 
 ImportReport import_cases(const Intake& intake, const fs::path& out, bool skips_tensors) {
@@ -53,6 +53,7 @@ ImportReport import_cases(const Intake& intake, const fs::path& out, bool skips_
       BoundCall call = bind(entry, *convention, subject);
       c = case_of(call, entry.file.parent_path(), reading, files);
       c.note = note_for(entry, call);
+      record.left_out = call.left_out;
     } catch (const InputError& error) {
       record.reason = error.what();
       return;

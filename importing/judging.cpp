@@ -19,7 +19,7 @@ using Result = Replayed::Result;
 constexpr int64_t kMostFindingsPerOperator = 20;
 
 // With no device to ask, only calls that differ in nothing but their values are taken for one bug.
-std::string likeness_of(const Call& call, const std::vector<Failure>& failures) {
+std::string group_key_of(const Call& call, const std::vector<Failure>& failures) {
   std::string text = call.op;
   for (const auto& [name, input] : call.inputs)
     text += fmt::format(" {} {}{}", name, input.dtype, format_shape(input.shape));
@@ -50,7 +50,7 @@ class Judging {
                   {[this](const Entry& entry) { on_entry(entry); },
                    [this](const FileProblem& problem) { problems_.push_back(problem); },
                    [this](const fs::path& folder) { return takes_folder(folder); }});
-    plan_.print(describe_other_files(problems_) + describe_other_functions(strangers_));
+    plan_.print(describe_other_files(problems_) + describe_other_functions(unknown_calls_));
     return std::move(problems_);
   }
 
@@ -78,7 +78,7 @@ class Judging {
       return report(entry.origin(), "", Result::skipped, record.reason);
     if (convention == nullptr) {
       summary_.replayed.push_back({entry.origin(), "", Result::skipped, record.reason});
-      return strangers_.push_back(std::move(record));
+      return unknown_calls_.push_back(std::move(record));
     }
     const Subject& subject = intake_.catalog.at(convention->op);
     std::optional<Dump> dump;
@@ -165,8 +165,8 @@ class Judging {
     if (!verdict.has_failed())
       return report(dump.origin, dump.c.op, Result::ok, caveats_of(dump, judge));
 
-    const std::string likeness = likeness_of(call, verdict.failures);
-    if (const auto earlier = findings_.find(likeness); earlier != findings_.end()) {
+    const std::string group_key = group_key_of(call, verdict.failures);
+    if (const auto earlier = findings_.find(group_key); earlier != findings_.end()) {
       Finding& finding = summary_.findings[earlier->second];
       ++finding.failing_cases;
       report(dump.origin, dump.c.op, Result::failed, "as " + finding.file.string());
@@ -174,7 +174,7 @@ class Judging {
       ++summary_.failures_not_pursued;
       report(dump.origin, dump.c.op, Result::failed, verdict.failures.front().evidence);
     } else {
-      findings_[likeness] = summary_.findings.size();
+      findings_[group_key] = summary_.findings.size();
       keep(dump, verdict, judge);
     }
   }
@@ -205,8 +205,8 @@ class Judging {
   Stopwatch watch_;
   std::vector<FileProblem> problems_;
   // The calls of functions that no operator here is.
-  std::vector<Record> strangers_;
-  // By likeness, the place among the summary's.
+  std::vector<Record> unknown_calls_;
+  // By group key, the index of the finding in the summary.
   std::map<std::string, size_t> findings_;
   std::map<std::string, int64_t> count_;
 };

@@ -74,6 +74,22 @@ std::string describe_table(const ImportReport& report) {
   return text;
 }
 
+// Only the user can know whether such an attribute changes the result.
+std::string describe_left_out(const std::vector<Record>& records) {
+  std::map<std::pair<std::string, std::string>, int64_t> counts;
+  for (const Record& record : records) {
+    for (const std::string& name : record.left_out) ++counts[{record.op, name}];
+  }
+  std::string text;
+  for (const auto& [names, count] : counts) {
+    text +=
+        line_of(fmt::format("warning: {} has no attribute {:?}, so it is left out of {}. If it "
+                            "changes the result, the cases test other calls than the file does.",
+                            names.first, names.second, counted(count, "entry", "entries")));
+  }
+  return text;
+}
+
 Json record_json(const Record& record) {
   Json json = Json::object();
   json.set("file", record.file).set("place", record.place).set("name", record.name);
@@ -87,6 +103,7 @@ Json record_json(const Record& record) {
                      : fate == Fate::duplicate ? "duplicate"
                                                : "already_there");
   json.set("case", record.receipt.file);
+  if (!record.left_out.empty()) json.set("left_out", Json::array_of(record.left_out));
   return json;
 }
 
@@ -156,6 +173,7 @@ std::string describe(const ImportReport& report) {
     text += line_of(fmt::format("skipped {}: {}{}: {}", record.file, record.place,
                                 has_name ? " (" + record.name + ")" : "", record.reason));
   }
+  text += describe_left_out(report.records);
   if (!text.empty()) text += "\n";
   const Counts total = total_of(report);
   text += describe_table(report);

@@ -21,6 +21,8 @@ struct Record {
   // Why it was not used; else empty.
   std::string reason;
   CaseFolder::Receipt receipt;
+  // The attributes that its case does not have.
+  std::vector<std::string> left_out;
 
   static Record of(const Entry& entry);
 };

@@ -12,8 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Dumps hold these by the thousand, and suites keep their goldens beside their cases.
-bool is_beside_the_point(const fs::path& path) {
+// Tensors and Python files: a dump holds thousands, and a suite keeps goldens beside its cases.
+bool is_never_a_source(const fs::path& path) {
   return is_one_of(lower_case(path.extension()), {".pt", ".pth", ".npy", ".bin", ".py", ".pyc"});
 }
 
@@ -28,7 +28,7 @@ class Walk {
       // Links may lead in a circle.
       if (seen_.insert(fs::canonical(path, ignored)).second && !visitor_.takes_folder(path))
         visit_folder(path);
-    } else if (is_named || !is_beside_the_point(path)) {
+    } else if (is_named || !is_never_a_source(path)) {
       visit_file(path, is_named);
     }
   }

@@ -8,12 +8,6 @@
 
 namespace opsieve::operators {
 
-inline constexpr std::string_view kClampedOperator = "swiglu_group_quant_backward";
-
-// One row of ones, of a documented width, with the clamp off. A clamp at 0 would make all its
-// gradients 0.
-Call clamp_probe();
-
 // Runs calls in the dialect that an install speaks. It finds that out with small calls of its own,
 // just before the first call that depends on it.
 class ProbedDialect {

@@ -48,12 +48,14 @@ inline Parameter output(std::string name, std::optional<int64_t> stub_elements =
 
 // What differs between installs.
 struct Dialect {
-  // The clamp_limit that turns the clamp off. torch_npu's default is 0, but a CANN release wants
-  // -1.
+  // The limit that turns a clamp off.
   double clamp_off = 0;
   // Whether hifloat8, which is no torch.dtype, may be named by torch_npu's number for it.
   bool has_dtype_codes = true;
 };
+// That of torch_npu's defaults, and of packages that were built from sources before CANN 9.1.
+inline constexpr Dialect kOlderDialect{.clamp_off = 0};
+inline constexpr Dialect kNewerDialect{.clamp_off = -1};
 
 // Why no call of the function means what a Call does.
 struct Inexpressible {
@@ -82,6 +84,11 @@ struct Function {
   std::string needs_input;
   // The input whose uint8 elements the function reads as hifloat8.
   std::string hifloat8_input;
+  // If calls depend on the dialect: a small call whose answer is positive in the right one.
+  Call (*dialect_probe)() = nullptr;
+  // If Python reaches the function only through autograd: the helper in reports/export/embedded
+  // that an exported test calls instead.
+  std::string autograd_helper;
 };
 
 }  // namespace opsieve::operators

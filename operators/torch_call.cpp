@@ -32,6 +32,15 @@ decltype(Argument::value) dtype_argument(const Value& value) {
   return named;
 }
 
+std::vector<Result> results_of(const Call& call, const std::vector<std::string>& names) {
+  std::vector<Result> results;
+  for (const std::string& name : names) {
+    const OutputSpec* spec = call.outputs.find(name);
+    results.push_back(spec != nullptr ? Result{name, spec->in_place} : Result{});
+  }
+  return results;
+}
+
 std::string python_literal(const Value& value) {
   if (is_none(value)) return "None";
   if (const auto* truth = std::get_if<bool>(&value)) return *truth ? "True" : "False";
@@ -66,10 +75,7 @@ std::variant<TorchCall, Inexpressible> encode_for_torch(Call call, const Dialect
     }
     (parameter.is_keyword ? encoded.keywords : encoded.positional).push_back(std::move(argument));
   }
-  for (const std::string& name : function->results) {
-    const OutputSpec* spec = call.outputs.find(name);
-    encoded.results.push_back(spec != nullptr ? Result{name, spec->in_place} : Result{});
-  }
+  encoded.results = results_of(call, function->results);
   return encoded;
 }
 
@@ -83,7 +89,7 @@ TorchCall encode_for_torch(const Call& call, const Signature& signature) {
         contains(signature.dtype_attributes, name) ? call.dtype_attribute(name) : std::nullopt;
     if (dtype) argument.value = torch_dtype_of(*dtype);
   }
-  for (const std::string& name : signature.results) encoded.results.push_back({name});
+  encoded.results = results_of(call, signature.results);
   return encoded;
 }
 
@@ -95,14 +101,15 @@ std::string python_expression(const Argument& argument) {
   return python_literal(std::get<Value>(argument.value));
 }
 
+std::string format_arguments(const TorchCall& call, std::string (*format_one)(const Argument&)) {
+  std::vector<std::string> texts(call.positional.size());
+  std::ranges::transform(call.positional, texts.begin(), format_one);
+  for (const Argument& each : call.keywords) texts.push_back(each.name + "=" + format_one(each));
+  return join(texts, ", ");
+}
+
 std::string format_call(const TorchCall& call) {
-  std::vector<std::string> arguments;
-  arguments.reserve(call.positional.size() + call.keywords.size());
-  for (const Argument& argument : call.positional) arguments.push_back(python_expression(argument));
-  for (const Argument& argument : call.keywords) {
-    arguments.push_back(argument.name + "=" + python_expression(argument));
-  }
-  return fmt::format("{}({})", call.function, join(arguments, ", "));
+  return fmt::format("{}({})", call.function, format_arguments(call));
 }
 
 }  // namespace opsieve::operators

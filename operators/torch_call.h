@@ -46,8 +46,11 @@ std::variant<TorchCall, Inexpressible> encode_for_torch(Call call, const Dialect
 // fit to its parameters.
 TorchCall encode_for_torch(const Call& call, const Signature& signature);
 
-// As "npu_anti_quant(x, scale, dst_dtype=torch.bfloat16)": Python, given variables for the inputs.
-std::string format_call(const TorchCall& call);
 std::string python_expression(const Argument& argument);
+// As "x, scale, dst_dtype=torch.bfloat16": Python, given variables for the inputs.
+std::string format_arguments(const TorchCall& call,
+                             std::string (*format_one)(const Argument&) = python_expression);
+// The same in brackets, after the function's name.
+std::string format_call(const TorchCall& call);
 
 }  // namespace opsieve::operators

@@ -1,13 +1,5 @@
-add_library(opsieve_reports STATIC
-  error_figure.cpp
-  finding_text.cpp
-  html.cpp
-  html_finding.cpp
-  junit.cpp
-  legible.cpp
-  markup.cpp
-  terminal_text.cpp
-)
+add_library(opsieve_reports STATIC)
+opsieve_add_sources(opsieve_reports .)
 target_link_libraries(opsieve_reports PUBLIC opsieve_campaign)
 # They are written once, and optimising them would take longer than that.
 target_compile_options(opsieve_reports PRIVATE -O0)

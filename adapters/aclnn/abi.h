@@ -6,7 +6,8 @@
 #include "operators/acl_types.h"
 
 // The part of CANN's C interface that opsieve uses. The adapter takes the types of these functions
-// and finds them at run time; the software NPU defines them.
+// and finds them at run time; the software NPU defines them. The operators' own functions are not
+// here: their bindings in operators/ops list their parameters.
 
 struct aclTensor;
 struct aclOpExecutor;
@@ -77,54 +78,6 @@ aclTensor* aclCreateTensor(const int64_t* shape, uint64_t rank, Type type, const
                            uint64_t storage_rank, void* storage);
 Status aclDestroyTensor(const aclTensor* tensor);
 Status aclDestroyAclOpExecutor(aclOpExecutor* executor);
-
-Status aclnnRepeatInterleaveGradGetWorkspaceSize(const aclTensor* grad, const aclTensor* repeats,
-                                                 int64_t axis, const aclTensor* out,
-                                                 uint64_t* workspace_bytes,
-                                                 aclOpExecutor** executor);
-Status aclnnSwigluGroupQuantGradGetWorkspaceSize(
-    const aclTensor* grad_y, const aclTensor* x, const aclTensor* weight, const aclTensor* y_origin,
-    const aclTensor* group_index, double clamp_limit, const aclTensor* grad_x,
-    const aclTensor* grad_weight, uint64_t* workspace_bytes, aclOpExecutor** executor);
-Status aclnnApplyRotaryPosEmbGetWorkspaceSize(aclTensor* query, aclTensor* key,
-                                              const aclTensor* cos, const aclTensor* sin,
-                                              int64_t layout, uint64_t* workspace_bytes,
-                                              aclOpExecutor** executor);
-Status aclnnApplyRotaryPosEmbV2GetWorkspaceSize(aclTensor* query, aclTensor* key,
-                                                const aclTensor* cos, const aclTensor* sin,
-                                                int64_t layout, char* mode,
-                                                uint64_t* workspace_bytes,
-                                                aclOpExecutor** executor);
-Status aclnnMhcPreGetWorkspaceSize(const aclTensor* x, const aclTensor* phi, const aclTensor* alpha,
-                                   const aclTensor* bias, const aclTensor* gamma, double norm_eps,
-                                   double hc_eps, aclTensor* h_in, aclTensor* h_post,
-                                   aclTensor* h_res, aclTensor* inv_rms, aclTensor* h_mix,
-                                   aclTensor* h_pre, uint64_t* workspace_bytes,
-                                   aclOpExecutor** executor);
-Status aclnnMhcPreV2GetWorkspaceSize(const aclTensor* x, const aclTensor* phi,
-                                     const aclTensor* alpha, const aclTensor* bias,
-                                     const aclTensor* gamma, double norm_eps, double hc_eps,
-                                     int64_t mode, aclTensor* h_in, aclTensor* h_post,
-                                     aclTensor* h_res, aclTensor* inv_rms, aclTensor* h_mix,
-                                     aclTensor* h_pre, uint64_t* workspace_bytes,
-                                     aclOpExecutor** executor);
-Status aclnnAscendAntiQuantGetWorkspaceSize(const aclTensor* x, const aclTensor* scale,
-                                            const aclTensor* offset, int64_t dst_type,
-                                            bool sqrt_mode, const aclTensor* y,
-                                            uint64_t* workspace_bytes, aclOpExecutor** executor);
-
-// Each of those, by the name of its second phase.
-#define OPSIEVE_ACLNN_FUNCTIONS(X) \
-  X(aclnnRepeatInterleaveGrad)     \
-  X(aclnnSwigluGroupQuantGrad)     \
-  X(aclnnApplyRotaryPosEmb)        \
-  X(aclnnApplyRotaryPosEmbV2)      \
-  X(aclnnMhcPre)                   \
-  X(aclnnMhcPreV2)                 \
-  X(aclnnAscendAntiQuant)
-
-#define OPSIEVE_DECLARE_SECOND_PHASE(name) Enqueue name;
-OPSIEVE_ACLNN_FUNCTIONS(OPSIEVE_DECLARE_SECOND_PHASE)
 }
 #pragma GCC visibility pop
 

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <map>
 
-#include "adapters/aclnn/operators.h"
 #include "adapters/soc.h"
 #include "core/util/lists.h"
 #include "operators/built_in.h"
@@ -40,6 +39,13 @@ class SoleUser {
 
  private:
   static inline std::atomic<bool> is_taken_ = false;
+};
+
+// One operator of this CANN.
+struct BoundOperator {
+  Entry entry;
+  const operators::Function& function;
+  std::optional<operators::Dialect> dialect;
 };
 
 class AclnnDevice final : public Device {
@@ -80,10 +86,33 @@ class AclnnDevice final : public Device {
       return Outcome::lack(
           fmt::format("{} has no {}", cann_.has_package() ? "the package" : "this CANN", call.op));
     }
-    return found->second.call(call);
+    BoundOperator& op = found->second;
+    // A build of the newer dialect refuses the probe in the older one, or answers it with zeros.
+    if (!op.dialect && op.function.dialect_probe != nullptr) {
+      const Call probe = op.function.dialect_probe();
+      Outcome outcome = run_in(probe, op, operators::kOlderDialect);
+      const Tensor* answer = outcome.outputs.find(probe.outputs.begin()->first);
+      if (answer == nullptr && outcome.status != Outcome::Status::refused) return outcome;
+      op.dialect = answer != nullptr && answer->at(0) > 0 ? operators::kOlderDialect
+                                                          : operators::kNewerDialect;
+    }
+    return run_in(call, op, op.dialect.value_or(operators::kOlderDialect));
   }
 
  private:
+  Outcome run_in(const Call& call, const BoundOperator& op, const operators::Dialect& dialect) {
+    auto encoded = operators::encode_for_aclnn(call, op.function, op.entry.name, dialect);
+    if (const auto* obstacle = std::get_if<operators::Inexpressible>(&encoded))
+      return Outcome::inexpressible(obstacle->reason);
+    Outcome outcome = launcher_.launch(op.entry, call.poison, std::get<0>(encoded));
+    // The bindings may have passed an output in another shape.
+    for (auto& [name, given] : outcome.outputs) {
+      const OutputSpec& spec = call.outputs.at(name);
+      if (given.shape != spec.shape && !spec.in_place) given = given.reshape(spec.shape);
+    }
+    return outcome;
+  }
+
   void bind(const std::string& op) {
     const operators::Function* function = function_of(op, operators::Interface::cann);
     if (function == nullptr) return;
@@ -92,7 +121,7 @@ class AclnnDevice final : public Device {
       if (!entry) continue;
       info_.facts.set("library." + op,
                       fmt::format("{} in {}", name, cann_.describe(entry->library)));
-      bound_.emplace(op, Binding(launcher_, *entry, *function));
+      bound_.emplace(op, BoundOperator{*entry, *function});
       return;
     }
   }
@@ -103,7 +132,7 @@ class AclnnDevice final : public Device {
   Family family_;
   Launcher launcher_;
   DeviceInfo info_;
-  std::map<std::string, Binding> bound_;
+  std::map<std::string, BoundOperator> bound_;
 };
 
 }  // namespace

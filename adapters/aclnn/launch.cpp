@@ -1,5 +1,6 @@
 #include "adapters/aclnn/launch.h"
 
+#include "adapters/aclnn/first_phase.h"
 #include "adapters/aclnn/status.h"
 
 namespace opsieve::aclnn {
@@ -8,9 +9,27 @@ namespace {
 // A size like this has wrapped around or was never set. It must not pass for a lack of memory.
 constexpr uint64_t kImpossibleBytes = uint64_t{1} << 48;
 
+// `descriptors` are those of the operands that have a tensor, in order.
+FirstPhaseCall first_phase_with(std::vector<operators::AclnnArgument>& arguments,
+                                const std::vector<aclTensor*>& descriptors) {
+  FirstPhaseCall call;
+  auto descriptor = descriptors.begin();
+  const auto add = [&]<class Argument>(Argument& argument) {
+    if constexpr (std::is_same_v<Argument, Operand>) {
+      call.add(argument.tensor ? *descriptor++ : nullptr);
+    } else if constexpr (std::is_same_v<Argument, std::string>) {
+      call.add(argument.data());
+    } else {
+      call.add(argument);
+    }
+  };
+  for (operators::AclnnArgument& argument : arguments) std::visit(add, argument);
+  return call;
+}
+
 }  // namespace
 
-Outcome Launcher::launch(const Entry& entry, FirstPhaseCaller caller, uint8_t poison,
+Outcome Launcher::launch(const Entry& entry, uint8_t poison,
                          std::vector<operators::AclnnArgument>& arguments) {
   operands_.clear();
   for (const operators::AclnnArgument& argument : arguments) {
@@ -23,10 +42,11 @@ Outcome Launcher::launch(const Entry& entry, FirstPhaseCaller caller, uint8_t po
     place_operands(poison);
     uint64_t workspace_bytes = 0;
     aclOpExecutor* executor = nullptr;
-    pass(arguments);
-    passed_.insert(passed_.end(), {&workspace_bytes, &executor});
+    FirstPhaseCall first_phase = first_phase_with(arguments, descriptors_);
+    first_phase.add(&workspace_bytes);
+    first_phase.add(&executor);
     runtime_.forget_messages();
-    const acl::Status status = caller(entry.first_phase, passed_);
+    const acl::Status status = first_phase.call(entry.first_phase);
     outcome = status == acl::kSuccess
                   ? execute(entry, poison, workspace_bytes, executor)
                   : outcome_of(runtime_.failure(entry.name + "GetWorkspaceSize", status), true);
@@ -62,22 +82,6 @@ aclTensor* Launcher::describe(const Tensor& tensor, std::byte* storage) {
                                 operators::acl_type_of(tensor.dtype), d.strides.data(), d.offset,
                                 d.format, d.storage_shape.data(), d.storage_shape.size(),
                                 storage + d.skipped_bytes);
-}
-
-void Launcher::pass(std::vector<operators::AclnnArgument>& arguments) {
-  passed_.clear();
-  auto descriptor = descriptors_.begin();
-  const auto as_passed = [&]<class Argument>(Argument& argument) -> Passed {
-    if constexpr (std::is_same_v<Argument, Operand>) {
-      return argument.tensor ? *descriptor++ : nullptr;
-    } else if constexpr (std::is_same_v<Argument, std::string>) {
-      return argument.data();
-    } else {
-      return argument;
-    }
-  };
-  for (operators::AclnnArgument& argument : arguments)
-    passed_.push_back(std::visit(as_passed, argument));
 }
 
 Outcome Launcher::execute(const Entry& entry, uint8_t poison, uint64_t workspace_bytes,

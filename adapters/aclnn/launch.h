@@ -1,6 +1,5 @@
 #pragma once
 
-#include <variant>
 #include <vector>
 
 #include "adapters/aclnn/guarded_block.h"
@@ -10,10 +9,6 @@ namespace opsieve::aclnn {
 
 using operators::Operand;
 using operators::StorageShape;
-
-// An argument of a first phase, as C takes it.
-using Passed = std::variant<aclTensor*, int64_t, double, bool, char*, uint64_t*, aclOpExecutor**>;
-using FirstPhaseCaller = acl::Status (*)(void* function, const std::vector<Passed>& arguments);
 
 // Makes two-phase calls in guarded device memory.
 //
@@ -28,13 +23,12 @@ class Launcher {
         workspace_(runtime, padding) {}
 
   // Throws DeviceError.
-  Outcome launch(const Entry& entry, FirstPhaseCaller caller, uint8_t poison,
+  Outcome launch(const Entry& entry, uint8_t poison,
                  std::vector<operators::AclnnArgument>& arguments);
 
  private:
   void place_operands(uint8_t poison);
   aclTensor* describe(const Tensor& tensor, std::byte* storage);
-  void pass(std::vector<operators::AclnnArgument>& arguments);
   Outcome execute(const Entry& entry, uint8_t poison, uint64_t workspace_bytes,
                   aclOpExecutor* executor);
   Outcome outcome_of(const Failed& failure, bool is_first_phase);
@@ -47,7 +41,6 @@ class Launcher {
   std::vector<const Operand*> operands_;
   std::vector<Piece> pieces_;
   std::vector<aclTensor*> descriptors_;
-  std::vector<Passed> passed_;
 };
 
 }  // namespace opsieve::aclnn

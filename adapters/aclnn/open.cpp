@@ -8,17 +8,10 @@
 namespace opsieve::aclnn {
 namespace {
 
-std::string option(const DeviceSpec& spec, std::string_view key) {
-  const std::string* value = spec.options.find(key);
-  if (value != nullptr && value->empty())
-    throw InputError("device {:?}: {} has no value", spec.text, key);
-  return value != nullptr ? *value : "";
-}
-
 // Whether an option of two values has the one that is not its default.
 bool chooses(const DeviceSpec& spec, std::string_view key, std::string_view usual,
              std::string_view other) {
-  const std::string value = option(spec, key);
+  const std::string value = spec.option(key);
   if (value.empty() || value == usual || value == other) return value == other;
   throw InputError("device {:?}: {} is {} or {}, not {:?}", spec.text, key, usual, other, value);
 }
@@ -47,7 +40,7 @@ std::unique_ptr<Device> open_cann(const DeviceSpec& spec) {
   spec.allow_only({"package", "padding", "storage"});
   Settings settings = settings_of(spec);
   settings.card = card_of(spec);
-  const std::string package = option(spec, "package");
+  const std::string package = spec.option("package");
   return make_device(package.empty() ? Cann::installed() : Cann::with_package(package), settings);
 }
 
@@ -57,10 +50,10 @@ std::unique_ptr<Device> open_sim(const DeviceSpec& spec, std::string notice) {
   Settings settings = settings_of(spec);
   settings.notice = std::move(notice);
   // The library has no interface but ACL's, so it is set up as CANN is, by the environment.
-  setenv("OPSIEVE_SIM_CHIP", option(spec, "chip").c_str(), 1);
-  setenv("OPSIEVE_SIM_FAULTS", option(spec, "fault").c_str(), 1);
-  setenv("OPSIEVE_SIM_VARIANTS", option(spec, "variant").c_str(), 1);
-  setenv("OPSIEVE_SIM_SEED", option(spec, "seed").c_str(), 1);
+  setenv("OPSIEVE_SIM_CHIP", spec.option("chip").c_str(), 1);
+  setenv("OPSIEVE_SIM_FAULTS", spec.option("fault").c_str(), 1);
+  setenv("OPSIEVE_SIM_VARIANTS", spec.option("variant").c_str(), 1);
+  setenv("OPSIEVE_SIM_SEED", spec.option("seed").c_str(), 1);
   unsetenv("ASCEND_RT_VISIBLE_DEVICES");
   try {
     return make_device(Cann::in_one(module_folder() / "libopsieve_sim.so"), settings);

@@ -28,58 +28,34 @@ struct Code {
 
 inline Code decode_status(int32_t status) {
   using enum Meaning;
-  switch (status) {
-    case 161001: return {other, "null argument"};
-    case 161002: return {other, "invalid argument"};
-    case 561001: return {other, "shape inference refused"};
-    case 561002: return {other, "tiling refused"};
-    case 561003: return {other, "no kernel"};
-    case 561000:
-    case 561103: return {other, "inner error"};
-    case 200006:
-    case 207000: return {unsupported, "unsupported feature"};
-    case 200000:
-    case 207001:
-    case 207018: return {out_of_memory, "out of memory"};
-    case 507015: return {fault, "AI core exception"};
-    case 507035: return {fault, "vector core exception"};
-    case 507018: return {fault, "AI CPU exception"};
-    case 507042:
-    case 507044: return {fault, "read out of bounds"};
-    case 507043:
-    case 507045: return {fault, "write out of bounds"};
-    case 361001: return {fault, "runtime error"};
-    case 107019:
-    case 107020:
-    case 507046:
-    case 507047: return {timeout, "wait timed out"};
-    case 507014:
-    case 507017:
-    case 507034:
-    case 507048: return {timeout, "kernel timed out"};
-    case 100000:
-    case 107000: return {misuse, "invalid parameter"};
-    case 100001: return {misuse, "not initialised"};
-    case 107002:
-    case 107003: return {misuse, "wrong context"};
-    case 107001:
-    case 207004:
-    case 507008:
-    case 507033: return {broken, "no usable card"};
-    case 561107:
-    case 561112: return {broken, "kernel package not found"};
-    case 561108:
-    case 561109:
-    case 561110:
-    case 561111:
-    case 561113: return {broken, "bad kernel metadata"};
-    case 507010:
-    case 507053:
-    case 507054:
-    case 507055:
-    case 507899: return {broken, "hardware or driver error"};
-    default: return status / 1000 == 507 ? Code{fault, "device error"} : Code{other, "error"};
+  static const std::pair<Code, std::vector<int32_t>> kStatuses[] = {
+      {{other, "null argument"}, {161001}},
+      {{other, "invalid argument"}, {161002}},
+      {{other, "shape inference refused"}, {561001}},
+      {{other, "tiling refused"}, {561002}},
+      {{other, "no kernel"}, {561003}},
+      {{other, "inner error"}, {561000, 561103}},
+      {{unsupported, "unsupported feature"}, {200006, 207000}},
+      {{out_of_memory, "out of memory"}, {200000, 207001, 207018}},
+      {{fault, "AI core exception"}, {507015}},
+      {{fault, "vector core exception"}, {507035}},
+      {{fault, "AI CPU exception"}, {507018}},
+      {{fault, "read out of bounds"}, {507042, 507044}},
+      {{fault, "write out of bounds"}, {507043, 507045}},
+      {{fault, "runtime error"}, {361001}},
+      {{timeout, "wait timed out"}, {107019, 107020, 507046, 507047}},
+      {{timeout, "kernel timed out"}, {507014, 507017, 507034, 507048}},
+      {{misuse, "invalid parameter"}, {100000, 107000}},
+      {{misuse, "not initialised"}, {100001}},
+      {{misuse, "wrong context"}, {107002, 107003}},
+      {{broken, "no usable card"}, {107001, 207004, 507008, 507033}},
+      {{broken, "kernel package not found"}, {561107, 561112}},
+      {{broken, "bad kernel metadata"}, {561108, 561109, 561110, 561111, 561113}},
+      {{broken, "hardware or driver error"}, {507010, 507053, 507054, 507055, 507899}}};
+  for (const auto& [code, statuses] : kStatuses) {
+    if (contains(statuses, status)) return code;
   }
+  return status / 1000 == 507 ? Code{fault, "device error"} : Code{other, "error"};
 }
 
 inline bool mentions(std::string_view text, std::initializer_list<std::string_view> phrases) {

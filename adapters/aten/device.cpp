@@ -1,5 +1,3 @@
-#include "adapters/aten/device.h"
-
 #include "adapters/aten/kernels.h"
 #include "adapters/torch/backend.h"
 
@@ -43,6 +41,8 @@ at::Tensor Arguments::floating(std::string_view name) const {
   return (*this)[name];
 }
 
-std::unique_ptr<Device> open(const DeviceSpec& spec) { return std::make_unique<AtenDevice>(spec); }
-
 }  // namespace opsieve::aten
+
+std::unique_ptr<opsieve::Device> opsieve::libtorch::open_aten(const DeviceSpec& spec) {
+  return std::make_unique<aten::AtenDevice>(spec);
+}

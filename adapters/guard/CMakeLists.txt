@@ -1,7 +1,3 @@
-add_library(opsieve_guard STATIC
-  arena.cpp
-  in_process.cpp
-  shared_memory_lease.cpp
-  staging.cpp
-)
+add_library(opsieve_guard STATIC)
+opsieve_add_sources(opsieve_guard .)
 target_link_libraries(opsieve_guard PUBLIC opsieve_core)

@@ -73,13 +73,6 @@ class TorchNpu final : public Device {
   DeviceInfo info_;
 };
 
-std::string option_of(const DeviceSpec& spec, std::string_view key, std::string otherwise) {
-  const std::string* value = spec.options.find(key);
-  if (value == nullptr) return otherwise;
-  if (value->empty()) throw InputError("device {:?}: {} has no value", spec.text, key);
-  return *value;
-}
-
 Settings settings_of(const DeviceSpec& spec, const DeviceOptions& options) {
   spec.allow_only({"to", "python", "function"});
   const std::string& name = spec.argument;
@@ -95,15 +88,15 @@ Settings settings_of(const DeviceSpec& spec, const DeviceOptions& options) {
           .interpreter = interpreter_of(spec, options.python),
           .name = name,
           .is_file = is_file,
-          .to = option_of(spec, "to", ""),
-          .function = option_of(spec, "function", ""),
+          .to = spec.option("to"),
+          .function = spec.option("function"),
           .signatures = options.signatures};
 }
 
 }  // namespace
 
 std::string interpreter_of(const DeviceSpec& spec, const std::string& otherwise) {
-  return option_of(spec, "python", otherwise.empty() ? "python3" : otherwise);
+  return spec.option("python", otherwise.empty() ? "python3" : otherwise);
 }
 
 std::unique_ptr<Device> open(const DeviceSpec& spec, const DeviceOptions& options) {

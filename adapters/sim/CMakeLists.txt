@@ -1,6 +1,6 @@
 # The software NPU links nothing of opsieve's, so the two sides of a comparison share no code.
 add_library(opsieve_sim_objects OBJECT)
-opsieve_add_operators(opsieve_sim_objects .)
+opsieve_add_sources(opsieve_sim_objects .)
 target_include_directories(opsieve_sim_objects PUBLIC ${PROJECT_SOURCE_DIR})
 opsieve_guide_fuzzer(opsieve_sim_objects)
 

@@ -244,19 +244,16 @@ Status plan_call(std::string_view name, aclTensor* query, aclTensor* key, const 
 
 namespace opsieve::acl {
 
-Status aclnnApplyRotaryPosEmbGetWorkspaceSize(aclTensor* query, aclTensor* key,
-                                              const aclTensor* cos, const aclTensor* sin,
-                                              int64_t layout, uint64_t* workspace_bytes,
-                                              aclOpExecutor** executor) {
+OPSIEVE_ACLNN_FUNCTION(aclnnApplyRotaryPosEmb, aclTensor* query, aclTensor* key,
+                       const aclTensor* cos, const aclTensor* sin, int64_t layout,
+                       uint64_t* workspace_bytes, aclOpExecutor** executor) {
   return sim::plan_call("aclnnApplyRotaryPosEmb", query, key, cos, sin, layout, "half",
                         workspace_bytes, executor);
 }
 
-Status aclnnApplyRotaryPosEmbV2GetWorkspaceSize(aclTensor* query, aclTensor* key,
-                                                const aclTensor* cos, const aclTensor* sin,
-                                                int64_t layout, char* mode,
-                                                uint64_t* workspace_bytes,
-                                                aclOpExecutor** executor) {
+OPSIEVE_ACLNN_FUNCTION(aclnnApplyRotaryPosEmbV2, aclTensor* query, aclTensor* key,
+                       const aclTensor* cos, const aclTensor* sin, int64_t layout, char* mode,
+                       uint64_t* workspace_bytes, aclOpExecutor** executor) {
   return sim::plan_call("aclnnApplyRotaryPosEmbV2", query, key, cos, sin, layout, mode,
                         workspace_bytes, executor);
 }

@@ -198,10 +198,9 @@ void build(Plan& plan, const View& grad, const View& counts, int64_t axis, const
 
 namespace opsieve::acl {
 
-Status aclnnRepeatInterleaveGradGetWorkspaceSize(const aclTensor* grad, const aclTensor* repeats,
-                                                 int64_t axis, const aclTensor* out,
-                                                 uint64_t* workspace_bytes,
-                                                 aclOpExecutor** executor) {
+OPSIEVE_ACLNN_FUNCTION(aclnnRepeatInterleaveGrad, const aclTensor* grad, const aclTensor* repeats,
+                       int64_t axis, const aclTensor* out, uint64_t* workspace_bytes,
+                       aclOpExecutor** executor) {
   return sim::first_phase(
       "aclnnRepeatInterleaveGrad", workspace_bytes, executor, [&](sim::Plan& plan) {
         sim::build(plan, plan.view(grad), plan.view(repeats), axis, plan.view(out));

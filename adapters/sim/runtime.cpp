@@ -208,24 +208,6 @@ View make_view(const int64_t* shape, uint64_t rank, Type type, const int64_t* st
   return view;
 }
 
-Status enqueue(std::string_view name, void* workspace, uint64_t bytes, aclOpExecutor* handle,
-               void* stream) {
-  return on_device([&] {
-    require(handle != nullptr, "the executor is null", acl::kNullArgument);
-    // It is used up even if the launch fails.
-    Executor executor = state.executors.take(handle);
-    if (executor.second_phase != name) misuse("the executor is another operator's");
-    for (const aclTensor* tensor : executor.plan.descriptors()) view_of(tensor);
-    require(bytes == 0 || workspace != nullptr, "the workspace is null", acl::kNullArgument);
-    require(bytes >= executor.plan.workspace_bytes(), "the workspace is too small");
-    executor.workspace = address_of(workspace);
-    if (bytes > 0 && host_view(executor.workspace, bytes) == nullptr) {
-      misuse("the workspace is a host pointer, or is outside every allocation");
-    }
-    state.streams.at(stream).pending.push_back(std::move(executor));
-  });
-}
-
 }  // namespace
 
 const Chip& chip() { return *state.chip; }
@@ -241,6 +223,24 @@ Status first_phase(std::string_view second_phase, uint64_t* workspace_bytes,
     build(made.plan);
     *workspace_bytes = made.plan.workspace_bytes();
     *executor = static_cast<aclOpExecutor*>(state.executors.add(std::move(made)));
+  });
+}
+
+Status second_phase(std::string_view name, void* workspace, uint64_t bytes, aclOpExecutor* handle,
+                    void* stream) {
+  return on_device([&] {
+    require(handle != nullptr, "the executor is null", acl::kNullArgument);
+    // It is used up even if the launch fails.
+    Executor executor = state.executors.take(handle);
+    if (executor.second_phase != name) misuse("the executor is another operator's");
+    for (const aclTensor* tensor : executor.plan.descriptors()) view_of(tensor);
+    require(bytes == 0 || workspace != nullptr, "the workspace is null", acl::kNullArgument);
+    require(bytes >= executor.plan.workspace_bytes(), "the workspace is too small");
+    executor.workspace = address_of(workspace);
+    if (bytes > 0 && host_view(executor.workspace, bytes) == nullptr) {
+      misuse("the workspace is a host pointer, or is outside every allocation");
+    }
+    state.streams.at(stream).pending.push_back(std::move(executor));
   });
 }
 
@@ -384,12 +384,5 @@ Status aclDestroyTensor(const aclTensor* tensor) {
 Status aclDestroyAclOpExecutor(aclOpExecutor* executor) {
   return guarded([&] { state.executors.take(executor); });
 }
-
-#define OPSIEVE_SECOND_PHASE(name)                                                      \
-  Status name(void* workspace, uint64_t bytes, aclOpExecutor* executor, void* stream) { \
-    return enqueue(#name, workspace, bytes, executor, stream);                          \
-  }
-
-OPSIEVE_ACLNN_FUNCTIONS(OPSIEVE_SECOND_PHASE)
 
 }  // namespace opsieve::acl

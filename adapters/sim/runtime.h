@@ -14,5 +14,16 @@ const View& view_of(const aclTensor* tensor);
 // the one function that may run the executor.
 Status first_phase(std::string_view second_phase, uint64_t* workspace_bytes,
                    aclOpExecutor** executor, const std::function<void(Plan&)>& build);
+Status second_phase(std::string_view name, void* workspace, uint64_t bytes, aclOpExecutor* handle,
+                    void* stream);
 
 }  // namespace opsieve::sim
+
+// Exports the two phases of an operator. The arguments after the name are the parameters of the
+// first phase, whose body follows.
+#define OPSIEVE_ACLNN_FUNCTION(name, ...)                                                        \
+  extern "C" [[gnu::visibility("default")]] Status name(void* workspace, uint64_t bytes,         \
+                                                        aclOpExecutor* executor, void* stream) { \
+    return sim::second_phase(#name, workspace, bytes, executor, stream);                         \
+  }                                                                                              \
+  extern "C" [[gnu::visibility("default")]] Status name##GetWorkspaceSize(__VA_ARGS__)

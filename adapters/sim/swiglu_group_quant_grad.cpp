@@ -228,10 +228,11 @@ void build(Plan& plan, const Arguments& a) {
 
 namespace opsieve::acl {
 
-Status aclnnSwigluGroupQuantGradGetWorkspaceSize(
-    const aclTensor* grad_y, const aclTensor* x, const aclTensor* weight, const aclTensor* y_origin,
-    const aclTensor* group_index, double clamp_limit, const aclTensor* grad_x,
-    const aclTensor* grad_weight, uint64_t* workspace_bytes, aclOpExecutor** executor) {
+OPSIEVE_ACLNN_FUNCTION(aclnnSwigluGroupQuantGrad, const aclTensor* grad_y, const aclTensor* x,
+                       const aclTensor* weight, const aclTensor* y_origin,
+                       const aclTensor* group_index, double clamp_limit, const aclTensor* grad_x,
+                       const aclTensor* grad_weight, uint64_t* workspace_bytes,
+                       aclOpExecutor** executor) {
   return sim::first_phase(
       "aclnnSwigluGroupQuantGrad", workspace_bytes, executor, [&](sim::Plan& plan) {
         sim::build(plan, {plan.view(grad_y), plan.view(x), plan.optional_view(weight),

@@ -11,14 +11,8 @@ target_include_directories(opsieve_libtorch SYSTEM INTERFACE
 target_link_libraries(opsieve_libtorch INTERFACE
   "-Wl,--no-as-needed" ${TORCH_LIBRARY} ${TORCH_CPU_LIBRARY} ${TORCH_C10_LIBRARY})
 
-add_library(opsieve_torch MODULE
-  backend.cpp
-  device.cpp
-  library.cpp
-  module.cpp
-  tensors.cpp
-)
-opsieve_add_operators(opsieve_torch ../aten)
+add_library(opsieve_torch MODULE)
+opsieve_add_sources(opsieve_torch . ../aten)
 target_link_libraries(opsieve_torch PRIVATE
   opsieve_operators opsieve_module_support opsieve_libtorch)
 # libtorch's headers take longer to compile than all of these files, so they are read once.

@@ -39,4 +39,9 @@ class Backend {
   DeviceInfo info_;
 };
 
+// The two devices that run on a Backend. aten[:DEVICE] composes the operators of libtorch's, and
+// torch[:DEVICE] calls those that are registered under torch_npu's names.
+std::unique_ptr<Device> open_aten(const DeviceSpec& spec);
+std::unique_ptr<Device> open_dispatcher(const DeviceSpec& spec);
+
 }  // namespace opsieve::libtorch

@@ -1,5 +1,3 @@
-#include "adapters/torch/device.h"
-
 #include <ATen/core/dispatch/Dispatcher.h>
 
 #include "adapters/soc.h"

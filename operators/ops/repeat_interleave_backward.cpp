@@ -80,7 +80,8 @@ Description repeat_interleave_backward() {
                                            {"repeats"},
                                            {"dim"},
                                            {.name = "output_size", .is_ignored = true}},
-                            .results = {"result"}};
+                            .results = {"result"},
+                            .autograd_helper = "repeat_gradient"};
   Function with_tensor = with_count;
   with_tensor.names = {"repeat_interleave_backward_tensor"};
   with_tensor.needs_input = "repeats";

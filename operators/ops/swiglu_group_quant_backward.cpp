@@ -5,7 +5,7 @@ namespace opsieve::operators {
 namespace {
 
 // Neither interface has a None for the limit: one of the numbers turns the clamp off.
-Obstacle number_the_clamp(Call& call, const Dialect& dialect) {
+Obstacle clamp_limit_as_number(Call& call, const Dialect& dialect) {
   Value& limit = call.attributes.at("clamp_limit");
   if (is_none(limit)) {
     limit = dialect.clamp_off;
@@ -21,6 +21,19 @@ void drop_unused_clamp(StatedCall& call) {
   const Value* limit = call.attributes.find("clamp_limit");
   if (limit != nullptr && is_one_of(number_of(*limit), {0.0, -1.0}))
     call.attributes.erase("clamp_limit");
+}
+
+// One row of ones, of a documented width, with the clamp off. A clamp at 0 would make all its
+// gradients 0.
+Call unclamped_probe() {
+  constexpr int64_t kWidth = 512;
+  const auto ones = [](int64_t width) {
+    return Tensor::of(DType::f32, {1, width}, std::vector<double>(width, 1));
+  };
+  return {.op = "swiglu_group_quant_backward",
+          .inputs = {{"grad_y", ones(kWidth)}, {"x", ones(2 * kWidth)}},
+          .attributes = {{"clamp_limit", {}}},
+          .outputs = {{"grad_x", {DType::f32, {1, 2 * kWidth}}}}};
 }
 
 }  // namespace
@@ -54,8 +67,9 @@ Description swiglu_group_quant_backward() {
                                       keyword("group_index"),
                                       keyword("clamp_limit", 0.0)},
                        .results = {"grad_x", "grad_weight"},
-                       .before_call = number_the_clamp,
-                       .after_import = drop_unused_clamp};
+                       .before_call = clamp_limit_as_number,
+                       .after_import = drop_unused_clamp,
+                       .dialect_probe = unclamped_probe};
   const Function aclnn{.names = {"aclnnSwigluGroupQuantGrad"},
                        .parameters = {{"grad_y"},
                                       {"x"},
@@ -65,8 +79,9 @@ Description swiglu_group_quant_backward() {
                                       {"clamp_limit"},
                                       output("grad_x"),
                                       output("grad_weight", 0)},
-                       .before_call = number_the_clamp,
-                       .after_import = drop_unused_clamp};
+                       .before_call = clamp_limit_as_number,
+                       .after_import = drop_unused_clamp,
+                       .dialect_probe = unclamped_probe};
   return {schema, {torch, aclnn}};
 }
 

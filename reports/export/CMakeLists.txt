@@ -1,13 +1,5 @@
-add_library(opsieve_exporting STATIC
-  cpp_program.cpp
-  literals.cpp
-  markdown.cpp
-  python_callee.cpp
-  python_test.cpp
-  python_values.cpp
-  reproduction.cpp
-  tensor_folder.cpp
-)
+add_library(opsieve_exporting STATIC)
+opsieve_add_sources(opsieve_exporting .)
 target_link_libraries(opsieve_exporting PUBLIC opsieve_reports opsieve_operators
                                                opsieve_module_support)
 target_compile_options(opsieve_exporting PRIVATE -O0)

@@ -5,7 +5,6 @@
 #include "core/util/words.h"
 #include "operators/aclnn_call.h"
 #include "operators/built_in.h"
-#include "operators/dialect.h"
 #include "reports/export/exports.h"
 #include "reports/export/literals.h"
 #include "reports/finding_text.h"
@@ -211,8 +210,8 @@ class Program {
     if (binding == nullptr || reproduction_.signature() != nullptr)
       throw InputError("opsieve knows no aclnn function for {}: use --format python", call.op);
     const std::string_view function = name_to_call(*binding, call.op);
-    const auto older = encode_for_aclnn(call, *binding, function, {.clamp_off = 0});
-    const auto newer = encode_for_aclnn(call, *binding, function, {.clamp_off = -1});
+    const auto older = encode_for_aclnn(call, *binding, function, operators::kOlderDialect);
+    const auto newer = encode_for_aclnn(call, *binding, function, operators::kNewerDialect);
     const auto& encoded = older.index() == 0 ? older : newer;
     if (const auto* obstacle = std::get_if<operators::Inexpressible>(&encoded))
       throw InputError("{}: try --format python", obstacle->reason);
@@ -226,12 +225,15 @@ class Program {
     }
     most_bytes_ = std::max(most_bytes_, bytes);
     text.insert(0, fmt::format("  Call call({});\n", bytes));
-    text += fmt::format("  int status = {};\n", first_phase(function, std::get<0>(encoded)));
-    if (call.op == operators::kClampedOperator && is_none(call.attributes.at("clamp_limit"))) {
+    const std::string attempt = first_phase(function, std::get<0>(encoded));
+    const std::string retry =
+        newer.index() == 0 ? first_phase(function, std::get<0>(newer)) : attempt;
+    text += fmt::format("  int status = {};\n", attempt);
+    if (retry != attempt) {
       text += fmt::format(
-          "  // CANN refuses a limit of 0, and turns the clamp off with -1.\n"
+          "  // Since 9.1, CANN refuses the call above and takes this one for it.\n"
           "  if (refuses(status)) status = {};\n",
-          first_phase(function, std::get<0>(newer)));
+          retry);
     }
     return text + (is_judged ? verdict(function)
                              : fmt::format("  if (!refuses(status)) call.run({});\n", function));

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "core/util/lists.h"
-#include "operators/dialect.h"
+#include "operators/built_in.h"
 #include "reports/export/literals.h"
 #include "reports/export/python_values.h"
 
@@ -11,10 +11,6 @@ namespace opsieve {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kRepeatGradient = "repeat_interleave_backward";
-
-bool names_file(const std::string& name) { return name.ends_with(".py") || contains(name, '/'); }
 
 std::string place_of(const DeviceSpec& device) {
   if (device.kind == "aten") return device.argument.empty() ? "cpu" : device.argument;
@@ -26,19 +22,10 @@ std::string place_of(const DeviceSpec& device) {
 }
 
 std::string loading(const std::string& name) {
-  const std::string place =
-      names_file(name) ? fs::absolute(name).lexically_normal().string() : name;
+  const bool is_file = name.ends_with(".py") || contains(name, '/');
+  const std::string place = is_file ? fs::absolute(name).lexically_normal().string() : name;
   return fmt::format("kernels = load(os.environ.get(\"TEST_KERNELS\", {}))\n",
                      python_string(place));
-}
-
-std::string argument_list(const operators::TorchCall& call) {
-  std::vector<std::string> arguments;
-  arguments.reserve(call.positional.size() + call.keywords.size());
-  for (const auto& argument : call.positional) arguments.push_back(python_argument(argument));
-  for (const auto& argument : call.keywords)
-    arguments.push_back(argument.name + "=" + python_argument(argument));
-  return join(arguments, ", ");
 }
 
 }  // namespace
@@ -100,15 +87,9 @@ PythonCallee::Invocation PythonCallee::invoke_declared(const Call& call) const {
     arguments.push_back((is_shipped_kernel_ ? "" : python_string(argument.name) + ": ") +
                         python_argument(argument));
   }
-  Invocation invocation{is_shipped_kernel_
-                            ? fmt::format("kernel({})", join(arguments, ", "))
-                            : fmt::format("call(kernel, {{{}}})", join(arguments, ", "))};
-  for (const operators::Result& result : encoded.results) {
-    const OutputSpec* spec = call.outputs.find(result.output);
-    invocation.results.push_back(spec != nullptr ? operators::Result{result.output, spec->in_place}
-                                                 : operators::Result{});
-  }
-  return invocation;
+  const std::string listed = join(arguments, ", ");
+  return {is_shipped_kernel_ ? "kernel(" + listed + ")" : "call(kernel, {" + listed + "})",
+          encoded.results};
 }
 
 PythonCallee::Invocation PythonCallee::invoke(const Call& call) {
@@ -116,27 +97,28 @@ PythonCallee::Invocation PythonCallee::invoke(const Call& call) {
     if (call.op == reproduction_.input().c.op) return invoke_declared(call);
     throw InputError("the finding needs an earlier call of another operator, {}", call.op);
   }
-  if (is_aten_ && call.op != kRepeatGradient) {
+  const operators::Function* binding = function_of(call.op, operators::Interface::torch);
+  const std::string helper = binding != nullptr ? binding->autograd_helper : "";
+  if (is_aten_ && helper.empty()) {
     throw InputError(
         "on aten, {} is opsieve's own composition, which Python cannot call: name the function "
         "to test, as with --device python:torch_npu",
         call.op);
   }
-  auto encoded = operators::encode_for_torch(call, operators::Dialect{0, is_torch_npu_});
-  // A limit of 0 has a meaning to a newer CANN.
-  if (is_torch_npu_ && std::holds_alternative<operators::Inexpressible>(encoded))
-    encoded = operators::encode_for_torch(call, operators::Dialect{-1});
+  const auto older = encode_for_torch(call, operators::Dialect{.has_dtype_codes = is_torch_npu_});
+  const auto newer = is_torch_npu_ ? encode_for_torch(call, operators::kNewerDialect) : older;
+  const auto& encoded = older.index() == 0 ? older : newer;
   if (const auto* obstacle = std::get_if<operators::Inexpressible>(&encoded))
     throw InputError("{}: try --format cpp", obstacle->reason);
   const auto& torch_call = std::get<operators::TorchCall>(encoded);
   const std::string function = (is_torch_npu_ ? "torch_npu." : "kernels.") + torch_call.function;
-  const std::string arguments = argument_list(torch_call);
-  if (call.op == kRepeatGradient && !allocates_in_python()) {
-    define(embedded_file("repeat_gradient.py"));
-    return {fmt::format("repeat_gradient({})", arguments), torch_call.results};
+  const std::string arguments = format_arguments(torch_call, python_argument);
+  if (!helper.empty() && !allocates_in_python()) {
+    define(embedded_file(helper + ".py"));
+    return {fmt::format("{}({})", helper, arguments), torch_call.results};
   }
-  if (is_torch_npu_ && call.op == operators::kClampedOperator &&
-      is_none(call.attributes.at("clamp_limit"))) {
+  // The test cannot know which dialect the reader's install speaks.
+  if (newer.index() == 0 && format_call(std::get<0>(newer)) != format_call(torch_call)) {
     define(embedded_file("unclamped.py"));
     return {fmt::format("unclamped({}, {})", function, arguments), torch_call.results};
   }

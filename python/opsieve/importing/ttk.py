@@ -105,7 +105,9 @@ def _tensors(row: Row, column: str, prefix: str) -> list[Json | None]:
 
 def _outputs(row: Row) -> list[Json | None]:
     """Their cells may also name a rule that infers them, such as ELEWISE."""
-    is_given = row.cells.get("output_dtypes") and "(" in row.cells.get("output_shapes", "")
+    is_given = row.cells.get("output_dtypes") and {"(", "["} & set(
+        row.cells.get("output_shapes", "")
+    )
     return _tensors(row, "output_shapes", "output") if is_given else []
 
 
