@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import statistics
 import subprocess
@@ -17,23 +16,17 @@ from pathlib import Path
 from typing import Any
 
 from .detection.subjects import SOURCE, Subject, faults
+from .program import report_of
 
 BUILD = SOURCE / "build"
+PROGRAM = BUILD / "bin" / "opsieve"
 SHARDS = 4
-
-
-def opsieve(*words: object) -> Any:
-    command = [str(word) for word in (BUILD / "bin" / "opsieve", *words, "--json", "-")]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode not in (0, 1):
-        sys.exit(f"{' '.join(command)}: {done.stderr}")
-    return json.loads(done.stdout)
 
 
 def check(fault: Subject, out: Path, *words: object) -> Any:
     device = f"sim,chip={fault.chip},fault={fault.name}"
     limits = ("--timeout", 1, "--shrink-time", 5, "--out", out)
-    return opsieve("check", fault.operator, "--device", device, *limits, *words)
+    return report_of(PROGRAM, "check", fault.operator, "--device", device, *limits, *words)
 
 
 def try_export(fault: Subject, folder: Path) -> tuple[str, bool, int]:
@@ -42,7 +35,7 @@ def try_export(fault: Subject, folder: Path) -> tuple[str, bool, int]:
     if not findings:
         return "not found", False, 0
     source, program, modules = folder / "repro.cpp", folder / "repro", fault.library.parent
-    export = [BUILD / "bin" / "opsieve", "export", folder / findings[0]["file"], "--out", source]
+    export = [PROGRAM, "export", folder / findings[0]["file"], "--out", source]
     link = [f"-L{modules}", f"-Wl,-rpath,{modules}", "-lopsieve_sim"]
     if subprocess.run(export, stdout=subprocess.DEVNULL).returncode != 0:
         return findings[0]["check"], False, 0
@@ -56,8 +49,8 @@ def try_export(fault: Subject, folder: Path) -> tuple[str, bool, int]:
         }
         return subprocess.run(program, env=os.environ | variables, capture_output=True).returncode
 
-    patience = 1 if findings[0]["check"] == "timeout" else 600
-    tells = status(fault.name, patience) not in (0, 2) and status("", 600) == 0
+    seconds = 1 if findings[0]["check"] == "timeout" else 600
+    tells = status(fault.name, seconds) not in (0, 2) and status("", 600) == 0
     return findings[0]["check"], tells, len(source.read_text().splitlines())
 
 
@@ -80,7 +73,7 @@ def shards(subjects: list[Subject], folder: Path, cases: int) -> bool:
         whole = check(fault, out / "whole", *search)
         for index in range(1, SHARDS + 1):
             check(fault, out / "parts" / str(index), *search, "--shard", f"{index}/{SHARDS}")
-        merged = opsieve("merge", out / "parts", "--out", out / "merged")
+        merged = report_of(PROGRAM, "merge", out / "parts", "--out", out / "merged")
         one, four = len(whole["findings"]), len(merged["findings"])
         is_same = whole["operators"] == merged["operators"]
         print(f"{fault.name:32} {one} and {four} findings, {'same' if is_same else 'OTHER'} counts")

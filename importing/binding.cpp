@@ -209,7 +209,7 @@ class Binder {
     call_.inputs.at(name).listed = values;
   }
 
-  // Any past the operator's own are the function's, which the operator leaves out.
+  // The function may have more outputs than the operator. Those are dropped.
   void add_output(const StatedArgument& output) {
     if (next_output_ < schema_.outputs.size() && output.tensor)
       call_.outputs.set(schema_.outputs[next_output_].name, *output.tensor);
@@ -222,7 +222,7 @@ class Binder {
       if (attribute == nullptr || call_.attributes.contains(attribute->name)) continue;
       if (parameter.default_value) {
         call_.attributes.set(attribute->name, *parameter.default_value);
-      } else if (convention_.is_users && attribute->options.size() != 1 &&
+      } else if (convention_.is_from_operator_file && attribute->options.size() != 1 &&
                  !is_none(attribute->default_value)) {
         call_.differences.push_back(fmt::format("{} is not given, and is taken to be {}",
                                                 attribute->name,
@@ -240,7 +240,7 @@ class Binder {
   const Convention& convention_;
   const Function& function_;
   const Schema& schema_;
-  // Without the outputs.
+  // The function's parameters, without its outputs.
   std::vector<Parameter> parameters_;
   BoundCall call_;
   ptrdiff_t next_parameter_ = 0;

@@ -42,7 +42,7 @@ CaseFolder::Receipts& CaseFolder::receipts_of(const std::string& op) {
     const std::string stem = each.path().stem();
     // A loss of power may have left it empty.
     if (each.path().extension() != ".json" || each.file_size(ignored) == 0) continue;
-    receipts[stem.substr(stem.rfind('-') + 1)] = {Fate::already_there,
+    receipts[stem.substr(stem.rfind('-') + 1)] = {Status::already_there,
                                                   fmt::format("{}/{}.json", op, stem)};
   }
   return receipts;
@@ -64,12 +64,12 @@ CaseFolder::Receipt CaseFolder::add(Case c, std::string_view name) {
   const std::string hash = hash_of(case_json(c, store).text());
   Receipts& receipts = receipts_of(c.op);
   if (const auto found = receipts.find(hash); found != receipts.end())
-    return {std::exchange(found->second.fate, Fate::duplicate), found->second.file};
+    return {std::exchange(found->second.status, Status::duplicate), found->second.file};
   c.note = std::move(note);
   const std::string file = fmt::format("{}/{}-{}.json", c.op, stem_for(name), hash);
   write_file_unsynced(root_ / file, case_json(c, store).text());
-  receipts[hash] = {Fate::duplicate, file};
-  return {Fate::written, file};
+  receipts[hash] = {Status::duplicate, file};
+  return {Status::written, file};
 }
 
 }  // namespace opsieve::importing

@@ -12,9 +12,9 @@ namespace opsieve::importing {
 // Keeps each case once, as OPERATOR/NAME-HASH.json. It never changes a file that is there.
 class CaseFolder {
  public:
-  enum class Fate : uint8_t { written, duplicate, already_there };
+  enum class Status : uint8_t { written, already_there, duplicate, unusable };
   struct Receipt {
-    Fate fate;
+    Status status = Status::unusable;
     // Relative to the folder.
     std::string file;
   };
@@ -27,7 +27,7 @@ class CaseFolder {
  private:
   using Receipts = std::unordered_map<std::string, Receipt>;
 
-  // By hash.
+  // The operator's cases that are in the folder, by hash.
   Receipts& receipts_of(const std::string& op);
 
   std::filesystem::path root_;

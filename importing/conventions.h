@@ -32,8 +32,8 @@ struct BoundCall : operators::StatedCall {
 struct Convention {
   std::string op;
   Function function;
-  // The function's own defaults are not known.
-  bool is_users = false;
+  // Then the defaults of the real function are not known.
+  bool is_from_operator_file = false;
 };
 
 // Finds a function by any spelling of its name. A lookup may throw DeviceError, because the
@@ -42,7 +42,7 @@ class Conventions {
  public:
   explicit Conventions(Python python);
 
-  // An operator file's, in the order that its functions take them. It comes before any other.
+  // Adds the operator of an operator file, which replaces any other of its name.
   void add(const std::string& op, const std::vector<std::string>& arguments);
   // Takes calls of `api` as calls of the function or operator `known`. False if that is none.
   bool add_name(std::string_view api, std::string_view known);
@@ -53,7 +53,7 @@ class Conventions {
   const Convention* find(std::string_view api, Interface interface) const;
   void add_unless_known(const Convention& convention) const;
 
-  // Until the library has been read.
+  // Empty once the library's functions have been read.
   mutable std::optional<Python> python_;
   mutable std::map<std::pair<Interface, std::string>, Convention> by_name_;
 };

@@ -52,7 +52,7 @@ class Converter {
     shapes_ = shapes_of(case_, files_.max_bytes());
     each_input(&Converter::add_values);
     make_consistent();
-    // These change no value now, and keep the case in its operator's range as it is varied.
+    // The limits change no value now. They keep the case in its operator's range as it is varied.
     for (auto& [name, spec] : case_.tensors)
       spec.domain.within = op_.schema.tensor(name)->domain.within;
     return with_schema_dims(case_, op_.schema);
@@ -178,7 +178,7 @@ class Converter {
       return {fmt::format("the outputs take {:.3g} bytes, past the limit of {} (--max-bytes)",
                           bytes, with_commas(files_.max_bytes()))};
     }
-    // Files are careless about the lesser outputs. The first shows whether the call was understood.
+    // Files often get later outputs wrong. The first output shows whether the call was understood.
     const std::string& name = op_.schema.outputs.front().name;
     const StatedTensor* stated = call_.outputs.find(name);
     if (stated == nullptr || (stated->shape.empty() && !call_.is_recorded) ||

@@ -16,13 +16,13 @@ struct Dump {
   // A folder, or a file and an entry in it.
   std::string origin;
   Case c;
-  // Those that can be judged.
+  // The outputs that can be judged.
   Named<Tensor> outputs;
-  // Why each of the others cannot.
+  // Why each other output cannot be judged.
   std::vector<std::string> gaps;
   // Why a failure would prove nothing; else empty.
   std::string doubt;
-  // Of an export: what its intervals are for, and the check that its finding failed.
+  // If the folder is an export: its target, and the check that its finding failed.
   std::optional<Target> target;
   std::optional<Check> failed_check;
 };

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// By tensor. One may be there in several forms.
+// By tensor. A tensor may have several files, as x.npy and x.bin.
 using Files = std::map<std::string, std::vector<fs::path>>;
 
 bool has(const fs::path& folder, std::string_view name) {
@@ -60,7 +60,7 @@ Case with_inputs(Case c, const fs::path& folder, const Catalog& catalog, TensorF
     if (!identical(given, own)) changed.set(name, std::move(given));
   }
   if (changed.empty()) return c;
-  // Other counts must change no shape, and no other tensor's values.
+  // Shapes and values may depend on the counts, so all are fixed when the counts differ.
   const Schema& schema = catalog.at(c.op).schema();
   const bool has_other_counts = std::any_of(changed.begin(), changed.end(), [&](const auto& each) {
     return schema.tensor(each.first)->role == TensorArgument::Role::counts;

@@ -26,7 +26,7 @@ StatedTensor read_tensor(const Field& field) {
                       .is_output = field.find("is_output").has_value(),
                       .file = text_at(field, "file"),
                       .range = pair_at(field, "range"),
-                      .bell = pair_at(field, "bell")};
+                      .normal = pair_at(field, "normal")};
   if (const auto strides = field.find("strides")) tensor.strides = strides->integers();
   if (const auto offset = field.find("offset")) tensor.offset = offset->integer();
   if (const auto extras = field.find("extras")) tensor.extras = numbers_in(*extras);

@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 using Result = Replayed::Result;
 
-// Each holds a model's tensors.
+// A finding stores a model's tensors, so it may be large.
 constexpr int64_t kMostFindingsPerOperator = 20;
 
 // With no device to ask, only calls that differ in nothing but their values are taken for one bug.

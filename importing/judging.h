@@ -16,7 +16,7 @@ struct JudgingPlan {
   // Where findings are saved.
   std::filesystem::path out;
   bool fail_fast = false;
-  // Otherwise an export is held to its own.
+  // Whether the user named a target. If not, an export is judged by the target in its manifest.
   bool has_target = false;
   std::function<void(std::string_view)> print;
 };

@@ -29,7 +29,7 @@ void restate_torch_quantize(StatedCall& call) {
     call.attributes.set("axis", int64_t{-1});
 }
 
-// torch_npu leaves these unwritten unless the tables require gradients.
+// torch_npu leaves these outputs unwritten unless r1 and r2 require gradients.
 void restate_rotary_gradient(StatedCall& call) {
   call.outputs.erase("dr1");
   call.outputs.erase("dr2");

@@ -1,6 +1,7 @@
 #include "importing/report.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "campaign/clock.h"
@@ -11,8 +12,6 @@
 namespace opsieve::importing {
 namespace {
 
-using Fate = CaseFolder::Fate;
-
 constexpr int64_t kMostOtherFilesShown = 10;
 
 struct Counts {
@@ -22,11 +21,8 @@ struct Counts {
   int64_t unusable = 0;
 
   void add(const Record& record) {
-    const Fate fate = record.receipt.fate;
-    ++(!record.reason.empty()        ? unusable
-       : fate == Fate::written       ? written
-       : fate == Fate::already_there ? already_there
-                                     : duplicates);
+    const std::array by_status = {&written, &already_there, &duplicates, &unusable};
+    ++*by_status.at(static_cast<size_t>(record.receipt.status));
   }
 
   void add_to(Json& json) const {
@@ -94,15 +90,9 @@ Json record_json(const Record& record) {
   Json json = Json::object();
   json.set("file", record.file).set("place", record.place).set("name", record.name);
   json.set("function", record.api).set("operator", record.op.empty() ? Value() : Value(record.op));
-  if (!record.reason.empty()) {
-    json.set("status", "unusable").set("reason", record.reason);
-    return json;
-  }
-  const Fate fate = record.receipt.fate;
-  json.set("status", fate == Fate::written     ? "written"
-                     : fate == Fate::duplicate ? "duplicate"
-                                               : "already_there");
-  json.set("case", record.receipt.file);
+  constexpr std::array kStatuses = {"written", "already_there", "duplicate", "unusable"};
+  json.set("status", kStatuses.at(static_cast<size_t>(record.receipt.status)));
+  record.reason.empty() ? json.set("case", record.receipt.file) : json.set("reason", record.reason);
   if (!record.left_out.empty()) json.set("left_out", Json::array_of(record.left_out));
   return json;
 }

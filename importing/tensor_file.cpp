@@ -62,7 +62,7 @@ DType stored_dtype(const std::string& type, DType wanted) {
   return *stored;
 }
 
-// A value that would have to be rounded was never the tensor's.
+// Refuses a value that the dtype cannot hold exactly, since no such tensor had it.
 Tensor narrowed(const Tensor& wide, DType dtype) {
   if (wide.dtype == dtype) return wide;
   Tensor narrow = wide.to(dtype);

@@ -34,10 +34,10 @@ class TensorFiles {
       : reader_(std::move(python)), max_bytes_(max_bytes) {}
 
   int64_t max_bytes() const { return max_bytes_; }
-  // Dense. The file may hold the dtype's bits as integers, its very values in a wider dtype, and
+  // Dense. The file may hold the dtype's bits as integers, its exact values in a wider dtype, and
   // its elements in one flat list. Throws BadTensorFile, naming the file.
   Tensor read(const std::filesystem::path& file, DType dtype, const Shape& shape);
-  // The one that the file itself gives.
+  // The shape that the file's header gives.
   Shape shape_in(const std::filesystem::path& file);
 
  private:

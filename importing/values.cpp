@@ -11,7 +11,7 @@ namespace {
 using Kind = Recipe::Kind;
 using Range = std::pair<double, double>;
 
-// TTK's own.
+// TTK's default.
 constexpr Range kDefaultRange = {-2, 2};
 // How many deviations the normal recipe reaches from its mean.
 constexpr double kReach = 3.5;
@@ -21,7 +21,7 @@ double fitted(DType dtype, double value) {
   return round_to(dtype, value);
 }
 
-// The part of it that both the dtype and a recipe can hold.
+// The part of the range that both the dtype and a recipe can hold.
 Range narrowed(Range range, DType dtype) {
   const DType widest = is_integer(dtype) ? DType::int32 : DType::f32;
   const double least = std::max(lowest_of(dtype), lowest_of(widest));
@@ -51,10 +51,10 @@ Recipe spread(const StatedTensor& stated, DType dtype, uint32_t seed) {
   if (stated.range && !(stated.range->first < stated.range->second))
     return Recipe::constant(fitted(dtype, stated.range->first));
   const auto [low, high] = narrowed(stated.range.value_or(kDefaultRange), dtype);
-  if (stated.bell) {
-    const auto [mean, deviation] = *stated.bell;
+  if (stated.normal) {
+    const auto [mean, deviation] = *stated.normal;
     if (!stated.range) return {Kind::normal, deviation, mean, seed};
-    // A bell that must lose half its width to stay in the range was not the values' shape.
+    // If the deviation must be halved to stay in the range, the values were not normal.
     const double room = std::min(mean - low, high - mean) / kReach;
     if (room > deviation / 2) return {Kind::normal, std::min(deviation, room), mean, seed};
   }

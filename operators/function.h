@@ -17,7 +17,7 @@ struct Parameter {
   // The operator's own name for the input, attribute or output. If the operator lacks it, a call
   // can be imported only with the default.
   std::string name;
-  // The function's own. A PyTorch call leaves out an argument that is at its default.
+  // The function's default. A PyTorch call leaves out an argument that is at its default.
   std::optional<Value> default_value;
   // What the vendor's headers and tables call it.
   std::vector<std::string> aliases;
@@ -31,10 +31,11 @@ struct Parameter {
   // For an output that the call does not define: the size of the f32 tensor to pass instead of
   // null.
   std::optional<int64_t> stub_elements;
-  // The oldest of the function's names that has it. The older ones act as at its default.
+  // The oldest of the function's names that has this parameter. Older ones use its default.
   std::string since;
-  // For one that the operator lacks: any value can be imported; it is a tensor.
+  // For a parameter that the operator lacks: a call can be imported with any value of it.
   bool is_ignored = false;
+  // Such a parameter takes a tensor.
   bool is_tensor = false;
 };
 
@@ -75,8 +76,8 @@ struct Function {
   // The outputs that a PyTorch function returns, in order.
   std::vector<std::string> results;
 
-  // For what the data above cannot say. The first puts a call in the function's terms. The second
-  // puts an imported call in the operator's terms, and may throw InputError.
+  // For what the data above cannot say. before_call puts a call in the function's terms.
+  // after_import puts an imported call in the operator's terms, and may throw InputError.
   Obstacle (*before_call)(Call&, const Dialect&) = nullptr;
   void (*after_import)(StatedCall&) = nullptr;
 

@@ -19,12 +19,12 @@ struct StatedTensor {
   int64_t offset = 0;
   bool is_output = false;
 
-  // Its very values, in a file beside the entry's or in a list.
+  // Its exact values: in a file beside the imported one, or in a list.
   std::string file;
   std::optional<std::vector<double>> listed;
-  // Or their ends, their mean and deviation, and some that must be among them.
+  // Or a summary of the values: least and greatest, mean and deviation, and some that must occur.
   std::optional<std::pair<double, double>> range;
-  std::optional<std::pair<double, double>> bell;
+  std::optional<std::pair<double, double>> normal;
   std::vector<double> extras;
 };
 

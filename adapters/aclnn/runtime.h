@@ -11,7 +11,7 @@
 
 namespace opsieve::aclnn {
 
-// A function of ACL gave a status other than success. While a device starts, that is the end of it.
+// A function of ACL gave a status other than success. A device that gets one cannot start.
 class Failed : public DeviceError {
  public:
   Failed(std::string_view function, acl::Status code, std::string text);
@@ -34,7 +34,7 @@ class Runtime {
 
   const std::string& soc() const { return soc_; }
 
-  // ACL's current card is a thread's own.
+  // Selects the card for this thread: ACL keeps a current card for each thread.
   void enter_thread();
   // A kernel may still be running, so nothing waits for it or uses the card again.
   void abandon() { is_abandoned_ = true; }

@@ -19,7 +19,7 @@ class Goldens : public std::enable_shared_from_this<Goldens> {
   Goldens& operator=(const Goldens&) = delete;
   ~Goldens();
 
-  // Sends a message and returns the reply. The process is no other's while this function lives.
+  // Sends a message and returns the reply. The function has its process to itself while it lives.
   // Both throw DeviceError if Python cannot start, and GoldenError if it dies or hangs.
   std::function<std::string(std::string_view)> connect();
 

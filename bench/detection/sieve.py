@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shutil
-import subprocess
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from bench.detection.results import Result, digest_of
 from bench.detection.subjects import Subject
+from bench.program import report_of
 
 # The default allows for a kernel that compiles on its first call, which sim's do not.
 HANG_SECONDS = 5
@@ -73,13 +72,13 @@ class Sieve:
         result.findings = [len(first["findings"]), len(second["findings"])]
         return result
 
-    def _check(self, subject: Subject, *options: object) -> dict[str, Any]:
+    def _check(self, subject: Subject, *options: object) -> Any:
         saved = self.out / subject.name
         shutil.rmtree(saved, ignore_errors=True)
         common = (subject.operator, "--seed", self.seed, "--out", saved)
         return self._run(subject, "check", *common, *options)
 
-    def _run(self, subject: Subject, *words: object) -> dict[str, Any]:
+    def _run(self, subject: Subject, *words: object) -> Any:
         environment = {k: v for k, v in os.environ.items() if not k.startswith("ASCEND_")}
         options = {"chip": subject.chip, "fault": subject.fault, "variant": subject.variant}
         device = ",".join(["sim", *(f"{key}={value}" for key, value in options.items() if value)])
@@ -88,14 +87,10 @@ class Sieve:
             environment |= subject.environment()
             environment["ASCEND_HOME_PATH"] = str(subject.library.parent.parent)
             environment["LD_LIBRARY_PATH"] = str(subject.library.parent)
-        words += ("--device", device, "--timeout", HANG_SECONDS, "--json", "-")
-        command = [str(word) for word in (self.build / "bin" / "opsieve", *words)]
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        words += ("--device", device, "--timeout", HANG_SECONDS)
         # A replay judges nothing when the device declines its one case.
-        if done.returncode not in ((0, 1, 3) if words[0] == "replay" else (0, 1)):
-            raise RuntimeError(f"{' '.join(command)}: status {done.returncode}\n{done.stderr}")
-        report: dict[str, Any] = json.loads(done.stdout)
-        return report
+        statuses = (0, 1, 3) if words[0] == "replay" else (0, 1)
+        return report_of(self.build / "bin/opsieve", *words, statuses=statuses, env=environment)
 
 
 def result_of(report: dict[str, Any]) -> Result:

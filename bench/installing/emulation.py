@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from ..detection.subjects import operator_of
 from .steps import ROOT, SEARCH, WHEEL_TOOLCHAIN, must, only_wheel, report_of, run
 
 SYSROOT = WHEEL_TOOLCHAIN / "aarch64-conda-linux-gnu/sysroot"
@@ -22,12 +23,6 @@ FAULTS = (
     "repeat.stores_whole_blocks",
     "rope.packed_key",
 )
-OPERATORS = {
-    "quant": "anti_quant",
-    "swiglu": "swiglu_group_quant_backward",
-    "repeat": "repeat_interleave_backward",
-    "rope": "apply_rotary_pos_emb",
-}
 
 
 def _unpack(folder: Path) -> Path:
@@ -66,7 +61,7 @@ def check_aarch64(folder: Path) -> None:
         f"its {ours['cases']:,} cases have the counts and the coverage of x86-64's",
     )
     for fault in FAULTS:
-        op, device = OPERATORS[fault.partition(".")[0]], f"--device=sim,fault={fault}"
+        op, device = operator_of(fault), f"--device=sim,fault={fault}"
         search = (op, device, "--cases=5000", "--max-bytes=256K", "--fail-fast", f"--out={fault}")
         run(folder, x86, "check", *search, status=1)
         ours, theirs = (

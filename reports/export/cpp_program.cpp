@@ -205,7 +205,7 @@ class Program {
 
   std::string statements_of(const Step& step, bool is_judged) {
     const Call& call = step.call;
-    require_modest(call);
+    check_export_size(call);
     const operators::Function* binding = function_of(call.op, operators::Interface::cann);
     if (binding == nullptr || reproduction_.signature() != nullptr)
       throw InputError("opsieve knows no aclnn function for {}: use --format python", call.op);
@@ -302,11 +302,11 @@ std::vector<std::string> instructions(const DeviceSpec& device) {
 }  // namespace
 
 std::string cpp_program(const Reproduction& reproduction) {
-  reproduction.require_plain_symptom();
+  reproduction.check_failure_is_visible();
   std::string source = comment("//", reproduction.introduction()) +
                        comment("//", instructions(reproduction.device())) + "\n" +
                        Program(reproduction).write();
-  require_modest(source);
+  check_export_size(source);
   return source;
 }
 

@@ -126,7 +126,7 @@ class Body {
   }
 
   void make_inputs(const Call& call) {
-    require_modest(call);
+    check_export_size(call);
     for (const auto& [name, tensor] : call.inputs)
       line(fmt::format("{} = {}", python_variable(name), input_expression(name, tensor)));
   }
@@ -252,7 +252,7 @@ std::string standard_imports(const std::string& code) {
 }  // namespace
 
 std::string python_test(const Reproduction& reproduction) {
-  reproduction.require_plain_symptom();
+  reproduction.check_failure_is_visible();
   PythonCallee callee(reproduction);
   const std::string body = Body(reproduction, callee).write();
   std::string methods;
@@ -267,12 +267,12 @@ std::string python_test(const Reproduction& reproduction) {
       "{}{}\n\nclass {}(unittest.TestCase):\n{}    def test_{}(self):\n{}", callee.definitions(),
       helpers_for(body), class_name(reproduction.input().c.op), methods, name, body);
   code = callee.imports() + "\n" + constants_for(code, callee) + code;
-  // Python takes "coding:" in the first two lines for an order, so those hold no one's text.
+  // Python reads "coding:" in the first two lines as the encoding, so they hold no user's text.
   std::string source = fmt::format(
       "# Exported by opsieve {}, which it does not need. Run it with python or pytest.\n#\n{}\n"
       "{}{}\n\nif __name__ == \"__main__\":\n    unittest.main()\n",
       OPSIEVE_VERSION, comment("#", reproduction.introduction()), standard_imports(code), code);
-  require_modest(source);
+  check_export_size(source);
   return source;
 }
 

@@ -97,7 +97,7 @@ std::vector<std::string> Reproduction::introduction() const {
   return lines;
 }
 
-void Reproduction::require_plain_symptom() const {
+void Reproduction::check_failure_is_visible() const {
   if (!fails(Check::invariant)) return;
   const std::vector<Measurement>& measured = finding()->measurements;
   if (!measured.empty() && measured.front().errors) return;
@@ -107,11 +107,11 @@ void Reproduction::require_plain_symptom() const {
       finding()->failure.part);
 }
 
-void require_modest(const std::string& source) {
+void check_export_size(const std::string& source) {
   if (source.size() > kMostBytesOfSource) refuse_as_too_large();
 }
 
-void require_modest(const Call& call) {
+void check_export_size(const Call& call) {
   int64_t elements = 0;
   for (const auto& [name, tensor] : call.inputs)
     elements += tensor.storage_bytes / size_of(tensor.dtype);

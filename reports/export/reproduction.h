@@ -59,7 +59,7 @@ class Reproduction {
   // What an export opens with, not yet escaped.
   std::vector<std::string> introduction() const;
   // Throws InputError unless looking at the outputs of its calls can show the failure.
-  void require_plain_symptom() const;
+  void check_failure_is_visible() const;
 
  private:
   CaseInput input_;
@@ -71,9 +71,9 @@ class Reproduction {
   Step step_;
 };
 
-// Throws InputError if a program has grown too long to be read or compiled.
-void require_modest(const std::string& source);
+// Throws InputError if an exported program is too long to be read or compiled.
+void check_export_size(const std::string& source);
 // The same, before it is written.
-void require_modest(const Call& call);
+void check_export_size(const Call& call);
 
 }  // namespace opsieve

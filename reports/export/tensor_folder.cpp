@@ -76,7 +76,7 @@ class Folder {
 };
 
 // Another case's tensors, or outputs that were made from them, must not pass for this one's.
-void require_own(const fs::path& folder, const Reproduction& reproduction) {
+void check_folder_is_for_case(const fs::path& folder, const Reproduction& reproduction) {
   std::error_code error;
   if (!fs::exists(folder, error) || fs::is_empty(folder, error)) return;
   const fs::path file = folder / "case.json";
@@ -93,7 +93,7 @@ void require_own(const fs::path& folder, const Reproduction& reproduction) {
 
 void write_tensor_folder(const Reproduction& reproduction, ArrayFormat format,
                          const fs::path& path) {
-  require_own(path, reproduction);
+  check_folder_is_for_case(path, reproduction);
   const Folder folder(path, format);
   Finding copy = reproduction.finding() != nullptr ? *reproduction.finding() : Finding();
   copy.file = path / "case.json";

@@ -153,6 +153,14 @@ def test_an_attribute_that_the_function_lacks_loses_no_entry(imported, tmp_path)
     for case in run.cases.values():
         assert case["attributes"] == {"dst_dtype": "bf16", "sqrt_mode": True}
         assert '"kernelType" is no argument, and is left out' in case["note"]
+    assert [each["left_out"] for each in run.report["entries"]] == [["kernelType"]] * 3
+    assert 'anti_quant has no attribute "kernelType", so it is left out of 3 entries' in run.out
+
+
+def test_a_keyword_that_python_would_pass_is_not_left_out(imported, tmp_path):
+    row = ["row", "torch_npu.npu_anti_quant", *QUANT[1:], "{'group_size':4}"]
+    run = imported(write_table(tmp_path / "t.csv", [row]))
+    assert '"group_size" is not an argument of anti_quant' in run.reasons["row"]
 
 
 def test_an_output_shape_that_is_given_loosely_loses_no_entry(imported, tmp_path):
@@ -160,6 +168,7 @@ def test_an_output_shape_that_is_given_loosely_loses_no_entry(imported, tmp_path
     rows = [
         ["halved", *QUANT, "", "((2,4),)", "('float16',)"],
         ["open", *QUANT, "", "((-1,8),)", "('bfloat16',)"],
+        ["lists", *QUANT, "{'sqrt_mode':1}", "[[2,8]]", "['bfloat16']"],
         ["like grad", *repeat, "{'axis':0}", "((6,4),)", "('float16',)"],
         ["wrong counts", *repeat, "{'axis':0,'repeats':[1,1,1]}", "((6,4),)", "('float16',)"],
     ]
@@ -170,6 +179,7 @@ def test_an_output_shape_that_is_given_loosely_loses_no_entry(imported, tmp_path
         "y is stated as [2, 4], but these arguments make it [2, 8]" in run.cases["halved"]["note"]
     )
     assert run.cases["open"]["attributes"] == {"dst_dtype": "bf16"}
+    assert run.cases["lists"]["attributes"] == {"dst_dtype": "bf16", "sqrt_mode": True}
     assert shape_of(run.cases["like grad"], "self") == [3, 4]
     assert sum(run.cases["like grad"]["tensors"]["repeats"]["values"]) == 6
     assert list(run.reasons) == ["wrong counts"]

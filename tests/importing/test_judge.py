@@ -151,6 +151,8 @@ MISTAKES = {
     "nothing in a file is run": ("y.pt", lambda file: torch.save(Touch(), file)),
     "its pickle asks for": ("y.pt", lambda file: file.write_bytes(pickle.dumps(Touch()))),
     "save each tensor in a file": ("y.pt", lambda file: torch.save({"y": Y}, file)),
+    "holds more than one tensor": ("y.pt", lambda file: torch.save([*Y.flatten()], file)),
+    "is cut short or damaged": ("y.pt", lambda file: file.write_bytes(b"\x80\x02K\x01)R.")),
     "torch.save did not write": ("y.pt", lambda file: zipfile.ZipFile(file, "w").close()),
 }
 

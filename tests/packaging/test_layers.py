@@ -1,6 +1,8 @@
 """Includes point one way, as docs/internals/architecture.md says."""
 
+import os
 import re
+from pathlib import Path
 
 import pytest
 
@@ -28,3 +30,17 @@ def test_a_layer_includes_only_those_below_it(source, layer):
     assert includes
     allowed = MAY_INCLUDE[layer] | {layer}
     assert {(file, folder) for file, folder in includes if folder not in allowed} == set()
+
+
+def test_no_folder_holds_more_than_twenty_source_files(source):
+    """A header and its .cpp count as one."""
+    counts = {}
+    for folder, subfolders, files in os.walk(source):
+        # Hidden folders and builds hold toolchains.
+        subfolders[:] = [n for n in subfolders if n[0] != "." and not n.startswith("build")]
+        paths = [Path(name) for name in files]
+        native = {path.stem for path in paths if path.suffix in (".c", ".cpp", ".h")}
+        python = [path for path in paths if path.suffix == ".py"]
+        counts[os.path.relpath(folder, source)] = len(native) + len(python)
+    assert counts["core"] > 0 and counts["python/opsieve"] > 0
+    assert {folder: count for folder, count in counts.items() if count > 20} == {}

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import io
+import pickle
 import struct
 import zipfile
 from typing import Any, BinaryIO
 
 from .entries import BadFile, Json, Unusable, extents, whole_number
-from .pickles import Global, Persistent, Reduce, read_pickle
+from .pickles import Named, read_pickle
 
 _STORAGES = {
     "Float": "float32",
@@ -24,6 +25,9 @@ _STORAGES = {
 }
 _LONGEST_HEADER = 1 << 16
 _LEGACY_MAGIC = 0x1950A86A20F9469CFC6C
+# pickle raises these as well as its own.
+_BAD_STEPS = (AttributeError, EOFError, LookupError, OverflowError, TypeError, ValueError)
+_DAMAGE = (*_BAD_STEPS, pickle.UnpicklingError, zipfile.BadZipFile, struct.error, RuntimeError)
 
 
 def describe(file: BinaryIO, size: int) -> Json:
@@ -37,7 +41,7 @@ def describe(file: BinaryIO, size: int) -> Json:
             return _legacy_pt(file, size)
     except Unusable as error:
         raise BadFile(str(error)) from None
-    except (zipfile.BadZipFile, struct.error, EOFError, RuntimeError, ValueError):
+    except _DAMAGE:
         raise BadFile("is cut short or damaged") from None
     raise BadFile("is neither a .npy file nor a .pt file" if size else "is empty")
 
@@ -73,26 +77,18 @@ def _legacy_pt(file: BinaryIO, size: int) -> Json:
 
 def _view(saved: Any) -> tuple[Json, str]:
     """Also gives the key of its storage."""
-    while isinstance(saved, Reduce) and saved.name.endswith("_parameter") and saved.arguments:
+    while isinstance(saved, Named) and saved.name.endswith("_parameter") and saved.arguments:
         saved = saved.arguments[0]
-    if not isinstance(saved, Reduce) or "_rebuild_tensor" not in saved.name:
+    if not isinstance(saved, Named) or "_rebuild_tensor" not in saved.name:
         raise BadFile("does not hold one plain tensor: save each tensor in a file of its own")
     storage, offset, shape, strides, *rest = saved.arguments
-    if not isinstance(storage, Persistent):
-        raise ValueError
-    _, kind, key, *_ = storage.identity
+    _, kind, key, *_ = storage.arguments
     if saved.name.endswith("_v3"):
         _, _, kind, *rest = rest
     else:
         rest = rest[2:]
-    if not isinstance(kind, Global) or not isinstance(key, str):
-        raise ValueError
     if any(rest):
         raise BadFile("holds a negated or conjugate view: save tensor.resolve_neg()")
-    if not all(isinstance(each, tuple) for each in (shape, strides)) or not all(
-        isinstance(each, int) for each in (offset, *shape, *strides)
-    ):
-        raise ValueError
     name = kind.name.rpartition(".")[2]
     return {
         "type": _STORAGES.get(name.removesuffix("Storage"), name),

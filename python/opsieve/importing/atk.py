@@ -52,7 +52,7 @@ def _argument(value: Any, field: str) -> Json:
     is_absent = isinstance(values, str) and values.lower() in _ABSENT
     kind = text(given.get("type")).strip().lower()
     named = {"label": text(given.get("name"))}
-    # The same entry always draws the same.
+    # A hash, so that an entry gives the same case at every import.
     chance = zlib.crc32(repr((field, given.get("shape"), values)).encode()) / 2**32
     where = f"{field}.range_values"
     if kind in ("attr", "scalar"):
@@ -86,8 +86,8 @@ def _values(values: Any, chance: float, field: str) -> Json:
     given = fields_of(values, field)
     if text(given.get("name")).lower() != "nd":
         raise Unusable(f"{field}.name: {shown(given.get('name'))} is no known distribution")
-    bell = []
+    normal = []
     for key, share in (("mean", chance), ("std", chance * 4096 % 1)):
         low, high = _ends(given.get(key), f"{field}.{key}")
-        bell.append(json_number(float(f"{low + (high - low) * share:.6g}")))
-    return {"bell": bell}
+        normal.append(json_number(float(f"{low + (high - low) * share:.6g}")))
+    return {"normal": normal}

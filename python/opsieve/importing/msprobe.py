@@ -119,5 +119,5 @@ def _statistics(given: Json, count: int, field: str) -> Json:
     if mean is not None and norm is not None and math.isfinite(mean + norm + least + most):
         variance = norm * norm / count - mean * mean
         if 0 < variance < math.inf:
-            values["bell"] = [mean, float(f"{math.sqrt(variance):.6g}")]
+            values["normal"] = [mean, float(f"{math.sqrt(variance):.6g}")]
     return values

@@ -19,7 +19,7 @@ from .texts import open_text, parse_json
 
 _MOST_BYTES = 1 << 29
 _START_BYTES = 1 << 16
-# Only these formats have them. A folder's other JSON files are not even parsed.
+# Only the known formats have these words. A JSON file without any is not parsed.
 _KNOWN_WORDS = re.compile(
     "range_values|aclnn_name|input_args|dump_data_dir|input_shapes|tensor_view_shapes", re.I
 )

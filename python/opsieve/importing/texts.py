@@ -9,7 +9,7 @@ from typing import Any
 
 from .entries import BadFile, Json, Unusable, shown
 
-# Strings, and outside them what a hand leaves in JSON: comments, last commas, a code fence.
+# Strings, and outside them what people type in JSON: comments, last commas, a code fence.
 _EDITS = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|//.*|/\*[\s\S]*?(?:\*/|\Z)|,(?=\s*[]}])|```\w*')
 
 

@@ -161,6 +161,6 @@ def _attributes(row: Row) -> list[Json]:
     return [
         {"keyword": text(key), **plain_argument(value, f"attributes: {text(key)}")}
         for key, value in attributes.items()
-        # These marks are TTK's own.
+        # Such names are settings of TTK itself.
         if not str(key).startswith(("!", "#", "@"))
     ]

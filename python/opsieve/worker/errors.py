@@ -25,10 +25,14 @@ _OWN_FOLDER = os.path.dirname(__file__) + os.sep
 def reply_for(error: BaseException) -> Message:
     kinds = type(error).__mro__
     text = f"{type(error).__name__}: {error}".strip().removesuffix(":")
-    is_compilers = any(f"{kind.__module__}.".startswith(_COMPILERS) for kind in kinds)
+    is_from_compiler = any(f"{kind.__module__}.".startswith(_COMPILERS) for kind in kinds)
     if isinstance(error, MemoryError) or _is_named(error, _EXHAUSTED):
         return _reply("exhausted", text)
-    if is_compilers and type(error).__name__ != _OBJECTION or "Error building extension" in text:
+    if (
+        is_from_compiler
+        and type(error).__name__ != _OBJECTION
+        or "Error building extension" in text
+    ):
         return _reply("exhausted", text)
     if _is_named(error, _UNSUPPORTED) or _NO_BINDING.search(text):
         return _reply("unsupported", str(error) or text)
@@ -65,8 +69,8 @@ def _is_refusal(error: BaseException) -> bool:
     kind = type(error)
     if isinstance(error, _REFUSALS) or kind is Exception:
         return True
-    is_librarys = isinstance(error, Exception) and not _is_standard(kind.__module__)
-    return is_librarys and not _is_named(error, _CRASHED)
+    is_from_library = isinstance(error, Exception) and not _is_standard(kind.__module__)
+    return is_from_library and not _is_named(error, _CRASHED)
 
 
 def _is_standard(module: str) -> bool:

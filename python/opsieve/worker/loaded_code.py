@@ -24,7 +24,7 @@ def watch() -> None:
     """From now on. What is loaded already is Python and torch, which a run knows by version."""
     if _LOG is not None:
         _seen.update(_libraries())
-        sys.addaudithook(_hear)
+        sys.addaudithook(_on_audit_event)
 
 
 def log_new_libraries() -> None:
@@ -35,7 +35,7 @@ def log_new_libraries() -> None:
             _log(path)
 
 
-def _hear(event: str, details: tuple[Any, ...]) -> None:
+def _on_audit_event(event: str, details: tuple[Any, ...]) -> None:
     global _may_have_new_libraries
     if event == "exec":
         _log(getattr(details[0], "co_filename", "<unknown>"))
