@@ -2,7 +2,6 @@
 
 #include "core/util/lists.h"
 #include "core/util/words.h"
-#include "importing/library_functions.h"
 #include "operators/built_in.h"
 
 namespace opsieve::importing {
@@ -19,6 +18,42 @@ std::string key_of(std::string_view api) {
   std::string_view name = parts.back();
   if (name.starts_with("aclnn")) name.remove_prefix(5);
   return std::string(name) + (is_backward ? ".backward" : "");
+}
+
+// PyTorch's functions have a module before their name, or start with npu.
+Interface interface_of(std::string_view api) {
+  return contains(api, '.') || squeezed(api).starts_with("npu") ? Interface::torch
+                                                                : Interface::cann;
+}
+
+Parameter read_parameter(const Field& field) {
+  const std::vector<std::string> marks = field.at("marks").texts();
+  Parameter parameter{.name = field.at("name").text(),
+                      .aliases = field.at("aliases").texts(),
+                      .is_ignored = contains(marks, "ignored"),
+                      .is_tensor = contains(marks, "tensor")};
+  if (const auto usual = field.find("default"); usual && !is_none(usual->scalar()))
+    parameter.default_value = usual->scalar();
+  int64_t code = 0;
+  for (const std::string& text : field.at("codes").texts()) parameter.codes.set(text, code++);
+  return parameter;
+}
+
+// The BINDINGS of each of the library's operator files. It needs no torch.
+std::vector<Convention> library_functions(const Python& python) {
+  Reader reader(python);
+  reader.ask("library", {});
+  std::vector<Convention> all;
+  for (const Field& field : reader.next().at("functions").items()) {
+    const std::string op = field.at("operator").text();
+    const std::string name = field.at("name").text();
+    Function function{interface_of(name), {name}};
+    for (const Field& each : field.at("parameters").items())
+      function.parameters.push_back(read_parameter(each));
+    add_library_hook(op, function);
+    all.push_back({op, std::move(function)});
+  }
+  return all;
 }
 
 }  // namespace
@@ -78,11 +113,6 @@ const Convention* Conventions::find(std::string_view api, Interface interface) c
   for (const Convention& each : library_functions(*python_)) add_unless_known(each);
   python_.reset();
   return find(api, interface);
-}
-
-Interface interface_of(std::string_view api) {
-  return contains(api, '.') || squeezed(api).starts_with("npu") ? Interface::torch
-                                                                : Interface::cann;
 }
 
 std::string squeezed(std::string_view name) {

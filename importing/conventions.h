@@ -58,8 +58,6 @@ class Conventions {
   mutable std::map<std::pair<Interface, std::string>, Convention> by_name_;
 };
 
-// PyTorch's functions have a module before their name, or start with npu.
-Interface interface_of(std::string_view api);
 // Without letter case and underscores, so that dstType is dst_type.
 std::string squeezed(std::string_view name);
 

@@ -21,5 +21,7 @@ const std::vector<Description>& built_in();
 // Null if there is none.
 const Function* function_of(std::string_view op, Interface interface,
                             const Named<Tensor>* inputs = nullptr);
+// Sets after_import, if this function of one of the library's operators needs it.
+void add_library_hook(std::string_view op, Function& function);
 
 }  // namespace opsieve::operators

@@ -20,7 +20,7 @@ FOLDER = Path(__file__).resolve().parent / "library"
 
 
 def functions() -> list[dict[str, Any]]:
-    """Those of every file, for importing/library_functions.cpp."""
+    """Those of every file, for importing/conventions.cpp."""
     found = []
     for file in sorted(FOLDER.glob("[!_.]*.py")):
         statements = ast.parse(file.read_bytes()).body

@@ -1,0 +1,47 @@
+// What the BINDINGS of python/opsieve/library cannot say as data.
+
+#include "core/layout.h"
+#include "core/util/error.h"
+#include "operators/built_in.h"
+
+namespace opsieve::operators {
+namespace {
+
+void flatten(StatedTensor* tensor) {
+  if (tensor == nullptr || tensor->shape.size() == 1) return;
+  if (!(storage_size({}, tensor->shape) < 0x1p53)) throw InputError("a tensor is too large");
+  tensor->shape = {element_count(tensor->shape)};
+  tensor->strides.clear();
+}
+
+// The library's operator takes an axis, and a list of counts.
+void restate_repeat(StatedCall& call) {
+  StatedTensor* repeats = call.inputs.find("repeats");
+  if (repeats != nullptr && repeats->shape.empty()) flatten(repeats);
+  if (call.attributes.contains("dim")) return;
+  flatten(call.inputs.find("x"));
+  call.attributes.set("dim", int64_t{0});
+}
+
+// Without div_mode, torch_npu turns every axis from -1 on into the last.
+void restate_torch_quantize(StatedCall& call) {
+  if (call.attributes.at("div_mode") == Value(false) && number_of(call.attributes.at("axis")) >= -1)
+    call.attributes.set("axis", int64_t{-1});
+}
+
+// torch_npu leaves these outputs unwritten unless r1 and r2 require gradients.
+void restate_rotary_gradient(StatedCall& call) {
+  call.outputs.erase("dr1");
+  call.outputs.erase("dr2");
+}
+
+}  // namespace
+
+void add_library_hook(std::string_view op, Function& function) {
+  const std::string& name = function.names.front();
+  if (op == "repeat_interleave") function.after_import = restate_repeat;
+  if (name == "npu_quantize") function.after_import = restate_torch_quantize;
+  if (name == "npu_rotary_mul_backward") function.after_import = restate_rotary_gradient;
+}
+
+}  // namespace opsieve::operators
