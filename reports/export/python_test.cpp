@@ -101,9 +101,9 @@ class Body {
       line("faulthandler.dump_traceback_later(SECONDS, exit=True)");
       line("self.addCleanup(faulthandler.cancel_dump_traceback_later)");
     }
-    const bool is_promised = reproduction_.fails(Check::nondeterministic) && callee_.is_torch_npu();
-    if (is_promised || (may_read_poison() && !guards_allocations())) {
-      if (!is_promised) line("# This also fills what torch.empty returns with NaN.");
+    // opsieve asks torch_npu for deterministic kernels, and the bug may be in those alone.
+    if (callee_.is_torch_npu() || (may_read_poison() && !guards_allocations())) {
+      if (may_read_poison()) line("# This also fills what torch.empty returns with NaN.");
       line("torch.use_deterministic_algorithms(True, warn_only=True)");
       line("self.addCleanup(torch.use_deterministic_algorithms, False)");
     }

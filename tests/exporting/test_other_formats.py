@@ -118,7 +118,7 @@ def test_no_ones_text_becomes_markdown(opsieve, tmp_path, finding):
         (["--format", "pyhton"], "(did you mean python?)"),
         (["--format", "markdown"], "case.json: is a case, but no finding"),
         (["--format", "python", "--device", "aten:cpu"], "opsieve's own composition"),
-        (["--format", "python", "--out", "case.json"], "is what is being exported"),
+        (["--format", "python", "--out", "case.json"], "so it is not replaced"),
     ],
 )
 def test_what_cannot_be_done_is_explained(opsieve, tmp_path, case, options, words):

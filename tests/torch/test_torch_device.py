@@ -125,7 +125,8 @@ def test_a_faulty_kernel_is_found_and_shrunk(check, fault, op, expected, part):
 
 def test_an_operator_that_is_not_registered_is_unsupported(check):
     run = check("mhc_pre", SWIGLU, without="npu_mhc_pre")
-    assert run.status == 0, run.out
+    # It was asked for by name, so the run has no verdict.
+    assert (run.status, run.report["findings"]) == (3, []), run.out
     assert run.report["operators"]["mhc_pre"]["cases"] == 0
     assert "npu::npu_mhc_pre is not registered" in run.out
 
