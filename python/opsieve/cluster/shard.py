@@ -16,7 +16,7 @@ import ray
 
 from ..program import find_program
 from .folders import Files, read_folder, record_in, write_folder
-from .outcomes import BAD_INPUT, FINDINGS, NOTHING_FOUND, NO_VERDICT, CampaignError, ShardStopped
+from .outcomes import BAD_INPUT, FINDINGS, NO_VERDICT, NOTHING_FOUND, CampaignError, ShardStopped
 
 _SECONDS_BETWEEN_COPIES = 0.5
 _LINES_OF_AN_ERROR = 12

@@ -53,7 +53,7 @@ def read_pickle(file: io.BytesIO) -> Any:
     steps = [(code.name, value) for code, value, _ in islice(pickletools.genops(file), _MOST_STEPS)]
     reuses = sum(name.endswith(("GET", "DUP")) for name, _ in steps)
     # pickle makes room for every slot below the one that a PUT names.
-    slots = max((value for name, value in steps if name.endswith("PUT")), default=0)
-    if len(steps) == _MOST_STEPS or reuses > _MOST_REUSES or (slots or 0) > _MOST_STEPS:
+    slots = max((value or 0 for name, value in steps if name.endswith("PUT")), default=0)
+    if len(steps) == _MOST_STEPS or reuses > _MOST_REUSES or slots > _MOST_STEPS:
         raise BadFile("holds more than one tensor: save each in a file of its own")
     return _Unpickler(io.BytesIO(file.getvalue()[start : file.tell()])).load()
