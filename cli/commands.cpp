@@ -107,7 +107,7 @@ void replay_all(Session& session) {
 void minimize(Session& session) {
   const std::vector<CaseInput> inputs = start_with_inputs(session);
   const Judge& judge = session.judges().front();
-  for (const CaseInput& input : inputs) {
+  for (CaseInput input : inputs) {
     const Stopwatch watch;
     const Verdict verdict = judge_stored(input, judge);
     count_stored(input, verdict, session.summary());

@@ -67,14 +67,17 @@ class Explainer {
   // changes the things that seemed not to matter one after another, and keeps each change. If one
   // then matters after all, the case before it has a single cause.
   std::optional<Case> with_one_cause() const {
+    // First each choice alone, since a change that is kept may bring in another bug.
+    Case grown = minimal_;
+    if (!walk_sizes(grown, kRoundSize / 16)) return grown;
+    for (const Feature& feature : choice_features(grown, schema_)) {
+      Case walker = grown;
+      if (!step(walker, feature, other_choices(grown, schema_, feature))) return grown;
+    }
     for (const bool takes_last : {false, true}) {
       Case walker = minimal_;
       if (!walk_choices(walker, takes_last)) return walker;
-      for (const Feature& feature : size_features(walker, schema_)) {
-        const int64_t unit = takes_last ? kRoundSize : kRoundSize / 16;
-        const int64_t round = (size_in(walker, schema_, feature) / unit + 1) * unit;
-        if (!step(walker, feature, {with_size(walker, feature, round)})) return walker;
-      }
+      if (!walk_sizes(walker, takes_last ? kRoundSize : kRoundSize / 16)) return walker;
       // Some choices, such as the order of axes, make no difference while the sizes are 1.
       if (!walk_choices(walker, !takes_last)) return walker;
     }
@@ -114,6 +117,14 @@ class Explainer {
     return fails_otherwise      ? ProbeStatus::fails
            : budget_.is_spent() ? ProbeStatus::inconclusive
                                 : status;
+  }
+
+  bool walk_sizes(Case& walker, int64_t unit) const {
+    for (const Feature& feature : size_features(walker, schema_)) {
+      const int64_t round = (size_in(walker, schema_, feature) / unit + 1) * unit;
+      if (!step(walker, feature, {with_size(walker, feature, round)})) return false;
+    }
+    return true;
   }
 
   bool walk_choices(Case& walker, bool takes_last) const {

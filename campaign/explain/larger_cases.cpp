@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "campaign/clock.h"
-#include "campaign/triage/grouping.h"
+#include "campaign/triage/attribution.h"
 #include "core/features.h"
 #include "core/util/lists.h"
 #include "properties/edit/edits.h"
@@ -15,6 +15,7 @@ namespace {
 
 // More than there are cores, and no multiple of any tile.
 constexpr int64_t kFarLarger = 517;
+constexpr int64_t kLarger = 12;
 
 class LargerCases {
  public:
@@ -44,6 +45,7 @@ class LargerCases {
       for (const int64_t more : {unit + 1, (kFarLarger / unit + 1) * unit})
         observe(with_size(larger, feature, size + more));
     }
+    observe(all_grown(larger));
     observe_choices(larger);
     note_other_parts();
     if (!finding_.needs_its_values()) note_places();
@@ -110,6 +112,18 @@ class LargerCases {
     return c;
   }
 
+  // One size may be held back by another, as the rows in use are by the rows that there are.
+  Case all_grown(Case c) const {
+    for (const Feature& feature : size_features(c, schema_)) {
+      const int64_t unit = std::max<int64_t>(unit_of(feature), 1);
+      Case grown =
+          with_size(c, feature, size_in(c, schema_, feature) + (kLarger / unit + 1) * unit);
+      if (is_within(grown, most_elements_) && meets(grown, schema_, finding_.conditions))
+        c = std::move(grown);
+    }
+    return c;
+  }
+
   void note_extent(const Observation& larger) {
     Failure& failure = finding_.failure;
     const Named<OutputSpec> outputs = outputs_of(larger.c);
@@ -150,6 +164,7 @@ class LargerCases {
         if (const Failure* failure = each.verdict.find(symptom)) failures.push_back(*failure);
       }
       for (const Place& place : places_of(failures)) add_once(finding_.places, place);
+      std::ranges::copy(failures, std::back_inserter(finding_.larger_failures));
     }
   }
 

@@ -51,6 +51,15 @@ class SizeExplainer {
     for (const Feature& feature : features) {
       if (feature.is_count(Statistic::sum)) try_relation(features.front(), feature);
     }
+    // "M > 4 and L <= 4" may be one case of M > L.
+    for (const Condition& lower : Conditions(conditions_)) {
+      for (const Condition& upper : Conditions(conditions_)) {
+        if (lower.test == Test::at_least && is_one_of(upper.test, {Test::at_most, Test::one_of}) &&
+            lower.feature != upper.feature) {
+          try_relation(lower.feature, upper.feature);
+        }
+      }
+    }
     for (const Feature& failing : by_size) {
       for (const Feature& other : features) {
         if (other != failing) try_joining(failing, other);

@@ -91,9 +91,7 @@ void add_numbers(Finding& owner, const Finding& other) {
   owner.failing_cases += other.failing_cases;
   if (const std::optional<double> seconds = other.found_after_seconds)
     owner.found_after_seconds = std::min(*seconds, owner.found_after_seconds.value_or(*seconds));
-  for (const Conditions& alternative : other.alternatives) {
-    if (alternative != owner.conditions) add_once(owner.alternatives, alternative);
-  }
+  owner.add_form(other);
 }
 
 struct Group {
@@ -124,7 +122,7 @@ void group(const std::vector<RunSummary>& runs, MergedRun& merged) {
       // What one run has kept apart, it kept apart with a device to ask.
       if (contains(each.runs, entry.second) && !is_its_copy(each.finding)) return false;
       return is_its_copy(each.finding) ||
-             (are_of_one_kernel(each.finding, other) && are_one_bug(each.finding, other));
+             (are_of_one_kernel(each.finding, other) && have_same_explanation(each.finding, other));
     });
     if (owner == groups.end()) {
       groups.push_back({other, {entry.second}});

@@ -34,13 +34,21 @@ Finding finding_of(const CaseInput& input, const std::vector<FailingCase>& failu
 
 }  // namespace
 
-Verdict judge_stored(const CaseInput& input, const Judge& judge) {
+Verdict judge_stored(CaseInput& input, const Judge& judge) {
   const Subject& subject = judge.subject_of(input.c);
-  if (!input.finding || input.finding->circumstances.is_plain()) {
-    return judge.judge(input.c, Extras::all(subject));
+  if (input.finding && !input.finding->circumstances.is_plain()) {
+    return judge_in(input.finding->circumstances, judge, input.c,
+                    Extras::to_see(subject, input.finding->failure));
   }
-  return judge_in(input.finding->circumstances, judge, input.c,
-                  Extras::to_see(subject, input.finding->failure));
+  Verdict verdict = judge.judge(input.c, Extras::all(subject));
+  if (!input.finding || verdict.has_failed()) return verdict;
+  for (const Case& other : input.finding->other_cases) {
+    Verdict of_other = judge.judge(other, Extras::all(subject));
+    if (!of_other.has_failed()) continue;
+    input.c = other;
+    return of_other;
+  }
+  return verdict;
 }
 
 void count_stored(const CaseInput& input, const Verdict& verdict, RunSummary& summary) {
@@ -53,7 +61,7 @@ void count_stored(const CaseInput& input, const Verdict& verdict, RunSummary& su
 void replay(const std::vector<CaseInput>& inputs, const Judge& judge, Triage& triage,
             bool fail_fast, const OnReplay& on_replay, RunSummary& summary) {
   const Stopwatch watch;
-  for (const CaseInput& input : inputs) {
+  for (CaseInput input : inputs) {
     if (interrupted || (fail_fast && summary.new_findings() > 0)) break;
     const Verdict verdict = judge_stored(input, judge);
     if (interrupted && verdict.result == Verdict::Result::exhausted) break;

@@ -13,7 +13,8 @@ namespace opsieve {
 using OnReplay = std::function<void(const CaseInput&, const Verdict&, const Finding* finding)>;
 
 // With every check, or for a finding that needs them, after its earlier calls or many times over.
-Verdict judge_stored(const CaseInput& input, const Judge& judge);
+// If a finding's case passes and one of its other cases fails, that one becomes the input's case.
+Verdict judge_stored(CaseInput& input, const Judge& judge);
 
 void count_stored(const CaseInput& input, const Verdict& verdict, RunSummary& summary);
 

@@ -55,6 +55,17 @@ std::vector<const Conditions*> Finding::causes() const {
   return all;
 }
 
+void Finding::add_form(const Finding& other) {
+  const size_t forms = alternatives.size();
+  for (const Conditions* cause : other.causes()) {
+    if (!std::ranges::is_permutation(*cause, conditions)) add_once(alternatives, *cause);
+  }
+  for (const Symptom& symptom : other.symptoms) add_once(symptoms, symptom);
+  if (alternatives.size() == forms || !other.is_plain()) return;
+  if (other.conditions != conditions) other_cases.push_back(other.minimal);
+  other_cases.insert(other_cases.end(), other.other_cases.begin(), other.other_cases.end());
+}
+
 int64_t Finding::input_elements() const {
   return opsieve::input_elements(shapes_of(minimal, INT64_MAX));
 }

@@ -27,8 +27,10 @@ struct Finding {
   std::vector<Symptom> symptoms;
   std::vector<Place> places;
   Conditions conditions;
-  // Other sets of conditions under which it happens. Only findings of release 0.1 have any.
+  // Other sets of conditions under which it happens.
   std::vector<Conditions> alternatives;
+  // The minimal cases of those other forms. A fix must cure them too.
+  std::vector<Case> other_cases;
   Circumstances circumstances;
   // False if it was seen once, and nothing brought it back.
   bool recurs = true;
@@ -54,6 +56,8 @@ struct Finding {
   std::filesystem::path file;
   std::optional<double> found_after_seconds;
   int64_t failing_cases = 0;
+  // The failures of larger cases, from which its places were read.
+  std::vector<Failure> larger_failures;
   // By the names of the shrinker's passes.
   Named<PassCounts> shrinking;
   bool is_known = false;
@@ -78,6 +82,8 @@ struct Finding {
   bool has_place_for(const Failure& other) const;
   // Its conditions, then its alternatives.
   std::vector<const Conditions*> causes() const;
+  // Takes in another finding of the same bug.
+  void add_form(const Finding& other);
   FailingCase failing() const { return {minimal, failure, is_invalid}; }
 };
 

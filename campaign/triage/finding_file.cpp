@@ -173,6 +173,7 @@ void finding_fields(JsonArchive& io, Finding& finding, const CaseContext& contex
   io.unless_empty("extent", finding.failure.extent);
   io.required("conditions", finding.conditions, condition_format);
   io.unless_empty("alternatives", finding.alternatives, condition_format);
+  io.unless_empty("other_cases", finding.other_cases, CaseFormat{context});
   io.optional("symptoms", finding.symptoms, symptom_fields);
   io.optional("places", finding.places, place_fields);
   io.only_if(earlier_calls.has_value(), "earlier_calls", earlier_calls, CaseFormat{context});

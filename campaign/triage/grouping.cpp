@@ -1,188 +1,155 @@
 #include "campaign/triage/grouping.h"
 
 #include <algorithm>
+#include <set>
 
+#include "campaign/triage/recurrence.h"
 #include "core/features.h"
-#include "core/util/error.h"
 #include "core/util/lists.h"
-#include "properties/edit/edits.h"
 #include "properties/edit/undo_condition.h"
 #include "properties/edit/vary_feature.h"
 
 namespace opsieve {
 namespace {
 
-// A failure that never came again is searched for anew this often, before more are only counted.
-constexpr int64_t kSearchesForARecurrence = 3;
-constexpr uint32_t kTriesWithOrdinaryValues = 4;
+using Kind = Feature::Kind;
+using Test = Condition::Test;
 
-bool is_slight(const Symptom& symptom) { return symptom.is_slight(); }
+// Undoing a lower threshold, such as "more than one row", cures nearly any bug.
+constexpr int64_t kLeastTellingThreshold = 8;
+// The options of a call move one limit of a kernel by up to this factor, as f16 and f32 do.
+constexpr int64_t kSizeFactor = 4;
+// Cases with no more input elements than this are all of a size.
+constexpr int64_t kSmallCase = 64;
 
-class Attribution {
+// What a condition says about the cause of a bug. `mild` ones, such as a dtype or an option, hold
+// of many unrelated bugs.
+enum class Cause : uint8_t { mild, threshold, residue, empty, view, values };
+
+Cause cause_of(const Condition& condition, const Finding& finding, const Schema& schema) {
+  const Feature& feature = condition.feature;
+  if (condition.is_on_values()) return Cause::values;
+  if (is_one_of(feature.kind, {Kind::layout, Kind::offset})) return Cause::view;
+  // Hostile values that just show an error at one size may not show it at the next.
+  if (contains(choice_features(finding.minimal, schema), feature) || finding.needs_its_values())
+    return Cause::mild;
+  if (condition.is_residue() || contains(condition.values, Value(std::string(kPowerOfTwo))))
+    return Cause::residue;
+  if (feature.kind == Kind::difference) return Cause::threshold;
+  if (condition.test == Test::at_least)
+    return condition.number() >= kLeastTellingThreshold ? Cause::threshold : Cause::mild;
+  return condition.values == std::vector<Value>{int64_t{0}} ? Cause::empty : Cause::mild;
+}
+
+bool has_same_circumstances(const Finding& a, const Finding& b) {
+  return a.minimal.op == b.minimal.op && a.recurs == b.recurs &&
+         a.circumstances.rate.has_value() == b.circumstances.rate.has_value() &&
+         a.circumstances.earlier_calls.has_value() == b.circumstances.earlier_calls.has_value();
+}
+
+bool has_same_symptom(const Finding& a, const Finding& b) {
+  return a.shows(b.failure) || b.shows(a.failure);
+}
+
+bool has_same_place(const Finding& earlier, const Finding& found) {
+  const auto keeps_to_an_end = [](const Finding& finding) {
+    return std::ranges::any_of(
+        finding.places, [](const Place& place) { return place.rule != Place::Rule::not_first; });
+  };
+  return keeps_to_an_end(earlier) == keeps_to_an_end(found) &&
+         earlier.has_place_for(found.failure) &&
+         std::ranges::all_of(found.larger_failures,
+                             [&](const Failure& each) { return earlier.has_place_for(each); });
+}
+
+// Undoes the conditions of each finding in the minimal case of the other.
+class Experiment {
  public:
-  Attribution(const std::deque<Finding>& findings, const Judge& judge, const FailingCase& failing)
-      : findings_(findings), schema_(judge.subject_of(failing.c).schema()), probe_(judge, failing) {
-    // What an earlier call left behind would blur every answer.
-    const auto keeps_state = [&](const Finding& finding) {
-      return finding.minimal.op == failing.c.op && finding.circumstances.earlier_calls;
-    };
-    if (std::any_of(findings.begin(), findings.end(), keeps_state)) {
-      probe_ = probe_.in({std::vector<Case>()});
-    }
-  }
+  Experiment(const Finding& a, const Finding& b, const Judge& judge)
+      : a_(a), b_(b), judge_(judge), schema_(judge.subject_of(a.minimal).schema()) {}
 
-  const Finding* owner_of(const Case& c, const Failure& failure) {
-    for (const Finding& finding : findings_) {
-      if (finding.minimal.op != c.op || !finding.is_at(failure) || !finding.has_place_for(failure))
-        continue;
-      for (const Conditions* conditions : finding.causes()) {
-        if (contains(undone_, conditions) || !meets(c, schema_, *conditions) ||
-            !has_damage_of(finding, c, failure)) {
-          continue;
-        }
-        if (finding.is_plain() ? probe_without(*conditions, c, failure) != ProbeStatus::fails &&
-                                     fails_when_small(finding, *conditions, c)
-                               : fails_only_at_times(finding, c)) {
-          return &finding;
+  bool has_same_cure() const {
+    std::set<Cause> named;
+    std::set<Cause> shared;
+    for (const auto& [own, other] : {std::pair{&a_, &b_}, {&b_, &a_}}) {
+      for (const Conditions* conditions : own->causes()) {
+        for (const Condition& condition : *conditions) {
+          const Cause cause = cause_of(condition, *own, schema_);
+          if (cause == Cause::mild || shared.contains(cause)) continue;
+          named.insert(cause);
+          if (cures(condition, *other)) shared.insert(cause);
         }
       }
     }
-    return nullptr;
-  }
-
-  // Passes if undoing each condition that can be undone cures the case, and there is one.
-  ProbeStatus probe_without(const Conditions& conditions, const Case& c, const Failure& failure) {
-    undone_.push_back(&conditions);
-    ProbeStatus result = ProbeStatus::inconclusive;
-    for (const Condition& condition : conditions) {
-      const ProbeStatus status = probe_without(condition, c, failure);
-      if (status != ProbeStatus::inconclusive) result = status;
-      if (status == ProbeStatus::fails) break;
-    }
-    undone_.pop_back();
-    return result;
+    // A fresh device cures both, or a second try does.
+    const bool is_fickle = !a_.is_plain();
+    if (named.empty() && !is_fickle) return all_cure(a_, b_) || all_cure(b_, a_);
+    // The two are of a size, so a threshold that only one of them names is no cause of its own.
+    named.erase(Cause::threshold);
+    return (is_fickle || !shared.empty()) && std::ranges::includes(shared, named);
   }
 
  private:
-  // Hostile values turn one gross error into any kind of damage, so ordinary ones decide.
-  bool has_damage_of(const Finding& finding, const Case& c, const Failure& failure) const {
-    if (finding.shows(failure)) return true;
-    const auto is_gross_there = [&](const Symptom& each) {
-      return each.is_at(failure) && each.has_many_forms() && !is_slight(each);
-    };
-    if (!failure.has_many_forms() ||
-        std::none_of(finding.symptoms.begin(), finding.symptoms.end(), is_gross_there)) {
+  bool cures(const Condition& condition, const Finding& finding) const {
+    if (!condition.is_on_values()) return cures_all({condition}, finding);
+    // One overflow may come of a large x or of a large scale.
+    return std::ranges::any_of(data_tensors(finding.minimal, schema_), [&](const auto& tensor) {
+      return cures_all({{{tensor, Kind::values}, condition.test, condition.values}}, finding);
+    });
+  }
+
+  bool cures_all(const Conditions& conditions, const Finding& finding) const {
+    if (!meets(finding.minimal, schema_, conditions)) return false;
+    const Probe probe = Probe(judge_, finding.failing()).in(finding.circumstances);
+    return std::ranges::all_of(conditions, [&](const Condition& condition) {
+      for (const Case& undone : undoings(finding.minimal, schema_, condition)) {
+        const ProbeStatus status = probe.run(undone).status;
+        if (status != ProbeStatus::inconclusive) return status == ProbeStatus::passes;
+      }
       return false;
-    }
-    // Other values would not show these bugs. What cures them tells them apart.
-    if (finding.needs_its_values() || !finding.is_plain()) return true;
-    for (uint32_t seed = 0; seed < kTriesWithOrdinaryValues; ++seed) {
-      const ProbeResult probed =
-          probe_.run(with_ordinary_values(c, data_tensors(c, schema_), seed));
-      if (probed.fails() && finding.shows(probed.failure))
-        return finding.has_place_for(probed.failure);
-      if (probed.fails_grossly()) break;
-    }
-    return false;
+    });
   }
 
-  // A failure that is left may be a second finding's, or the slight one of a second bug.
-  ProbeStatus probe_without(const Condition& condition, const Case& c, const Failure& failure) {
-    for (const Case& undone : undoings(c, schema_, condition)) {
-      const ProbeResult probed = probe_.run(undone);
-      if (probed.status == ProbeStatus::inconclusive) continue;
-      const bool persists = probed.fails() && (is_slight(failure) || probed.fails_grossly()) &&
-                            owner_of(undone, probed.failure) == nullptr;
-      return persists ? ProbeStatus::fails : ProbeStatus::passes;
-    }
-    return ProbeStatus::inconclusive;
+  bool all_cure(const Finding& own, const Finding& other) const {
+    return cures_all(own.conditions, other);
   }
 
-  // Undoing "more than one row" cures nearly any bug, so the converse is tested too: the finding's
-  // conditions must be enough, without the case's other sizes.
-  bool fails_when_small(const Finding& finding, const Conditions& conditions, const Case& c) const {
-    const auto is_on_values = [](const Condition& condition) { return condition.is_on_values(); };
-    if (std::any_of(conditions.begin(), conditions.end(), is_on_values)) return true;
-    const Symptom slight{probe_.symptom().check, probe_.symptom().part, DamageKind::slight};
-    const bool counts_slight = contains(finding.symptoms, slight);
-    const uint32_t tries = probe_.symptom().depends_on_values() ? 24 : 1;
-    bool has_passed = false;
-    for (const int64_t scale : {1, 4}) {
-      const Case small = at_sizes_of(finding.minimal, scale, conditions, c);
-      if (small.dims == c.dims && shapes_of(small, INT64_MAX) == shapes_of(c, INT64_MAX))
-        return true;
-      for (uint32_t seed = 0; seed < tries; ++seed) {
-        const ProbeResult probed = probe_.run(
-            seed == 1 ? small : with_ordinary_values(small, data_tensors(c, schema_), seed));
-        if (probed.fails_grossly() || (probed.fails() && counts_slight)) return true;
-        if (probed.status == ProbeStatus::inconclusive) break;
-        has_passed = true;
-      }
-    }
-    return !has_passed;
-  }
-
-  // Lowers each size to a multiple of the model's, as far as the conditions allow.
-  Case at_sizes_of(const Case& model, int64_t scale, const Conditions& conditions, Case c) const {
-    for (const Feature& feature : size_features(c, schema_)) {
-      const int64_t now = size_in(c, schema_, feature);
-      for (int64_t size = scale * std::max<int64_t>(size_in(model, schema_, feature), 1);
-           size < now; size = size < 8 ? size + 1 : size + size / 2) {
-        try {
-          Case lower = with_size(c, feature, size);
-          if (!meets(lower, schema_, conditions)) continue;
-          shapes_of(lower);
-          c = std::move(lower);
-          break;
-        } catch (const InputError&) {
-          break;
-        }
-      }
-    }
-    return c;
-  }
-
-  bool fails_only_at_times(const Finding& finding, const Case& c) const {
-    if (!finding.recurs && finding.failing_cases < kSearchesForARecurrence) return false;
-    const Circumstances& needs = finding.circumstances;
-    // What fails only as a device's first call passes as its second.
-    const bool is_of_first_call = needs.earlier_calls && needs.earlier_calls->empty();
-    const Probe again = is_of_first_call ? probe_.in({std::vector{c}}) : probe_;
-    for (int tries = 0; tries < (needs.rate ? 12 : 1); ++tries) {
-      if (again.run(c).status == ProbeStatus::passes) return true;
-    }
-    return false;
-  }
-
-  const std::deque<Finding>& findings_;
+  const Finding& a_;
+  const Finding& b_;
+  const Judge& judge_;
   const Schema& schema_;
-  Probe probe_;
-  // The causes that have been taken out of the case in hand.
-  std::vector<const Conditions*> undone_;
 };
+
+bool are_of_a_size(const Finding& earlier, const Finding& found) {
+  const int64_t size = std::max(found.input_elements(), kSmallCase);
+  const auto is_near = [&](const Case& c) {
+    const int64_t other = std::max(input_elements(shapes_of(c, INT64_MAX)), kSmallCase);
+    return std::max(size, other) <= kSizeFactor * std::min(size, other);
+  };
+  return is_near(earlier.minimal) || std::ranges::any_of(earlier.other_cases, is_near);
+}
 
 }  // namespace
 
-const Finding* owner_of(const std::deque<Finding>& findings, const Judge& judge,
-                        const FailingCase& failing) {
-  return Attribution(findings, judge, failing).owner_of(failing.c, failing.failure);
-}
-
-bool is_caused_by(const Conditions& conditions, const Judge& judge, const FailingCase& failing) {
-  const std::deque<Finding> none;
-  return Attribution(none, judge, failing).probe_without(conditions, failing.c, failing.failure) ==
-         ProbeStatus::passes;
-}
-
-bool are_one_bug(const Finding& a, const Finding& b) {
-  const auto are_same = [](const auto& x, const auto& y) {
-    return std::is_permutation(x.begin(), x.end(), y.begin(), y.end());
+bool are_one_bug(const Finding& earlier, const Finding& found, const Judge& judge) {
+  if (!has_same_circumstances(earlier, found) || !has_same_symptom(earlier, found)) return false;
+  const Schema& schema = judge.subject_of(found.minimal).schema();
+  const auto description_of = [&](const Finding& finding) {
+    return relation_in(finding.circumstances, finding.minimal, schema)
+        .value_or(Relation())
+        .description;
   };
-  return a.minimal.op == b.minimal.op && (a.shows(b.failure) || b.shows(a.failure)) &&
-         are_same(a.places, b.places) && are_same(a.conditions, b.conditions) &&
-         a.recurs == b.recurs &&
-         a.circumstances.rate.has_value() == b.circumstances.rate.has_value() &&
-         a.circumstances.earlier_calls.has_value() == b.circumstances.earlier_calls.has_value();
+  if (description_of(earlier) != description_of(found) || !has_same_place(earlier, found))
+    return false;
+  return std::ranges::is_permutation(earlier.conditions, found.conditions) ||
+         ((are_of_a_size(earlier, found) || found.needs_its_values()) &&
+          Experiment(earlier, found, judge).has_same_cure());
+}
+
+bool have_same_explanation(const Finding& a, const Finding& b) {
+  return has_same_circumstances(a, b) && has_same_symptom(a, b) &&
+         std::ranges::is_permutation(a.places, b.places) &&
+         std::ranges::is_permutation(a.conditions, b.conditions);
 }
 
 bool look_alike(const Finding& a, const Finding& b) {

@@ -1,24 +1,19 @@
 #pragma once
 
-#include <deque>
-
 #include "campaign/triage/finding.h"
 #include "campaign/triage/probe.h"
 
-// Which failures are one bug. Hiding a new bug is worse than reporting one twice.
+// Whether two findings are one bug. Hiding a new bug is worse than reporting one twice. See
+// docs/internals/grouping.md.
 namespace opsieve {
 
-// The finding that a failure belongs to, or null. Its check, its output, its kind of damage and the
-// place of its wrong elements must be the finding's. It must meet the finding's conditions, pass
-// once any of them is undone, and still fail at the finding's small sizes.
-const Finding* owner_of(const std::deque<Finding>& findings, const Judge& judge,
-                        const FailingCase& failing);
+// Whether `found` is another form of `earlier`: check, output, kind of damage and place agree, and
+// the same change cures both. For example, a buffer overflows at H > 2644 in f16 and at H > 2884 in
+// f32, and H = 2644 cures both.
+bool are_one_bug(const Finding& earlier, const Finding& found, const Judge& judge);
 
-// Whether undoing each of the conditions makes the failing case pass.
-bool is_caused_by(const Conditions& conditions, const Judge& judge, const FailingCase& failing);
-
-// Whether the experiments on two findings came out the same: symptom, places, and what cures them.
-bool are_one_bug(const Finding& a, const Finding& b);
+// Whether two findings were explained in the very same way. This needs no device.
+bool have_same_explanation(const Finding& a, const Finding& b);
 // Whether they have enough in common that a reader should look at them together.
 bool look_alike(const Finding& a, const Finding& b);
 

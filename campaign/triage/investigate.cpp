@@ -7,7 +7,7 @@
 #include "campaign/explain/larger_cases.h"
 #include "campaign/explain/remarks.h"
 #include "campaign/shrink/shrink.h"
-#include "campaign/triage/grouping.h"
+#include "campaign/triage/attribution.h"
 #include "campaign/triage/recurrence.h"
 #include "core/util/lists.h"
 #include "properties/edit/edits.h"
@@ -288,9 +288,22 @@ class Investigation {
       finding_.failure.evidence = probed.failure.evidence;
   }
 
+  // Another output that is wrong in the same call, and right on a fresh device, is this bug's.
+  void note_other_parts() {
+    for (const Case& c : {finding_.minimal, failing_.c}) {
+      for (const FailingCase& other : failing_cases_of(c, probe_.run(c).verdict, schema_)) {
+        if (other.failure.check == finding_.failure.check && !finding_.shows(other.failure) &&
+            Probe(judge_, other).in({std::vector<Case>()}).run(c).status == ProbeStatus::passes) {
+          finding_.symptoms.push_back(other.failure);
+        }
+      }
+    }
+  }
+
   void settle_circumstances(const std::string& relation) {
     if (finding_.is_plain()) return;
     Circumstances& needs = finding_.circumstances = probe_.circumstances(finding_.minimal);
+    note_other_parts();
     if (!relation.empty()) finding_.remarks.push_back("the earlier call is " + relation);
     if (!needs.rate) return;
     needs.rate = measure_rate(probe_, finding_.minimal, Budget(seconds_ / 4)).value_or(*needs.rate);

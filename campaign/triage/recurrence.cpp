@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "campaign/triage/finding.h"
 #include "core/util/error.h"
-#include "properties/edit/related_calls.h"
 
 namespace opsieve {
 namespace {
@@ -23,16 +23,17 @@ bool fails_each_time(const Probe& probe, const Case& c) {
   return true;
 }
 
+std::vector<Relation> all_relations(const Case& c, const Schema& schema) {
+  std::vector<Relation> relations = relations_for(c, schema);
+  relations.insert(relations.begin(), {"the same call", [](const Case& same) { return same; }});
+  return relations;
+}
+
 std::optional<Recurrence> after_a_relative(const Probe& probe, const Case& c,
                                            const Budget& budget) {
-  std::vector<Relation> relations = relations_for(c, probe.judge().subject_of(c).schema());
-  relations.insert(relations.begin(), {"the same call", [](const Case& same) { return same; }});
-  for (const Relation& relation : relations) {
-    Probe after = probe;
-    after.circumstances = [of = relation.of](const Case& like) {
-      return Circumstances{std::vector{of(like)}};
-    };
-    if (!budget.is_spent() && fails_each_time(after, c)) return {{after, relation.description}};
+  for (const Relation& relation : all_relations(c, probe.judge().subject_of(c).schema())) {
+    const Probe related = after(relation, probe);
+    if (!budget.is_spent() && fails_each_time(related, c)) return {{related, relation.description}};
   }
   return std::nullopt;
 }
@@ -56,11 +57,32 @@ std::optional<Recurrence> after_history(const Probe& probe, const Case& c, std::
       }
     }
   }
-  const Probe after = probe.in({calls});
-  return fails_each_time(after, c) ? std::optional(Recurrence{after}) : std::nullopt;
+  const Probe after_calls = probe.in({calls});
+  return fails_each_time(after_calls, c) ? std::optional(Recurrence{after_calls}) : std::nullopt;
 }
 
 }  // namespace
+
+Probe after(const Relation& relation, Probe probe) {
+  probe.circumstances = [of = relation.of](const Case& c) {
+    return Circumstances{std::vector{of(c)}};
+  };
+  return probe;
+}
+
+std::optional<Relation> relation_in(const Circumstances& circumstances, const Case& c,
+                                    const Schema& schema) {
+  if (!circumstances.earlier_calls || circumstances.earlier_calls->size() != 1) return std::nullopt;
+  const std::string earlier = file_name_of(circumstances.earlier_calls->front());
+  for (const Relation& relation : all_relations(c, schema)) {
+    try {
+      if (file_name_of(relation.of(c)) == earlier) return relation;
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  return std::nullopt;
+}
 
 std::optional<Rate> measure_rate(const Probe& probe, const Case& c, const Budget& budget) {
   const Probe once = probe.in({});

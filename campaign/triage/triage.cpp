@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "campaign/clock.h"
+#include "campaign/triage/attribution.h"
 #include "campaign/triage/grouping.h"
 #include "campaign/triage/investigate.h"
 #include "core/util/lists.h"
@@ -107,7 +108,7 @@ void Triage::keep(Finding& finding) const {
   if (options_.out && !finding.is_known) save(finding, *options_.out);
 }
 
-Finding& Triage::file(Finding found) {
+Finding& Triage::file(Finding found, const Judge& judge) {
   const auto is_its_first_sighting = [&](const Finding& each) {
     return !each.recurs && !each.is_known && found.recurs && !found.is_plain() &&
            each.minimal.op == found.minimal.op && each.failure.is_at(found.failure);
@@ -123,8 +124,10 @@ Finding& Triage::file(Finding found) {
       const bool is_a_sighting = !found.recurs && !finding.is_plain() && !finding.is_known &&
                                  finding.minimal.op == found.minimal.op &&
                                  finding.failure.check == found.failure.check;
-      if (is_a_sighting || are_one_bug(finding, found)) {
+      if (is_a_sighting || are_one_bug(finding, found, judge)) {
         ++finding.failing_cases;
+        if (!is_a_sighting) finding.add_form(found);
+        keep(finding);
         return finding;
       }
       if (look_alike(finding, found) && !finding.file.empty())
@@ -152,7 +155,7 @@ const Finding* Triage::pursue(const Judge& judge, const FailingCase& failing,
     found.found_after_seconds = found_after;
     found.was_interrupted = interrupted;
     const size_t before = findings_.size();
-    const Finding& finding = file(std::move(found));
+    const Finding& finding = file(std::move(found), judge);
     retire_half_done(finding);
     const bool is_new = findings_.size() > before;
     if (!is_new || !finding.possibly_related.empty()) seconds_on_repeats_ += watch.seconds();

@@ -62,7 +62,7 @@ class Triage {
   Finding* join(const Judge& judge, const FailingCase& failing);
   bool has_room_for(const FailingCase& failing) const;
   // Returns the finding that it is, or is part of.
-  Finding& file(Finding found);
+  Finding& file(Finding found, const Judge& judge);
   void keep(Finding& finding) const;
   void retire_half_done(const Finding& successor);
 

@@ -17,6 +17,8 @@ namespace {
 constexpr std::string_view kSwiglu = "swiglu_group_quant_backward";
 constexpr std::string_view kRope = "apply_rotary_pos_emb";
 
+const Chip kChip = parse_chip("950");
+
 using Trigger = std::function<bool(const Call&)>;
 using Texts = std::multiset<std::string>;
 
@@ -32,12 +34,13 @@ Sabotaged::Change wrong_when(const Trigger& is_triggered) {
 }
 
 std::deque<Finding> findings_of(std::string_view op, const Sabotaged::Change& change) {
-  Sabotaged device(change);
+  Sabotaged device(change, "sim");
   Triage triage({.seconds_per_finding = 600});
   RunSummary summary;
-  const SearchPlan plan{
-      .subjects = {&catalog().at(op)}, .scopes = {{.max_bytes = 2 << 20}}, .cases = 250};
-  search(plan, {Judge(catalog(), device, {})}, triage, summary);
+  const SearchPlan plan{.subjects = {&catalog().at(op)},
+                        .scopes = {{.chip = kChip, .max_bytes = 2 << 20}},
+                        .cases = 250};
+  search(plan, {Judge(catalog(), device, {Target::of(kChip)})}, triage, summary);
   // ctest shows these if the test fails.
   for (const Finding& finding : triage.findings()) std::cerr << describe(finding, catalog());
   return triage.findings();
@@ -149,6 +152,40 @@ TEST(Group, AMildConditionHidesNoRarerBug) {
   };
   EXPECT_EQ(explanations_of(kSwiglu, either),
             (Texts{"H > 1; rank > 1; weight is given", "H > 200; weight is given"}));
+}
+
+TEST(Group, OneLimitThatMovesWithTheOptionsIsOneFinding) {
+  const auto overflows = [](const Call& call) {
+    return width(call) > (call.optional_input("weight") != nullptr ? 300 : 700);
+  };
+  const std::deque<Finding> findings = findings_of(kSwiglu, wrong_when(overflows));
+  ASSERT_EQ(findings.size(), 1);
+  Texts limits;
+  for (const Conditions* conditions : findings[0].causes())
+    limits.insert(conditions->back().text());
+  EXPECT_EQ(limits, (Texts{"H>=301", "H>=701"}));
+  EXPECT_EQ(findings[0].other_cases.size(), 1);
+}
+
+TEST(Group, LimitsThatAreFarApartAreTwoFindings) {
+  const auto either = [](const Call& call) {
+    return width(call) > (dtype(call) == DType::f32 ? 100 : 3000);
+  };
+  EXPECT_EQ(explanations_of(kSwiglu, either), (Texts{"H > 100; dtype is f32", "H > 3000"}));
+}
+
+TEST(Group, ABugInAnotherPlaceIsAnotherFinding) {
+  const auto spoil_two_places = [](const Call& call, Outcome& outcome) {
+    if (outcome.outputs.empty() || width(call) % 16 == 0) return;
+    const int64_t row = 2 * width(call);
+    const bool spoils_first = dtype(call) == DType::bf16 && row > 8;
+    alter(outcome, "grad_x", [&](int64_t i, double value) {
+      return i % row == row - 1 || (spoils_first && i % row == 0) ? value * 2 + 7 : value;
+    });
+  };
+  const std::deque<Finding> findings = findings_of(kSwiglu, spoil_two_places);
+  ASSERT_EQ(findings.size(), 2);
+  EXPECT_TRUE(contains(findings[1].conditions, Condition::parse("dtype=bf16")));
 }
 
 TEST(Group, OneBugInTwinTensorsIsOneFinding) {

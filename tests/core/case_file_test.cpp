@@ -48,8 +48,8 @@ Case with_literal_x(DType dtype, int64_t length) {
   Case c = case_of("anti_quant", R"("tensors": {
       "x": {"dtype": "int8", "shape": [], "values": [1]},
       "scale": {"dtype": "f32", "shape": [1], "values": [1]}})");
-  c.tensors.at("x") = {
-      dtype, constant_shape({length}), Recipe::of(fill({Recipe::Kind::bits}, dtype, {length}))};
+  c.tensors.at("x") = {dtype, constant_shape({length}),
+                       Recipe::of(fill({Recipe::Kind::bits}, dtype, {length}))};
   return c;
 }
 

@@ -1,5 +1,7 @@
 #include "tests/support/support.h"
 
+#include <map>
+
 #include "adapters/open.h"
 #include "campaign/record/case_inputs.h"
 
@@ -16,9 +18,15 @@ Case case_of(std::string_view op, std::string_view fields) {
   return read_case_text(text, "case.json", catalog(), kDefaultMaxBytes).c;
 }
 
+Sabotaged::Sabotaged(Change change, const std::string& device) : change_(std::move(change)) {
+  static std::map<std::string, std::unique_ptr<Device>> opened;
+  std::unique_ptr<Device>& own = opened[device];
+  if (own == nullptr) own = open_device(device, {.in_process = true});
+  device_ = own.get();
+}
+
 Outcome Sabotaged::run(const Call& call) {
-  static const std::unique_ptr<Device> kAten = open_device("aten:cpu", {.in_process = true});
-  Outcome outcome = kAten->run(call);
+  Outcome outcome = device_->run(call);
   for (auto& [name, output] : outcome.outputs) output = output.dense().clone();
   change_(call, outcome);
   return outcome;

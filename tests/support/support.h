@@ -14,12 +14,12 @@ const Catalog& catalog();
 // From what follows the operator in a case file.
 Case case_of(std::string_view op, std::string_view fields);
 
-// aten:cpu with a bug: `change` alters each of its outcomes, whose outputs are dense copies.
+// A device with a bug: `change` alters each of its outcomes, whose outputs are dense copies.
 class Sabotaged final : public Device {
  public:
   using Change = std::function<void(const Call&, Outcome&)>;
 
-  explicit Sabotaged(Change change) : change_(std::move(change)) {}
+  explicit Sabotaged(Change change, const std::string& device = "aten:cpu");
 
   const DeviceInfo& info() const override { return info_; }
   Outcome run(const Call& call) override;
@@ -31,6 +31,7 @@ class Sabotaged final : public Device {
  private:
   DeviceInfo info_{.spec = "sabotaged"};
   Change change_;
+  Device* device_;
 };
 
 // Sets each element of an output, if there is one, to change(its number, its value).

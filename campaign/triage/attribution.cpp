@@ -1,0 +1,183 @@
+#include "campaign/triage/attribution.h"
+
+#include <algorithm>
+
+#include "campaign/triage/recurrence.h"
+#include "core/features.h"
+#include "core/util/error.h"
+#include "core/util/lists.h"
+#include "properties/edit/edits.h"
+#include "properties/edit/undo_condition.h"
+#include "properties/edit/vary_feature.h"
+
+namespace opsieve {
+namespace {
+
+// A failure that never came again is searched for anew this often, before more are only counted.
+constexpr int64_t kSearchesForARecurrence = 3;
+constexpr uint32_t kTriesWithOrdinaryValues = 4;
+
+bool is_slight(const Symptom& symptom) { return symptom.is_slight(); }
+
+class Attribution {
+ public:
+  Attribution(const std::deque<Finding>& findings, const Judge& judge, const FailingCase& failing)
+      : findings_(findings), schema_(judge.subject_of(failing.c).schema()), probe_(judge, failing) {
+    // What an earlier call left behind would blur every answer.
+    const auto keeps_state = [&](const Finding& finding) {
+      return finding.minimal.op == failing.c.op && finding.circumstances.earlier_calls;
+    };
+    if (std::any_of(findings.begin(), findings.end(), keeps_state)) {
+      probe_ = probe_.in({std::vector<Case>()});
+    }
+  }
+
+  const Finding* owner_of(const Case& c, const Failure& failure) {
+    for (const Finding& finding : findings_) {
+      if (finding.minimal.op != c.op || !finding.is_at(failure) || !finding.has_place_for(failure))
+        continue;
+      for (const Conditions* conditions : finding.causes()) {
+        if (contains(undone_, conditions) || !meets(c, schema_, *conditions) ||
+            !has_damage_of(finding, c, failure)) {
+          continue;
+        }
+        if (finding.is_plain() ? probe_without(*conditions, c, failure) != ProbeStatus::fails &&
+                                     fails_when_small(finding, *conditions, c)
+                               : fails_only_at_times(finding, c)) {
+          return &finding;
+        }
+      }
+    }
+    return nullptr;
+  }
+
+  // Passes if undoing each condition that can be undone cures the case, and there is one.
+  ProbeStatus probe_without(const Conditions& conditions, const Case& c, const Failure& failure) {
+    undone_.push_back(&conditions);
+    ProbeStatus result = ProbeStatus::inconclusive;
+    for (const Condition& condition : conditions) {
+      const ProbeStatus status = probe_without(condition, c, failure);
+      if (status != ProbeStatus::inconclusive) result = status;
+      if (status == ProbeStatus::fails) break;
+    }
+    undone_.pop_back();
+    return result;
+  }
+
+ private:
+  // Hostile values turn one gross error into any kind of damage, so ordinary ones decide.
+  bool has_damage_of(const Finding& finding, const Case& c, const Failure& failure) const {
+    if (finding.shows(failure)) return true;
+    const auto is_gross_there = [&](const Symptom& each) {
+      return each.is_at(failure) && each.has_many_forms() && !is_slight(each);
+    };
+    if (!failure.has_many_forms() ||
+        std::none_of(finding.symptoms.begin(), finding.symptoms.end(), is_gross_there)) {
+      return false;
+    }
+    // Other values would not show these bugs. What cures them tells them apart.
+    if (finding.needs_its_values() || !finding.is_plain()) return true;
+    for (uint32_t seed = 0; seed < kTriesWithOrdinaryValues; ++seed) {
+      const ProbeResult probed =
+          probe_.run(with_ordinary_values(c, data_tensors(c, schema_), seed));
+      if (probed.fails() && finding.shows(probed.failure))
+        return finding.has_place_for(probed.failure);
+      if (probed.fails_grossly()) break;
+    }
+    return false;
+  }
+
+  // A failure that is left may be a second finding's, or the slight one of a second bug.
+  ProbeStatus probe_without(const Condition& condition, const Case& c, const Failure& failure) {
+    for (const Case& undone : undoings(c, schema_, condition)) {
+      const ProbeResult probed = probe_.run(undone);
+      if (probed.status == ProbeStatus::inconclusive) continue;
+      const bool persists = probed.fails() && (is_slight(failure) || probed.fails_grossly()) &&
+                            owner_of(undone, probed.failure) == nullptr;
+      return persists ? ProbeStatus::fails : ProbeStatus::passes;
+    }
+    return ProbeStatus::inconclusive;
+  }
+
+  // Undoing "more than one row" cures nearly any bug, so the converse is tested too: the finding's
+  // conditions must be enough, without the case's other sizes.
+  bool fails_when_small(const Finding& finding, const Conditions& conditions, const Case& c) const {
+    const auto is_on_values = [](const Condition& condition) { return condition.is_on_values(); };
+    if (std::any_of(conditions.begin(), conditions.end(), is_on_values)) return true;
+    const Symptom slight{probe_.symptom().check, probe_.symptom().part, DamageKind::slight};
+    const bool counts_slight = contains(finding.symptoms, slight);
+    const uint32_t tries = probe_.symptom().depends_on_values() ? 24 : 1;
+    bool has_passed = false;
+    for (const int64_t scale : {1, 4}) {
+      const Case small = at_sizes_of(finding.minimal, scale, conditions, c);
+      if (small.dims == c.dims && shapes_of(small, INT64_MAX) == shapes_of(c, INT64_MAX))
+        return true;
+      for (uint32_t seed = 0; seed < tries; ++seed) {
+        const ProbeResult probed = probe_.run(
+            seed == 1 ? small : with_ordinary_values(small, data_tensors(c, schema_), seed));
+        if (probed.fails_grossly() || (probed.fails() && counts_slight)) return true;
+        if (probed.status == ProbeStatus::inconclusive) break;
+        has_passed = true;
+      }
+    }
+    return !has_passed;
+  }
+
+  // Lowers each size to a multiple of the model's, as far as the conditions allow.
+  Case at_sizes_of(const Case& model, int64_t scale, const Conditions& conditions, Case c) const {
+    for (const Feature& feature : size_features(c, schema_)) {
+      const int64_t now = size_in(c, schema_, feature);
+      for (int64_t size = scale * std::max<int64_t>(size_in(model, schema_, feature), 1);
+           size < now; size = size < 8 ? size + 1 : size + size / 2) {
+        try {
+          Case lower = with_size(c, feature, size);
+          if (!meets(lower, schema_, conditions)) continue;
+          shapes_of(lower);
+          c = std::move(lower);
+          break;
+        } catch (const InputError&) {
+          break;
+        }
+      }
+    }
+    return c;
+  }
+
+  bool fails_only_at_times(const Finding& finding, const Case& c) const {
+    if (!finding.recurs && finding.failing_cases < kSearchesForARecurrence) return false;
+    const Circumstances& needs = finding.circumstances;
+    // Two caches may each be stale, but not after the same earlier call.
+    if (const std::optional<Relation> relation = relation_in(needs, finding.minimal, schema_);
+        relation && !after(*relation, probe_).run(c).fails()) {
+      return false;
+    }
+    // What fails only as a device's first call passes as its second.
+    const bool is_of_first_call = needs.earlier_calls && needs.earlier_calls->empty();
+    const Probe again = is_of_first_call ? probe_.in({std::vector{c}}) : probe_;
+    for (int tries = 0; tries < (needs.rate ? 12 : 1); ++tries) {
+      if (again.run(c).status == ProbeStatus::passes) return true;
+    }
+    return false;
+  }
+
+  const std::deque<Finding>& findings_;
+  const Schema& schema_;
+  Probe probe_;
+  // The causes that have been taken out of the case in hand.
+  std::vector<const Conditions*> undone_;
+};
+
+}  // namespace
+
+const Finding* owner_of(const std::deque<Finding>& findings, const Judge& judge,
+                        const FailingCase& failing) {
+  return Attribution(findings, judge, failing).owner_of(failing.c, failing.failure);
+}
+
+bool is_caused_by(const Conditions& conditions, const Judge& judge, const FailingCase& failing) {
+  const std::deque<Finding> none;
+  return Attribution(none, judge, failing).probe_without(conditions, failing.c, failing.failure) ==
+         ProbeStatus::passes;
+}
+
+}  // namespace opsieve
