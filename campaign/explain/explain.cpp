@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 
 #include "campaign/explain/size_conditions.h"
 #include "core/features.h"
@@ -68,7 +69,7 @@ class Explainer {
   // then matters after all, the case before it has a single cause.
   std::optional<Case> with_one_cause() const {
     // First each choice alone, since a change that is kept may bring in another bug.
-    Case grown = minimal_;
+    Case grown = with_products_spread(minimal_);
     if (!walk_sizes(grown, kRoundSize / 16)) return grown;
     for (const Feature& feature : choice_features(grown, schema_)) {
       Case walker = grown;
@@ -117,6 +118,21 @@ class Explainer {
     return fails_otherwise      ? ProbeStatus::fails
            : budget_.is_spent() ? ProbeStatus::inconclusive
                                 : status;
+  }
+
+  // While one factor of a product is 1, a rule for the product is also one for the other factor.
+  Case with_products_spread(Case c) const {
+    for (const Condition& each : conditions_) {
+      if (each.feature.kind != Feature::Kind::product || each.test != Test::at_least) continue;
+      Case spread = c;
+      for (const Feature& part : std::span(each.feature.operands).first(2)) {
+        const int64_t size = size_in(c, schema_, part);
+        if (part != kItemSize) spread = with_size(spread, part, size == 1 ? 2 : size / 2 + 1);
+      }
+      if (meets(spread, schema_, conditions_) && probe_thoroughly(spread) == ProbeStatus::fails)
+        c = std::move(spread);
+    }
+    return c;
   }
 
   bool walk_sizes(Case& walker, int64_t unit) const {
@@ -259,10 +275,10 @@ Explanation explain(const Case& minimal, const Schema& schema, const FailurePred
   Explainer first(minimal, schema, shows_bug, values_matter, budget);
   Conditions conditions = first.conditions();
   const std::optional<Case> single = first.with_one_cause();
-  if (!single || shows_bug(*single) != ProbeStatus::fails) return {minimal, std::move(conditions)};
+  if (!single || shows_bug(*single) != ProbeStatus::fails) return {std::move(conditions)};
   Conditions of_single = Explainer(*single, schema, shows_bug, values_matter, budget).conditions();
-  if (budget.is_spent()) return {minimal, std::move(conditions)};
-  return {*single, std::move(of_single)};
+  if (budget.is_spent()) return {std::move(conditions)};
+  return {std::move(of_single), single};
 }
 
 }  // namespace opsieve

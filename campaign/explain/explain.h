@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "campaign/clock.h"
 #include "campaign/triage/probe.h"
@@ -11,9 +12,9 @@ namespace opsieve {
 using FailurePredicate = std::function<ProbeStatus(const Case&)>;
 
 struct Explanation {
-  // The case that was given, unless that had two causes: then one like it that has only this one.
-  Case minimal;
   Conditions conditions;
+  // If the case that was given has two causes: one like it, which has only the cause explained.
+  std::optional<Case> with_one_cause;
 };
 
 // Varies one thing at a time around a minimal failing case, and says what the failure needs.

@@ -1,6 +1,7 @@
 #include "campaign/explain/larger_cases.h"
 
 #include <algorithm>
+#include <span>
 
 #include "campaign/clock.h"
 #include "campaign/triage/attribution.h"
@@ -46,9 +47,11 @@ class LargerCases {
         observe(with_size(larger, feature, size + more));
     }
     observe(all_grown(larger));
+    const size_t of_own_choices = seen_.size();
     observe_choices(larger);
     note_other_parts();
-    if (!finding_.needs_its_values()) note_places();
+    // Another choice may bring in a second bug, whose place must not become this one's.
+    if (!finding_.needs_its_values()) note_places(std::span(seen_).first(of_own_choices));
     return is_larger ? std::optional(larger) : std::nullopt;
   }
 
@@ -80,7 +83,11 @@ class LargerCases {
   void observe_choices(Case c) {
     for (const Feature& feature : choice_features(c, schema_)) {
       for (const Case& other : other_choices(c, schema_, feature)) {
-        if (observe(other) && outputs_of(other).size() > outputs_of(c).size()) c = other;
+        if (!observe(other)) continue;
+        // A wrong stride reads other elements of one view, and the poison between those of another.
+        if (feature.kind == Feature::Kind::layout && unit_of(feature) > 0)
+          add_once(finding_.symptoms, *seen_.back().verdict.find(finding_.failure));
+        if (outputs_of(other).size() > outputs_of(c).size()) c = other;
       }
     }
   }
@@ -157,10 +164,10 @@ class LargerCases {
     }
   }
 
-  void note_places() {
+  void note_places(std::span<const Observation> observations) {
     for (const Symptom& symptom : finding_.symptoms) {
       std::vector<Failure> failures;
-      for (const Observation& each : seen_) {
+      for (const Observation& each : observations) {
         if (const Failure* failure = each.verdict.find(symptom)) failures.push_back(*failure);
       }
       for (const Place& place : places_of(failures)) add_once(finding_.places, place);

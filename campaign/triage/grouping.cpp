@@ -120,6 +120,13 @@ class Experiment {
   const Schema& schema_;
 };
 
+// Two caches may each be stale, but not after the same earlier call.
+bool fails_after_same_call(const Finding& model, const Finding& other, const Judge& judge) {
+  const std::optional<Relation> relation =
+      relation_in(model.circumstances, model.minimal, judge.subject_of(model.minimal).schema());
+  return !relation || after(*relation, Probe(judge, other.failing())).run(other.minimal).fails();
+}
+
 bool are_of_a_size(const Finding& earlier, const Finding& found) {
   const int64_t size = std::max(found.input_elements(), kSmallCase);
   const auto is_near = [&](const Case& c) {
@@ -133,14 +140,12 @@ bool are_of_a_size(const Finding& earlier, const Finding& found) {
 
 bool are_one_bug(const Finding& earlier, const Finding& found, const Judge& judge) {
   if (!has_same_circumstances(earlier, found) || !has_same_symptom(earlier, found)) return false;
-  const Schema& schema = judge.subject_of(found.minimal).schema();
-  const auto description_of = [&](const Finding& finding) {
-    return relation_in(finding.circumstances, finding.minimal, schema)
-        .value_or(Relation())
-        .description;
-  };
-  if (description_of(earlier) != description_of(found) || !has_same_place(earlier, found))
+  if (!has_same_place(earlier, found)) return false;
+  if (!fails_after_same_call(earlier, found, judge) &&
+      !fails_after_same_call(found, earlier, judge))
     return false;
+  // The part of such a failure is the rule that the call breaks, and keeping that rule cures both.
+  if (found.failure.check == Check::accepted_invalid) return true;
   return std::ranges::is_permutation(earlier.conditions, found.conditions) ||
          ((are_of_a_size(earlier, found) || found.needs_its_values()) &&
           Experiment(earlier, found, judge).has_same_cure());
@@ -161,7 +166,8 @@ bool look_alike(const Finding& a, const Finding& b) {
     for (const Condition& other : b.conditions) {
       const bool is_same_test =
           one.test == other.test && one.feature.parts().front() == other.feature.parts().front();
-      if (is_same_part ? is_same_test : one == other) return true;
+      const bool are_views = one.feature.kind == Kind::layout && other.feature.kind == Kind::layout;
+      if (are_views || (is_same_part ? is_same_test : one == other)) return true;
     }
   }
   return false;

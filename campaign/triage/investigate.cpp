@@ -213,6 +213,25 @@ class Investigation {
     return true;
   }
 
+  // The conditions were found around `explained`. The minimal case must meet them, and if it had
+  // two causes it must lose the other.
+  void fit_to_conditions(const Case& explained, bool had_two_causes, const Budget& budget) {
+    const auto fits = [&](const Case& c) {
+      if (!meets(c, schema_, finding_.conditions)) return false;
+      const ProbeResult probed = probe_.run(c);
+      return may_be_minimal(c, probed) &&
+             (!had_two_causes || !finding_.is_plain() ||
+              is_caused_by(finding_.conditions, judge_, {c, probed.failure, finding_.is_invalid}));
+    };
+    if (is_within(explained, finding_.input_elements()) && fits(explained)) {
+      finding_.minimal = explained;
+    } else if (!meets(finding_.minimal, schema_, finding_.conditions) ||
+               (had_two_causes && !fits(finding_.minimal) && fits(explained))) {
+      finding_.minimal =
+          shrink(explained, {schema_, fits, budget, values_matter(), &finding_.shrinking});
+    }
+  }
+
   void explain_it() {
     const Budget budget(seconds_);
     probe_.expected_failures = kFailuresToExplain;
@@ -221,19 +240,11 @@ class Investigation {
     finding_.symptoms = {finding_.failure};
     learn_severity(budget);
 
-    Explanation explanation =
-        explain(clear_of_earlier(finding_.minimal), schema_, shows_bug(), values_matter(), budget);
-    if (!meets(finding_.minimal, schema_, explanation.conditions)) {
-      const auto fails = [&](const Case& c) {
-        return meets(c, schema_, explanation.conditions) && may_be_minimal(c, probe_.run(c));
-      };
-      finding_.minimal = shrink(explanation.minimal,
-                                {schema_, fails, budget, values_matter(), &finding_.shrinking});
-    } else if (is_within(explanation.minimal, finding_.input_elements()) &&
-               may_be_minimal(explanation.minimal, probe_.run(explanation.minimal))) {
-      finding_.minimal = std::move(explanation.minimal);
-    }
+    const Case clear = clear_of_earlier(finding_.minimal);
+    Explanation explanation = explain(clear, schema_, shows_bug(), values_matter(), budget);
     finding_.conditions = std::move(explanation.conditions);
+    fit_to_conditions(explanation.with_one_cause.value_or(clear),
+                      explanation.with_one_cause.has_value(), budget);
     // A longer sum hides a slight error that is still there, and drowns the values that matter.
     const bool drowns = counts_slight_ || finding_.needs_its_values();
     const Budget to_confirm(seconds_ / 2);

@@ -168,14 +168,14 @@ std::vector<fs::path> FolderWalk::enter(const fs::path& folder) {
   std::vector<fs::path> paths;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
-    const fs::path& path = entry->path();
-    if (path.filename().string().starts_with('.')) continue;
-    if (std::error_code ignored; entry->is_symlink(ignored) && !entry->exists(ignored))
-      throw InputError("{}: is a link to something that is not there", path.string());
-    paths.push_back(path);
+    if (!entry->path().filename().string().starts_with('.')) paths.push_back(entry->path());
   }
   if (error) fail(folder, "read", error.value());
   std::sort(paths.begin(), paths.end());
+  for (const fs::path& path : paths) {
+    if (fs::is_symlink(path, error) && !fs::exists(path, error))
+      throw InputError("{}: is a link to something that is not there", path.string());
+  }
   return paths;
 }
 

@@ -7,6 +7,7 @@
 
 #include "campaign/search/large_case_limiter.h"
 #include "campaign/search/search.h"
+#include "campaign/triage/grouping.h"
 #include "core/util/lists.h"
 #include "reports/terminal_text.h"
 #include "tests/support/support.h"
@@ -188,7 +189,7 @@ TEST(Group, ABugInAnotherPlaceIsAnotherFinding) {
   EXPECT_TRUE(contains(findings[1].conditions, Condition::parse("dtype=bf16")));
 }
 
-TEST(Group, OneBugInTwinTensorsIsOneFinding) {
+TEST(Group, FailuresOfTwinTensorsKeepTheirOwnFindings) {
   const auto ignore_strides = [](const Call& call, Outcome& outcome) {
     for (const char* name : {"query", "key"}) {
       if (!call.input(name).is_dense())
@@ -196,9 +197,9 @@ TEST(Group, OneBugInTwinTensorsIsOneFinding) {
     }
   };
   const std::deque<Finding> findings = findings_of(kRope, ignore_strides);
-  ASSERT_EQ(findings.size(), 1);
-  EXPECT_TRUE(findings[0].is_at({Check::value, "query"}) &&
-              findings[0].is_at({Check::value, "key"}));
+  ASSERT_EQ(findings.size(), 2);
+  EXPECT_NE(findings[0].failure.part, findings[1].failure.part);
+  EXPECT_TRUE(look_alike(findings[0], findings[1]));
 }
 
 TEST(Group, ASlightBugHidesNoGrossOne) {

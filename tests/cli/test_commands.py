@@ -84,7 +84,10 @@ def test_minimize_takes_a_case_written_by_hand(opsieve, tmp_path):
     [finding] = run.report["findings"]
     assert finding["input_elements"] <= 2 * 129
     # With one scale for all of x, this kernel takes it as one row.
-    assert sorted(finding["conditions"]) == ["L*M<=256", "L*M>=129", "dtype=int8"]
+    assert sorted(map(sorted, [finding["conditions"], *finding["alternatives"]])) == [
+        ["L*M<=256", "L*M>=129", "dtype=int8", "scale.form=broadcast"],
+        ["L<=256", "L>=129", "dtype=int8"],
+    ]
     assert json.loads((tmp_path / "mine.json").read_text()) == case
 
 

@@ -117,7 +117,9 @@ def test_a_folder_of_the_first_release_opens_whole(opsieve, tmp_path, has_report
         (tmp_path / "old/report.json").unlink()
     run = opsieve("merge", "old", "--out", "all")
     assert run.status == 1, run.err
-    assert run.report["operators"] == (stored["operators"] if has_report else {})
+    assert list(run.report["operators"]) == (list(stored["operators"]) if has_report else [])
+    for name, counts in run.report["operators"].items():
+        assert stored["operators"][name].items() <= counts.items()
     (before,), (after,) = stored["findings"], run.report["findings"]
     of_the_run = () if has_report else ("found_after_seconds", "failing_cases")
     assert all(after[key] == value for key, value in before.items() if key not in of_the_run)

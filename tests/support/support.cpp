@@ -19,7 +19,8 @@ Case case_of(std::string_view op, std::string_view fields) {
 }
 
 Sabotaged::Sabotaged(Change change, const std::string& device) : change_(std::move(change)) {
-  static std::map<std::string, std::unique_ptr<Device>> opened;
+  // Never closed: at exit, the library of a device in this process is gone before this is.
+  static auto& opened = *new std::map<std::string, std::unique_ptr<Device>>();
   std::unique_ptr<Device>& own = opened[device];
   if (own == nullptr) own = open_device(device, {.in_process = true});
   device_ = own.get();
