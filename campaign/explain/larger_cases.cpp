@@ -1,6 +1,7 @@
 #include "campaign/explain/larger_cases.h"
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 
 #include "campaign/clock.h"
@@ -50,6 +51,7 @@ class LargerCases {
     const size_t of_own_choices = seen_.size();
     observe_choices(larger);
     note_other_parts();
+    observe_other_views(larger);
     // Another choice may bring in a second bug, whose place must not become this one's.
     if (!finding_.needs_its_values()) note_places(std::span(seen_).first(of_own_choices));
     return is_larger ? std::optional(larger) : std::nullopt;
@@ -83,11 +85,26 @@ class LargerCases {
   void observe_choices(Case c) {
     for (const Feature& feature : choice_features(c, schema_)) {
       for (const Case& other : other_choices(c, schema_, feature)) {
+        if (observe(other) && outputs_of(other).size() > outputs_of(c).size()) c = other;
+      }
+    }
+  }
+
+  // A kernel that ignores strides reads the wrong elements of a permuted view, and the NaN that
+  // fills the gaps of a strided one. Both kinds of damage are then this bug's.
+  void observe_other_views(const Case& c) {
+    for (const Condition& each : finding_.conditions) {
+      if (each.feature.kind != Feature::Kind::layout) continue;
+      const size_t rank = c.tensors.at(each.feature.name).shape.size();
+      Layout permuted{.order = Shape(rank)};
+      std::iota(permuted.order.rbegin(), permuted.order.rend(), 0);
+      for (const Layout& layout : {permuted, Layout{.step = Shape(rank, 2)}}) {
+        Case other = with_ordinary_values(c, {each.feature.name}, 0);
+        other.tensors.at(each.feature.name).layout = layout;
         if (!observe(other)) continue;
-        // A wrong stride reads other elements of one view, and the poison between those of another.
-        if (feature.kind == Feature::Kind::layout && unit_of(feature) > 0)
-          add_once(finding_.symptoms, *seen_.back().verdict.find(finding_.failure));
-        if (outputs_of(other).size() > outputs_of(c).size()) c = other;
+        for (const Failure& failure : seen_.back().verdict.failures) {
+          if (finding_.is_at(failure)) add_once(finding_.symptoms, failure);
+        }
       }
     }
   }

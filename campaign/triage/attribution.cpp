@@ -15,6 +15,8 @@ namespace {
 
 // A failure that never came again is searched for anew this often, before more are only counted.
 constexpr int64_t kSearchesForARecurrence = 3;
+// Each further cause multiplies the calls. A case with more is investigated instead.
+constexpr size_t kMostCausesOfACase = 3;
 constexpr uint32_t kTriesWithOrdinaryValues = 4;
 
 bool is_slight(const Symptom& symptom) { return symptom.is_slight(); }
@@ -92,8 +94,9 @@ class Attribution {
     for (const Case& undone : undoings(c, schema_, condition)) {
       const ProbeResult probed = probe_.run(undone);
       if (probed.status == ProbeStatus::inconclusive) continue;
-      const bool persists = probed.fails() && (is_slight(failure) || probed.fails_grossly()) &&
-                            owner_of(undone, probed.failure) == nullptr;
+      const bool persists =
+          probed.fails() && (is_slight(failure) || probed.fails_grossly()) &&
+          (undone_.size() == kMostCausesOfACase || owner_of(undone, probed.failure) == nullptr);
       return persists ? ProbeStatus::fails : ProbeStatus::passes;
     }
     return ProbeStatus::inconclusive;

@@ -5,6 +5,22 @@
 #include "core/util/lists.h"
 
 namespace opsieve {
+namespace {
+
+bool implies(const Condition& a, const Condition& b) {
+  if (a.feature != b.feature || a.test != b.test) return false;
+  if (!a.is_limit() && a.test != Condition::Test::one_of) return a == b;
+  return std::ranges::all_of(a.values, [&](const Value& value) { return b.holds(value); });
+}
+
+// Whether every case that meets `narrow` meets `wide`, as far as their spelling tells.
+bool implies(const Conditions& narrow, const Conditions& wide) {
+  return std::ranges::all_of(wide, [&](const Condition& b) {
+    return std::ranges::any_of(narrow, [&](const Condition& a) { return implies(a, b); });
+  });
+}
+
+}  // namespace
 
 Finding Finding::of(const FailingCase& failing, const Judge& judge) {
   Finding finding{.minimal = failing.c,
@@ -56,12 +72,16 @@ std::vector<const Conditions*> Finding::causes() const {
 }
 
 void Finding::add_form(const Finding& other) {
-  const size_t forms = alternatives.size();
-  for (const Conditions* cause : other.causes()) {
-    if (!std::ranges::is_permutation(*cause, conditions)) add_once(alternatives, *cause);
-  }
   for (const Symptom& symptom : other.symptoms) add_once(symptoms, symptom);
-  if (alternatives.size() == forms || !other.is_plain()) return;
+  bool has_grown = false;
+  for (const Conditions* cause : other.causes()) {
+    const auto covers_it = [&](const Conditions* own) { return implies(*cause, *own); };
+    if (std::ranges::any_of(causes(), covers_it)) continue;
+    std::erase_if(alternatives, [&](const Conditions& own) { return implies(own, *cause); });
+    alternatives.push_back(*cause);
+    has_grown = true;
+  }
+  if (!has_grown || !other.is_plain()) return;
   if (other.conditions != conditions) other_cases.push_back(other.minimal);
   other_cases.insert(other_cases.end(), other.other_cases.begin(), other.other_cases.end());
 }

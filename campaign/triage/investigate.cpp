@@ -72,9 +72,13 @@ class Investigation {
     return finding_.failure.depends_on_values() && !finding_.circumstances.rate;
   }
 
+  const Finding* earlier_owner(const Case& c, const ProbeResult& probed) const {
+    if (!finding_.is_plain()) return nullptr;
+    return owner_of(earlier_, judge_, {c, probed.failure, finding_.is_invalid});
+  }
+
   bool is_earlier(const Case& c, const ProbeResult& probed) const {
-    return finding_.is_plain() &&
-           owner_of(earlier_, judge_, {c, probed.failure, finding_.is_invalid}) != nullptr;
+    return earlier_owner(c, probed) != nullptr;
   }
 
   // A slight error may be another bug's.
@@ -96,7 +100,10 @@ class Investigation {
       const ProbeResult probed = probe_.run(c);
       if (!probed.fails()) return probed.status;
       if (!counts_slight_ && !probed.fails_grossly()) return ProbeStatus::passes;
-      return is_earlier(c, probed) ? ProbeStatus::masked : ProbeStatus::fails;
+      const Finding* earlier = earlier_owner(c, probed);
+      if (earlier == nullptr) return ProbeStatus::fails;
+      // A bug that keeps to its own place cannot cover this one's wrong elements.
+      return earlier->has_place_for(finding_.failure) ? ProbeStatus::masked : ProbeStatus::passes;
     };
   }
 
@@ -192,13 +199,13 @@ class Investigation {
     return cases;
   }
 
-  // The minimal case meets the condition and fails. A case that differs only in not meeting it must
+  // The failing case meets the condition. A case that differs only in not meeting it must
   // pass, and not by the luck of its values.
-  bool is_needed(const Condition& condition, const Budget& budget) const {
+  bool is_needed(const Condition& condition, const Case& failing, const Budget& budget) const {
     Conditions others = finding_.conditions;
     std::erase(others, condition);
     int passes = 0;
-    for (const Case& undone : undoings(finding_.minimal, schema_, condition)) {
+    for (const Case& undone : undoings(failing, schema_, condition)) {
       if (passes == 2 || budget.is_spent()) break;
       if (!is_within(undone, std::max(kAlwaysAffordable, 4 * finding_.input_elements()))) continue;
       for (const Case& c : with_all_values(undone)) {
@@ -217,11 +224,9 @@ class Investigation {
   // two causes it must lose the other.
   void fit_to_conditions(const Case& explained, bool had_two_causes, const Budget& budget) {
     const auto fits = [&](const Case& c) {
-      if (!meets(c, schema_, finding_.conditions)) return false;
-      const ProbeResult probed = probe_.run(c);
-      return may_be_minimal(c, probed) &&
-             (!had_two_causes || !finding_.is_plain() ||
-              is_caused_by(finding_.conditions, judge_, {c, probed.failure, finding_.is_invalid}));
+      const auto is_needed_here = [&](const Condition& each) { return is_needed(each, c, budget); };
+      return meets(c, schema_, finding_.conditions) && may_be_minimal(c, probe_.run(c)) &&
+             (!had_two_causes || std::ranges::all_of(finding_.conditions, is_needed_here));
     };
     if (is_within(explained, finding_.input_elements()) && fits(explained)) {
       finding_.minimal = explained;
@@ -250,7 +255,7 @@ class Investigation {
     const Budget to_confirm(seconds_ / 2);
     for (const Condition& each : Conditions(finding_.conditions)) {
       if ((drowns && each.test == Condition::Test::at_most && each.number() > 0) ||
-          !is_needed(each, to_confirm)) {
+          !is_needed(each, finding_.minimal, to_confirm)) {
         std::erase(finding_.conditions, each);
       }
     }
