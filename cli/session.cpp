@@ -273,9 +273,12 @@ void Session::checkpoint() {
 
 void Session::print(std::string_view text) const { print_text(arguments_, text); }
 
-void Session::show_progress(int64_t cases, double seconds) const {
+void Session::show_progress(int64_t cases, double seconds) {
   const std::string limit = arguments_.seconds ? fmt::format(" of {:g}", *arguments_.seconds) : "";
-  show_passing(fmt::format("{} cases, {:.1f}{} s", with_commas(cases), seconds, limit));
+  const std::string line = fmt::format("{} cases, {:.1f}{} s", with_commas(cases), seconds, limit);
+  if (show_passing(line) || seconds < next_logged_progress_) return;
+  next_logged_progress_ = 1.2 * seconds + 8;
+  show(stderr, line + "\n");
 }
 
 int Session::finish() {

@@ -50,8 +50,8 @@ class Session {
   void checkpoint();
 
   void print(std::string_view text) const;
-  // One line on a terminal, which the next text replaces. Nothing elsewhere.
-  void show_progress(int64_t cases, double seconds) const;
+  // One line on a terminal, which the next text replaces. A log gets a line now and then.
+  void show_progress(int64_t cases, double seconds);
 
   // Prints the summary, writes the reports, and returns the exit status.
   int finish();
@@ -75,6 +75,8 @@ class Session {
   std::vector<Judge> judges_;
   Triage triage_;
   RunSummary summary_;
+  // In seconds of search. A default run ends before the first.
+  double next_logged_progress_ = 12;
 };
 
 // Runs a judging command and returns its status. If the device gives up or a signal comes, at any

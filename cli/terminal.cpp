@@ -71,8 +71,10 @@ void show(std::FILE* stream, std::string_view text) {
   std::fflush(stream);
 }
 
-void show_passing(std::string_view line) {
-  if (is_terminal(stderr)) fmt::print(stderr, "\r\033[K{}", line);
+bool show_passing(std::string_view line) {
+  if (!is_terminal(stderr)) return false;
+  fmt::print(stderr, "\r\033[K{}", line);
+  return true;
 }
 
 }  // namespace opsieve
