@@ -122,12 +122,42 @@ class Investigation {
       finding_.minimal =
           shrink(original, {schema_, fails, budget, values_matter(), &finding_.shrinking});
     }
+    if (std::optional<Case> worse = find_gross_form(budget))
+      finding_.minimal = shrink(*worse, {schema_, fails, budget, true, &finding_.shrinking});
     if (has_own_earlier_calls && finding_.circumstances.earlier_calls) shrink_earlier_calls(budget);
     if (budget.is_spent()) {
       finding_.was_cut_short = true;
       finding_.remarks.emplace_back(
           "shrinking was cut short: `opsieve minimize` goes on from here");
     }
+  }
+
+  // A narrow accumulator is mostly one step off, which reads as a rounding. With values that cancel
+  // it is far off. This gives the minimal case with such values, and makes that the failure to
+  // keep.
+  std::optional<Case> find_gross_form(const Budget& budget) {
+    if (!counts_slight_ || !finding_.is_plain()) return std::nullopt;
+    const Case& minimal = finding_.minimal;
+    const uint32_t seeds = kSamplesOfSeverity.for_size(finding_.input_elements());
+    std::optional<Case> worst;
+    Failure failure;
+    int slight = 0;
+    int gross = 0;
+    for (uint32_t seed = 0; seed < seeds && !budget.is_spent(); ++seed) {
+      Case c = with_ordinary_values(minimal, data_tensors(minimal, schema_), seed);
+      const ProbeResult probed = probe_.run(c);
+      if (!probed.fails()) continue;
+      ++(probed.fails_grossly() ? gross : slight);
+      if (!probed.fails_grossly() || probed.failure.relative_error <= failure.relative_error ||
+          is_earlier(c, probed))
+        continue;
+      worst = std::move(c);
+      failure = probed.failure;
+    }
+    // Errors that are mostly gross are another bug's.
+    if (!worst || gross >= slight) return std::nullopt;
+    failing_.failure = std::move(failure);
+    return worst;
   }
 
   void shrink_earlier_calls(const Budget& budget) {
@@ -329,7 +359,7 @@ class Investigation {
   const Schema& schema_;
   const std::deque<Finding>& earlier_;
   double seconds_;
-  const FailingCase& failing_;
+  FailingCase failing_;
   Probe probe_;
   Finding finding_;
   // Of the minimal case. An axis is kept if removing it would leave the documented shapes.
