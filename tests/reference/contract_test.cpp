@@ -44,11 +44,12 @@ void expect_rulings(std::string_view name, const std::string& base, const Rows& 
   }
 }
 
+// The aclnn pages of this operator and of mhc_pre list only the 950, so an A2 may refuse any call.
 TEST(Contract, RepeatInterleaveBackward) {
   expect_rulings("repeat_interleave_backward", "grad=f16[2,6] self=f16[2,3] dim=1",
-                 {{"repeats=2", "ddd"},
-                  {"repeats=int32[3]:2 dim=-1", "ddd"},
-                  {"repeats=int64[1]:2 dim=none grad=f16[12]", "ddd"},
+                 {{"repeats=2", "dud"},
+                  {"repeats=int32[3]:2 dim=-1", "dud"},
+                  {"repeats=int64[1]:2 dim=none grad=f16[12]", "dud"},
                   {"repeats=int64[]:2", "dud"},
                   {"repeats=2 grad=f16[0,6] self=f16[0,3]", "dud"},
                   {"repeats=2 grad=f64[2,6] self=f64[2,3]", "uuu"},
@@ -89,14 +90,15 @@ TEST(Contract, ApplyRotaryPosEmb) {
        {"rotary_mode=quarter cos=f16[2,2,1,62] sin=f16[2,2,1,62]", "mm!"},
        {"cos=f16[2,2,1,66] sin=f16[2,2,1,66]", "mmm"},
        {"sin=f16[2,2,1,32]", "mmm"},
-       {"layout=BSH", "mmm"},
+       {"layout=BSH", "ddd"},
+       {"layout=NSBD", "mmm"},
        {"rotary_mode=full", "mmm"}});
 }
 
 TEST(Contract, MhcPre) {
   expect_rulings("mhc_pre", "x=bf16[3,4,128] phi=f32[24,512] alpha=f32[3] bias=f32[24] out_flag=1",
-                 {{"", "ddd"},
-                  {"x=f16[2,3,4,128] gamma=f32[4,128]", "ddd"},
+                 {{"", "dud"},
+                  {"x=f16[2,3,4,128] gamma=f32[4,128]", "dud"},
                   {"out_flag=0", "dud"},
                   {"x=bf16[3,6,16] phi=f32[48,96] bias=f32[48]", "dud"},
                   {"x=bf16[3,4,7] phi=f32[24,28]", "uuu"},
