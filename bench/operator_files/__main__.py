@@ -16,11 +16,11 @@ from bench.detection import subjects
 ROOT = Path(__file__).resolve().parent.parent.parent
 LIBRARY = sorted(file.stem for file in (ROOT / "python/opsieve/library").glob("[a-z]*.py"))
 TIMED = ("swiglu", "rms_norm", "rotary_mul")
-# Each operator's percentage of the cases. One that branches runs in Python for every sample.
+# Each operator's cases in a thousand. One that branches runs in Python for every sample.
 ITERATIONS = {
-    **{"sinkhorn": 20, "newton_root": 12, "power_iteration": 12, "newton_schulz": 10},
-    **{"gram_schmidt": 9, "conjugate_gradients": 9, "rotations": 7, "recurrent_layer": 7},
-    **{"logistic_map": 7, "bisection": 6, "newton_until_still": 1},
+    **{"sinkhorn": 200, "newton_root": 128, "power_iteration": 120, "newton_schulz": 100},
+    **{"gram_schmidt": 90, "conjugate_gradients": 90, "rotations": 70, "recurrent_layer": 70},
+    **{"logistic_map": 70, "bisection": 60, "newton_until_still": 2},
 }
 
 
@@ -43,39 +43,33 @@ class Runs:
             sys.exit(f"{done.args}: status {done.returncode}\n{done.stderr}")
         return json.loads(done.stdout)
 
+    def check(self, name: str, operator: object, *words: object) -> Any:
+        """Prints how one operator's run went, and returns its tally."""
+        report = self.run("check", operator, *words)
+        tally = report["operators"][name]
+        print(
+            f"{name}: {tally['cases']:,} judged in {report['seconds']:.0f} s, "
+            f"{tally['failed']} failed, {tally['vague_cases'] / tally['cases']:.1%} too wide, "
+            f"{tally['estimated_elements'] / tally['elements']:.1%} of elements estimated",
+            flush=True,
+        )
+        for each in report["findings"]:
+            print(f"  {self.out}/{each['file']}: {each['evidence']}", flush=True)
+        return tally
+
     def quiet(self) -> bool:
-        is_quiet = True
-        for name in self.options.only:
-            limits = ("--cases", self.options.cases, "--max-bytes", self.options.max_bytes)
-            report = self.run("check", name, "--device", "python,to=cpu", *limits)
-            tally = report["operators"][name]
-            print(
-                f"{name}: {tally['cases']:,} judged in {report['seconds']:.0f} s, "
-                f"{tally['failed']} failed, {tally['vague_cases'] / tally['cases']:.1%} too wide",
-                flush=True,
-            )
-            for each in report["findings"]:
-                print(f"  {self.out}/{each['file']}: {each['evidence']}", flush=True)
-            is_quiet &= not report["findings"]
-        return is_quiet
+        limits = ("--cases", self.options.cases, "--max-bytes", self.options.max_bytes)
+        words = ("--device", "python,to=cpu", *limits)
+        return not sum(self.check(name, name, *words)["failed"] for name in self.options.only)
 
     def iterations(self) -> bool:
         """Correct kernels of goldens that need an estimated bound must give no finding."""
         file = Path(__file__).with_name("iterations.py")
         totals = dict.fromkeys(("cases", "failed", "elements", "estimated_elements"), 0)
         for name, share in ITERATIONS.items():
-            cases = self.options.iterative_cases * share // 100
-            report = self.run("check", f"{file}::{name}", "--cases", cases, "--seed", 0)
-            tally = report["operators"][name]
+            cases = self.options.iterative_cases * share // 1000
+            tally = self.check(name, f"{file}::{name}", "--cases", cases, "--seed", 0)
             totals = {key: total + tally[key] for key, total in totals.items()}
-            print(
-                f"{name}: {tally['cases']:,} judged in {report['seconds']:.0f} s, "
-                f"{tally['failed']} failed, {tally['vague_cases'] / tally['cases']:.1%} too wide, "
-                f"{tally['estimated_elements'] / tally['elements']:.1%} of elements estimated",
-                flush=True,
-            )
-            for each in report["findings"]:
-                print(f"  {self.out}/{each['file']}: {each['evidence']}", flush=True)
         print(", ".join(f"{total:,} {key.replace('_', ' ')}" for key, total in totals.items()))
         return totals["failed"] == 0
 

@@ -6,7 +6,6 @@ With OFF_BY set, its result is wrong by that share.
 
 from __future__ import annotations
 
-import functools
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,7 +30,9 @@ class Order:
         if self.name not in ("forwards", "backwards"):
             return x.sum(dim, True)
         terms = x.split(1, dim)
-        return functools.reduce(torch.add, terms if self.name == "forwards" else terms[::-1])
+        first, *rest = terms if self.name == "forwards" else terms[::-1]
+        total: Tensor = sum(rest, first)
+        return total
 
     def div(self, a: Tensor, b: Tensor) -> Tensor:
         return a * b.reciprocal() if self.name == "reciprocals" else a / b
