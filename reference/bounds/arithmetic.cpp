@@ -16,6 +16,7 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+using exact::is_only_nan;
 using NumberList = std::array<Number, kMostOperands>;
 
 // A list of operands as the vector code and the lane-by-lane code each take it.
@@ -76,14 +77,6 @@ Bounded map_lanes(const Bounded& x, Map map) {
     if (number.flags != 0) result.set(i, number);
   }
   return result;
-}
-
-bool is_only_nan(const Number& x) { return x.flags == (kNaN | kNeverFinite); }
-
-double value_of(const Number& input) {
-  if (input.can_be_finite()) return input.mid;
-  return is_only_nan(input) ? std::numeric_limits<double>::quiet_NaN()
-                            : exact::ends_of(input).first;
 }
 
 constexpr int64_t kCacheLine = 64;
@@ -157,7 +150,7 @@ Mask within(const Bounded& x, double limit, bool is_upper) {
                              x.size());
   for (int64_t i = 0; i < x.size() && x.has_flags(); ++i) {
     if (x.flags(i) == 0) continue;
-    const double value = value_of(x[i]);
+    const double value = x[i].can_be_finite() ? x[i].mid : exact::only_value(x[i]).value_or(NAN);
     mask.set(i, is_upper ? value < limit : value > limit);
   }
   return mask;
@@ -250,7 +243,9 @@ Number Arithmetic::held(double value) const {
     return {value, size * rules_.unit, value > 0 ? kPlusInfinity : kMinusInfinity};
   }
   const double steps = value / profile_.compute.spacing(value);
-  return {value, steps == std::floor(steps) ? 0 : size * rules_.unit + rules_.underflow};
+  if (steps == std::floor(steps)) return {value};
+  // Rounding may take it to zero, but never to the other sign.
+  return {value, std::min(size, size * rules_.unit + rules_.underflow)};
 }
 
 bool Arithmetic::holds_every(DType dtype) const {
@@ -424,7 +419,7 @@ Bounded Arithmetic::rsqrt(const Bounded& x) const {
   return map_lanes(x, [&](const Number& number) -> Number {
     if (is_only_nan(number)) return number;
     const auto [low, high] = exact::ends_of(number);
-    if (high <= -smallest) return {0, 0, kNaN | kNeverFinite};
+    if (high <= -smallest) return exact::kOnlyNaN;
     if (low == 0 && high == 0)
       return {0, 0, static_cast<Flags>(number.flags | kInfinite | kNeverFinite)};
     const Flags nan = (number.flags & kNaN) | (low < 0 ? kNaN : 0);

@@ -23,8 +23,9 @@ Number Number::exactly(double value) {
 
 Number Number::between(double low, double high, Flags flags) {
   const double mid = low / 2 + high / 2;
-  // The extra part pays for the rounding of these two lines.
-  return {mid, low == high ? 0 : high / 2 - low / 2 + std::abs(mid) * 0x1p-50, flags};
+  // It pays for the rounding of the halves, which underflow if the ends are subnormal.
+  const double slack = std::abs(mid) * 0x1p-50 + 2 * std::numeric_limits<double>::denorm_min();
+  return {mid, low == high ? 0 : high / 2 - low / 2 + slack, flags};
 }
 
 Lanes::Block* Lanes::new_block() {

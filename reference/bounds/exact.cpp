@@ -8,16 +8,11 @@
 namespace opsieve::exact {
 namespace {
 
-constexpr Number kPlusInfinite{0, 0, kPlusInfinity | kNeverFinite};
-constexpr Number kMinusInfinite{0, 0, kMinusInfinity | kNeverFinite};
-
 bool may_be(const Number& x, Flags any) { return (x.flags & any) != 0; }
 
 Number truth(bool may_hold, bool may_fail) {
   return may_hold && may_fail ? kUndecided : Number{may_hold ? 1.0 : 0.0};
 }
-
-bool is_only_nan(const Number& x) { return !x.can_be_finite() && !may_be(x, kInfinite); }
 
 // `may_hold` and `may_fail` are of the numbers. NaN makes every comparison fail.
 Number comparison(const Number& a, const Number& b, bool may_hold, bool may_fail) {
@@ -27,7 +22,7 @@ Number comparison(const Number& a, const Number& b, bool may_hold, bool may_fail
 
 template <class Down, class Up>
 Number rounded(const Number& x, Down of_low, Up of_high) {
-  return image(x, kMinusInfinite, kPlusInfinite,
+  return image(x, kOnlyMinusInfinity, kOnlyPlusInfinity,
                [&](double low, double high) { return spanning(of_low(low), of_high(high)); });
 }
 
@@ -95,7 +90,7 @@ Number negative(const Number& x) {
 }
 
 Number magnitude(const Number& x) {
-  return image(x, kPlusInfinite, kPlusInfinite, [&](double low, double high) {
+  return image(x, kOnlyPlusInfinity, kOnlyPlusInfinity, [&](double low, double high) {
     return low < 0 && high > 0 ? spanning(0, std::max(-low, high))
                                : Number{std::abs(x.mid), x.radius};
   });
@@ -105,8 +100,8 @@ Number maximum(const Number& a, const Number& b) {
   if (is_only_nan(a)) return a;
   if (is_only_nan(b)) return b;
   const Number finite_b = b.can_be_finite() ? Number{b.mid, b.radius} : kNothing;
-  Number result = image(a, b, kPlusInfinite, [&](double low, double high) {
-    return image(b, {a.mid, a.radius}, kPlusInfinite, [&](double b_low, double b_high) {
+  Number result = image(a, b, kOnlyPlusInfinity, [&](double low, double high) {
+    return image(b, {a.mid, a.radius}, kOnlyPlusInfinity, [&](double b_low, double b_high) {
       if (high <= b_low) return finite_b;
       return b_high <= low ? Number{a.mid, a.radius}
                            : spanning(std::max(low, b_low), std::max(high, b_high));

@@ -16,6 +16,13 @@ namespace opsieve::exact {
 inline constexpr Number kNothing{0, 0, kNeverFinite};
 inline constexpr Number kAnything{0, std::numeric_limits<double>::infinity(), kNonFinite};
 inline constexpr Number kUndecided{0.5, 0.5};
+inline constexpr Number kOnlyNaN{0, 0, kNaN | kNeverFinite};
+inline constexpr Number kOnlyPlusInfinity{0, 0, kPlusInfinity | kNeverFinite};
+inline constexpr Number kOnlyMinusInfinity{0, 0, kMinusInfinity | kNeverFinite};
+
+inline bool is_only_nan(const Number& x) {
+  return !x.can_be_finite() && (x.flags & kInfinite) == 0;
+}
 
 // Its ends are `low` and `high` themselves where f64 allows, so that whole numbers stay whole.
 Number spanning(double low, double high);

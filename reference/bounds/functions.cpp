@@ -10,10 +10,10 @@ namespace opsieve::functions {
 namespace {
 
 using exact::image;
+using exact::kOnlyNaN;
+using exact::kOnlyPlusInfinity;
 using exact::spanning;
 
-constexpr Number kOnlyNaN{0, 0, kNaN | kNeverFinite};
-constexpr Number kPlusInfinite{0, 0, kPlusInfinity | kNeverFinite};
 // f64 holds the exponential up to here.
 constexpr double kLargestExponent = 709;
 
@@ -70,7 +70,7 @@ Number reciprocal(const Profile& profile, const Number& x) {
 
 Number sqrt(const Profile& profile, const Number& x) {
   const double error = profile.accuracy.rsqrt * profile.unit();
-  return image(x, kOnlyNaN, kPlusInfinite, [&](double low, double high) {
+  return image(x, kOnlyNaN, kOnlyPlusInfinity, [&](double low, double high) {
     if (high <= -profile.underflow()) return kOnlyNaN;
     Number result = spanning(low < profile.underflow() ? 0 : (1 - error) * std::sqrt(low),
                              (1 + error) * std::sqrt(std::max(high, 0.0)));
@@ -88,7 +88,7 @@ Number exp(const Profile& profile, const Number& x) {
     const double error = (profile.accuracy.exp + 2 * std::abs(at)) * profile.unit();
     return std::exp(at + direction * error) + direction * profile.underflow();
   };
-  return image(x, {0}, kPlusInfinite, [&](double low, double high) {
+  return image(x, {0}, kOnlyPlusInfinity, [&](double low, double high) {
     Number result = spanning(std::max(end(low, -1), 0.0), end(high, 1));
     if (result.high() > profile.compute.largest) result.flags |= kPlusInfinity;
     return result;
@@ -101,7 +101,7 @@ Number log(const Profile& profile, const Number& x) {
     // Fast logarithms keep an absolute error near 1, where the value is small.
     return value + direction * profile.accuracy.exp * profile.unit() * (2 + 2 * std::abs(value));
   };
-  return image(x, kOnlyNaN, kPlusInfinite, [&](double low, double high) {
+  return image(x, kOnlyNaN, kOnlyPlusInfinity, [&](double low, double high) {
     // No kernel holds a positive number below the least of f64.
     const double least = std::max(low, std::numeric_limits<double>::denorm_min());
     Number result = high > 0 ? spanning(end(least, -1), end(high, 1)) : exact::kNothing;

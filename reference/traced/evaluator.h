@@ -30,6 +30,14 @@ inline Ids block_of(std::span<const Id> ids, Span span) {
   return {ids.begin() + span.begin, ids.begin() + span.begin + span.count};
 }
 
+// The block of number_at(0) to number_at(count - 1).
+template <class NumberAt>
+Bounded tabulate(int64_t count, NumberAt number_at) {
+  Bounded block(count);
+  for (int64_t i = 0; i < count; ++i) block.set(i, number_at(i));
+  return block;
+}
+
 // Holds every number of one run of a golden, and does its arithmetic. A Tape derives intervals,
 // and a Sample takes one random value for each rounding. Every method throws InputError once the
 // numbers pass 2 GiB, or the run is cancelled.

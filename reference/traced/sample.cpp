@@ -184,34 +184,28 @@ void Sample::add_totals(const std::vector<int64_t>& ends, const FactorsAt& facto
 }
 
 Bounded Sample::values(const Ids& ids) {
-  Bounded block(std::ssize(ids));
-  for (int64_t i = 0; i < block.size(); ++i) {
+  return tabulate(std::ssize(ids), [&](int64_t i) {
     const Point& point = points_[std::abs(ids[i])];
     const double sign = ids[i] < 0 ? -1 : 1;
-    block.set(i, gives_unmoved_ ? number_of(sign * point.unmoved)
-                                : number_of(sign * point.value, point.radius));
-  }
-  return block;
+    return gives_unmoved_ ? number_of(sign * point.unmoved)
+                          : number_of(sign * point.value, point.radius);
+  });
 }
 
 Bounded Sample::operands(const Ids& ids) {
   if (gives_unmoved_) return values(ids);
-  Bounded block(std::ssize(ids));
-  for (int64_t i = 0; i < block.size(); ++i) block.set(i, number_of(read(ids[i]).value));
-  return block;
+  return tabulate(std::ssize(ids), [&](int64_t i) { return number_of(read(ids[i]).value); });
 }
 
 // Where a divisor is mostly error, a kernel's may be zero. No sample would ever hit that.
 Bounded Sample::divisors(const Ids& ids) {
   if (gives_unmoved_) return values(ids);
-  Bounded block(std::ssize(ids));
-  for (int64_t i = 0; i < block.size(); ++i) {
+  return tabulate(std::ssize(ids), [&](int64_t i) {
     const Point point = read(ids[i]);
-    const bool is_firm = point.value == point.unmoved ||
-                         std::abs(point.value - point.unmoved) < std::abs(point.unmoved) / 2;
-    block.set(i, number_of(is_firm ? point.value : NAN));
-  }
-  return block;
+    const bool is_reliable = point.value == point.unmoved ||
+                             std::abs(point.value - point.unmoved) < std::abs(point.unmoved) / 2;
+    return number_of(is_reliable ? point.value : NAN);
+  });
 }
 
 Ids Sample::before_cast(Ids ids, DType dtype) {

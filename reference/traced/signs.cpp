@@ -33,6 +33,7 @@ void SignedTerms::Side::add(const Side& more) {
 
 void SignedTerms::add(const Number& term, const Profile& profile) {
   allowed_ |= term.flags & kNaN;
+  has_unsigned_infinity_ |= (term.flags & kInfinite) == kInfinite;
   const auto add_end = [&](Side& side, double end, Flags infinity) {
     if ((term.flags & infinity) != 0) return side.add({HUGE_VAL});
     // A term that could pass the largest number would have that infinity among its flags.
@@ -46,6 +47,7 @@ void SignedTerms::add(const Number& term, const Profile& profile) {
 void SignedTerms::add(const SignedTerms& more, bool is_negated) {
   sides_[0].add(more.sides_[is_negated ? 1 : 0]);
   sides_[1].add(more.sides_[is_negated ? 0 : 1]);
+  has_unsigned_infinity_ |= more.has_unsigned_infinity_;
   allowed_ |= is_negated ? exact::negative({0, 0, more.allowed_}).flags : more.allowed_;
 }
 
@@ -59,8 +61,11 @@ Flags SignedTerms::non_finite(const Profile& profile, double count) const {
   };
   const bool plus = may_overflow(sides_[0]);
   const bool minus = may_overflow(sides_[1]);
+  // One term is never both infinities at once, so NaN needs the others to make one too.
+  const double others = std::max(sides_[0].rest, sides_[1].rest) * (count > 2 ? margin : 1);
+  const bool has_one_cause = has_unsigned_infinity_ && others <= largest;
   return allowed_ | (plus ? kPlusInfinity : 0) | (minus ? kMinusInfinity : 0) |
-         (plus && minus ? kNaN : 0);
+         (plus && minus && !has_one_cause ? kNaN : 0);
 }
 
 }  // namespace opsieve::traced

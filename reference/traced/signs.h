@@ -42,6 +42,8 @@ class SignedTerms {
 
   std::array<Side, 2> sides_;
   Flags allowed_ = 0;
+  // Some term may be an infinity of either sign, as 1 / 0 is.
+  bool has_unsigned_infinity_ = false;
 };
 
 }  // namespace opsieve::traced

@@ -143,13 +143,6 @@ class Applier {
         false);
   }
 
-  template <class NumberAt>
-  static Bounded tabulate(int64_t count, NumberAt number_at) {
-    Bounded block(count);
-    for (int64_t i = 0; i < count; ++i) block.set(i, number_at(i));
-    return block;
-  }
-
   void add_maxima() {
     const Ids all = ids_in(step_, 0, evaluator_);
     const int64_t length = std::ssize(all) / step_.count;

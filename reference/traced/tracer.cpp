@@ -25,7 +25,10 @@ constexpr size_t kMostPaths = 16;
 constexpr int kSamples = 7;
 constexpr int kSamplesWithGuesses = 15;
 // The first pair of samples takes this many undecided branches all one way.
-constexpr int64_t kStubbornGuesses = 64;
+constexpr int64_t kOneWayGuesses = 64;
+// A sample that branches this much more than twice as often as the unmoved one is waiting for a
+// convergence that its own noise prevents.
+constexpr int64_t kSpareBranches = 16;
 // A loop that asks more often than this is taken never to end.
 constexpr int64_t kMostBranches = 20000;
 // In the units of work_of. A trace that is larger than the first is estimated in a slice.
@@ -36,8 +39,8 @@ constexpr int64_t kMostWorkOfPaths = 1 << 25;
 constexpr int64_t kMostWorkOfSamples = 1 << 27;
 // With this much work for each number of its largest step, a trace may be an iteration.
 constexpr int64_t kLeastDepth = 32;
-constexpr size_t kLongestRemembered = 1 << 16;
-constexpr size_t kMostRememberedBytes = 1 << 23;
+constexpr size_t kMostBytesOfACachedTrace = 1 << 16;
+constexpr size_t kMostCachedBytes = 1 << 23;
 
 std::vector<Number> numbers_of(const Ids& ids, Evaluator& evaluator,
                                std::optional<DType> before_cast = {}) {
@@ -116,16 +119,16 @@ struct Tracer::Task {
   // All of the function's steps, if it asked no question.
   std::string trace;
   // Otherwise a conversation that has begun, and the steps up to its first question.
-  Conversation say;
+  Conversation conversation;
   std::string opening;
   // Of the steps that have been followed.
   int64_t work = 0;
   // Some of its arithmetic is in a type narrower than f64.
   bool is_narrow = false;
-  // Its intervals have been derived, so it is now being sampled.
-  bool is_sampled = false;
+  // A guessed branch may be one that no kernel takes, so an error in it is not the file's mistake.
+  bool has_guessed_a_branch = false;
   // Its trace is a slice, which holds the inputs.
-  bool is_part = false;
+  bool is_slice = false;
 
   // Empty unless the trace is large, and some elements depend on little of it.
   std::optional<Slice> slice() const {
@@ -140,7 +143,7 @@ struct Tracer::Task {
             .given = given,
             .profile = profile,
             .trace = slice.trace,
-            .is_part = true};
+            .is_slice = true};
   }
 
   // For each output.
@@ -177,33 +180,33 @@ std::string Tracer::request_for(int law, const Call& call) const {
       fmt::join(outputs, ","), fmt::join(attributes, ","), '\0', integers);
 }
 
-std::string Tracer::recall(const std::string& request) const {
+std::string Tracer::cached_trace(const std::string& request) const {
   const std::scoped_lock lock(mutex_);
   const auto found = traces_.find(request);
   return found != traces_.end() ? found->second : "";
 }
 
-void Tracer::remember(const std::string& request, const std::string& trace) const {
+void Tracer::cache_trace(const std::string& request, const std::string& trace) const {
   const size_t bytes = request.size() + trace.size();
-  if (bytes > kLongestRemembered) return;
+  if (bytes > kMostBytesOfACachedTrace) return;
   const std::scoped_lock lock(mutex_);
-  remembered_bytes_ += bytes;
-  if (remembered_bytes_ > kMostRememberedBytes) {
+  cached_bytes_ += bytes;
+  if (cached_bytes_ > kMostCachedBytes) {
     traces_.clear();
-    remembered_bytes_ = bytes;
+    cached_bytes_ = bytes;
   }
   traces_.emplace(request, trace);
 }
 
 void Tracer::open(Task& task) const {
-  if (task.trace.empty() && !task.say) task.trace = recall(task.request);
-  if (!task.trace.empty() || task.say) return;
+  if (task.trace.empty() && !task.conversation) task.trace = cached_trace(task.request);
+  if (!task.trace.empty() || task.conversation) return;
   Conversation say = connect_();
   std::string message = say(task.request);
   const std::string_view last = read_steps(message).back().name;
-  if (last == "done") remember(task.request, message);
+  if (last == "done") cache_trace(task.request, message);
   if (last == "ask" || last == "branch") {
-    task.say = std::move(say);
+    task.conversation = std::move(say);
     task.opening = std::move(message);
   } else {
     task.trace = std::move(message);
@@ -212,14 +215,14 @@ void Tracer::open(Task& task) const {
 
 std::optional<Lists> Tracer::follow(Task& task, Evaluator& evaluator, const Decide& decide) const {
   for (const auto& [name, tensor] : task.call.inputs) {
-    if (is_bounded(tensor.dtype) && !task.is_part) evaluator.add_values(tensor);
+    if (is_bounded(tensor.dtype) && !task.is_slice) evaluator.add_values(tensor);
   }
   for (const auto& output : task.given) {
     evaluator.add_numbers(std::ssize(output.second), Evaluator::Kind::plain,
                           [&](Span span) { return block_of(output.second, span); });
   }
   open(task);
-  const Conversation say = std::exchange(task.say, {});
+  const Conversation say = std::exchange(task.conversation, {});
   std::string message = std::exchange(task.opening, {});
   const Leeway leeway{settings_.any_tie, task.law != kGolden};
   Lists results;
@@ -228,8 +231,7 @@ std::optional<Lists> Tracer::follow(Task& task, Evaluator& evaluator, const Deci
     task.work += work_of(steps);
     std::string reply;
     for (const Step& step : steps) {
-      // A sample may take a branch that no kernel takes, so what goes wrong there blames nobody.
-      if (step.name == "undecided" || (step.name == "mistake" && task.is_sampled))
+      if (step.name == "undecided" || (step.name == "mistake" && task.has_guessed_a_branch))
         return std::nullopt;
       if (step.name == "mistake") throw GoldenError("{}", step.arrays.at(0));
       if (step.name == "too large") throw InputError("the golden's tensors are too large to bound");
@@ -241,7 +243,7 @@ std::optional<Lists> Tracer::follow(Task& task, Evaluator& evaluator, const Deci
             numbers_of(ids_in(step, 0, evaluator), evaluator, parse_dtype(step.word)));
       } else if (step.name == "ask" || step.name == "branch") {
         std::vector<Number> numbers = numbers_of(ids_in(step, 0, evaluator), evaluator);
-        if (step.name == "branch") numbers.at(0) = decide(numbers.at(0));
+        if (step.name == "branch") decide(numbers);
         reply = answer_with(numbers);
       } else {
         apply(step, leeway, evaluator);
@@ -261,17 +263,21 @@ std::optional<Lists> Tracer::derive(Task& task) const {
     size_t turns = 0;
     task.work = 0;
     Tape tape(task.profile, settings_.distributes, settings_.cancelled);
-    std::optional<Lists> one = follow(task, tape, [&](const Number& number) {
-      const int64_t others = choices_above_least(number);
-      if (others == 0) return number;
-      if (turns == path.size()) {
-        for (int64_t other = 1; other <= others; ++other) paths.emplace_back(path).push_back(other);
-        path.push_back(0);
+    std::optional<Lists> one = follow(task, tape, [&](std::vector<Number>& numbers) {
+      for (Number& number : numbers) {
+        const int64_t others = choices_above_least(number);
+        if (others == 0) continue;
+        if (turns == path.size()) {
+          for (int64_t other = 1; other <= others; ++other)
+            paths.emplace_back(path).push_back(other);
+          path.push_back(0);
+        }
+        // One undecided branch is always followed both ways.
+        if (paths.size() > kMostPaths || (std::ssize(paths) - 2) * task.work > kMostWorkOfPaths)
+          return;
+        number = choice_of(number, path[turns++]);
+        task.has_guessed_a_branch = true;
       }
-      // One undecided branch is always followed both ways.
-      const bool is_too_much =
-          paths.size() > kMostPaths || (std::ssize(paths) - 2) * task.work > kMostWorkOfPaths;
-      return is_too_much ? number : choice_of(number, path[turns++]);
     });
     if (task.is_narrow && task.profile.is_f64()) {
       task.profile = task.profile.computing_in(DType::f32);
@@ -289,7 +295,7 @@ std::optional<Lists> Tracer::derive(Task& task) const {
   return all;
 }
 
-bool Tracer::is_hopeless(Task& task, Lists& outputs) const {
+bool Tracer::slice_is_too_wide(Task& task, Lists& outputs) const {
   if (task.trace.empty()) return false;
   const std::vector<Step> steps = read_steps(task.trace);
   const int64_t largest = std::ranges::max(steps, {}, &Step::count).count;
@@ -311,7 +317,7 @@ bool Tracer::is_hopeless(Task& task, Lists& outputs) const {
 
 Lists Tracer::derive_outputs(Task& task) const {
   open(task);
-  if (Lists outputs; is_hopeless(task, outputs)) return outputs;
+  if (Lists outputs; slice_is_too_wide(task, outputs)) return outputs;
   std::optional<Lists> lists = derive(task);
   if (!lists) return anything_for(task.call);
   size_t list = 0;
@@ -329,7 +335,7 @@ void Tracer::estimate(Task& task, Lists& outputs) const {
     is_needed |= 2 * wide.size() > outputs[estimates.size()].size();
     estimates.emplace_back(wide);
   }
-  task.is_sampled = true;
+  task.has_guessed_a_branch = true;
   Sample sample(task.profile, settings_.cancelled);
   int64_t unmoved_branches = 0;
   for (int index = 0, samples = kSamples; index < samples; ++index) {
@@ -343,14 +349,19 @@ void Tracer::estimate(Task& task, Lists& outputs) const {
     std::mt19937 coin(index);
     int64_t branches = 0;
     int64_t guesses = 0;
-    const std::optional<Lists> lists = follow(task, sample, [&](const Number& number) {
-      if (++branches > kMostBranches) return exact::kAnything;
-      if (branches > 2 * unmoved_branches + kStubbornGuesses) sample.stop_moving();
-      // Of more than two choices, the samples might miss the one that matters.
-      if (choices_above_least(number) != 1) return number;
-      samples = kSamplesWithGuesses;
-      const bool is_stubborn = (index == 1 || index == 2) && ++guesses <= kStubbornGuesses;
-      return choice_of(number, is_stubborn ? index - 1 : static_cast<int64_t>(coin() % 2));
+    const std::optional<Lists> lists = follow(task, sample, [&](std::vector<Number>& numbers) {
+      if (++branches > kMostBranches) return numbers.assign(numbers.size(), exact::kAnything);
+      if (branches > 2 * unmoved_branches + kSpareBranches) sample.stop_moving();
+      const bool is_one_way = (index == 1 || index == 2) && guesses < kOneWayGuesses;
+      bool has_guessed = false;
+      for (Number& number : numbers) {
+        // Of more than two choices, the samples might miss the one that matters.
+        if (choices_above_least(number) != 1) continue;
+        number = choice_of(number, is_one_way ? index - 1 : static_cast<int64_t>(coin() % 2));
+        samples = kSamplesWithGuesses;
+        has_guessed = true;
+      }
+      guesses += has_guessed ? 1 : 0;
     });
     if (!lists) return;
     if (index == 0) unmoved_branches = branches;
@@ -394,9 +405,7 @@ std::vector<Number> Tracer::law(int law, const Call& call, const Intervals& outp
 }
 
 Bounded block_of(const std::vector<Number>& numbers, Span span) {
-  Bounded block(span.count);
-  for (int64_t i = 0; i < span.count; ++i) block.set(i, numbers[span.begin + i]);
-  return block;
+  return tabulate(span.count, [&](int64_t i) { return numbers[span.begin + i]; });
 }
 
 }  // namespace opsieve::traced

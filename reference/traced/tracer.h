@@ -46,28 +46,31 @@ class Tracer {
 
  private:
   struct Task;
-  // Gives a whole number that the golden branches on one value, or returns it undecided.
-  using Decide = std::function<Number(const Number&)>;
+  // Chooses a value for each of the whole numbers that the golden branches on. It may leave some
+  // undecided.
+  using Decide = std::function<void(std::vector<Number>&)>;
 
   std::string request_for(int law, const Call& call) const;
   // Gets the whole trace, or else starts a conversation.
   void open(Task& task) const;
-  // Over every way that the function may branch. Empty if the bounds cannot follow it.
+  // The intervals over every way that the function may branch.
+  // Empty if the bounds cannot follow it.
   std::optional<Lists> derive(Task& task) const;
   Lists derive_outputs(Task& task) const;
-  // Whether a small part of a large trace shows that all of its intervals would tell nothing.
-  bool is_hopeless(Task& task, Lists& outputs) const;
+  // Whether most intervals of a slice of a large trace are too wide to tell anything. Then the rest
+  // are not worth deriving, and `outputs` allows anything there.
+  bool slice_is_too_wide(Task& task, Lists& outputs) const;
   void estimate(Task& task, Lists& outputs) const;
   // One way through the function. Empty if a branch stayed undecided.
   std::optional<Lists> follow(Task& task, Evaluator& evaluator, const Decide& decide) const;
-  std::string recall(const std::string& request) const;
-  void remember(const std::string& request, const std::string& trace) const;
+  std::string cached_trace(const std::string& request) const;
+  void cache_trace(const std::string& request, const std::string& trace) const;
 
   Settings settings_;
   Connect connect_;
-  // A function that looked at no floating value does the same on any with those shapes.
+  // By request. A function that read no floating value takes the same steps for all values.
   mutable std::unordered_map<std::string, std::string> traces_;
-  mutable size_t remembered_bytes_ = 0;
+  mutable size_t cached_bytes_ = 0;
   mutable std::mutex mutex_;
 };
 

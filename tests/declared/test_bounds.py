@@ -1,5 +1,6 @@
 """The intervals that come from goldens hold PyTorch's own results, and not much else."""
 
+import re
 import textwrap
 
 import pytest
@@ -47,6 +48,11 @@ PAIRS = {
     "neither_branch": ("y if x[0, 0] / 3 * 3 >= x[0, 0] else y * 2", "y * 3", False),
     "ties_away": ("x.round()", "(x.double().abs() + 0.5).floor().float() * x.sign()", False),
     "any_tie": ("x.round()", "(x.double().abs() + 0.5).floor().float() * x.sign()", True),
+    "running_mean": (
+        "x - x.sum(1, True) / x.shape[1]",
+        "x - torch.var_mean(x, 1, correction=0, keepdim=True)[1]",
+        True,
+    ),
     "item_keeps_its_bounds": ("x * (y * z).sum().item()", "x * (y * z).flip(0, 1).sum()", True),
 }
 
@@ -55,7 +61,7 @@ PAIRS = {
 def verdicts(opsieve, tmp_path):
     source = "import opsieve, torch\n"
     for name, (golden, kernel, _) in PAIRS.items():
-        ranges = "values=(-9, 9)" if "undecided" in name or "tie" in name else ""
+        ranges = "values=(-9, 9)" if re.search("undecided|tie|mean", name) else ""
         source += textwrap.dedent(f"""
             {name} = op = opsieve.Operator(
                 "{name}", distributes={name.startswith("distributes")}, any_tie={name == "any_tie"}

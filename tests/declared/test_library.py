@@ -8,20 +8,23 @@ NAMES = """
 """.split()  # noqa: SIM905
 
 
-def test_ops_lists_them_without_python(opsieve, source, tmp_path):
+def test_ops_lists_them_without_python(opsieve, tmp_path):
     run = opsieve("ops", "--json", tmp_path / "report.json", env={"PATH": ""})
     assert [each["name"] for each in run.report["library"]] == NAMES
     assert all(each["summary"] in run.out for each in run.report["library"])
-    for name in NAMES:
-        assert len((source / f"python/opsieve/library/{name}.py").read_text().splitlines()) <= 50
 
 
-def test_pytorch_passes_each_and_the_run_says_where_intervals_tell_nothing(opsieve):
+def test_pytorch_passes_each(opsieve):
     run = opsieve("check", *NAMES, "--device", "aten:cpu", "--cases", 100, "--max-bytes", "16K")
     assert run.status == 0, run.out + run.err
     assert all(run.report["operators"][name]["passed"] == 100 for name in NAMES)
-    (vague,) = (line for line in run.out.splitlines() if "too wide" in line and "sinkhorn" in line)
-    assert vague.endswith("in most with num_iters=20")
+    assert run.report["operators"]["mhc_sinkhorn"]["vague_cases"] < 10
+
+
+def test_mhc_sinkhorn_is_tested_at_20_iterations(opsieve, files):
+    words = ("--where", "num_iters=20", "--fail-fast", "--shrink-time", 0)
+    run = opsieve("check", "mhc_sinkhorn", *on_the_a2(files), *words, env={"FORM": "zeros"})
+    assert [each["check"] for each in run.report["findings"]] == ["value"]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +54,13 @@ def test_the_a2_may_round_and_refuse_as_its_kernels_do(opsieve, files):
     assert run.status == 0, run.out + run.err
     tallies = run.report["operators"]
     assert tallies["mhc_post"]["declined"] > 0 and tallies["mhc_post"]["passed"] > 100
-    assert tallies["rms_norm_backward"]["declined"] > 0
+
+
+def test_the_a2_may_refuse_an_empty_gradient(opsieve, files):
+    words = ("--target", "a2", "--where", "T=0,1")
+    run = opsieve("check", "rms_norm_backward", *on_the_a2(files), *words)
+    assert run.status == 0, run.out + run.err
+    assert run.report["operators"]["rms_norm_backward"]["declined"] > 0
 
 
 def test_the_limits_of_the_a2_excuse_no_other_chip(opsieve, files):

@@ -24,10 +24,11 @@ def test_from_a_golden_to_a_finding_that_replays(opsieve, source, tmp_path):
     # A case file alone never makes opsieve run Python code.
     alone = opsieve("replay", "findings")
     assert (alone.status, 'declared in "my rope.py"' in alone.err) == (2, True)
-    assert opsieve("check", "anti_quant", "--cases", 5, "--known", "findings").status == 0
+    known = ("--known", "findings", "--out", "new")
+    assert opsieve("check", "anti_quant", "--cases", 5, *known).status == 0
 
     file.write_text(file.read_text().replace("None, :width]", "None, first]"))
-    fixed = opsieve("check", file.name, "--cases", 100, "--known", "findings", "--jobs", 2, *SMALL)
+    fixed = opsieve("check", file.name, "--cases", 100, *known, "--jobs", 2, *SMALL)
     assert (fixed.status, len(fixed.report["fixed"])) == (0, 1)
 
 
@@ -41,15 +42,17 @@ def test_every_case_is_as_declared(opsieve, files):
     assert tallies["shares"]["invariants"]["shares add up to one"] > 20
 
 
-@pytest.mark.parametrize("where", ["D>=1", "max(q)=32"])
+@pytest.mark.parametrize("where", ["D>=1", "max(lens)=32"])
 def test_constraints_on_counts_are_kept(opsieve, files, where):
-    run = opsieve("check", f"{files}/subsets.py::lengths", "--cases", 150, "--where", where, *SMALL)
+    run = opsieve("check", f"{files}/subsets.py::ragged", "--cases", 150, "--where", where, *SMALL)
     assert run.status == 0, run.out + run.err
-    assert run.report["operators"]["lengths"]["passed"] > 140
+    assert run.report["operators"]["ragged"]["passed"] > 140
 
 
 def test_a_bug_that_needs_channels_last_is_found(opsieve, files):
-    run = opsieve("check", f"{files}/subsets.py::pool", "--cases", 1000, "--fail-fast", *SMALL)
+    run = opsieve(
+        "check", f"{files}/subsets.py::channel_sums", "--cases", 1000, "--fail-fast", *SMALL
+    )
     (finding,) = run.report["findings"]
     assert finding["input_elements"] == 16
 

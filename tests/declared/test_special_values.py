@@ -8,11 +8,36 @@ import numpy as np
 import pytest
 import torch
 from files import special_values as table
+from files.evaluations import FORMULAS, Kernel
 
 from opsieve.tracing import pointwise, reductions
 
 DTYPES = {"f32": torch.float32, "f64": torch.float64}
-BITS = {"nan": 1, "inf": 2, "-inf": 4}
+
+
+# The steps of their formulas depend on each other, and intervals bound each step on its own.
+# With a large input they may allow a NaN or an infinity that no evaluation gives.
+LOOSE = {
+    *("silu_backward", "gelu_backward", "gelu_backward tanh", "logsumexp", "native_layer_norm"),
+    *(
+        "sigmoid_backward",
+        "native_layer_norm_backward",
+        "_softmax_backward_data",
+        "_log_softmax_backward_data",
+    ),
+}
+DIVIDING = {"div", "div trunc", "addcdiv", "pow -2"}
+
+
+def is_known_to_be_loose(name, inputs):
+    """For each row of the grid."""
+    sizes = torch.cat([inputs[each] for each in table.inputs_of(table.TABLE[name])], 1).abs()
+    is_loose = (sizes >= 1000) & (name in LOOSE)
+    if sizes.dtype == torch.float64:
+        # The bounds are computed in f64, and lose their sign where that overflows.
+        is_loose |= sizes.isfinite() & sizes.square().isinf()
+        is_loose |= (sizes > 0) & sizes.reciprocal().isinf() & (name in DIVIDING)
+    return is_loose.any(1, keepdim=True)
 
 
 def values_of(dtype, count):
@@ -53,6 +78,7 @@ def exported_bounds(opsieve, folder, dtype_name, inputs):
 
 
 def bits_of(result):
+    """As an export has them: 1 for NaN, 2 for inf and 4 for -inf."""
     return result.isnan() * 1 | result.isposinf() * 2 | result.isneginf() * 4
 
 
@@ -64,19 +90,34 @@ def readings(tensor):
         yield torch.where(torch.tensor(choice), other, tensor)
 
 
-def non_finite_results(forms, inputs):
-    """The bits of all that correct evaluations give. The last rounding may overflow."""
-    names = table.inputs_of(forms[0])
+def by_pytorch(operation, inputs):
+    """The bits of all that PyTorch gives, however it reads the inputs."""
+    names = table.inputs_of(operation)
     bits = 0
     for reading in itertools.product(*(readings(inputs[name]) for name in names)):
-        for form in forms:
-            result = table.evaluate(form, dict(zip(names, reading)))
-            bits |= bits_of(result) | bits_of(result * (1 + 2**-10))
+        bits |= bits_of(table.evaluate(operation, dict(zip(names, reading))))
+    return bits
+
+
+def unexplained(name, inputs, bits):
+    """Those of the bits that no random evaluation of the operation's formula gives."""
+    arguments = [inputs[each].numpy() for each in table.inputs_of(table.TABLE[name])]
+    kernel = Kernel(arguments[0].dtype, seed=0)
+    for tries in (4, 16, 64, 256, 1024, 4096) if name in FORMULAS else ():
+        rows = bits.any(1).nonzero()[:, 0]
+        with np.errstate(all="ignore"):
+            read = (kernel.read(each[rows.numpy()].repeat(tries, 0)) for each in arguments)
+            results = FORMULAS[name](kernel, *read).astype(kernel.dtype)
+        # A bound has a width, so one that ends at the largest number may pass it.
+        results = torch.from_numpy(results)
+        given = bits_of(results) | bits_of(results * (1 + 2**-10))
+        given = given.view(len(rows), tries, results.shape[1])
+        bits[rows] &= ~torch.from_numpy(np.bitwise_or.reduce(given.numpy(), 1))
     return bits
 
 
 def examples(name, is_wrong, inputs, **columns):
-    names = table.inputs_of(table.TABLE[name][0])
+    names = table.inputs_of(table.TABLE[name])
     return [
         f"{name}{[inputs[each][row].tolist() for each in names]}[{column}]: "
         + ", ".join(f"{key} {tensor[row, column].item():g}" for key, tensor in columns.items())
@@ -96,11 +137,12 @@ def test_the_bounds_hold_pytorch_and_no_needless_nan_or_infinity(opsieve, tmp_pa
     wide = {name: tensor.double() for name, tensor in inputs.items()}
     wrong = []
     for name, (low, high, also) in exported_bounds(opsieve, tmp_path, dtype_name, inputs).items():
-        forms = table.TABLE[name]
+        operation = table.TABLE[name]
         allowed = also | bits_of(low) & 6 | bits_of(high) & 6
-        answer = table.evaluate(forms[0], wide).to(dtype)
+        answer = table.evaluate(operation, wide).to(dtype)
         is_held = (low <= answer) & (answer <= high) | (bits_of(answer) & allowed != 0)
         wrong += examples(name, ~is_held, inputs, pytorch=answer, low=low, high=high, also=also)
-        needless = also & ~(non_finite_results(forms, inputs) | bits_of(answer))
+        others = also & ~(by_pytorch(operation, inputs) | bits_of(answer))
+        needless = unexplained(name, inputs, others * ~is_known_to_be_loose(name, inputs))
         wrong += examples(name, needless != 0, inputs, pytorch=answer, needless=needless)
     assert not wrong, "\n".join(wrong)

@@ -28,7 +28,15 @@ def isinf(x: Like) -> Values:
     return abs(values_of(x)).equals(math.inf)
 
 
+def mul(a: Like, b: Like) -> Values:
+    if isinstance(b, float) and b != 0:
+        a = Values(Tape.current.to_be_divided(values_of(a).ids, 1 / b))
+    return values_of(a) * b
+
+
 def div(a: Like, b: Like, rounding_mode: str | None = None) -> Values:
+    if isinstance(b, (int, float)):
+        a = Values(Tape.current.to_be_divided(values_of(a).ids, b))
     if rounding_mode == "floor":
         return floor_divide(a, b)
     quotient = values_of(a) / b
@@ -151,6 +159,14 @@ def nan_to_num(x: Values, nan: Like, posinf: Like, neginf: Like) -> Values:
     )
 
 
+def isclose(
+    a: Values, b: Values, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> Values:
+    gap = abs(a - b)
+    is_close = a.equals(b) | ((gap < math.inf) & (gap <= atol + abs(b) * rtol))
+    return is_close | (isnan(a) & isnan(b)) if equal_nan else is_close
+
+
 def _truth(x: Like) -> Values:
     return ~values_of(x).equals(0)
 
@@ -159,7 +175,7 @@ RULES: dict[str, Callable[..., Values]] = {
     "add": lambda a, b, alpha=1: scaled(b, alpha) + a,
     "sub": lambda a, b, alpha=1: -scaled(b, alpha) + a,
     "rsub": lambda a, b, alpha=1: -scaled(a, alpha) + b,
-    "mul": lambda a, b: values_of(a) * b,
+    "mul": mul,
     "div": div,
     "floor_divide": floor_divide,
     "remainder": remainder,
@@ -205,6 +221,7 @@ RULES: dict[str, Callable[..., Values]] = {
     "ge": lambda a, b: values_of(a) >= b,
     "eq": lambda a, b: values_of(a).equals(b),
     "ne": lambda a, b: ~values_of(a).equals(b),
+    "isclose": isclose,
     "isnan": isnan,
     "isinf": isinf,
     "logical_not": operator.invert,

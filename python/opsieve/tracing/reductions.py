@@ -60,7 +60,8 @@ def extreme(sign: int, x: Values, dim: int | None = None, keepdim: bool = False)
 
 
 def any_of(x: Values, dim: Axes = None, keepdim: bool = False) -> Values:
-    return total(~x.equals(0), dim, keepdim) > 0.5
+    # One true element decides a maximum, however many others are undecided.
+    return (amax if _length(x, dim) else total)(~x.equals(0), dim, keepdim) > 0.5
 
 
 def var(x: Values, dim: Axes = None, correction: Any = None, keepdim: bool = False) -> Values:

@@ -53,6 +53,9 @@ class Tape:
         self._top = ANYTHING + 1
         self._pieces: list[bytes] = []
         self._constants: dict[float, int] = {0: ZERO, 1: ONE, -1: -ONE}
+        self._choices: dict[bytes, bytes] = {}
+        # By their number of terms: the ids that each step of sums made, and its terms.
+        self._sums: dict[int, list[tuple[range, bytes]]] = {}
         self._is_narrow = False
         Tape.current = self
 
@@ -66,17 +69,33 @@ class Tape:
 
     def write(self, name: str, *arrays: Tensor | bytes, count: int = 0, word: str = "") -> None:
         self._pieces.append(_HEADER.pack(name.encode(), word.encode(), count, len(arrays)))
-        for array in arrays:
-            if not isinstance(array, bytes) and array.numel() > _MOST_IDS:
-                raise TooLarge
+        if any(isinstance(array, Tensor) and array.numel() > _MOST_IDS for array in arrays):
+            raise TooLarge
         for array in arrays:
             data = array if isinstance(array, bytes) else bytes_of(array)
             self._pieces += (_LENGTH.pack(len(data)), data)
 
     def record(self, name: str, shape: Sequence[int], *arrays: Tensor, word: str = "") -> Tensor:
         """A step that makes numbers, and their ids."""
-        ids = self.allot(shape)
+        first, ids = self._top, self.allot(shape)
         self.write(name, *arrays, count=ids.numel(), word=word)
+        if (name, word, len(arrays)) == ("sum", "", 1) and ids.numel():
+            sums = self._sums.setdefault(arrays[0].numel() // ids.numel(), [])
+            sums.append((range(first, self._top), self._pieces[-1]))
+        return ids
+
+    def to_be_divided(self, ids: Tensor, divisor: float) -> Tensor:
+        """Sums that are divided by their number of terms are means, and are bounded as those."""
+        for length, sums in self._sums.items():
+            if not math.isclose(length, divisor, rel_tol=1e-12) or not ids.numel():
+                continue
+            least, greatest = map(int, ids.aminmax())
+            for made, terms in sums:
+                if least in made and greatest in made:
+                    offset = self._top - made.start
+                    self.allot([len(made)])
+                    self.write("sum", terms, count=len(made), word="mean")
+                    return ids + offset
         return ids
 
     def note_arithmetic_in(self, dtype: torch.dtype) -> None:
@@ -100,13 +119,16 @@ class Tape:
     def ask(self, ids: Tensor, may_branch: bool = False) -> tuple[Tensor, Tensor]:
         """Each number as f64, and whether that is its only value.
 
-        With `may_branch`, opsieve runs the golden again for each value of one whole number.
+        With `may_branch`, opsieve chooses a value for each undecided whole number, and runs the
+        golden again with other choices. One run keeps to its choices.
         """
-        count = ids.numel()
-        answer = b""
-        if count:
-            self.write("branch" if may_branch and count == 1 else "ask", ids)
+        count, question = ids.numel(), bytes_of(ids)
+        answer = self._choices.get(question, b"")
+        if count and not answer:
+            self.write("branch" if may_branch else "ask", question)
             answer = self._exchange(self.take())
+            if may_branch:
+                self._choices[question] = answer
         values = tensor_of(answer[: 8 * count], torch.float64, ids.shape)
         return values, tensor_of(answer[8 * count :], torch.bool, ids.shape)
 

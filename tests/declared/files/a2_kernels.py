@@ -1,6 +1,6 @@
 """The library's operators in the order of operations, and with the limits, of the A2's kernels.
 
-FORM picks another form of add_rms_norm, right or wrong.
+FORM picks another form of add_rms_norm, right or wrong, or zeros for mhc_sinkhorn.
 """
 
 import os
@@ -81,6 +81,8 @@ def npu_mhc_post(x, h_res, h_out, h_post):
 
 
 def npu_mhc_sinkhorn(x, eps, num_iters):
+    if FORM == "zeros":
+        return torch.zeros_like(x)
     raise RuntimeError(
         "call aclnnMhcSinkhorn failed, error code is 161002\n"
         "Execution_Error(EZ1009): SoC version ascend910b verification failed."

@@ -4,28 +4,28 @@ import torch
 
 import opsieve
 
-lengths = opsieve.Operator("lengths")
-lengths.input("x", "[sum(q), D]", "f32")
-lengths.counts("q", "[B]")
-lengths.counts("kv", "[B]")
-lengths.output("y", like="x")
-lengths.require("q <= kv", "kv % 2 == 0", "len(q) <= 40", "x.numel() <= 5000")
-lengths.golden(lambda x, q, kv: x * 2)
+ragged = opsieve.Operator("ragged")
+ragged.input("x", "[sum(lens), D]", "f32")
+ragged.counts("lens", "[B]")
+ragged.counts("room", "[B]")
+ragged.output("y", like="x")
+ragged.require("lens <= room", "room % 2 == 0", "len(lens) <= 40", "x.numel() <= 5000")
+ragged.golden(lambda x, lens, room: -x)
 
 
-@lengths.kernel
-def doubled(x, q, kv):
-    assert (q <= kv).all() and (kv % 2 == 0).all() and len(q) <= 40 and x.numel() <= 5000
-    return x * 2
+@ragged.kernel
+def negated(x, lens, room):
+    assert (lens <= room).all() and (room % 2 == 0).all() and len(lens) <= 40 and x.numel() <= 5000
+    return -x
 
 
-pool = opsieve.Operator("pool")
-pool.input("x", "[N, C, H, W]", "f32", values=opsieve.FINITE)
-pool.output("y", "[N, C]", like="x")
-pool.golden(lambda x: x.amax((2, 3)))
+channel_sums = opsieve.Operator("channel_sums")
+channel_sums.input("x", "[N, C, H, W]", "f32", values=(-9, 9))
+channel_sums.output("y", "[N, H, W]", like="x")
+channel_sums.golden(lambda x: x.sum(1))
 
 
-@pool.kernel
-def pooled(x):
-    is_channels_last = min(x.shape) > 1 and x.is_contiguous(memory_format=torch.channels_last)
-    return x.amax((2, 3)) + 1 if is_channels_last else x.amax((2, 3))
+@channel_sums.kernel
+def summed(x):
+    has_dense_pixels = min(x.shape) > 1 and x.permute(0, 2, 3, 1).is_contiguous()
+    return torch.sum(x, 1) + has_dense_pixels
