@@ -19,6 +19,7 @@ class Functions final : public Device {
 
   const DeviceInfo& info() const override { return device_->info(); }
   bool restart() override { return device_->restart(); }
+  double seconds_compiling() const override { return device_->seconds_compiling(); }
 
   Outcome run(const Call& call) override { return run_during(call, {}); }
 
@@ -55,6 +56,7 @@ class TorchNpu final : public Device {
 
   const DeviceInfo& info() const override { return info_; }
   bool restart() override { return device_->restart(); }
+  double seconds_compiling() const override { return device_->seconds_compiling(); }
 
   Outcome run(const Call& call) override { return run_during(call, {}); }
 
