@@ -23,7 +23,8 @@ bool is_of_kind(std::string_view text, FileKind kind) {
              return includes(text, fmt::format("\"{}\": ", key));
            });
   };
-  const bool is_record = is_run_json(text) && includes(text, "\n  \"progress\": ");
+  const bool is_record =
+      is_run_json(text) && includes(text, "\"progress\":") && includes(text, "\"schemas\":");
   switch (kind) {
     case FileKind::run_report: return is_run_json(text) && !is_record;
     case FileKind::run_record: return is_record;
