@@ -57,8 +57,8 @@ std::vector<UntestedGroup> untested_groups(const Tally& tally, Cause cause) {
     if (!group.values.empty()) groups.push_back(std::move(group));
   }
   // One cause shows in many features. The likeliest is the one that accounts for the most cases.
-  std::stable_sort(groups.begin(), groups.end(), [](const auto& a, const auto& b) {
-    return std::pair(a.can_be_declared, a.untested) > std::pair(b.can_be_declared, b.untested);
+  std::ranges::stable_sort(groups, std::greater(), [](const UntestedGroup& group) {
+    return std::pair(group.can_be_declared, group.untested);
   });
   return groups;
 }
@@ -79,9 +79,13 @@ std::string condition_on_size(const UntestedGroup& group, const Tally& tally) {
   }
   if (has_tested_larger)
     return end_of_smaller > 0 ? "" : fmt::format("elements>{}", end_of_untested);
-  // The kernel's own limit may lie inside a class.
-  const int64_t limit = std::min(tally.most_elements_tested,
-                                 std::max(end_of_smaller, tally.fewest_elements_lost - 1));
+  // The kernel's own limit may lie inside a class. If tested and lost sizes overlap, the limit is
+  // on something else than the largest input, so only a class that was tested is safe.
+  const bool has_overlap = tally.most_elements_tested >= tally.fewest_elements_lost;
+  const int64_t safe = has_overlap && end_of_smaller > 0
+                           ? end_of_smaller
+                           : std::max(end_of_smaller, tally.fewest_elements_lost - 1);
+  const int64_t limit = std::min(tally.most_elements_tested, safe);
   return limit > 0 ? fmt::format("elements<={}", limit) : "";
 }
 
@@ -133,7 +137,7 @@ void add_untested_groups(const std::string& op, const Tally& tally, Cause cause,
       break;
     }
     const bool is_size = group.feature == kSizeFeature;
-    const std::string which = is_size ? "of size " + join(group.values, " or ")
+    const std::string which = is_size ? "of size " + join(in_order_of_size(group.values), " or ")
                                       : "with " + group.feature + "=" + join(group.values, " or ");
     shortfalls.push_back(untested_cases(cause, op, tally, group.untested, group.cases, which,
                                         condition_against(group, tally)));

@@ -28,7 +28,7 @@ def errors_in(path):
     [
         ("lacks=bf16", "with dtype=bf16 could not be run: not written yet", "dtype!=bf16"),
         ("memory=64", "of size small", "elements<=64"),
-        ("memory=1", "could not be run: the card is full", "elements<="),
+        ("memory=4", "could not be run: the card is full", "elements<="),
     ],
 )
 def test_a_lost_subset_gives_no_verdict_until_it_is_declared(
@@ -50,6 +50,12 @@ def test_a_lost_subset_gives_no_verdict_until_it_is_declared(
     for remedy in (declared, [*partial(option), "--where", shortfall["where"]]):
         run = opsieve("check", REPEAT, *remedy, *SEARCH)
         assert (run.status, run.report["outcome"], run.report["shortfalls"]) == (0, "pass", [])
+
+
+def test_no_subset_is_offered_if_only_empty_cases_were_answered(opsieve, partial):
+    run = opsieve("check", REPEAT, *partial("memory=0"), *SEARCH)
+    (shortfall,) = run.report["shortfalls"]
+    assert (run.status, shortfall["cause"], shortfall["where"]) == (3, "not-run", None)
 
 
 def test_a_device_may_lack_only_an_operator_that_nobody_named(opsieve, partial):
