@@ -32,10 +32,6 @@ class AimedDraw final : public RandomDraw {
   int draws_ = 0;
 };
 
-std::string goal_name(std::string_view feature, std::string_view value) {
-  return fmt::format("{}={}", feature, value);
-}
-
 }  // namespace
 
 AimedCases::AimedCases(const Subject& subject, const Scope& scope, uint64_t seed, Shard shard) {
@@ -45,7 +41,11 @@ AimedCases::AimedCases(const Subject& subject, const Scope& scope, uint64_t seed
     const std::optional<Case> c = case_at(subject, scope, seed, number);
     if (!c) continue;
     CaseLabels labels = labels_of(*c, subject.schema());
-    if (labels.is_empty) continue;
+    const std::string size_class = labels.values.at(kSizeFeature);
+    // An operator's constraints may round a case up into a class that this run does not draw.
+    const bool is_too_large =
+        size_class == opsieve::size_classes().back().name && scope.max_bytes < kLeastBytesForGiants;
+    if (labels.is_empty || is_too_large) continue;
     try {
       check_output_size(subject.op, *c, scope.max_bytes);
     } catch (const InputError&) {
@@ -54,11 +54,9 @@ AimedCases::AimedCases(const Subject& subject, const Scope& scope, uint64_t seed
     // A kernel may turn down views, so no layout is a goal.
     for (const std::string& tensor : c->tensors.names())
       labels.values.erase(Feature(tensor, Feature::Kind::layout).text());
-    const std::string size_class = labels.values.at(kSizeFeature);
     candidates_.push_back({number, labels.elements, size_class, std::move(labels.values)});
   }
-  std::stable_sort(candidates_.begin(), candidates_.end(),
-                   [](const Candidate& a, const Candidate& b) { return a.elements < b.elements; });
+  std::ranges::stable_sort(candidates_, {}, &Candidate::elements);
   // Dtypes and modes are left to the smaller half, where a try costs little.
   for (size_t i = (candidates_.size() + 1) / 2; i < candidates_.size(); ++i)
     candidates_[i].goals = {{std::string(kSizeFeature), candidates_[i].size_class}};
@@ -82,22 +80,22 @@ std::vector<std::string> AimedCases::size_classes() const {
 const AimedCases::Candidate* AimedCases::next(const Tally& tally, int64_t& position) const {
   const auto is_open = [&](const auto& goal) {
     if (tally.tested(goal.first, goal.second) > 0) return false;
-    const auto tries = tries_.find(goal_name(goal.first, goal.second));
+    const auto tries = tries_.find(goal);
     return tries == tries_.end() || tries->second < kTriesForEachGoal;
   };
   for (; position < std::ssize(candidates_); ++position) {
     const Candidate& candidate = candidates_[position];
-    if (std::any_of(candidate.goals.begin(), candidate.goals.end(), is_open)) return &candidate;
+    if (std::ranges::any_of(candidate.goals, is_open)) return &candidate;
   }
   return nullptr;
 }
 
 void AimedCases::note_tried(const Candidate& candidate) {
-  for (const auto& [feature, value] : candidate.goals) ++tries_[goal_name(feature, value)];
+  for (const auto& goal : candidate.goals) ++tries_[goal];
 }
 
 void AimedCases::note_left_out(std::string_view size_class) {
-  tries_[goal_name(kSizeFeature, size_class)] += kTriesForEachGoal / 2;
+  tries_[{std::string(kSizeFeature), std::string(size_class)}] += kTriesForEachGoal / 2;
 }
 
 }  // namespace opsieve

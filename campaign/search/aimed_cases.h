@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "campaign/record/run_part.h"
 #include "campaign/record/tally.h"
 #include "properties/catalog.h"
 
@@ -44,8 +43,8 @@ class AimedCases {
 
  private:
   std::vector<Candidate> candidates_;
-  // By "feature=value".
-  std::map<std::string, int64_t> tries_;
+  // By feature and value.
+  std::map<std::pair<std::string, std::string>, int64_t> tries_;
 };
 
 }  // namespace opsieve

@@ -30,8 +30,6 @@ constexpr int64_t kCallOverhead = 4000;
 // The most bytes of input that one element of the main tensor comes with: four f32 tensors, one
 // of them a view of a tensor twice its size.
 constexpr int64_t kBytesPerElement = 32;
-// A giant case is taken if it can fit at all: 2^31 elements of two bytes.
-constexpr int64_t kLeastBytesForGiants = (int64_t{1} << 32) + 1;
 // The most that a 16-bit index can count.
 constexpr int64_t kTall = 1 << 16;
 

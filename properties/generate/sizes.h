@@ -13,6 +13,9 @@
 
 namespace opsieve {
 
+// A giant case is taken if it can fit at all: 2^31 elements of two bytes.
+inline constexpr int64_t kLeastBytesForGiants = (int64_t{1} << 32) + 1;
+
 struct SizeClass {
   enum class Reach : uint8_t {
     any,

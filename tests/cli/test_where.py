@@ -128,3 +128,9 @@ def test_text_that_reads_as_something_else_is_still_text(opsieve, tmp_path):
     assert opsieve("check", "op.py", *FEW, "--where", "reduction!=none,float").status == 0
     run = opsieve("check", "op.py", *FEW, "--where", "reduction=sum,mean")
     assert run.status == 2 and 'cannot be "mean"' in run.err
+
+
+def test_a_case_that_is_rounded_up_adds_no_size_class(opsieve):
+    search = ["anti_quant", "--device", "sim", "--target", "generic", "--cases", 1]
+    run = opsieve("check", *search, "--where", "L%64=0")
+    assert run.report["operators"]["anti_quant"]["size_classes"][-1] == "vast"
