@@ -6,43 +6,24 @@
 
 #include "cli/operators.h"
 #include "cli/session.h"
+#include "properties/check/intervals.h"
 #include "properties/generate/generate.h"
-#include "reference/bounds/allowed.h"
 
 namespace opsieve {
 namespace {
 
 constexpr int64_t kCases = 1000;
 
-class Collection final : public Results {
- public:
-  Collection(const Operator& op, const Call& call) {
-    for (const auto& [name, spec] : call.outputs) {
-      // One more element, so that even an empty output has a storage of its own.
-      const int64_t count = element_count(spec.shape);
-      outputs_.set(name,
-                   Tensor::empty(spec.dtype, {count + 1}).slice(0, 0, count).reshape(spec.shape));
-      allowed.set(name, std::vector<Allowed>(count));
-    }
-    op.formula(call, Chip::generic, Arithmetic(Profile()), *this);
-  }
-
-  const Tensor& output(std::string_view name) const override { return outputs_.at(name); }
-
-  void expect(const Tensor& view, Span span, const Bounded& expected) override {
-    for (const auto& [name, tensor] : outputs_) {
-      for (int64_t i = 0; i < span.count && tensor.storage == view.storage; ++i) {
-        allowed.at(name)[view.storage_index(span.begin + i)] =
-            Allowed::after_cast(expected[i], view.dtype, Ties::either_way);
-      }
-    }
-  }
-
+// By output, in row-major order.
+Named<std::vector<Allowed>> allowed_by(const Operator& op, const Call& call) {
   Named<std::vector<Allowed>> allowed;
-
- private:
-  Named<Tensor> outputs_;
-};
+  for (const auto& [name, spec] : call.outputs)
+    allowed.set(name, std::vector<Allowed>(element_count(spec.shape)));
+  each_expectation(op, call, {}, [&](const Expectation& each) {
+    allowed.at(each.output)[each.index] = each.allowed;
+  });
+  return allowed;
+}
 
 struct Agreement {
   int64_t elements = 0;
@@ -72,16 +53,15 @@ bool compare(const Subject& declared, const Operator& built_in) {
     const Case c =
         nth_case(declared, {.breaks_cases = false, .max_bytes = 1 << 20}, 0, index).value();
     Call call = make_call(declared.op, c);
-    const Collection of_file(declared.op, call);
+    const auto of_file = allowed_by(declared.op, call);
     for (const AttributeArgument& attribute : built_in.schema.attributes) {
       if (!call.attributes.contains(attribute.name))
         call.attributes.set(attribute.name, attribute.default_value);
     }
     call.outputs = built_in.outputs(call);
-    const Collection of_reference(built_in, call);
-    for (const auto& [name, list] : of_file.allowed) {
-      for (size_t i = 0; i < list.size(); ++i)
-        agreement.add(list[i], of_reference.allowed.at(name).at(i));
+    const auto of_reference = allowed_by(built_in, call);
+    for (const auto& [name, list] : of_file) {
+      for (size_t i = 0; i < list.size(); ++i) agreement.add(list[i], of_reference.at(name).at(i));
     }
   }
   const auto share = [&](int64_t count) {

@@ -3,8 +3,6 @@
 ./dev exec python3 -m bench.flows [exports] [shards]
 """
 
-from __future__ import annotations
-
 import argparse
 import os
 import statistics
@@ -12,14 +10,13 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .detection.subjects import SOURCE, Subject, faults
-from .program import report_of
+from .detection.subjects import Subject, faults
+from .program import BUILD, PROGRAM, report_of
 
-BUILD = SOURCE / "build"
-PROGRAM = BUILD / "bin" / "opsieve"
 SHARDS = 4
 
 
@@ -42,11 +39,7 @@ def try_export(fault: Subject, folder: Path) -> tuple[str, bool, int]:
     subprocess.run(["clang++", "-std=c++11", source, "-o", program, *link], check=True)
 
     def status(name: str, seconds: int) -> int:
-        variables = {
-            **fault.environment(),
-            "OPSIEVE_SIM_FAULTS": name,
-            "TEST_SECONDS": str(seconds),
-        }
+        variables = replace(fault, fault=name).environment() | {"TEST_SECONDS": str(seconds)}
         return subprocess.run(program, env=os.environ | variables, capture_output=True).returncode
 
     seconds = 1 if findings[0]["check"] == "timeout" else 600
@@ -95,12 +88,10 @@ def shards(subjects: list[Subject], folder: Path, cases: int) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="exports, shards or both (default: both)")
+    parser.add_argument("parts", nargs="*", choices=("exports", "shards"), help="default: both")
     parser.add_argument("--only", default="", help="the faults whose names hold this")
     parser.add_argument("--cases", type=int, default=1000, help="of a campaign")
     options = parser.parse_args()
-    if unknown := set(options.parts) - {"exports", "shards"}:
-        parser.error(f"there is no part {', '.join(unknown)}")
     subjects = [fault for fault in faults(BUILD) if options.only in fault.name]
     folder = Path(tempfile.mkdtemp(prefix="opsieve-"))
     print(f"in {folder}")

@@ -13,7 +13,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-PROGRAM = Path(__file__).resolve().parent.parent / "build" / "bin" / "opsieve"
+from .program import PROGRAM
+
 COLUMNS = ["testcase_name", "op_name", "input_shapes", "input_dtypes", "attributes"]
 
 

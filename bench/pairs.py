@@ -23,7 +23,8 @@ from pathlib import Path
 from typing import Any
 
 from .detection.results import digest_of
-from .detection.subjects import SOURCE, operator_of
+from .detection.subjects import operator_of
+from .program import SOURCE
 
 
 @dataclass(frozen=True)

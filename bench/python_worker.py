@@ -1,20 +1,16 @@
 """What a Python device's worker costs: for each call, and for each restart.
 
-./dev exec python3 bench/python_worker.py
+./dev exec python3 -m bench.python_worker
 """
 
-from __future__ import annotations
-
-import json
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parent.parent
+from .program import PROGRAM, SOURCE, report_of, seconds_to_run_python
+
 ROPE = "apply_rotary_pos_emb"
 SKIPPED = "value,invariant,nondeterministic,accepted-invalid"
 
@@ -28,11 +24,11 @@ def npu_{ROPE}(*args, **options): os.abort()
 
 
 def check(folder: Path, device: str, *options: str) -> Any:
-    examples = str(ROOT / "examples" / "python")
+    examples = str(SOURCE / "examples" / "python")
     (folder / "device.py").write_text(f"import sys; sys.path.append({examples!r})\n{device}")
-    command = [str(ROOT / "build" / "bin" / "opsieve"), "check", ROPE, "--json", "-", *options]
-    command += ["--device", f"python:device.py,python={sys.executable}", "--max-bytes", "4K"]
-    return json.loads(subprocess.run(command, cwd=folder, capture_output=True).stdout)
+    words = ("--device", f"python:device.py,python={sys.executable}", "--max-bytes", "4K", *options)
+    # With its values not judged, a kernel that does nothing may get no verdict.
+    return report_of(PROGRAM, "check", ROPE, *words, statuses=(0, 1, 3), cwd=folder)
 
 
 def seconds_per_case(folder: Path, device: str) -> float:
@@ -46,17 +42,11 @@ def seconds_per_restart(folder: Path) -> float:
     return statistics.median(later - earlier for earlier, later in zip(starts, starts[1:]))
 
 
-def seconds_to_import_torch() -> float:
-    start = time.monotonic()
-    subprocess.run([sys.executable, "-c", "import os, torch; os._exit(0)"], check=True)
-    return time.monotonic() - start
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         idle, example = (seconds_per_case(Path(name), device) for device in (IDLE, EXAMPLE))
         restart = seconds_per_restart(Path(name))
-    fresh = seconds_to_import_torch()
+    fresh = seconds_to_run_python("import os, torch; os._exit(0)")
     print(f"a small case, drawn and sent to a kernel that does nothing: {idle * 1e3:.2f} ms")
     print(f"the same with the example's: {example * 1e3:.2f} ms, {example / idle:.1f}x")
     print(f"a crash and a new worker: {restart * 1e3:.0f} ms")

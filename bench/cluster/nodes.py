@@ -1,7 +1,5 @@
 """A Ray cluster on loopback, whose nodes claim to have cards."""
 
-from __future__ import annotations
-
 import contextlib
 import logging
 import os

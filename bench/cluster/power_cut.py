@@ -1,7 +1,5 @@
 """Stops one of two nodes in the middle of a campaign, and makes a single run to compare."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 import time

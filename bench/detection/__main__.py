@@ -1,7 +1,5 @@
 """Counts the faulty kernels that opsieve and two baselines find. See docs/reference/figures.md."""
 
-from __future__ import annotations
-
 import argparse
 import fnmatch
 import os
@@ -12,8 +10,9 @@ from pathlib import Path
 from bench.detection import mutants, subjects
 from bench.detection.results import Result, Results, digest_of
 from bench.detection.sieve import Sieve
-from bench.detection.subjects import HERE, SOURCE, Subject
+from bench.detection.subjects import HERE, Subject
 from bench.detection.table import TABLES, TESTERS, Part
+from bench.program import BUILD
 
 Search = Callable[[Subject], Result]
 
@@ -30,8 +29,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--seed", type=int, default=0)
     add("--mutants", type=int, default=320, help="how many (default: 320)")
     add("--cases", type=int, default=50_000, help="for each control (default: 50000)")
-    add("--build", type=Path, default=SOURCE / "build", help="where opsieve is built")
-    add("--out", type=Path, default=SOURCE / "build" / "detection", help="results and findings")
+    add("--build", type=Path, default=BUILD, help="where opsieve is built")
+    add("--out", type=Path, default=BUILD / "detection", help="results and findings")
     arguments = parser.parse_args()
     if not (arguments.build / "bin" / "opsieve").exists():
         parser.error(f"{arguments.build} has no bin/opsieve: run ./dev build first")
@@ -59,8 +58,6 @@ class Benchmark:
     def population(self, part: str) -> tuple[list[Subject], Search]:
         if part == "faults":
             return subjects.faults(self.build), self.sieve.find_fault
-        if part == "triples":
-            return subjects.triples(self.build), self.sieve.tell_apart
         if part == "controls":
             search = partial(self.sieve.clear_control, cases=self.arguments.cases)
             return subjects.controls(self.build), search
@@ -87,7 +84,7 @@ class Benchmark:
                 continue
             # An equivalent mutant has nothing for a baseline to find.
             is_equivalent = labels.get(subject.name, {}).get("label") == "equivalent"
-            for tester in ["opsieve"] if is_equivalent or part == "triples" else TESTERS:
+            for tester in ["opsieve"] if is_equivalent else TESTERS:
                 key = self.key(part, tester, subject)
                 result = self.results.get(key)
                 if result is None and tester in a.tester:

@@ -1,7 +1,5 @@
 """Calls the software NPU on torch tensors, as torch_npu would, for the baselines."""
 
-from __future__ import annotations
-
 import ctypes
 from ctypes import byref, c_bool, c_double, c_int64, c_size_t, c_uint64, c_void_p
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A baseline: the test that a careful engineer writes with Hypothesis and assert_close."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import cache, partial
@@ -15,7 +13,7 @@ from torch import Tensor
 from bench.detection import golden
 from bench.detection.card import Call
 from bench.detection.results import Result
-from bench.detection.subjects import Subject
+from bench.detection.subjects import OPERATORS, Subject
 from bench.detection.trial import Trial
 
 T = TypeVar("T")
@@ -171,16 +169,7 @@ def anti_quant(d: Draw) -> Call:
     return Call("anti_quant", tensors, attributes)
 
 
-STRATEGIES = {
-    draw.__name__: draw
-    for draw in (
-        repeat_interleave_backward,
-        swiglu_group_quant_backward,
-        apply_rotary_pos_emb,
-        mhc_pre,
-        anti_quant,
-    )
-}
+STRATEGIES = {name: globals()[name] for name in OPERATORS.values()}
 
 
 def assert_close(call: Call, chip: str, name: str, actual: Tensor, expected: Tensor) -> None:

@@ -1,7 +1,5 @@
 """The five operators in PyTorch, as the baselines' expected results."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

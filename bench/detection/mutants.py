@@ -3,8 +3,6 @@
 All of them are compiled into one library, each behind a test of OPSIEVE_SIM_MUTANT.
 """
 
-from __future__ import annotations
-
 import hashlib
 import shutil
 import subprocess
@@ -14,8 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.detection import syntax
-from bench.detection.subjects import OPERATORS, SOURCE, Subject
+from bench.detection.subjects import OPERATORS, Subject
 from bench.detection.syntax import Node, bare, children, span
+from bench.program import SOURCE
 
 SIM = SOURCE / "adapters" / "sim"
 FILES = {

@@ -1,7 +1,5 @@
 """Each search's result, kept as it ends so that the benchmark resumes."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from dataclasses import asdict, dataclass
@@ -20,7 +18,6 @@ class Result:
     # These are opsieve's alone.
     elements: int | None = None
     replays: bool | None = None
-    findings: list[int] | None = None
 
 
 @cache

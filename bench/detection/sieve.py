@@ -1,7 +1,5 @@
 """opsieve as a tester, through its command line."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from dataclasses import dataclass, replace
@@ -56,21 +54,6 @@ class Sieve:
             if total.found:
                 break
         return total
-
-    def tell_apart(self, subject: Subject) -> Result:
-        """Counts the findings, and then the new ones when the first is known."""
-        first = self._check(subject, "--time", self.seconds)
-        known = self.out / f"{subject.name}.known"
-        shutil.rmtree(known, ignore_errors=True)
-        known.mkdir(parents=True)
-        for finding in first["findings"][:1]:
-            saved = self.out / subject.name / finding["file"]
-            for file in saved.parent.glob(f"{saved.stem}*"):
-                shutil.copy(file, known)
-        second = self._check(subject, "--time", self.seconds, "--known", known)
-        result = result_of(first)
-        result.findings = [len(first["findings"]), len(second["findings"])]
-        return result
 
     def _check(self, subject: Subject, *options: object) -> Any:
         saved = self.out / subject.name

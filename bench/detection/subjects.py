@@ -1,14 +1,11 @@
 """The kernels under test: the software NPU with a fault, a variant or a mutant switched on."""
 
-from __future__ import annotations
-
 import csv
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-SOURCE = HERE.parent.parent
 
 # By the prefix of a fault's or a variant's name.
 OPERATORS = {
@@ -89,14 +86,3 @@ def controls(build: Path) -> list[Subject]:
         Subject(name, operator_of(name), chip, library, variant=name)
         for name, chip in chips_of_switches(build, "variant").items()
     ]
-
-
-def triples(build: Path) -> list[Subject]:
-    names = [
-        "repeat.skips_empty_group+repeat.f16_sums+repeat.refuses_first_axis",
-        "swiglu.exp_overflow+swiglu.clamp_includes_limit+swiglu.weight_last_tile",
-        "rope.padded_width+rope.bf16_truncates+rope.shared_table",
-        "mhc.f16_squares+mhc.prefill_drops_gamma+mhc.post_eps_doubled",
-        "quant.one_scale_divides+quant.int4_minus_eight+quant.f16_saturates",
-    ]
-    return [Subject(n, operator_of(n), "950", sim_library(build), fault=n) for n in names]

@@ -1,14 +1,12 @@
 """Clang's syntax tree of a kernel's file, and the part of it that can run."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from bench.detection.subjects import SOURCE
+from bench.program import SOURCE
 
 Node = dict[str, Any]
 

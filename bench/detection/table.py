@@ -1,7 +1,5 @@
 """The results as Markdown. A part that has not run is left out."""
 
-from __future__ import annotations
-
 import statistics
 from collections.abc import Iterable, Sequence
 
@@ -74,11 +72,6 @@ def of_controls(part: Part) -> str:
     return markdown(["Controls", *TESTERS.values()], rows)
 
 
-def of_triples(part: Part) -> str:
-    rows = [[f"`{name}`", *map(str, r.findings or [])] for name, r in part["opsieve"].items()]
-    return markdown(["Three faults at once", "Findings", "With one known"], rows)
-
-
 def summary(lists: dict[str, list[str]]) -> str:
     lines = (
         f"- {title}: {', '.join(f'`{name}`' for name in names) or 'none'}.\n"
@@ -87,9 +80,4 @@ def summary(lists: dict[str, list[str]]) -> str:
     return "\n" + "".join(lines)
 
 
-TABLES = {
-    "faults": of_faults,
-    "mutants": of_mutants,
-    "controls": of_controls,
-    "triples": of_triples,
-}
+TABLES = {"faults": of_faults, "mutants": of_mutants, "controls": of_controls}

@@ -1,7 +1,5 @@
 """A baseline: the cases of torch_npu's own tests, under their own tolerance rule."""
 
-from __future__ import annotations
-
 import json
 import math
 from functools import lru_cache, partial
@@ -13,17 +11,12 @@ from torch import Tensor
 from bench.detection import golden
 from bench.detection.card import Call
 from bench.detection.results import Result
-from bench.detection.subjects import SOURCE, Subject
+from bench.detection.subjects import Subject
 from bench.detection.trial import Trial
+from bench.program import SOURCE
+from opsieve import formulas
 
-DTYPES = {
-    "f32": torch.float32,
-    "f16": torch.float16,
-    "bf16": torch.bfloat16,
-    "int8": torch.int8,
-    "int32": torch.int32,
-    "int64": torch.int64,
-}
+DTYPES = {own: getattr(torch, name) for own, name in formulas.DTYPES.items()}
 
 
 def extent(expression: int | str, names: dict[str, int]) -> int:

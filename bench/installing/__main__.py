@@ -3,8 +3,6 @@
 ./dev build && ./dev wheel && ./dev exec python -m bench.installing [PART...]
 """
 
-from __future__ import annotations
-
 import argparse
 import os
 import platform
@@ -13,11 +11,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from ..program import BUILD, SOURCE
 from .elf_files import check_elf_files
 from .emulation import check_aarch64
 from .steps import (
     BARE,
-    ROOT,
     SEARCH,
     WHEEL_TOOLCHAIN,
     check_as_the_checkout,
@@ -43,7 +41,7 @@ def _with_pip(folder: Path, requirement: object, env: dict[str, str]) -> None:
 
 
 def _clone(folder: Path) -> Path:
-    run(folder, "git", "clone", ROOT, "clone")
+    run(folder, "git", "clone", SOURCE, "clone")
     return folder / "clone"
 
 
@@ -63,7 +61,7 @@ def git(folder: Path) -> None:
 
 
 def tree(folder: Path) -> None:
-    run(folder, "cmake", "--install", ROOT / "build", "--prefix", "first", env=dict(os.environ))
+    run(folder, "cmake", "--install", BUILD, "--prefix", "first", env=dict(os.environ))
     program = (folder / "first").rename(folder / "moved") / "bin/opsieve"
     use_on_sim(folder, program)
     use_operator_files(folder, program, Path(sys.executable))
@@ -98,10 +96,8 @@ def main() -> None:
     parts = {part.__name__: part for part in (elf, wheel, git, tree, debian, gcc)}
     parts["aarch64"] = check_aarch64
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
+    parser.add_argument("parts", nargs="*", choices=parts, help="default: all")
     for name in parser.parse_args().parts or parts:
-        if name not in parts:
-            parser.error(f"{name} is not one of {', '.join(parts)}")
         print(f"== {name}", flush=True)
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder))

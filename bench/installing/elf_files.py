@@ -1,7 +1,5 @@
 """What the programs and modules in a wheel need of their host."""
 
-from __future__ import annotations
-
 import re
 import subprocess
 import zipfile

@@ -1,7 +1,5 @@
 """The aarch64 wheel under qemu-user, on the glibc 2.28 of the wheels' toolchain."""
 
-from __future__ import annotations
-
 import shlex
 import shutil
 import sys
@@ -10,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ..detection.subjects import operator_of
-from .steps import ROOT, SEARCH, WHEEL_TOOLCHAIN, must, only_wheel, report_of, run
+from ..program import PROGRAM
+from .steps import SEARCH, WHEEL_TOOLCHAIN, must, only_wheel, report_of, run
 
 SYSROOT = WHEEL_TOOLCHAIN / "aarch64-conda-linux-gnu/sysroot"
 # One for each of several checks.
@@ -51,7 +50,7 @@ def _verdict(report: Any) -> list[dict[str, Any]]:
 
 
 def check_aarch64(folder: Path) -> None:
-    arm, x86 = _unpack(folder / "wheel"), ROOT / "build/bin/opsieve"
+    arm, x86 = _unpack(folder / "wheel"), PROGRAM
     run(folder, arm, "check", "--device=sim")
     ours, theirs = (
         report_of(folder, each, "check", "--device=sim", *SEARCH) for each in (arm, x86)

@@ -1,7 +1,5 @@
 """What an installed opsieve must be able to do."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil
@@ -11,8 +9,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
-WHEEL_TOOLCHAIN = ROOT / "build/wheel/toolchain"
+from ..program import BUILD, PROGRAM, SOURCE
+
+WHEEL_TOOLCHAIN = BUILD / "wheel/toolchain"
 FAULTY = "--device=sim,fault=quant.int4_minus_eight"
 SEARCH = ("--cases=300", "--max-bytes=256K")
 # As on a host with no conda.
@@ -44,7 +43,7 @@ def report_of(folder: Path, *words: object, status: int = 0) -> Any:
 
 
 def only_wheel(arch: str) -> Path:
-    wheels = sorted(ROOT.glob(f"dist/opsieve-*_{arch}.whl"), key=os.path.getmtime)
+    wheels = sorted(SOURCE.glob(f"dist/opsieve-*_{arch}.whl"), key=os.path.getmtime)
     if not wheels:
         sys.exit(f"dist/ has no wheel for {arch}: run ./dev wheel")
     return wheels[-1]
@@ -52,7 +51,7 @@ def only_wheel(arch: str) -> Path:
 
 def check_as_the_checkout(folder: Path, program: Path) -> None:
     report = report_of(folder, program, "check", "--device=sim", *SEARCH)
-    checkout = report_of(folder, ROOT / "build/bin/opsieve", "check", "--device=sim", *SEARCH)
+    checkout = report_of(folder, PROGRAM, "check", "--device=sim", *SEARCH)
     must(
         report["operators"] == checkout["operators"],
         f"its {report['cases']:,} cases have the counts and the coverage of the checkout's build",
@@ -70,7 +69,7 @@ def use_on_sim(folder: Path, program: Path) -> None:
 
 
 def use_operator_files(folder: Path, program: Path, python: Path) -> None:
-    shutil.copy(ROOT / "examples/operators/half_rope.py", folder)
+    shutil.copy(SOURCE / "examples/operators/half_rope.py", folder)
     words = (program, "check", f"--python={python}")
     report = report_of(folder, *words, "half_rope.py", "--cases=1000", "--fail-fast", status=1)
     must(report["findings"][0]["check"] == "value", "the operator file's bug is found")

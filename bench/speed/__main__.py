@@ -1,7 +1,5 @@
 """Times opsieve and its peers in one run, on the same cores. See docs/reference/figures.md."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import os
@@ -14,11 +12,10 @@ from typing import Any
 
 from bench.detection import subjects
 from bench.detection.table import markdown
-from bench.speed import runs
+from bench.program import BUILD, SOURCE, Run, measure, seconds_to_run_python
 
-ROOT = subjects.SOURCE
 CASES = Path(__file__).with_name("cases")
-UPSTREAM = ROOT / "corpus" / "upstream"
+UPSTREAM = SOURCE / "corpus" / "upstream"
 LARGEST = UPSTREAM / "mhc_pre" / "prefill-training.json"
 JUDGED = {
     "RoPE, bf16": CASES / "rope.json",
@@ -44,6 +41,10 @@ class Benchmark:
         self.build = build
         self.program = build / "bin" / "opsieve"
         self.cores = sorted(os.sched_getaffinity(0))
+
+    def run(self, *words: object, watches_memory: bool = False) -> Run:
+        sample = held_bytes if watches_memory else None
+        return measure(self.program, *words, "--device", "sim", bytes_of=sample)
 
     def best_of(self, name: str, *files: Path) -> Any:
         flags = [f"filter=^{name}$", f"repetitions={TIMES}", "min_time=1x", "min_warmup_time=0.01"]
@@ -81,9 +82,9 @@ class Benchmark:
         for subject in subjects.controls(self.build):
             if not subject.name.endswith(".950") or subject.operator == "mhc_pre":
                 continue
-            ours = runs.run(self.program, "check", subject.operator, "--time", SECONDS, *SMALL)
+            ours = self.run("check", subject.operator, "--time", SECONDS, *SMALL)
             result = generated.search(subject, SECONDS, 0)
-            rates = (ours.cases_a_second, result.cases / result.seconds)
+            rates = (cases_a_second(ours), result.cases / result.seconds)
             cells = [f"{rate:,.0f} a second" for rate in rates]
             yield [f"Small cases, {subject.operator}", *cells, compared(rates[0] / rates[1])]
 
@@ -91,7 +92,7 @@ class Benchmark:
         t, n, d = json.loads(LARGEST.read_text())["dims"].values()
         k = n * n + 2 * n
         tensors = 2 * t * (n + 1) * d + 4 * ((k + 1) * n * d + t * (2 * k + 1) + k + 3)
-        peak = runs.run(self.program, "replay", LARGEST, watches_memory=True).peak_bytes
+        peak = self.run("replay", LARGEST, watches_memory=True).peak_bytes
         sizes = [f"{each / 2**20:.0f} MiB" for each in (peak, tensors)]
         yield ["Peak memory, upstream's mhc_pre", *sizes, f"{peak / tensors:.2f}×"]
 
@@ -103,11 +104,11 @@ class Benchmark:
                 json.dump({**case, "dims": {**case["dims"], "B": 1, "S": length}}, file)
                 file.flush()
                 words = ("replay", *[file.name] * 10, "--skip", "invariant")
-                seconds.append(runs.run(self.program, *words).report["seconds"])
+                seconds.append(self.run(*words).report["seconds"])
         yield ["Ten times the elements", *(f"{s:.2f} s" for s in seconds), times(*seconds)]
 
         both = [
-            runs.run(self.program, "check", "--cases", n, "--max-bytes", "64K", watches_memory=True)
+            self.run("check", "--cases", n, "--max-bytes", "64K", watches_memory=True)
             for n in (10_000, 1_000)
         ]
         seconds = [each.report["seconds"] for each in both]
@@ -117,9 +118,9 @@ class Benchmark:
 
     def jobs(self) -> Iterator[Row]:
         def rate(jobs: int, cores: int) -> float:
-            runs.pin_to(self.cores[:cores])
+            os.sched_setaffinity(0, self.cores[:cores])
             words = ("check", "--cases", 600, "--max-bytes", "4M", "--jobs", jobs)
-            return runs.run(self.program, *words).cases_a_second
+            return cases_a_second(self.run(*words))
 
         two = rate(2, 2)
         for cores in (1, 2):
@@ -128,17 +129,37 @@ class Benchmark:
             yield [f"`--jobs 2`, against `--jobs 1` on {cores} of 2 cores", *cells, times(*rates)]
 
     def start(self) -> Iterator[Row]:
-        case = min((ROOT / "corpus" / "known" / "aten-cpu").glob("*.json"))
-        ours = min(runs.run(self.program, "replay", case).seconds for _ in range(TIMES))
-        theirs = min(runs.seconds_to_import_torch() for _ in range(TIMES))
+        case = min((SOURCE / "corpus" / "known" / "aten-cpu").glob("*.json"))
+        ours = min(self.run("replay", case).seconds for _ in range(TIMES))
+        theirs = min(seconds_to_run_python("import torch") for _ in range(TIMES))
         cells = [f"{each * 1e3:,.0f} ms" for each in (ours, theirs)]
         yield ["Replaying a small case", *cells, compared(theirs / ours)]
+
+
+def held_bytes(pid: int) -> int:
+    """Shared memory counts in full, also where only the worker has touched it."""
+    try:
+        status = Path(f"/proc/{pid}/status").read_text().splitlines()
+        files = [
+            file
+            for file in Path(f"/proc/{pid}/fd").iterdir()
+            if "memfd:opsieve" in os.readlink(file)
+        ]
+        shared = sum(file.stat().st_blocks * 512 for file in files)
+    except OSError:
+        return 0
+    own = (line for line in status if line.startswith(("RssAnon:", "RssFile:")))
+    return shared + sum(int(line.split()[1]) for line in own) * 1024
+
+
+def cases_a_second(run: Run) -> float:
+    return float(run.report["cases"] / run.report["seconds"])
 
 
 def peer_seconds(work: object) -> float:
     """In a process of its own, which gives back what the warm allocator has kept."""
     command = [sys.executable, "-m", "bench.speed.peers", str(work), str(TIMES)]
-    return float(subprocess.check_output(command, cwd=ROOT, env=os.environ | WARM))
+    return float(subprocess.check_output(command, cwd=SOURCE, env=os.environ | WARM))
 
 
 def compared(speedup: float) -> str:
@@ -153,7 +174,7 @@ def main() -> None:
     parts = ("parts", "small", "memory", "scaling", "jobs", "start")
     parser = argparse.ArgumentParser(prog="python -m bench.speed", description=__doc__)
     parser.add_argument("--part", nargs="+", choices=parts, default=parts, help="default: all")
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--build", type=Path, default=BUILD)
     options = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
     build = options.build.resolve()
@@ -162,7 +183,7 @@ def main() -> None:
     benchmark = Benchmark(build)
     rows = []
     for part in options.part:
-        runs.pin_to(benchmark.cores[:1])
+        os.sched_setaffinity(0, benchmark.cores[:1])
         for row in getattr(benchmark, part)():
             print(*row, sep="  ", file=sys.stderr)
             rows.append(row)

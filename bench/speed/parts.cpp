@@ -3,11 +3,11 @@
 #include <benchmark/benchmark.h>
 
 #include <cstring>
-#include <memory>
 
 #include "campaign/record/case_inputs.h"
 #include "core/util/error.h"
 #include "properties/check/comparison.h"
+#include "properties/check/intervals.h"
 
 namespace opsieve {
 namespace {
@@ -15,28 +15,16 @@ namespace {
 constexpr int64_t kElements = int64_t{1} << 24;
 
 // A right answer: the middle of each interval.
-class Midpoints final : public Results {
- public:
-  Midpoints(const Operator& op, const Call& call) {
-    for (const auto& [name, spec] : call.outputs)
-      outputs.set(name, Tensor::empty(spec.dtype, spec.shape));
-    op.formula(call, Chip::generic, Arithmetic(Profile()), *this);
-  }
-
-  const Tensor& output(std::string_view name) const override { return outputs.at(name); }
-
-  void expect(const Tensor& view, Span span, const Bounded& expected) override {
-    Runs(view).each(span.begin, span.count,
-                    [&](int64_t first, int64_t stride, int64_t length, int64_t done) {
-                      for (int64_t i = 0; i < length; ++i) {
-                        encode(view.dtype, expected[done + i].mid,
-                               view.storage.get() + (first + i * stride) * size_of(view.dtype));
-                      }
-                    });
-  }
-
+Named<Tensor> midpoints(const Operator& op, const Call& call) {
   Named<Tensor> outputs;
-};
+  for (const auto& [name, spec] : call.outputs)
+    outputs.set(name, Tensor::empty(spec.dtype, spec.shape));
+  each_expectation(op, call, {}, [&](const Expectation& each) {
+    const Tensor& output = outputs.at(each.output);
+    encode(output.dtype, each.exact, output.data() + each.index * size_of(output.dtype));
+  });
+  return outputs;
+}
 
 int64_t bytes_of(const Named<Tensor>& tensors) {
   int64_t bytes = 0;
@@ -46,7 +34,7 @@ int64_t bytes_of(const Named<Tensor>& tensors) {
 
 void judge(benchmark::State& state, const Operator& op, const Case& c) {
   const Call call = make_call(op, c);
-  const Named<Tensor> answer = Midpoints(op, call).outputs;
+  const Named<Tensor> answer = midpoints(op, call);
   const Profile profile;
   for ([[maybe_unused]] auto _ : state) {
     Comparison comparison(answer, profile.ties);

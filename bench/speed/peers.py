@@ -1,7 +1,5 @@
 """What opsieve is timed against: an f32 golden and assert_close, with no work to spare."""
 
-from __future__ import annotations
-
 import json
 import sys
 import time
