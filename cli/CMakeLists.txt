@@ -2,7 +2,6 @@
 add_library(opsieve_commands STATIC
   arguments.cpp
   commands.cpp
-  examples.cpp
   fuzz_command.cpp
   operators.cpp
   ops_command.cpp
@@ -17,7 +16,6 @@ add_executable(opsieve
   doctor_command.cpp
   export_command.cpp
   import_command.cpp
-  judge_command.cpp
   main.cpp
   merge_command.cpp
   settings.cpp

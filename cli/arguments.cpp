@@ -4,10 +4,9 @@
 #include <algorithm>
 
 #include "cli/configured.h"
-#include "cli/examples.h"
 #include "cli/operators.h"
 #include "cli/options.h"
-#include "cli/status.h"
+#include "cli/results.h"
 #include "core/util/error.h"
 
 namespace opsieve {
@@ -79,14 +78,10 @@ std::variant<Arguments, int> parse_arguments(std::vector<std::string> words,
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() != 0) throw InputError("{}", explain(error, app, words));
-    app.exit(error);
-    const std::vector<CLI::App*> chosen = app.get_subcommands();
-    if (error.get_name() != "CallForVersion")
-      std::cout << examples_of(chosen.empty() ? "" : chosen.front()->get_name());
-    return kNothingFound;
+    return app.exit(error);
   }
   if (app.get_subcommands().empty()) {
-    std::cerr << app.help() << examples_of("");
+    std::cerr << app.help();
     return kBadInput;
   }
   a.command = app.get_subcommands().front()->get_name();

@@ -93,15 +93,27 @@ void check(Session& session, bool has_own_limit) {
   session.summary().parts.front().is_finished = is_finished;
 }
 
-void replay_all(Session& session) {
-  const std::vector<CaseInput> inputs = start_with_inputs(session);
-  const auto print = [&](const CaseInput& input, const Verdict& verdict, const Finding* finding) {
-    if (finding != nullptr && !finding->is_known)
-      return session.print(describe(*finding, session.catalog()));
-    report_replayed(session, input, verdict, finding);
-  };
-  replay(inputs, session.judges().front(), session.triage(), session.arguments().fail_fast, print,
-         session.summary());
+// Each failure that is not an accepted finding's becomes a finding of its own.
+void replay(Session& session) {
+  std::vector<CaseInput> inputs = start_with_inputs(session);
+  const Judge& judge = session.judges().front();
+  RunSummary& summary = session.summary();
+  const Stopwatch watch;
+  for (CaseInput& input : inputs) {
+    if (interrupted || (session.arguments().fail_fast && summary.new_findings() > 0)) break;
+    const Verdict verdict = judge_stored(input, judge);
+    if (interrupted && verdict.result == Verdict::Result::exhausted) break;
+    count_stored(input, verdict, summary);
+    const SortedFailures sorted = session.triage().sort(judge, input.c, verdict);
+    if (sorted.unexplained.empty()) {
+      report_replayed(session, input, verdict, sorted.owners.empty() ? nullptr : sorted.owners[0]);
+    } else {
+      summary.findings.push_back(
+          finding_of(input, sorted.unexplained, judge, verdict.culprit.has_value()));
+      session.print(describe(summary.findings.back(), session.catalog()));
+    }
+    summary.seconds = watch.seconds();
+  }
 }
 
 void minimize(Session& session) {
@@ -129,7 +141,7 @@ int check_command(Arguments arguments) {
   return run_session(arguments, [&](Session& session) { check(session, has_own_limit); });
 }
 
-int replay_command(const Arguments& arguments) { return run_session(arguments, replay_all); }
+int replay_command(const Arguments& arguments) { return run_session(arguments, replay); }
 
 int minimize_command(const Arguments& arguments) { return run_session(arguments, minimize); }
 

@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/operators.h"
 #include "cli/results.h"
-#include "cli/status.h"
+#include "core/util/json_archive.h"
 #include "core/util/lists.h"
 #include "properties/generate/generate.h"
 #include "reports/terminal_text.h"
@@ -28,7 +28,7 @@ struct Diagnosis {
   std::string remedy;
 };
 
-bool answers(const Judge& judge, const Subject& subject, std::string& why_not) {
+bool gives_an_answer(const Judge& judge, const Subject& subject, std::string& why_not) {
   const Scope scope{judge.config().target.chip, {}, false, kMostBytesToTry};
   for (int64_t index = 0; index < kCasesToTry; ++index) {
     const std::optional<Case> c = nth_case(subject, scope, 0, index);
@@ -57,7 +57,7 @@ void try_operators(const Arguments& arguments, const std::string& spec, Diagnosi
                     {Target::of(parse_chip(info.target.empty() ? "generic" : info.target))});
   std::vector<std::string> lines = {info.notice};
   for (const std::string& name : names) {
-    if (std::string why; answers(judge, operators.catalog().at(name), why)) {
+    if (std::string why; gives_an_answer(judge, operators.catalog().at(name), why)) {
       diagnosis.operators.push_back(name);
     } else {
       lines.push_back(fmt::format("no answer for {}: {}", name, why.substr(0, why.find('\n'))));
@@ -68,8 +68,8 @@ void try_operators(const Arguments& arguments, const std::string& spec, Diagnosi
   diagnosis.detail = join(lines, "\n");
 }
 
-// Of a Python traceback, the last line says it all.
-std::string gist_of(std::string message, const std::string& spec) {
+// Without the device's name, and of a Python traceback only the last line.
+std::string shortened(std::string message, const std::string& spec) {
   if (message.starts_with(spec + ": ")) message.erase(0, spec.size() + 2);
   const bool has_traceback = message.find("Traceback (most recent call last)") != std::string::npos;
   return has_traceback ? message.substr(message.rfind('\n') + 1) : message;
@@ -83,8 +83,7 @@ Diagnosis diagnose(Arguments arguments, const std::string& spec, std::string rem
   try {
     try_operators(arguments, spec, diagnosis);
   } catch (const Error& error) {
-    diagnosis.is_usable = false;
-    diagnosis.detail = gist_of(error.what(), spec);
+    diagnosis.detail = shortened(error.what(), spec);
   }
   if (!diagnosis.is_usable) diagnosis.remedy = std::move(remedy);
   return diagnosis;
@@ -135,29 +134,21 @@ std::vector<Diagnosis> diagnose_all(const Arguments& arguments) {
 }
 
 std::string describe(const Diagnosis& diagnosis) {
-  std::vector<std::string> facts;
-  for (const auto& [name, fact] : diagnosis.facts) {
-    if (!contains(name, '.')) facts.push_back(fmt::format("{} {}", name, fact));
-  }
-  std::vector<std::string> lines = {
-      fmt::format("{:<7} {}", diagnosis.is_usable ? "ok" : "missing", diagnosis.name)};
-  if (!facts.empty()) lines.front() += " (" + join(facts, ", ") + ")";
+  std::vector<std::string> lines = {fmt::format("{:<7} {}{}",
+                                                diagnosis.is_usable ? "ok" : "missing",
+                                                diagnosis.name, describe_facts(diagnosis.facts))};
   if (!diagnosis.operators.empty()) lines.push_back("answers " + join(diagnosis.operators, ", "));
   lines.insert(lines.end(), {diagnosis.detail, diagnosis.remedy});
   std::erase(lines, "");
   return printable(join(lines, "\n"), "          ") + "\n";
 }
 
-Json diagnosis_json(const Diagnosis& diagnosis) {
-  Json facts = Json::object();
-  for (const auto& [name, fact] : diagnosis.facts) facts.set(name, fact);
-  Json json = Json::object();
-  json.set("usable", diagnosis.is_usable)
-      .set("facts", std::move(facts))
-      .set("operators", Json::array_of(diagnosis.operators))
-      .set("detail", diagnosis.detail)
-      .set("remedy", diagnosis.remedy);
-  return json;
+void diagnosis_fields(JsonArchive& io, Diagnosis& diagnosis) {
+  io.required("usable", diagnosis.is_usable);
+  io.required("facts", diagnosis.facts);
+  io.required("operators", diagnosis.operators);
+  io.required("detail", diagnosis.detail);
+  io.required("remedy", diagnosis.remedy);
 }
 
 }  // namespace
@@ -171,12 +162,11 @@ int doctor_command(const Arguments& arguments) {
   bool are_the_chosen_usable = true;
   for (const Diagnosis& diagnosis : diagnose_all(arguments)) {
     print_text(arguments, describe(diagnosis));
-    devices.set(diagnosis.name, diagnosis_json(diagnosis));
+    devices.set(diagnosis.name, JsonArchive::to_json(diagnosis, diagnosis_fields));
     if (contains(arguments.devices, diagnosis.name)) are_the_chosen_usable &= diagnosis.is_usable;
   }
-  Json json = Json::object();
-  json.set("version", OPSIEVE_VERSION).set("devices", std::move(devices));
-  if (!arguments.json.empty()) write_json(arguments.json, json);
+  write_json(arguments,
+             Json::object().set("version", OPSIEVE_VERSION).set("devices", std::move(devices)));
   return are_the_chosen_usable ? kNothingFound : kNoVerdict;
 }
 

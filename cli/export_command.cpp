@@ -3,7 +3,6 @@
 #include "cli/commands.h"
 #include "cli/operators.h"
 #include "cli/session.h"
-#include "cli/status.h"
 #include "cli/terminal.h"
 #include "core/util/lists.h"
 #include "core/util/spelling.h"
@@ -16,51 +15,68 @@ namespace {
 
 namespace fs = std::filesystem;
 
+struct Format {
+  std::string_view name;
+  // These three are for a format that is one file of text. The others are folders of tensors.
+  std::string (*write)(const Reproduction&) = nullptr;
+  std::string_view extension;
+  FileKind kind{};
+};
+
+constexpr Format kFormats[] = {{"python", python_test, "py", FileKind::python_test},
+                               {"cpp", cpp_program, "cpp", FileKind::cpp_program},
+                               {"npy"},
+                               {"bin"},
+                               {"markdown", markdown_report, "md", FileKind::bug_report}};
+
 // Without --format, it goes by the ending of --out.
-std::string format_of(const Arguments& arguments) {
-  const std::vector<std::string_view> formats = {"python", "cpp", "npy", "bin", "markdown"};
-  const Named<std::string> others = {
-      {"py", "python"}, {"c++", "cpp"}, {"cc", "cpp"}, {"md", "markdown"}};
-  std::string format = arguments.format;
-  if (format.empty()) format = split(arguments.exported, '.').back();
-  if (const std::string* known = others.find(format)) format = *known;
-  if (contains(formats, format)) return format;
-  if (arguments.format.empty()) throw InputError("--format: give one of {}", join(formats, ", "));
-  throw InputError("--format: {:?} is not a format{}; the formats are {}", format,
-                   did_you_mean(format, formats), join(formats, ", "));
+Format format_of(const Arguments& arguments) {
+  std::string name =
+      arguments.format.empty() ? split(arguments.exported, '.').back() : arguments.format;
+  if (is_one_of(name, {"c++", "cc"})) name = "cpp";
+  std::vector<std::string_view> names;
+  for (const Format& format : kFormats) {
+    if (name == format.name || (!name.empty() && name == format.extension)) return format;
+    names.push_back(format.name);
+  }
+  if (arguments.format.empty()) throw InputError("--format: give one of {}", join(names, ", "));
+  throw InputError("--format: {:?} is not a format{}; the formats are {}", name,
+                   did_you_mean(name, names), join(names, ", "));
 }
 
 Reproduction reproduction_of(CaseInput input, const Arguments& arguments,
                              const Operators& operators) {
-  Named<Signature> signatures = operators.signatures_of({input.c.op});
+  const Named<Signature> signatures = operators.signatures_of({input.c.op});
   std::string device = input.finding ? input.finding->device.spec : "";
   if (!arguments.devices.empty()) device = arguments.devices.front();
   if (device.empty() || device == kDumpDevice) device = signatures.empty() ? "aclnn" : "python";
   check_kind(DeviceSpec::parse(device));
   const Target target =
       target_for(arguments, input.finding ? input.finding->target : Target::of(Chip::generic));
-  return {std::move(input), operators.catalog(),   DeviceSpec::parse(device),
-          target,           std::move(signatures), arguments.max_bytes};
+  Reproduction reproduction{std::move(input), operators.catalog(), DeviceSpec::parse(device),
+                            target};
+  if (!signatures.empty()) reproduction.signature = signatures.begin()->second;
+  reproduction.make_steps(arguments.max_bytes);
+  return reproduction;
 }
 
-bool is_of_tensors(const std::string& format) { return is_one_of(format, {"npy", "bin"}); }
-
 // What the export of a file is called within a folder.
-std::string name_for(const fs::path& file, const std::string& format) {
-  if (is_of_tensors(format)) return file.stem();
+std::string name_for(const fs::path& file, const Format& format) {
+  if (format.write == nullptr) return file.stem();
   // As Python can import it, and pytest finds it.
   const std::string stem = join(split(join(split(file.stem().string(), '-'), "_"), '.'), "_");
-  return format == "python" ? "test_" + stem + ".py" : stem + (format == "cpp" ? ".cpp" : ".md");
+  return fmt::format("{}{}.{}", format.name == "python" ? "test_" : "", stem, format.extension);
 }
 
 // One for each input. "-" is stdout.
 std::vector<std::string> places_for(const std::vector<CaseInput>& inputs, const std::string& out,
-                                    const std::string& format) {
+                                    const Format& format) {
   std::error_code ignored;
   const bool is_folder = out.ends_with('/') || fs::is_directory(out, ignored);
-  if (is_of_tensors(format) && out == "-") throw InputError("--out: {} needs a folder", format);
-  if (inputs.size() == 1 && is_of_tensors(format) && !out.empty()) return {out};
-  if (!is_of_tensors(format) && !is_folder) {
+  const bool is_of_tensors = format.write == nullptr;
+  if (is_of_tensors && out == "-") throw InputError("--out: {} needs a folder", format.name);
+  if (inputs.size() == 1 && is_of_tensors && !out.empty()) return {out};
+  if (!is_of_tensors && !is_folder) {
     if (inputs.size() == 1) return {out.empty() ? "-" : out};
     throw InputError("--out: for {}, name a folder, as in tests/",
                      plural(std::ssize(inputs), "case"));
@@ -74,19 +90,12 @@ std::vector<std::string> places_for(const std::vector<CaseInput>& inputs, const 
   return places;
 }
 
-void write_export(const std::string& format, const Reproduction& reproduction,
-                  const std::string& out) {
-  if (is_of_tensors(format)) {
-    write_tensor_folder(reproduction, format == "npy" ? ArrayFormat::npy : ArrayFormat::bin, out);
+void write_export(const Format& format, const Reproduction& reproduction, const std::string& out) {
+  if (format.write == nullptr) {
+    write_tensor_folder(reproduction, format.name, out);
   } else {
-    if (out != "-") {
-      check_replaceable(out, format == "python" ? FileKind::python_test
-                             : format == "cpp"  ? FileKind::cpp_program
-                                                : FileKind::bug_report);
-    }
-    write_output(out, format == "python" ? python_test(reproduction)
-                      : format == "cpp"  ? cpp_program(reproduction)
-                                         : markdown_report(reproduction));
+    if (out != "-") check_replaceable(out, format.kind);
+    write_output(out, format.write(reproduction));
   }
   if (out != "-") show(stdout, printable(out) + "\n");
 }
@@ -94,7 +103,7 @@ void write_export(const std::string& format, const Reproduction& reproduction,
 }  // namespace
 
 int export_command(const Arguments& arguments) {
-  const std::string format = format_of(arguments);
+  const Format format = format_of(arguments);
   if (arguments.devices.size() > 1) throw InputError("--device: export takes one device");
   const Operators operators(arguments);
   const std::vector<CaseInput> inputs =

@@ -9,23 +9,10 @@
 #include "adapters/install.h"
 #include "cli/commands.h"
 #include "cli/session.h"
-#include "cli/status.h"
 
 namespace opsieve {
-namespace {
 
 namespace fs = std::filesystem;
-
-// Reports bad usage before the fuzzer starts.
-std::string checked_operator(const Arguments& arguments) {
-  const std::vector<std::string> names = Session(arguments).named_operators();
-  if (names.size() > 1)
-    throw InputError("fuzz takes one operator, as in {}::{}", arguments.operators.front(),
-                     names.front());
-  return names.front();
-}
-
-}  // namespace
 
 // In a sanitizer build itself, in the one inside a build tree, or in an installed tree.
 fs::path find_fuzz_target() {
@@ -41,7 +28,11 @@ fs::path find_fuzz_target() {
 
 // The process becomes the fuzz target, which reports and exits as `check` does.
 int fuzz_command(const Arguments& arguments) {
-  const std::string op = checked_operator(arguments);
+  // The session reports bad usage before the fuzzer starts.
+  const std::vector<std::string> names = Session(arguments).named_operators();
+  const std::string& op = names.front();
+  if (names.size() > 1)
+    throw InputError("fuzz takes one operator, as in {}::{}", arguments.operators.front(), op);
   const fs::path corpus = arguments.out / "corpus" / op;
   std::vector<std::string> command = {
       find_fuzz_target().string(),
@@ -61,9 +52,8 @@ int fuzz_command(const Arguments& arguments) {
   };
   if (arguments.cases)
     command.push_back(fmt::format("-runs={}", whole(static_cast<double>(*arguments.cases))));
-  const bool has_own_limit =
-      std::any_of(arguments.fuzzer_flags.begin(), arguments.fuzzer_flags.end(),
-                  [](const std::string& flag) { return flag.starts_with("-runs="); });
+  const bool has_own_limit = std::ranges::any_of(
+      arguments.fuzzer_flags, [](const std::string& flag) { return flag.starts_with("-runs="); });
   if (arguments.seconds || !(arguments.cases || has_own_limit)) {
     command.push_back(
         fmt::format("-max_total_time={}",

@@ -1,14 +1,15 @@
 #include "adapters/install.h"
 #include "campaign/clock.h"
 #include "cli/commands.h"
-#include "cli/intake.h"
-#include "cli/results.h"
-#include "cli/status.h"
+#include "cli/session.h"
 #include "core/util/files.h"
 #include "importing/importer.h"
+#include "importing/judging.h"
 
 namespace opsieve {
+namespace {
 
+// What `import` and `judge` are to read.
 importing::Intake intake_for(const Arguments& arguments, const Operators& operators) {
   importing::Intake intake{
       .paths = arguments.paths,
@@ -29,18 +30,41 @@ importing::Intake intake_for(const Arguments& arguments, const Operators& operat
   return intake;
 }
 
+}  // namespace
+
 int import_command(const Arguments& arguments) {
   check_writable_folder(arguments.cases_out);
   check_reports_writable(arguments, FileKind::import_report);
   const Operators operators(arguments);
   const importing::ImportReport report = importing::import_cases(
       intake_for(arguments, operators), arguments.cases_out, arguments.skips_tensors);
-  if (!arguments.json.empty()) write_json(arguments.json, report_json(report));
+  if (!arguments.json.empty()) write_json(arguments, report_json(report));
   print_text(arguments, describe(report));
   check_files(report.problems);
   if (interrupted) throw DeviceError("the import was interrupted");
   if (report.usable() == 0) throw DeviceError("nothing was imported");
   return kNothingFound;
+}
+
+int judge_command(const Arguments& arguments) {
+  std::vector<importing::FileProblem> problems;
+  const auto judge_all = [&](Session& session) {
+    const importing::Intake intake = intake_for(arguments, session.operators());
+    auto device = std::make_unique<importing::Recording>();
+    importing::Recording& recording = *device;
+    session.start_with(std::move(device));
+    const importing::JudgingPlan plan{arguments.out, arguments.fail_fast,
+                                      !arguments.target.empty() || !arguments.profile.empty(),
+                                      [&](std::string_view text) { session.print(text); }};
+    problems = judge_dumps(intake, plan, session.judges().front(), recording, session.summary());
+  };
+  // A bad file is always named, and decides the status unless there are findings.
+  const int status = status_of([&] { return run_session(arguments, judge_all); });
+  const int status_of_files = status_of([&] {
+    check_files(problems);
+    return kNothingFound;
+  });
+  return status == kFindings || status_of_files == kNothingFound ? status : status_of_files;
 }
 
 }  // namespace opsieve

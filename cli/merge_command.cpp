@@ -5,7 +5,6 @@
 #include "cli/commands.h"
 #include "cli/operators.h"
 #include "cli/results.h"
-#include "cli/status.h"
 #include "core/util/files.h"
 #include "core/util/lists.h"
 #include "core/util/words.h"
@@ -22,16 +21,6 @@ MergedRun read_and_merge(const std::vector<fs::path>& paths, Catalog& catalog) {
     for (RunSummary& run : read_runs(path, catalog)) runs.push_back(std::move(run));
   }
   return merge_runs(std::move(runs));
-}
-
-// Or a second merge would read the first one's result in place of the runs.
-void check_apart(const fs::path& out, const std::vector<fs::path>& paths) {
-  for (const fs::path& path : paths) {
-    if (lies_in(out, path)) {
-      throw InputError("--out: {} is or lies in {}, which is being merged", out.string(),
-                       path.string());
-    }
-  }
 }
 
 // Findings on two devices may have one case, and so one name.
@@ -54,8 +43,8 @@ void save_all(std::vector<Finding>& findings, const fs::path& folder) {
   }
 }
 
-void tell(const Arguments& arguments, const RunSummary& summary, const Catalog& catalog,
-          const fs::path& out) {
+void write_and_print(const Arguments& arguments, const RunSummary& summary, const Catalog& catalog,
+                     const fs::path& out) {
   write_reports(arguments, summary, catalog, out);
   std::string text = describe_device(summary);
   for (const Finding& finding : summary.findings) {
@@ -67,7 +56,13 @@ void tell(const Arguments& arguments, const RunSummary& summary, const Catalog& 
 }  // namespace
 
 int merge_command(const Arguments& arguments) {
-  check_apart(arguments.out, arguments.paths);
+  // A second merge would read the first one's result in place of the runs.
+  for (const fs::path& path : arguments.paths) {
+    if (lies_in(arguments.out, path)) {
+      throw InputError("--out: {} is or lies in {}, which is being merged", arguments.out.string(),
+                       path.string());
+    }
+  }
   check_writable_folder(arguments.out);
   check_reports_writable(arguments);
   check_replaceable(record_file(arguments.out, {"merge"}), FileKind::run_record);
@@ -82,7 +77,7 @@ int merge_command(const Arguments& arguments) {
                                         (arguments.out / kRepeatsFolder).string(),
                                         plural(std::ssize(repeats), "other case")));
   }
-  tell(arguments, summary, catalog, arguments.out);
+  write_and_print(arguments, summary, catalog, arguments.out);
   return exit_status_of(summary);
 }
 
@@ -97,7 +92,8 @@ int report_command(const Arguments& arguments) {
   std::error_code ignored;
   const bool is_one_folder =
       arguments.paths.size() == 1 && fs::is_directory(arguments.paths.front(), ignored);
-  tell(arguments, summary, operators.catalog(), is_one_folder ? arguments.paths.front() : ".");
+  write_and_print(arguments, summary, operators.catalog(),
+                  is_one_folder ? arguments.paths.front() : ".");
   return kNothingFound;
 }
 

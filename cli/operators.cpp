@@ -70,8 +70,7 @@ std::vector<LibraryEntry> library_entries() {
     if (summary.ends_with('.')) summary.pop_back();
     entries.push_back({file.stem(), summary, file});
   }
-  std::sort(entries.begin(), entries.end(),
-            [](const auto& a, const auto& b) { return a.name < b.name; });
+  std::ranges::sort(entries, {}, &LibraryEntry::name);
   return entries;
 }
 
@@ -161,7 +160,7 @@ std::string Operators::device_for(const std::string& spec,
   };
   const DeviceSpec parsed = DeviceSpec::parse(spec);
   if (parsed.kind == "aten" && declared == operators.size() &&
-      std::all_of(operators.begin(), operators.end(), is_shipped))
+      std::ranges::all_of(operators, is_shipped))
     return "python,to=" + (parsed.argument.empty() ? "cpu" : parsed.argument);
   return spec;
 }

@@ -1,7 +1,6 @@
 #include "cli/commands.h"
 #include "cli/operators.h"
 #include "cli/session.h"
-#include "cli/status.h"
 #include "core/util/lists.h"
 
 namespace opsieve {
@@ -12,6 +11,10 @@ std::vector<std::string> dtypes_of(const TensorArgument& argument) {
   names.reserve(argument.dtypes.size());
   for (const DType dtype : argument.dtypes) names.emplace_back(name_of(dtype));
   return names;
+}
+
+std::string shape_of(const OutputArgument& output) {
+  return format_pattern(output.shape.front().pattern);
 }
 
 void print_details(const Subject& subject) {
@@ -36,51 +39,46 @@ void print_details(const Subject& subject) {
   }
   fmt::print("outputs\n");
   for (const OutputArgument& output : schema.outputs)
-    fmt::print("  {:<14} {:<27} {}\n", output.name, format_pattern(output.shape.front().pattern),
-               output.description);
+    fmt::print("  {:<14} {:<27} {}\n", output.name, shape_of(output), output.description);
   fmt::print("invariants\n");
   for (const Invariant& invariant : subject.invariants)
     fmt::print("  {}: {}\n", invariant.name, invariant.statement);
 }
 
+// An object with a member for each item, under the item's name.
+template <class Items, class JsonOf>
+Json by_name(const Items& items, JsonOf json_of) {
+  Json object = Json::object();
+  for (const auto& item : items) object.set(item.name, std::invoke(json_of, item));
+  return object;
+}
+
 Json subject_json(const Subject& subject) {
   const Schema& schema = subject.schema();
-  Json inputs = Json::object();
-  for (const TensorArgument& tensor : schema.tensors) {
-    Json json = Json::object();
-    json.set("shape", format_pattern(schema.usual_pattern(tensor)))
-        .set("dtypes", Json::array_of(dtypes_of(tensor)))
-        .set("optional", tensor.optional);
-    inputs.set(tensor.name, std::move(json));
-  }
-  Json attributes = Json::object();
-  for (const AttributeArgument& attribute : schema.attributes)
-    attributes.set(attribute.name, attribute.default_value);
-  Json outputs = Json::object();
-  for (const OutputArgument& output : schema.outputs)
-    outputs.set(output.name, format_pattern(output.shape.front().pattern));
-  Json invariants = Json::object();
-  for (const Invariant& invariant : subject.invariants)
-    invariants.set(invariant.name, invariant.statement);
-  Json json = Json::object();
-  json.set("name", schema.name)
-      .set("aliases", Json::array_of(schema.aliases))
-      .set("summary", schema.summary)
-      .set("inputs", std::move(inputs))
-      .set("attributes", std::move(attributes))
-      .set("outputs", std::move(outputs))
-      .set("invariants", std::move(invariants));
-  return json;
+  const auto input_json = [&](const TensorArgument& tensor) {
+    return std::move(Json::object()
+                         .set("shape", format_pattern(schema.usual_pattern(tensor)))
+                         .set("dtypes", Json::array_of(dtypes_of(tensor)))
+                         .set("optional", tensor.optional));
+  };
+  return std::move(
+      Json::object()
+          .set("name", schema.name)
+          .set("aliases", Json::array_of(schema.aliases))
+          .set("summary", schema.summary)
+          .set("inputs", by_name(schema.tensors, input_json))
+          .set("attributes", by_name(schema.attributes, &AttributeArgument::default_value))
+          .set("outputs", by_name(schema.outputs, shape_of))
+          .set("invariants", by_name(subject.invariants, &Invariant::statement)));
 }
 
 Json list_library(bool prints) {
   if (prints) fmt::print("\nThe library of operator files, which need Python with torch:\n");
   Json list = Json::array();
-  for (const LibraryEntry& entry : library_entries()) {
-    if (prints) fmt::print("{:<28} {}\n", entry.name, entry.summary);
-    Json json = Json::object();
-    json.set("name", entry.name).set("summary", entry.summary).set("file", entry.file.string());
-    list.add(std::move(json));
+  for (const auto& [name, summary, file] : library_entries()) {
+    if (prints) fmt::print("{:<28} {}\n", name, summary);
+    list.add(std::move(
+        Json::object().set("name", name).set("summary", summary).set("file", file.string())));
   }
   return list;
 }
@@ -102,7 +100,7 @@ int ops_command(const Arguments& arguments) {
   Json json = Json::object();
   json.set("operators", std::move(list));
   if (lists_all) json.set("library", list_library(prints));
-  if (!arguments.json.empty()) write_json(arguments.json, json);
+  write_json(arguments, json);
   return kNothingFound;
 }
 

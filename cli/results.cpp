@@ -1,9 +1,6 @@
 #include "cli/results.h"
 
-#include <cstdio>
-
 #include "campaign/record/run_record.h"
-#include "cli/status.h"
 #include "cli/terminal.h"
 #include "core/util/files.h"
 #include "core/util/lists.h"
@@ -11,18 +8,11 @@
 #include "reports/terminal_text.h"
 
 namespace opsieve {
-namespace {
-
-std::vector<std::string> report_files(const Arguments& arguments) {
-  std::vector<std::string> files = {arguments.json, arguments.junit, arguments.html};
-  std::erase(files, "");
-  return files;
-}
-
-}  // namespace
 
 void print_text(const Arguments& arguments, std::string_view text) {
-  show(contains(report_files(arguments), "-") ? stderr : stdout, text);
+  show(is_one_of<std::string>("-", {arguments.json, arguments.junit, arguments.html}) ? stderr
+                                                                                      : stdout,
+       text);
 }
 
 std::string describe_settings(const Arguments& arguments) {
@@ -36,7 +26,9 @@ void write_output(const std::string& file, std::string_view text) {
   std::fflush(stdout);
 }
 
-void write_json(const std::string& file, const Json& json) { write_output(file, json.text()); }
+void write_json(const Arguments& arguments, const Json& json) {
+  if (!arguments.json.empty()) write_output(arguments.json, json.text());
+}
 
 void check_reports_writable(const Arguments& arguments, FileKind kind_of_json) {
   const std::pair<const std::string&, FileKind> reports[] = {{arguments.json, kind_of_json},
@@ -61,7 +53,7 @@ void check_reports_writable(const Arguments& arguments, FileKind kind_of_json) {
 
 void write_reports(const Arguments& arguments, const RunSummary& summary, const Catalog& catalog,
                    const std::filesystem::path& out) {
-  if (!arguments.json.empty()) write_json(arguments.json, run_json(summary, out));
+  if (!arguments.json.empty()) write_json(arguments, run_json(summary, out));
   if (!arguments.junit.empty()) write_output(arguments.junit, junit_report(summary, catalog));
   if (!arguments.html.empty()) write_output(arguments.html, html_report(summary, catalog));
 }

@@ -11,6 +11,12 @@
 // What a command leaves behind: its text, its reports and its exit status.
 namespace opsieve {
 
+// Exit statuses.
+inline constexpr int kNothingFound = 0;
+inline constexpr int kFindings = 1;
+inline constexpr int kBadInput = 2;
+inline constexpr int kNoVerdict = 3;
+
 // To stdout, or to stderr if a report is going there.
 void print_text(const Arguments& arguments, std::string_view text);
 
@@ -19,7 +25,8 @@ std::string describe_settings(const Arguments& arguments);
 
 // To the file, or to stdout for "-".
 void write_output(const std::string& file, std::string_view text);
-void write_json(const std::string& file, const Json& json);
+// Only if --json is given.
+void write_json(const Arguments& arguments, const Json& json);
 
 // Throws InputError now if a report could not be written later.
 void check_reports_writable(const Arguments& arguments,

@@ -14,8 +14,6 @@
 #include "campaign/record/case_inputs.h"
 #include "campaign/record/resumption.h"
 #include "campaign/record/run_record.h"
-#include "campaign/record/sources.h"
-#include "cli/status.h"
 #include "cli/terminal.h"
 #include "core/util/files.h"
 #include "core/util/lists.h"

@@ -83,7 +83,7 @@ Setting read_setting(const fs::path& file, std::string_view table, std::string_v
                   .is_truth = node.is_boolean(),
                   .place = fmt::format("{}:{}: {}{}{}", file.string(), node.source().begin.line,
                                        table, table.empty() ? "" : ".", key)};
-  std::replace(setting.key.begin(), setting.key.end(), '_', '-');
+  std::ranges::replace(setting.key, '_', '-');
   try {
     const auto add = [&](const toml::node& item) {
       setting.values.push_back(value_from(file.parent_path(), setting.key, text_of(item)));

@@ -8,7 +8,6 @@
 
 #include "campaign/record/case_inputs.h"
 #include "campaign/search/neighbours.h"
-#include "cli/status.h"
 #include "fuzz/feature_counters.h"
 #include "properties/edit/name_dimensions.h"
 #include "properties/edit/undo_condition.h"

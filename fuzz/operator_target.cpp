@@ -12,7 +12,6 @@
 
 #include "campaign/clock.h"
 #include "cli/commands.h"
-#include "cli/status.h"
 #include "fuzz/operator_run.h"
 
 namespace opsieve {

@@ -127,6 +127,10 @@ std::string describe_tolerances(const Finding& finding) {
                      measured.back().tolerances.size());
 }
 
+std::string ulps_text(double ulps) {
+  return ulps >= 1000 && ulps < 1e9 ? with_commas(std::llround(ulps)) : fmt::format("{:.3g}", ulps);
+}
+
 std::string describe_history(const Finding& finding) {
   std::vector<std::string> history;
   if (finding.found_after_seconds)
@@ -209,6 +213,21 @@ std::string describe_conditions(const Conditions& conditions) {
   texts.reserve(conditions.size());
   for (const Condition& condition : conditions) texts.push_back(condition.describe());
   return texts.empty() ? "any case" : join(texts, "; ");
+}
+
+std::string describe_error(const ErrorMap& map) {
+  std::string text = fmt::format("{} of {} elements wrong", with_commas(map.wrong_elements()),
+                                 with_commas(element_count(map.shape)));
+  const int64_t not_finite = map.wrong.back();
+  if (not_finite < map.wrong_elements()) {
+    text += fmt::format(", by up to {} ULP", ulps_text(map.most_ulps));
+    if (map.most_ulps_outside < map.most_ulps - 1)
+      text +=
+          fmt::format(" ({} ULP outside the allowed interval)", ulps_text(map.most_ulps_outside));
+  }
+  if (not_finite > 0)
+    text += fmt::format("; NaN or an infinity is involved in {} of them", with_commas(not_finite));
+  return text;
 }
 
 }  // namespace opsieve

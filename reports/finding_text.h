@@ -38,4 +38,7 @@ FindingText text_of(const Finding& finding, const Catalog& catalog);
 
 std::vector<std::string> describe_arguments(const Case& c, const Schema& schema);
 std::string describe_conditions(const Conditions& conditions);
+// As "3 of 1,024 elements wrong, by up to 2.5 ULP".
+std::string describe_error(const ErrorMap& map);
+
 }  // namespace opsieve

@@ -12,8 +12,6 @@ namespace {
 constexpr size_t kMostArticles = 200;
 constexpr size_t kMostRows = 2000;
 
-using Rows = std::vector<std::vector<Markup>>;
-
 Markup section(std::string_view id, std::string_view heading, const Markup& content) {
   if (content.empty()) return {};
   return tag("section", {{"id", std::string(id)}}, tag("h2", heading) + "\n" + content) + "\n";
@@ -72,12 +70,8 @@ Markup findings(const RunSummary& summary, const Catalog& catalog) {
 Markup counts(const RunSummary& summary) {
   Rows rows;
   for (const auto& [name, tally] : summary.operators) {
-    const int64_t elements = tally.sharpness.elements;
-    const int64_t sharp = tally.sharpness.sharp;
-    rows.push_back({name, with_commas(tally.judged()), with_commas(tally.rejected),
-                    with_commas(tally.failed), with_commas(tally.declined),
-                    with_commas(tally.unsupported),
-                    elements > 0 ? fmt::format("{}%", 100 * sharp / elements) : "-"});
+    rows.push_back({name});
+    for (const std::string& cell : counts_in_words(tally)) rows.back().emplace_back(cell);
   }
   Markup caveats;
   for (const std::string& line : split(describe_caveats(summary), '\n')) {
@@ -103,7 +97,7 @@ Markup choices(const Named<int64_t>& counts, int64_t answers) {
 Markup coverage(const RunSummary& summary) {
   Markup all;
   for (const auto& [name, tally] : summary.operators) {
-    const int64_t answers = tally.passed + tally.failed;
+    const int64_t answers = tally.answers();
     Rows rows;
     for (const auto& [feature, values] : tally.coverage)
       rows.push_back({feature, choices(values, answers)});

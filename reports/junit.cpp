@@ -8,58 +8,34 @@
 namespace opsieve {
 namespace {
 
-struct Counts {
-  int64_t tests = 0;
-  int64_t failures = 0;
-  int64_t errors = 0;
-  int64_t skipped = 0;
-
-  Markup::Attributes attributes(std::string_view name, double seconds) const {
-    return {{"name", std::string(name)},
-            {"tests", std::to_string(tests)},
-            {"failures", std::to_string(failures)},
-            {"errors", std::to_string(errors)},
-            {"skipped", std::to_string(skipped)},
-            {"time", fmt::format("{:.3f}", seconds)}};
-  }
+struct Test {
+  std::string name;
+  // The element that says how it ended: "skipped", "error" or "failure". Empty if it passed.
+  std::string_view outcome;
+  Markup::Attributes attributes;
+  std::string text;
 };
 
-class Suite {
- public:
-  Suite(std::string_view name, Counts& total) : name_(name), total_(total) {}
+Test skipped_test(const std::string& name, const std::string& why) {
+  return {name, "skipped", {{"message", why}}};
+}
 
-  void pass(const std::string& test) { add(test, nullptr, {}); }
-  void skip(const std::string& test, const std::string& why) {
-    add(test, &Counts::skipped, tag("skipped", {{"message", why}}, {}));
-  }
-  void err(const std::string& test, const std::string& why) {
-    add(test, &Counts::errors, tag("error", {{"message", why}}, why));
-  }
-  void fail(const std::string& test, const Failure& failure, const std::string& text) {
-    const Markup::Attributes attributes = {{"message", failure.evidence},
-                                           {"type", std::string(name_of(failure.check))}};
-    add(test, &Counts::failures, tag("failure", attributes, text));
-  }
+Test error_test(const std::string& name, const std::string& why) {
+  return {name, "error", {{"message", why}}, why};
+}
 
-  bool empty() const { return counts_.tests == 0; }
-  Markup markup(const Markup& properties, double seconds) const {
-    return tag("testsuite", counts_.attributes(name_, seconds), "\n" + properties + tests_) + "\n";
-  }
-
- private:
-  void add(const std::string& test, int64_t Counts::* kind, const Markup& outcome) {
-    for (Counts* counts : {&counts_, &total_}) {
-      ++counts->tests;
-      if (kind != nullptr) ++(counts->*kind);
-    }
-    tests_ += tag("testcase", {{"classname", "opsieve." + name_}, {"name", test}}, outcome) + "\n";
-  }
-
-  std::string name_;
-  Counts counts_;
-  Counts& total_;
-  Markup tests_;
-};
+Markup::Attributes totals_of(const std::string& name, const std::vector<Test>& tests,
+                             double seconds) {
+  const auto count = [&](std::string_view outcome) {
+    return std::to_string(std::ranges::count(tests, outcome, &Test::outcome));
+  };
+  return {{"name", name},
+          {"tests", std::to_string(tests.size())},
+          {"failures", count("failure")},
+          {"errors", count("error")},
+          {"skipped", count("skipped")},
+          {"time", fmt::format("{:.3f}", seconds)}};
+}
 
 Markup properties_of(const RunSummary& summary, const Tally* tally) {
   Markup list;
@@ -75,80 +51,93 @@ Markup properties_of(const RunSummary& summary, const Tally* tally) {
   return tag("properties", "\n" + list) + "\n";
 }
 
-void add_stored_cases(const RunSummary& summary, const std::string& op, Suite& suite) {
-  for (const Replayed& each : summary.replayed) {
-    if (each.op != op) continue;
-    switch (each.result) {
-      case Replayed::Result::ok: suite.pass(each.file); break;
-      case Replayed::Result::known: suite.skip(each.file, "known: " + each.reason); break;
-      case Replayed::Result::skipped: suite.skip(each.file, each.reason); break;
-      case Replayed::Result::failed: break;  // its finding is the test that fails
-    }
-  }
-}
-
 // Names hold no counts, so that a CI page can follow a test from run to run.
-void add_tests(const RunSummary& summary, const std::string& op, const Catalog& catalog,
-               Suite& suite) {
-  bool has_failed = false;
+std::vector<Test> tests_of(const RunSummary& summary, const std::string& op,
+                           const Catalog& catalog) {
+  std::vector<Test> tests;
   for (const Finding& finding : summary.findings) {
     if (finding.minimal.op != op || finding.is_known) continue;
-    suite.fail(finding.file, finding.failure, describe(finding, catalog));
-    has_failed = true;
+    const std::string check(name_of(finding.failure.check));
+    tests.push_back({finding.file,
+                     "failure",
+                     {{"message", finding.failure.evidence}, {"type", check}},
+                     describe(finding, catalog)});
   }
-  add_stored_cases(summary, op, suite);
-  const Tally* tally = summary.operators.find(op);
+  const bool has_failed = !tests.empty();
+  // A stored case that failed is there already, as its finding.
+  for (const auto& [file, of_op, result, reason] : summary.replayed) {
+    if (of_op != op) continue;
+    if (result == Replayed::Result::ok) tests.push_back({file});
+    if (result == Replayed::Result::known) tests.push_back(skipped_test(file, "known: " + reason));
+    if (result == Replayed::Result::skipped) tests.push_back(skipped_test(file, reason));
+  }
   std::vector<std::string> untested;
   for (const Shortfall& each : shortfalls_of(summary)) {
     if (each.op == op) untested.push_back(describe(each));
   }
-  if (!untested.empty()) suite.err("tested", join(untested, "\n"));
-  if (summary.parts.empty() && !suite.empty()) return;
-  if (tally != nullptr && !has_failed && untested.empty()) {
-    if (summary.was_interrupted || !summary.device_error.empty()) {
-      suite.skip("search", "the search stopped early");
-    } else if (tally->answers() > 0) {
-      suite.pass("search");
-    } else {
-      suite.skip("search", "no answer was judged");
-    }
+  if (!untested.empty()) tests.push_back(error_test("tested", join(untested, "\n")));
+  if (summary.parts.empty() && !tests.empty()) return tests;
+  if (const Tally* tally = summary.operators.find(op);
+      tally != nullptr && !has_failed && untested.empty()) {
+    const bool has_stopped = summary.was_interrupted || !summary.device_error.empty();
+    tests.push_back(has_stopped             ? skipped_test("search", "the search stopped early")
+                    : tally->answers() == 0 ? skipped_test("search", "no answer was judged")
+                                            : Test{"search"});
   }
   for (const Finding& finding : summary.findings) {
     if (finding.minimal.op == op && finding.is_known)
-      suite.skip(finding.file, "known: " + finding.failure.evidence);
+      tests.push_back(skipped_test(finding.file, "known: " + finding.failure.evidence));
   }
   for (const Finding& finding : summary.fixed) {
-    if (finding.minimal.op == op) suite.pass(finding.file);
+    if (finding.minimal.op == op) tests.push_back({finding.file});
   }
+  return tests;
+}
+
+// An error for each kind of shortfall that is about no one operator.
+std::vector<Test> tests_of_the_run(const RunSummary& summary) {
+  std::vector<Test> tests;
+  for (const Shortfall& each : shortfalls_of(summary)) {
+    if (!each.op.empty()) continue;
+    const std::string name = each.cause == Shortfall::Cause::device_error     ? "device"
+                             : each.cause == Shortfall::Cause::nothing_judged ? "judged"
+                                                                              : "complete";
+    // Those of one kind come together.
+    if (!tests.empty() && tests.back().name == name) {
+      tests.back() = error_test(name, tests.back().text + "; " + each.message);
+    } else {
+      tests.push_back(error_test(name, each.message));
+    }
+  }
+  return tests;
 }
 
 }  // namespace
 
 std::string junit_report(const RunSummary& summary, const Catalog& catalog) {
+  std::vector<Test> all;
+  Markup suites = "\n";
+  const auto add_suite = [&](const std::string& name, const std::vector<Test>& tests,
+                             double seconds) {
+    Markup body = "\n" + properties_of(summary, summary.operators.find(name));
+    for (const Test& test : tests) {
+      body += tag("testcase", {{"classname", "opsieve." + name}, {"name", test.name}},
+                  test.outcome.empty() ? Markup() : tag(test.outcome, test.attributes, test.text)) +
+              "\n";
+      all.push_back(test);
+    }
+    suites += tag("testsuite", totals_of(name, tests, seconds), body) + "\n";
+  };
   std::vector<std::string> operators = summary.operators.names();
   for (const Finding& finding : summary.findings) add_once(operators, finding.minimal.op);
-  Counts total;
-  Markup suites = "\n";
-  for (const std::string& op : operators) {
-    Suite suite(op, total);
-    add_tests(summary, op, catalog, suite);
-    // Operators get equal time.
-    suites += suite.markup(properties_of(summary, summary.operators.find(op)),
-                           summary.seconds / static_cast<double>(operators.size()));
-  }
-  Suite run("run", total);
-  Named<std::string> errors;
-  for (const Shortfall& each : shortfalls_of(summary)) {
-    if (!each.op.empty()) continue;
-    const std::string_view test = each.cause == Shortfall::Cause::device_error     ? "device"
-                                  : each.cause == Shortfall::Cause::nothing_judged ? "judged"
-                                                                                   : "complete";
-    errors.set(test, errors.contains(test) ? errors.at(test) + "; " + each.message : each.message);
-  }
-  for (const auto& [test, message] : errors) run.err(test, message);
-  if (!run.empty()) suites += run.markup(properties_of(summary, nullptr), 0);
+  // Operators get equal time.
+  for (const std::string& op : operators)
+    add_suite(op, tests_of(summary, op, catalog),
+              summary.seconds / static_cast<double>(operators.size()));
+  if (const std::vector<Test> tests = tests_of_the_run(summary); !tests.empty())
+    add_suite("run", tests, 0);
   return "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n" +
-         tag("testsuites", total.attributes("opsieve", summary.seconds), suites).source() + "\n";
+         tag("testsuites", totals_of("opsieve", all, summary.seconds), suites).source() + "\n";
 }
 
 }  // namespace opsieve

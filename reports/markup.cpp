@@ -33,20 +33,14 @@ Markup Markup::verbatim(std::string_view source) {
   return markup;
 }
 
-Markup Markup::element(std::string_view name, const Attributes& attributes, const Markup& content) {
+Markup tag(std::string_view name, const Markup::Attributes& attributes, const Markup& content) {
   std::string start(name);
   for (const auto& [key, value] : attributes)
     start += fmt::format(" {}=\"{}\"", key, escaped(value, true));
-  return verbatim(fmt::format("<{}>{}</{}>", start, content.source_, name));
+  return Markup::verbatim(fmt::format("<{}>{}</{}>", start, content.source(), name));
 }
 
-Markup& Markup::operator+=(const Markup& more) {
-  source_ += more.source_;
-  return *this;
-}
-
-Markup table(std::string_view style, const std::vector<Markup>& headings,
-             const std::vector<std::vector<Markup>>& rows) {
+Markup table(std::string_view style, const std::vector<Markup>& headings, const Rows& rows) {
   Markup head;
   for (const Markup& heading : headings) head += tag("th", {{"scope", "col"}}, heading);
   Markup body;

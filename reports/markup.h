@@ -21,9 +21,11 @@ class Markup {
 
   // Only for what is written in the source.
   static Markup verbatim(std::string_view source);
-  static Markup element(std::string_view name, const Attributes& attributes, const Markup& content);
 
-  Markup& operator+=(const Markup& more);
+  Markup& operator+=(const Markup& more) {
+    source_ += more.source_;
+    return *this;
+  }
   const std::string& source() const { return source_; }
   bool empty() const { return source_.empty(); }
 
@@ -33,18 +35,15 @@ class Markup {
 
 inline Markup operator+(Markup first, const Markup& second) { return first += second; }
 
-inline Markup tag(std::string_view name, const Markup::Attributes& attributes,
-                  const Markup& content) {
-  return Markup::element(name, attributes, content);
-}
+Markup tag(std::string_view name, const Markup::Attributes& attributes, const Markup& content);
 inline Markup tag(std::string_view name, const Markup& content) { return tag(name, {}, content); }
 // An HTML element of one class.
 inline Markup styled(std::string_view name, std::string_view style, const Markup& content) {
   return tag(name, {{"class", std::string(style)}}, content);
 }
 
+using Rows = std::vector<std::vector<Markup>>;
 // The first cell of each row is its heading.
-Markup table(std::string_view style, const std::vector<Markup>& headings,
-             const std::vector<std::vector<Markup>>& rows);
+Markup table(std::string_view style, const std::vector<Markup>& headings, const Rows& rows);
 
 }  // namespace opsieve

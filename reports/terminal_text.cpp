@@ -47,12 +47,8 @@ std::string describe_table(const Named<Tally>& operators) {
   std::string text = fmt::format(kRow, "", width, "judged", "invalid", "failed", "declined",
                                  "unsupported", "sharp");
   for (const auto& [name, tally] : operators) {
-    const Sharpness& sharpness = tally.sharpness;
-    text += fmt::format(
-        kRow, name, width, with_commas(tally.judged()), with_commas(tally.rejected),
-        with_commas(tally.failed), with_commas(tally.declined), with_commas(tally.unsupported),
-        sharpness.elements > 0 ? fmt::format("{}%", 100 * sharpness.sharp / sharpness.elements)
-                               : "-");
+    const auto [judged, invalid, failed, declined, unsupported, sharp] = counts_in_words(tally);
+    text += fmt::format(kRow, name, width, judged, invalid, failed, declined, unsupported, sharp);
   }
   return text;
 }
@@ -102,14 +98,23 @@ std::string describe_shortfalls(const RunSummary& summary) {
   return text;
 }
 
-// Sizes, the main dtype and the modes. The JSON has every other choice too.
+// The size, the main dtype, and each attribute whose values are words. Numbers, optional inputs,
+// other dtypes and the features of one tensor are left to the JSON.
+bool is_main_choice(const std::string& feature, const Named<int64_t>& counts) {
+  const auto is_word = [](const std::string& label) {
+    const Value value = parse_value(label);
+    return !is_none(value) && !number_of(value) && label != "given";
+  };
+  return !contains(feature, '.') && !feature.ends_with("_dtype") &&
+         std::ranges::all_of(counts.names(), is_word);
+}
+
 std::string describe_coverage(const Named<Tally>& operators) {
   std::string text;
   for (const auto& [name, tally] : operators) {
     if (!tally.coverage.empty()) text += fmt::format("answers judged for {}\n", name);
     for (const auto& [feature, counts] : tally.coverage) {
-      if (!is_one_of(feature, {"size", "dtype", "layout", "repeats"}) && !feature.ends_with("mode"))
-        continue;
+      if (!is_main_choice(feature, counts)) continue;
       std::vector<std::string> parts;
       for (const auto& [value, count] : most_first(counts))
         parts.push_back(printable(value) + " " + with_commas(count));
@@ -138,14 +143,28 @@ std::string describe(const Shortfall& shortfall) {
          (shortfall.advice.empty() ? "" : "\n" + shortfall.advice);
 }
 
-std::string describe_device(const RunSummary& summary) {
-  std::vector<std::string> facts;
-  for (const auto& [name, fact] : summary.device.facts) {
+std::array<std::string, 6> counts_in_words(const Tally& tally) {
+  const Sharpness& sharpness = tally.sharpness;
+  return {with_commas(tally.judged()),
+          with_commas(tally.rejected),
+          with_commas(tally.failed),
+          with_commas(tally.declined),
+          with_commas(tally.unsupported),
+          sharpness.elements > 0 ? fmt::format("{}%", 100 * sharpness.sharp / sharpness.elements)
+                                 : "-"};
+}
+
+std::string describe_facts(const Named<std::string>& facts) {
+  std::vector<std::string> parts;
+  for (const auto& [name, fact] : facts) {
     // Those of each operator, such as library.mhc_pre, are left to the JSON and the findings.
-    if (name.find('.') == std::string::npos) facts.push_back(fmt::format("{} {}", name, fact));
+    if (!contains(name, '.')) parts.push_back(fmt::format("{} {}", name, fact));
   }
-  std::string text =
-      "device " + summary.device.spec + (facts.empty() ? "" : " (" + join(facts, ", ") + ")");
+  return parts.empty() ? "" : " (" + join(parts, ", ") + ")";
+}
+
+std::string describe_device(const RunSummary& summary) {
+  std::string text = "device " + summary.device.spec + describe_facts(summary.device.facts);
   text += fmt::format(", target {}", name_of(summary.target.chip));
   if (summary.target.profile != Target::of(summary.target.chip).profile)
     text += ", profile " + summary.target.profile.text();

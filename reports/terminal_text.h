@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,10 @@ std::string describe(const RunSummary& summary);
 // A line for each thing that was not judged, or is known or fixed.
 std::string describe_caveats(const RunSummary& summary);
 
+// The cells of a row of counts: judged, invalid, failed, declined, unsupported and sharp.
+std::array<std::string, 6> counts_in_words(const Tally& tally);
+// As " (soc Ascend910B, cann 9.0)", or empty.
+std::string describe_facts(const Named<std::string>& facts);
 // Its message, and its advice on a second line. It is not escaped.
 std::string describe(const Shortfall& shortfall);
 // As "1,024 cases judged in 0.5 s: no findings; sizes not reached: vast".

@@ -25,39 +25,23 @@ const Subject* fuzzed_subject(const fs::path& file, const Catalog& catalog) {
                               : catalog.find(fs::absolute(file).parent_path().filename().string());
 }
 
-void add_files(const fs::path& folder, const Catalog& catalog, FolderWalk& walk,
-               std::vector<fs::path>& files) {
+std::vector<fs::path> files_in(const fs::path& folder, const Catalog& catalog, FolderWalk& walk) {
+  std::vector<fs::path> files;
   for (const fs::path& path : walk.enter(folder)) {
     if (std::error_code ignored; fs::is_directory(path, ignored)) {
-      add_files(path, catalog, walk, files);
+      std::ranges::move(files_in(path, catalog, walk), std::back_inserter(files));
     } else if (is_json(path) || fuzzed_subject(path, catalog) != nullptr) {
       files.push_back(path);
     }
   }
-}
-
-std::vector<fs::path> files_in(const fs::path& folder, const Catalog& catalog) {
-  std::vector<fs::path> files;
-  FolderWalk walk;
-  add_files(folder, catalog, walk, files);
   return files;
 }
 
-// Or the next run would accept all that this one finds.
-void check_apart(const fs::path& known, const fs::path& out) {
-  FolderWalk walk;
-  for (std::vector<fs::path> left = {known}; !left.empty();) {
-    const fs::path folder = std::move(left.back());
-    left.pop_back();
-    if (std::error_code ignored; !fs::is_directory(folder, ignored)) continue;
-    if (lies_in(out, folder)) {
-      throw InputError(
-          "--known: {} holds {}, where this run saves its findings, so it would accept every new "
-          "bug. Move the accepted findings to a folder of their own, or give another --out",
-          known.string(), out.string());
-    }
-    for (fs::path& inner : walk.enter(folder)) left.push_back(std::move(inner));
-  }
+// Whether `out` lies in the folder, or in one that a link in it leads to.
+bool tree_holds(const fs::path& folder, const fs::path& out, FolderWalk& walk) {
+  if (std::error_code ignored; !fs::is_directory(folder, ignored)) return false;
+  const auto holds_it = [&](const fs::path& inner) { return tree_holds(inner, out, walk); };
+  return lies_in(out, folder) || std::ranges::any_of(walk.enter(folder), holds_it);
 }
 
 // A command's --json may well be kept in the folder of its findings or its cases.
@@ -122,9 +106,10 @@ std::vector<CaseInput> read_case_inputs(const std::vector<fs::path>& paths, cons
   std::vector<CaseInput> inputs;
   std::vector<std::string> errors;
   for (const fs::path& path : paths) {
+    FolderWalk walk;
     std::error_code ignored;
     const bool is_folder = fs::is_directory(path, ignored);
-    for (const fs::path& file : is_folder ? files_in(path, catalog) : std::vector{path}) {
+    for (const fs::path& file : is_folder ? files_in(path, catalog, walk) : std::vector{path}) {
       try {
         const size_t count = inputs.size();
         const std::string text = read_file(file, kMaxCaseFileBytes);
@@ -149,7 +134,12 @@ std::vector<CaseInput> read_case_inputs(const std::vector<fs::path>& paths, cons
 std::vector<Finding> read_known(const std::vector<fs::path>& paths, const Catalog& catalog,
                                 int64_t max_bytes, const std::optional<fs::path>& out) {
   for (const fs::path& path : paths) {
-    if (out) check_apart(path, *out);
+    if (FolderWalk walk; out && tree_holds(path, *out, walk)) {
+      throw InputError(
+          "--known: {} holds {}, where this run saves its findings, so it would accept every new "
+          "bug. Move the accepted findings to a folder of their own, or give another --out",
+          path.string(), out->string());
+    }
   }
   std::vector<Finding> known;
   for (CaseInput& input : read_case_inputs(paths, catalog, {.max_bytes = max_bytes}, true)) {

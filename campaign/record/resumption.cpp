@@ -1,10 +1,55 @@
 #include "campaign/record/resumption.h"
 
+#include <fstream>
+#include <sstream>
+
 #include "campaign/record/run_record.h"
-#include "campaign/record/sources.h"
+#include "core/util/sha256.h"
 
 namespace opsieve {
 namespace {
+
+namespace fs = std::filesystem;
+
+// CANN and libtorch load gigabytes. A larger library is known by its size and its two ends, which
+// hold its build ID and its table of sections.
+constexpr uintmax_t kMostBytesHashedWhole = 16 << 20;
+constexpr std::streamsize kBytesOfAnEnd = 1 << 20;
+
+// Empty if the file cannot be read.
+std::string fingerprint_of(const fs::path& file) {
+  std::error_code error;
+  const uintmax_t size = fs::file_size(file, error);
+  if (error) return "";
+  std::ifstream in(file, std::ios::binary);
+  if (!in) return "";
+  if (size <= kMostBytesHashedWhole) return sha256(in);
+  std::string ends(2 * kBytesOfAnEnd, '\0');
+  in.read(ends.data(), kBytesOfAnEnd).seekg(-kBytesOfAnEnd, std::ios::end);
+  in.read(ends.data() + kBytesOfAnEnd, kBytesOfAnEnd);
+  std::istringstream summary(ends + std::to_string(size));
+  return sha256(summary);
+}
+
+bool has_hash(const Named<std::string>& sources, const std::string& hash) {
+  return std::ranges::count(sources, hash, &Named<std::string>::Entry::second) > 0;
+}
+
+// Says which file has changed since `before` was recorded, or is empty. `now` has only the files
+// that are loaded at the start, so the others are read again.
+std::string first_changed_source(const Named<std::string>& before, const Named<std::string>& now) {
+  // The same file may now be found in another folder.
+  for (const auto& [file, hash] : now) {
+    if (!has_hash(before, hash)) return file + " is not the file that the run began with";
+  }
+  for (const auto& [file, hash] : before) {
+    if (has_hash(now, hash)) continue;
+    const std::string current = fingerprint_of(file);
+    if (current.empty()) return file + ", which the run had loaded, is gone";
+    if (current != hash) return file + " is not the file that the run began with";
+  }
+  return "";
+}
 
 // As `--seed was "1", and is now "2"`. Empty if they agree.
 std::string first_difference(const Named<std::string>& before, const Named<std::string>& now) {
@@ -50,7 +95,15 @@ std::string what_has_changed(const RunSummary& earlier, const RunSummary& now,
 
 }  // namespace
 
-void resume_from(const std::filesystem::path& record, const Catalog& catalog, bool device_is_a_file,
+void add_loaded_source(const fs::path& file, Named<std::string>& sources) {
+  const fs::path whole = fs::absolute(file).lexically_normal();
+  const fs::path relative = whole.lexically_relative(fs::current_path());
+  const std::string name = relative.empty() || *relative.begin() == ".." ? whole : relative;
+  if (sources.contains(name)) return;
+  if (std::string hash = fingerprint_of(file); !hash.empty()) sources.set(name, std::move(hash));
+}
+
+void resume_from(const fs::path& record, const Catalog& catalog, bool device_is_a_file,
                  RunSummary& summary, Triage& triage) {
   Catalog with_outlines = catalog;
   RunSummary earlier = read_record(record, with_outlines);
@@ -66,7 +119,7 @@ void resume_from(const std::filesystem::path& record, const Catalog& catalog, bo
   // With those that were loaded only when some case needed them.
   Named<std::string>& sources = summary.parts.front().sources;
   for (const auto& [file, hash] : earlier.parts.front().sources) {
-    if (std::error_code ignored; !sources.contains(file) && std::filesystem::exists(file, ignored))
+    if (std::error_code ignored; !sources.contains(file) && fs::exists(file, ignored))
       sources.set(file, hash);
   }
   triage.resume(earlier.findings, earlier.failures_not_pursued);

@@ -12,33 +12,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Listing {
-  std::vector<fs::path> records;
-  std::vector<fs::path> json_files;
-  std::vector<fs::path> folders;
-};
-
-Listing list(const fs::path& folder, FolderWalk& walk) {
-  Listing listing;
-  for (const fs::path& path : walk.enter(folder)) {
-    if (std::error_code ignored; fs::is_directory(path, ignored)) {
-      if (!is_one_of(path.filename().string(), {"corpus", std::string(kRepeatsFolder)}))
-        listing.folders.push_back(path);
-    } else if (path.extension() == kRecordExtension) {
-      listing.records.push_back(path);
-    } else if (path.extension() == ".json") {
-      listing.json_files.push_back(path);
-    }
-  }
-  return listing;
+bool is_record(const fs::path& path) {
+  std::error_code ignored;
+  return path.extension() == kRecordExtension && !fs::is_directory(path, ignored);
 }
 
 bool is_listed(const fs::path& file, const std::vector<RunSummary>& runs) {
-  return std::any_of(runs.begin(), runs.end(), [&](const RunSummary& run) {
-    return std::any_of(run.findings.begin(), run.findings.end(), [&](const Finding& finding) {
-      return finding.file.filename() == file.filename();
-    });
-  });
+  const auto is_its = [&](const Finding& each) { return each.file.filename() == file.filename(); };
+  return std::ranges::any_of(
+      runs, [&](const RunSummary& run) { return std::ranges::any_of(run.findings, is_its); });
 }
 
 // Of a file that may be any JSON. A damaged finding still counts, so that reading it says why.
@@ -53,7 +35,7 @@ std::vector<RunSummary> runs_of_findings(const std::vector<fs::path>& files,
   std::vector<RunSummary> runs;
   for (const fs::path& file : files) {
     const Finding finding = read_finding_file(file, catalog);
-    auto own = std::find_if(runs.begin(), runs.end(), [&](const RunSummary& run) {
+    auto own = std::ranges::find_if(runs, [&](const RunSummary& run) {
       return run.device.spec == finding.device.spec && run.target.chip == finding.target.chip;
     });
     if (own == runs.end())
@@ -64,17 +46,24 @@ std::vector<RunSummary> runs_of_findings(const std::vector<fs::path>& files,
 }
 
 std::vector<RunSummary> read_folder(const fs::path& folder, Catalog& catalog, FolderWalk& walk) {
-  const Listing listing = list(folder, walk);
+  const std::vector<fs::path> paths = walk.enter(folder);
+  const bool has_record = std::ranges::any_of(paths, is_record);
   std::vector<RunSummary> runs;
-  runs.reserve(listing.records.size());
-  for (const fs::path& file : listing.records) runs.push_back(read_record(file, catalog));
   std::vector<fs::path> findings;
-  for (const fs::path& file : listing.json_files) {
-    const std::string text = read_file(file, kMostBytesOfARecord);
-    if (looks_like_a_finding(text)) findings.push_back(file);
-    // The first release kept no record, but its --json may be here.
-    if (listing.records.empty() && is_run_json(text) && lies_among_its_findings(text, file))
-      runs.push_back(read_record(file, catalog));
+  std::vector<fs::path> subfolders;
+  for (const fs::path& path : paths) {
+    if (std::error_code ignored; fs::is_directory(path, ignored)) {
+      if (!has_record && !is_one_of(path.filename(), {"corpus", kRepeatsFolder}))
+        subfolders.push_back(path);
+    } else if (is_record(path)) {
+      runs.push_back(read_record(path, catalog));
+    } else if (path.extension() == ".json") {
+      const std::string text = read_file(path, kMostBytesOfARecord);
+      if (looks_like_a_finding(text)) findings.push_back(path);
+      // The first release kept no record, but its --json may be here.
+      if (!has_record && is_run_json(text) && lies_among_its_findings(text, path))
+        runs.push_back(read_record(path, catalog));
+    }
   }
   // A later run in the same folder has replaced their record. They may have been fixed since, but
   // leaving them out could hide a bug.
@@ -84,8 +73,7 @@ std::vector<RunSummary> read_folder(const fs::path& folder, Catalog& catalog, Fo
         file.string() + " is from another run in that folder: delete it if it no longer fails");
   }
   for (RunSummary& run : runs_of_findings(findings, catalog)) runs.push_back(std::move(run));
-  for (const fs::path& inner :
-       listing.records.empty() ? listing.folders : std::vector<fs::path>()) {
+  for (const fs::path& inner : subfolders) {
     for (RunSummary& run : read_folder(inner, catalog, walk)) runs.push_back(std::move(run));
   }
   return runs;
@@ -96,8 +84,7 @@ std::vector<RunSummary> read_folder(const fs::path& folder, Catalog& catalog, Fo
 std::vector<RunSummary> read_runs(const fs::path& path, Catalog& catalog) {
   std::error_code ignored;
   if (!fs::is_directory(path, ignored)) {
-    const bool is_run =
-        path.extension() == kRecordExtension || is_run_json(read_file(path, kMostBytesOfARecord));
+    const bool is_run = is_record(path) || is_run_json(read_file(path, kMostBytesOfARecord));
     return is_run ? std::vector{read_record(path, catalog)} : runs_of_findings({path}, catalog);
   }
   FolderWalk walk;

@@ -22,16 +22,16 @@ bool may_overlap(const RunPart& a, const RunPart& b) {
 
 bool is_counted(const RunSummary& run, const RunSummary& total) {
   const auto is_there = [&](const RunPart& part) {
-    return std::any_of(total.parts.begin(), total.parts.end(),
-                       [&](const RunPart& other) { return is_same_work(part, other); });
+    return std::ranges::any_of(total.parts,
+                               [&](const RunPart& other) { return is_same_work(part, other); });
   };
-  return !run.parts.empty() && std::all_of(run.parts.begin(), run.parts.end(), is_there);
+  return !run.parts.empty() && std::ranges::all_of(run.parts, is_there);
 }
 
 void add_counts(const RunSummary& run, RunSummary& total) {
   for (const RunPart& part : run.parts) {
-    if (std::any_of(total.parts.begin(), total.parts.end(),
-                    [&](const RunPart& other) { return may_overlap(part, other); })) {
+    if (std::ranges::any_of(total.parts,
+                            [&](const RunPart& other) { return may_overlap(part, other); })) {
       add_once(total.notes, "runs of one seed overlap, so some cases are counted twice");
     }
   }
@@ -48,17 +48,16 @@ void add_counts(const RunSummary& run, RunSummary& total) {
     add_once(total.device.unsupported_checks, check);
 }
 
-bool is_same_accepted(const Finding& a, const Finding& b) {
-  return a.is_known == b.is_known && a.file.filename() == b.file.filename();
+// Accepted findings are known by the names of their files.
+Finding* find_in(std::vector<Finding>& list, const Finding& wanted) {
+  for (Finding& each : list) {
+    if (each.is_known == wanted.is_known && each.file.filename() == wanted.file.filename())
+      return &each;
+  }
+  return nullptr;
 }
 
 void add_accepted(const std::vector<RunSummary>& runs, RunSummary& total) {
-  const auto find_in = [](std::vector<Finding>& list, const Finding& wanted) {
-    const auto found = std::find_if(list.begin(), list.end(), [&](const Finding& each) {
-      return is_same_accepted(each, wanted);
-    });
-    return found == list.end() ? nullptr : &*found;
-  };
   for (const RunSummary& run : runs) {
     for (const Finding& finding : run.findings) {
       if (!finding.is_known) continue;
@@ -110,16 +109,15 @@ void group(const std::vector<RunSummary>& runs, MergedRun& merged) {
     return std::tuple(f.minimal.op, f.was_interrupted, !f.is_plain(), f.input_elements(),
                       f.file.filename());
   };
-  std::stable_sort(findings.begin(), findings.end(),
-                   [&](const auto& a, const auto& b) { return rank(*a.first) < rank(*b.first); });
+  std::ranges::stable_sort(findings, {}, [&](const auto& entry) { return rank(*entry.first); });
   std::vector<Group> groups;
   for (const auto& entry : findings) {
     const Finding& other = *entry.first;
     const auto is_its_copy = [&](const Finding& each) {
       return are_of_one_kernel(each, other) && has_same_failure(each, other);
     };
-    const auto owner = std::find_if(groups.begin(), groups.end(), [&](const Group& each) {
-      // What one run has kept apart, it kept apart with a device to ask.
+    const auto owner = std::ranges::find_if(groups, [&](const Group& each) {
+      // A run that kept two findings apart had a device to test them on, so it knew better.
       if (contains(each.runs, entry.second) && !is_its_copy(each.finding)) return false;
       return is_its_copy(each.finding) ||
              (are_of_one_kernel(each.finding, other) && have_same_explanation(each.finding, other));
@@ -130,36 +128,28 @@ void group(const std::vector<RunSummary>& runs, MergedRun& merged) {
     }
     owner->runs.push_back(entry.second);
     add_numbers(owner->finding, other);
-    if (!is_its_copy(owner->finding) &&
-        std::none_of(merged.repeats.begin(), merged.repeats.end(), is_its_copy))
+    if (!is_its_copy(owner->finding) && std::ranges::none_of(merged.repeats, is_its_copy))
       merged.repeats.push_back(other);
   }
   for (Group& each : groups) merged.summary.findings.push_back(std::move(each.finding));
-}
-
-void note_other_devices(const std::vector<RunSummary>& runs, RunSummary& total) {
-  const auto label = [](const RunSummary& run) {
-    return fmt::format("{} (target {})", without_card(run.device.spec), name_of(run.target.chip));
-  };
-  std::vector<std::string> labels;
-  for (const RunSummary& run : runs) add_once(labels, label(run));
-  if (labels.size() > 1) total.notes.push_back("these are runs on " + join(labels, ", "));
 }
 
 }  // namespace
 
 MergedRun merge_runs(std::vector<RunSummary> runs) {
   // Of two tries at one shard, the one that got further comes first.
-  const auto reach = [](const RunSummary& run) {
+  const auto progress_of = [](const RunSummary& run) {
     return std::tuple(run.parts.size(), !run.parts.empty() && run.parts.front().is_finished,
                       run.judged());
   };
-  std::stable_sort(runs.begin(), runs.end(),
-                   [&](const RunSummary& a, const RunSummary& b) { return reach(a) > reach(b); });
+  std::ranges::stable_sort(runs, std::greater(), progress_of);
   MergedRun merged{
       {.device = runs.front().device, .target = runs.front().target, .seed = runs.front().seed}};
   RunSummary& total = merged.summary;
+  std::vector<std::string> devices;
   for (RunSummary& run : runs) {
+    add_once(devices, fmt::format("{} (target {})", without_card(run.device.spec),
+                                  name_of(run.target.chip)));
     for (const std::string& note : run.notes) add_once(total.notes, note);
     if (is_counted(run, total)) {
       for (Finding& finding : run.findings) finding.failing_cases = 0;
@@ -170,9 +160,9 @@ MergedRun merge_runs(std::vector<RunSummary> runs) {
   }
   group(runs, merged);
   add_accepted(runs, total);
-  note_other_devices(runs, total);
-  std::stable_sort(total.parts.begin(), total.parts.end(), [](const RunPart& a, const RunPart& b) {
-    return std::tie(a.command, a.shard.index) < std::tie(b.command, b.shard.index);
+  if (devices.size() > 1) total.notes.push_back("these are runs on " + join(devices, ", "));
+  std::ranges::stable_sort(total.parts, {}, [](const RunPart& part) {
+    return std::pair(part.command, part.shard.index);
   });
   total.gaps = gaps_in(total.parts);
   return merged;

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "campaign/record/tally.h"
-#include "properties/catalog.h"
 
 namespace opsieve {
 

@@ -66,9 +66,8 @@ std::string without_card(std::string_view spec) {
 std::vector<std::string> gaps_in(const std::vector<RunPart>& parts) {
   std::vector<std::pair<const RunPart*, Shards>> campaigns;
   for (const RunPart& part : parts) {
-    auto own = std::find_if(campaigns.begin(), campaigns.end(), [&](const auto& campaign) {
-      return campaign.first->is_sibling_of(part);
-    });
+    auto own = std::ranges::find_if(
+        campaigns, [&](const auto& campaign) { return campaign.first->is_sibling_of(part); });
     if (own == campaigns.end()) own = campaigns.insert(own, {&part, {}});
     own->second[part.shard.index] |= part.is_finished;
   }

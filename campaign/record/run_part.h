@@ -25,7 +25,8 @@ struct Progress {
   std::vector<int64_t> unjudged;
   // Counted as failed, but the run stopped before their findings were complete.
   std::vector<int64_t> unsettled;
-  // How many of the cases that are aimed at a size class (reach.h) have been taken or passed over.
+  // How many of the cases that are aimed at a size class (aimed_cases.h) have been taken or passed
+  // over.
   int64_t aimed = 0;
 };
 
@@ -35,8 +36,8 @@ struct RunPart {
   std::string device;
   // By option, all that decides which case has which number, and how it is judged.
   Named<std::string> terms;
-  // The hash of each file of code that ran (sources.h). These are no terms, since each machine of a
-  // campaign may have built its own.
+  // The hash of each file of code that ran (resumption.h). These are no terms, since each machine
+  // of a campaign may have built its own.
   Named<std::string> sources;
   // As "--cases 1000".
   std::string limit;

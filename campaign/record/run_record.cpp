@@ -194,7 +194,8 @@ RunSummary read_run(const Field& record, const fs::path& folder, Catalog& catalo
   if (version->integer() != 1)
     version->fail(fmt::format("version {} is newer than this opsieve", version->integer()));
   for (const Field& field : record.items_at("schemas")) {
-    Schema schema = read_schema(field);
+    Schema schema;
+    JsonArchive::read(field, schema, schema_fields);
     const Subject* other = catalog.find(schema.name);
     // An operator file may have taken a built-in operator's place.
     if (other == nullptr || other->is_built_in) catalog.add(outline_of(std::move(schema)));
@@ -220,7 +221,7 @@ fs::path record_file(const fs::path& folder, const RunPart& part) {
 void write_record(const fs::path& file, const RunSummary& summary, const Catalog& catalog) {
   Json schemas = Json::array();
   for (const Subject& subject : catalog) {
-    if (!subject.is_built_in) schemas.add(schema_json(subject.schema()));
+    if (!subject.is_built_in) schemas.add(JsonArchive::to_json(subject.schema(), schema_fields));
   }
   const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
   Json json = JsonArchive::to_json(summary, run_format({folder, true, &catalog}));
@@ -234,7 +235,7 @@ bool is_run_json(std::string_view text) {
 bool lies_among_its_findings(std::string_view text, const fs::path& file) {
   try {
     const std::vector<Field> entries = Field::parse(text).at("findings").items();
-    return std::all_of(entries.begin(), entries.end(), [&](const Field& entry) {
+    return std::ranges::all_of(entries, [&](const Field& entry) {
       const fs::path name = entry.at("file").text();
       std::error_code ignored;
       return !name.has_parent_path() && fs::exists(file.parent_path() / name, ignored);

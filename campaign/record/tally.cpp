@@ -190,8 +190,7 @@ std::vector<std::string> Tally::sizes_not_reached() const {
 
 std::vector<std::pair<std::string, int64_t>> most_first(const Named<int64_t>& counts) {
   std::vector<std::pair<std::string, int64_t>> sorted(counts.begin(), counts.end());
-  std::stable_sort(sorted.begin(), sorted.end(),
-                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  std::ranges::stable_sort(sorted, std::greater(), &Named<int64_t>::Entry::second);
   return sorted;
 }
 
@@ -201,7 +200,7 @@ std::string_view name_of(Replayed::Result result) {
 }
 
 bool RunSummary::has_judged() const {
-  return std::any_of(operators.begin(), operators.end(), [&](const auto& each) {
+  return std::ranges::any_of(operators, [&](const auto& each) {
     return each.second.judged() > (parts.empty() ? 0 : each.second.rejected);
   });
 }
@@ -213,8 +212,7 @@ int64_t RunSummary::judged() const {
 }
 
 int64_t RunSummary::new_findings() const {
-  return std::count_if(findings.begin(), findings.end(),
-                       [](const Finding& finding) { return !finding.is_known; });
+  return std::ranges::count(findings, false, &Finding::is_known);
 }
 
 }  // namespace opsieve

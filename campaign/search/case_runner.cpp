@@ -15,7 +15,7 @@ using Result = Verdict::Result;
 constexpr size_t kCasesRemembered = 256;
 // Laws guard the reference, which is the same at every size, and they are many times slower.
 constexpr int64_t kMostElementsForALaw = 1 << 17;
-// A larger case gets further checks four times less often: its one call is already dear.
+// A larger case gets further checks four times less often: its one call is already slow.
 constexpr int64_t kMostElementsOfASmallCase = 1 << 14;
 
 }  // namespace
@@ -35,7 +35,7 @@ Verdict CaseRunner::run(const Case& c, uint64_t turn) {
   extras.repeats = has_turn(16) ? 1 : is_small && has_turn(128) ? 24 : 0;
   Verdict verdict = judge_and_remember(c, extras);
   if (verdict.result != Result::passed || !has_turn(10)) return verdict;
-  Verdict later = there_and_back(c, draw.below(UINT64_MAX));
+  Verdict later = judge_relative_and_case_again(c, draw.below(UINT64_MAX));
   return later.has_failed() ? later : verdict;
 }
 
@@ -48,7 +48,7 @@ bool CaseRunner::needs_compiling(const Case& relative, const Case& c) const {
   });
 }
 
-Verdict CaseRunner::there_and_back(const Case& c, uint64_t which) {
+Verdict CaseRunner::judge_relative_and_case_again(const Case& c, uint64_t which) {
   const Schema& schema = judge_.subject_of(c).schema();
   const std::vector<Relation> relations = relations_for(c, schema);
   // Most caches go wrong on other values in the same shapes, so those get a third of the turns.

@@ -24,7 +24,7 @@ class CaseRunner {
  private:
   Verdict judge_and_remember(const Case& c, const Extras& extras);
   bool needs_compiling(const Case& relative, const Case& c) const;
-  Verdict there_and_back(const Case& c, uint64_t which);
+  Verdict judge_relative_and_case_again(const Case& c, uint64_t which);
 
   const Judge& judge_;
   std::deque<Case> recent_;

@@ -2,37 +2,10 @@
 
 #include <algorithm>
 
-#include "campaign/clock.h"
 #include "campaign/explain/remarks.h"
 #include "core/util/lists.h"
 
 namespace opsieve {
-namespace {
-
-// The failure that a finding's file is about, if it is among the failures; else the first.
-Finding finding_of(const CaseInput& input, const std::vector<FailingCase>& failures,
-                   const Judge& judge, bool is_derived) {
-  const Finding* stored = input.finding && !is_derived ? &*input.finding : nullptr;
-  const auto is_stored = [&](const FailingCase& failing) {
-    return stored != nullptr && failing.failure.is_at(stored->failure);
-  };
-  const auto same = std::find_if(failures.begin(), failures.end(), is_stored);
-  Finding seen = Finding::of(same != failures.end() ? *same : failures.front(), judge);
-  seen.file = input.file;
-  for (const FailingCase& failing : failures) add_once(seen.symptoms, failing.failure);
-  if (stored != nullptr) seen.circumstances = stored->circumstances;
-  if (same != failures.end()) {
-    seen.conditions = stored->conditions;
-    seen.places = stored->places;
-    seen.alternatives = stored->alternatives;
-  }
-  if (is_derived)
-    seen.remarks.emplace_back("the call that fails is one that an invariant made from this case");
-  add_remarks(seen, judge);
-  return seen;
-}
-
-}  // namespace
 
 Verdict judge_stored(CaseInput& input, const Judge& judge) {
   const Subject& subject = judge.subject_of(input.c);
@@ -58,23 +31,26 @@ void count_stored(const CaseInput& input, const Verdict& verdict, RunSummary& su
   tally.is_named |= !input.is_from_a_folder || input.finding.has_value();
 }
 
-void replay(const std::vector<CaseInput>& inputs, const Judge& judge, Triage& triage,
-            bool fail_fast, const OnReplay& on_replay, RunSummary& summary) {
-  const Stopwatch watch;
-  for (CaseInput input : inputs) {
-    if (interrupted || (fail_fast && summary.new_findings() > 0)) break;
-    const Verdict verdict = judge_stored(input, judge);
-    if (interrupted && verdict.result == Verdict::Result::exhausted) break;
-    count_stored(input, verdict, summary);
-    const SortedFailures sorted = triage.sort(judge, input.c, verdict);
-    const Finding* finding = sorted.owners.empty() ? nullptr : sorted.owners.front();
-    if (!sorted.unexplained.empty()) {
-      finding = &summary.findings.emplace_back(
-          finding_of(input, sorted.unexplained, judge, verdict.culprit.has_value()));
-    }
-    summary.seconds = watch.seconds();
-    on_replay(input, verdict, finding);
+Finding finding_of(const CaseInput& input, const std::vector<FailingCase>& failures,
+                   const Judge& judge, bool is_derived) {
+  const Finding* stored = input.finding && !is_derived ? &*input.finding : nullptr;
+  const auto is_stored = [&](const FailingCase& failing) {
+    return stored != nullptr && failing.failure.is_at(stored->failure);
+  };
+  const auto same = std::ranges::find_if(failures, is_stored);
+  Finding seen = Finding::of(same != failures.end() ? *same : failures.front(), judge);
+  seen.file = input.file;
+  for (const FailingCase& failing : failures) add_once(seen.symptoms, failing.failure);
+  if (stored != nullptr) seen.circumstances = stored->circumstances;
+  if (same != failures.end()) {
+    seen.conditions = stored->conditions;
+    seen.places = stored->places;
+    seen.alternatives = stored->alternatives;
   }
+  if (is_derived)
+    seen.remarks.emplace_back("the call that fails is one that an invariant made from this case");
+  add_remarks(seen, judge);
+  return seen;
 }
 
 }  // namespace opsieve

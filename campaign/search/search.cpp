@@ -25,7 +25,7 @@ constexpr double kUnansweredDiscount = 10;
 // The most that an operator's first call counts for: the rest is loading and compiling.
 constexpr double kMostSecondsOfAFirstCall = 0.05;
 // The share of the search that may go on meeting the crashes and hangs already found.
-constexpr double kShareForKnownDeaths = 0.15;
+constexpr double kShareForKnownCrashes = 0.15;
 // A kernel that is compiled anew for each shape would never use up its time. So compiling is free
 // only up to this many seconds, or this many times the search's own, whichever is more.
 constexpr double kFreeCompileSeconds = 300;
@@ -36,7 +36,7 @@ bool is_unanswered(const Tally& tally) {
   return tally.answers() == 0 && tally.unsupported + tally.declined > 20;
 }
 
-bool has_died(const Verdict& verdict) {
+bool is_crash_or_hang(const Verdict& verdict) {
   return verdict.find({Check::crash}) != nullptr || verdict.find({Check::timeout}) != nullptr;
 }
 
@@ -53,20 +53,21 @@ class Search {
     }
     for (const Subject* subject : plan.subjects) {
       Progress& progress = summary.progress.at(subject->name());
-      for (const int64_t index : progress.unjudged) left_over_.push_back({turns_.size(), index});
+      for (const int64_t index : progress.unjudged)
+        left_over_.push_back({operators_.size(), index});
       for (const int64_t index : progress.unsettled)
-        left_over_.push_back({.subject = turns_.size(), .index = index, .is_counted = true});
+        left_over_.push_back({.subject = operators_.size(), .index = index, .is_counted = true});
       Tally& tally = summary.tally(subject->name());
       std::optional<AimedCases> aimed;
       // The sizes of seeds are what was asked for.
       if (plan.around.empty()) {
-        aimed.emplace(*subject, plan.scopes[turns_.size()], plan.seed, plan.shard);
+        aimed.emplace(*subject, plan.scopes[operators_.size()], plan.seed, plan.shard);
         tally.size_classes = aimed->size_classes();
       }
-      turns_.push_back({progress, tally, 0, LargeCaseLimiter(share), std::move(aimed)});
+      operators_.push_back({progress, tally, 0, LargeCaseLimiter(share), std::move(aimed)});
     }
     stopped_ = plan.fail_fast && triage.new_findings() > 0;
-    note_deaths();
+    list_known_crashes();
   }
 
   bool run(const std::vector<Judge>& judges) {
@@ -76,15 +77,16 @@ class Search {
     work_until_error(judges.front());
     for (std::thread& thread : others) thread.join();
     if (error_) std::rethrow_exception(error_);
-    return std::all_of(turns_.begin(), turns_.end(), [&](Turn& turn) {
-      return turn.progress.unjudged.empty() && turn.progress.unsettled.empty() &&
-             !(plan_.reaches_every_size && next_aimed(turn) != nullptr) &&
-             (is_out_of_cases(turn) || is_out_of_time(summary_.seconds));
+    return std::ranges::all_of(operators_, [&](OperatorState& state) {
+      return state.progress.unjudged.empty() && state.progress.unsettled.empty() &&
+             !(plan_.reaches_every_size && next_aimed(state) != nullptr) &&
+             (is_out_of_cases(state) || is_out_of_time(summary_.seconds));
     });
   }
 
  private:
-  struct Turn {
+  // The search of one operator.
+  struct OperatorState {
     Progress& progress;
     Tally& tally;
     double seconds;
@@ -92,18 +94,20 @@ class Search {
     std::optional<AimedCases> aimed;
   };
 
+  // One thread and its device.
   struct Job {
     const Judge& judge;
     CaseRunner runner;
     // Its own clock, which stands still while it shrinks.
     double searched = 0;
-    double on_deaths = 0;
+    double seconds_on_crashes = 0;
     double compiled = 0;
     // Whether the device has answered each operator.
     std::vector<bool> is_warm;
   };
 
-  struct Ticket {
+  // One case to judge.
+  struct Task {
     size_t subject;
     int64_t index;
     std::optional<Case> c;
@@ -118,8 +122,8 @@ class Search {
       Job job{.judge = judge,
               .runner = CaseRunner(judge),
               .searched = searched_before_,
-              .is_warm = std::vector<bool>(turns_.size())};
-      while (std::optional<Ticket> ticket = take(job.searched)) work_on(*ticket, job);
+              .is_warm = std::vector<bool>(operators_.size())};
+      while (std::optional<Task> task = take(job.searched)) work_on(*task, job);
     } catch (const DeviceError& error) {
       const std::scoped_lock lock(mutex_);
       summary_.device_error = error.what();
@@ -131,14 +135,14 @@ class Search {
     }
   }
 
-  std::optional<Case> case_for(const Ticket& ticket) const {
-    const Scope& scope = plan_.scopes[ticket.subject];
-    const Subject& subject = *plan_.subjects[ticket.subject];
+  std::optional<Case> case_for(const Task& task) const {
+    const Scope& scope = plan_.scopes[task.subject];
+    const Subject& subject = *plan_.subjects[task.subject];
     if (const std::vector<Case>* seeds = plan_.around.find(subject.name()))
-      return nth_neighbour(*seeds, subject, scope, plan_.seed, ticket.index);
-    return AimedCases::is_aimed(ticket.index)
-               ? AimedCases::case_at(subject, scope, plan_.seed, ticket.index)
-               : nth_case(subject, scope, plan_.seed, ticket.index);
+      return nth_neighbour(*seeds, subject, scope, plan_.seed, task.index);
+    return AimedCases::is_aimed(task.index)
+               ? AimedCases::case_at(subject, scope, plan_.seed, task.index)
+               : nth_case(subject, scope, plan_.seed, task.index);
   }
 
   // The part of the compile time that is not counted as search time.
@@ -153,48 +157,47 @@ class Search {
     return seconds;
   }
 
-  void work_on(Ticket& ticket, Job& job) {
+  void work_on(Task& task, Job& job) {
     const Stopwatch watch;
     const double compiled_before = job.judge.device().seconds_compiling();
-    ticket.c = case_for(ticket);
-    if (ticket.c) {
-      const Named<Shape> shapes = shapes_of(*ticket.c, INT64_MAX);
-      ticket.size_class = size_class_of(shapes);
-      ticket.elements = input_elements(shapes);
+    task.c = case_for(task);
+    if (task.c) {
+      const Named<Shape> shapes = shapes_of(*task.c, INT64_MAX);
+      task.size_class = size_class_of(shapes);
+      task.elements = input_elements(shapes);
     }
-    const bool is_sent = ticket.c && (ticket.is_counted || is_worth_its_time(ticket, job));
+    const bool is_sent = task.c && (task.is_counted || should_run(task, job));
     const Verdict verdict =
-        is_sent ? job.runner.run(*ticket.c, ticket.index) : Verdict{Verdict::Result::left_out};
+        is_sent ? job.runner.run(*task.c, task.index) : Verdict{Verdict::Result::left_out};
     double seconds = watch.seconds();
     // A compiler that fails for every case must not keep the search from ending.
     if (verdict.result != Verdict::Result::exhausted)
       seconds -= take_free_compiling(job, job.judge.device().seconds_compiling() - compiled_before);
-    if (!job.is_warm[ticket.subject] && !verdict.outputs.empty()) {
+    if (!job.is_warm[task.subject] && !verdict.outputs.empty()) {
       seconds = std::min(seconds, kMostSecondsOfAFirstCall);
-      job.is_warm[ticket.subject] = true;
+      job.is_warm[task.subject] = true;
     }
     // The case was given up, and is for a resumed run to judge.
     if (interrupted &&
         is_one_of(verdict.result, {Verdict::Result::exhausted, Verdict::Result::left_out}))
       return;
-    if (verdict.has_failed()) return settle(ticket, verdict, seconds, job);
-    if (record(ticket, verdict, seconds, job) && triage_mutex_.try_lock()) {
+    if (verdict.has_failed()) return examine_failure(task, verdict, seconds, job);
+    if (record(task, verdict, seconds, job) && triage_mutex_.try_lock()) {
       const std::scoped_lock lock(std::adopt_lock, triage_mutex_);
       checkpoint();
     }
   }
 
-  void settle(const Ticket& ticket, const Verdict& verdict, double seconds, Job& job) {
+  void examine_failure(const Task& task, const Verdict& verdict, double seconds, Job& job) {
     const std::scoped_lock one_at_a_time(triage_mutex_);
     const Stopwatch sorting_watch;
-    const std::vector<FailingCase> failures =
-        triage_.sort(job.judge, *ticket.c, verdict).unexplained;
+    const std::vector<FailingCase> failures = triage_.sort(job.judge, *task.c, verdict).unexplained;
     // The wait that shows a new hang is part of examining it.
     if (!failures.empty() && verdict.find({Check::timeout}) != nullptr) seconds = 0;
     const double found_after = job.searched + seconds;
     seconds += sorting_watch.seconds();
-    if (has_died(verdict)) job.on_deaths += seconds;
-    const bool is_due = record(ticket, verdict, seconds, job);
+    if (is_crash_or_hang(verdict)) job.seconds_on_crashes += seconds;
+    const bool is_due = record(task, verdict, seconds, job);
     const std::vector<Case> history = failures.empty() ? std::vector<Case>() : job.runner.history();
     const int64_t findings_before = triage_.new_findings();
     bool is_cut_short = false;
@@ -206,13 +209,13 @@ class Search {
     }
     if (failures.empty() || (!interrupted && !is_cut_short)) {
       const std::scoped_lock lock(mutex_);
-      std::erase(turns_[ticket.subject].progress.unsettled, ticket.index);
+      std::erase(operators_[task.subject].progress.unsettled, task.index);
     }
-    if (!failures.empty()) note_deaths();
+    if (!failures.empty()) list_known_crashes();
     if (is_due || triage_.new_findings() > findings_before) checkpoint();
   }
 
-  // The caller has the triage.
+  // The caller holds triage_mutex_.
   void checkpoint() {
     const std::scoped_lock lock(mutex_);
     if (plan_.on_checkpoint) plan_.on_checkpoint();
@@ -220,100 +223,100 @@ class Search {
   }
 
   // With --cases, every case is judged, so that shards add up to one run.
-  bool is_worth_its_time(const Ticket& ticket, const Job& job) {
+  bool should_run(const Task& task, const Job& job) {
     if (plan_.cases) return true;
     const std::scoped_lock lock(mutex_);
-    const auto is_its_cause = [&](const std::pair<std::string, Conditions>& death) {
-      return death.first == ticket.c->op &&
-             meets(*ticket.c, plan_.subjects[ticket.subject]->schema(), death.second);
+    const auto is_its_cause = [&](const std::pair<std::string, Conditions>& crash) {
+      return crash.first == task.c->op &&
+             meets(*task.c, plan_.subjects[task.subject]->schema(), crash.second);
     };
-    if (job.on_deaths > kShareForKnownDeaths * job.searched &&
-        std::any_of(deaths_.begin(), deaths_.end(), is_its_cause)) {
+    if (job.seconds_on_crashes > kShareForKnownCrashes * job.searched &&
+        std::ranges::any_of(known_crashes_, is_its_cause)) {
       return false;
     }
     // Aimed cases, and those around seeds, have the sizes that were asked for.
-    return !plan_.around.empty() || AimedCases::is_aimed(ticket.index) ||
-           turns_[ticket.subject].limiter.admits(ticket.size_class, ticket.elements);
+    return !plan_.around.empty() || AimedCases::is_aimed(task.index) ||
+           operators_[task.subject].limiter.admits(task.size_class, task.elements);
   }
 
-  void note_deaths() {
+  void list_known_crashes() {
     const std::scoped_lock lock(mutex_);
-    deaths_.clear();
+    known_crashes_.clear();
     for (const Finding& finding : triage_.findings()) {
       const Check check = finding.failure.check;
       if (!finding.is_plain() || (check != Check::crash && check != Check::timeout)) continue;
       for (const Conditions* cause : finding.causes()) {
-        if (!cause->empty()) deaths_.emplace_back(finding.minimal.op, *cause);
+        if (!cause->empty()) known_crashes_.emplace_back(finding.minimal.op, *cause);
       }
     }
   }
 
-  bool is_out_of_cases(const Turn& turn) const {
-    return plan_.cases && turn.progress.next >= *plan_.cases;
+  bool is_out_of_cases(const OperatorState& state) const {
+    return plan_.cases && state.progress.next >= *plan_.cases;
   }
 
   bool is_out_of_time(double searched) const { return plan_.seconds && searched >= *plan_.seconds; }
 
-  static const AimedCases::Candidate* next_aimed(Turn& turn) {
-    if (!turn.aimed || is_unanswered(turn.tally)) return nullptr;
-    return turn.aimed->next(turn.tally, turn.progress.aimed);
+  static const AimedCases::Candidate* next_aimed(OperatorState& state) {
+    if (!state.aimed || is_unanswered(state.tally)) return nullptr;
+    return state.aimed->next(state.tally, state.progress.aimed);
   }
 
   // What the first half of a timed search has not reached is aimed at in the second, if there is
   // time for it. With --cases nothing is, so that shards add up to one run.
-  std::optional<Ticket> take_aimed(double searched) {
+  std::optional<Task> take_aimed(double searched) {
     if (plan_.cases || !is_out_of_time(2 * searched)) return std::nullopt;
-    for (size_t i = 0; i < turns_.size(); ++i) {
-      Turn& turn = turns_[i];
-      const AimedCases::Candidate* aimed = next_aimed(turn);
+    for (size_t i = 0; i < operators_.size(); ++i) {
+      OperatorState& state = operators_[i];
+      const AimedCases::Candidate* aimed = next_aimed(state);
       if (aimed == nullptr) continue;
       const bool is_due = is_out_of_time(searched)
                               ? plan_.reaches_every_size
                               : is_ordinary_size(aimed->size_class) &&
-                                    turn.limiter.has_time_for(aimed->size_class, aimed->elements);
+                                    state.limiter.has_time_for(aimed->size_class, aimed->elements);
       if (!is_due) continue;
-      turn.aimed->note_tried(*aimed);
-      ++turn.progress.aimed;
-      turn.progress.unjudged.push_back(aimed->number);
-      return Ticket{i, aimed->number};
+      state.aimed->note_tried(*aimed);
+      ++state.progress.aimed;
+      state.progress.unjudged.push_back(aimed->number);
+      return Task{i, aimed->number};
     }
     return std::nullopt;
   }
 
-  std::optional<Ticket> take(double searched) {
+  std::optional<Task> take(double searched) {
     const std::scoped_lock lock(mutex_);
     if (stopped_ || interrupted) return std::nullopt;
     if (left_over_taken_ < left_over_.size()) return left_over_[left_over_taken_++];
-    if (std::optional<Ticket> aimed = take_aimed(searched)) return aimed;
+    if (std::optional<Task> aimed = take_aimed(searched)) return aimed;
     if (is_out_of_time(searched)) return std::nullopt;
     std::optional<size_t> chosen;
-    for (size_t i = 0; i < turns_.size(); ++i) {
-      if (is_out_of_cases(turns_[i])) continue;
-      if (!chosen || turns_[i].seconds < turns_[*chosen].seconds) chosen = i;
+    for (size_t i = 0; i < operators_.size(); ++i) {
+      if (is_out_of_cases(operators_[i])) continue;
+      if (!chosen || operators_[i].seconds < operators_[*chosen].seconds) chosen = i;
     }
     if (!chosen) return std::nullopt;
-    Progress& progress = turns_[*chosen].progress;
+    Progress& progress = operators_[*chosen].progress;
     progress.unjudged.push_back(progress.next);
     progress.next += plan_.shard.count;
-    return Ticket{*chosen, progress.unjudged.back()};
+    return Task{*chosen, progress.unjudged.back()};
   }
 
   // Returns whether a checkpoint is due.
-  bool record(const Ticket& ticket, const Verdict& verdict, double seconds, Job& job) {
+  bool record(const Task& task, const Verdict& verdict, double seconds, Job& job) {
     const std::scoped_lock lock(mutex_);
-    Turn& turn = turns_[ticket.subject];
-    std::erase(turn.progress.unjudged, ticket.index);
-    std::erase(turn.progress.unsettled, ticket.index);
-    if (verdict.has_failed()) turn.progress.unsettled.push_back(ticket.index);
-    if (ticket.is_counted) return false;
-    turn.tally.add(verdict);
-    if (ticket.c) turn.tally.cover(*ticket.c, plan_.subjects[ticket.subject]->schema(), verdict);
-    if (turn.aimed && AimedCases::is_aimed(ticket.index) &&
+    OperatorState& state = operators_[task.subject];
+    std::erase(state.progress.unjudged, task.index);
+    std::erase(state.progress.unsettled, task.index);
+    if (verdict.has_failed()) state.progress.unsettled.push_back(task.index);
+    if (task.is_counted) return false;
+    state.tally.add(verdict);
+    if (task.c) state.tally.cover(*task.c, plan_.subjects[task.subject]->schema(), verdict);
+    if (state.aimed && AimedCases::is_aimed(task.index) &&
         verdict.result == Verdict::Result::left_out)
-      turn.aimed->note_left_out(ticket.size_class);
-    turn.seconds += seconds * (is_unanswered(turn.tally) ? kUnansweredDiscount : 1);
+      state.aimed->note_left_out(task.size_class);
+    state.seconds += seconds * (is_unanswered(state.tally) ? kUnansweredDiscount : 1);
     // A case that was not answered says nothing of what its size costs.
-    turn.limiter.record(ticket.size_class, verdict.outputs.empty() ? 0 : ticket.elements, seconds);
+    state.limiter.record(task.size_class, verdict.outputs.empty() ? 0 : task.elements, seconds);
     job.searched += seconds;
     summary_.seconds = std::max(summary_.seconds, job.searched);
     if (plan_.on_progress && summary_.seconds >= last_progress_ + kProgressSeconds) {
@@ -329,14 +332,14 @@ class Search {
   // Taken before mutex_, by whoever uses the triage.
   std::mutex triage_mutex_;
   std::mutex mutex_;
-  std::vector<Turn> turns_;
+  std::vector<OperatorState> operators_;
   double searched_before_;
   // The cases that a stopped run had in hand.
-  std::vector<Ticket> left_over_;
+  std::vector<Task> left_over_;
   size_t left_over_taken_ = 0;
   Stopwatch since_checkpoint_;
   // The operators and conditions of the crashes and hangs found so far.
-  std::vector<std::pair<std::string, Conditions>> deaths_;
+  std::vector<std::pair<std::string, Conditions>> known_crashes_;
   std::atomic<bool> stopped_ = false;
   std::exception_ptr error_;
   double last_progress_ = 0;

@@ -29,7 +29,7 @@ Form = tuple[Formula, list[Extent]]
 _MOST_OPTIONS = 300
 _CHIPS = ("a2", "950")
 # Conditions give these a meaning of their own.
-_RESERVED = ("dtype", "rank", "itemsize")
+RESERVED = ("dtype", "rank", "itemsize")
 
 
 @dataclass
@@ -316,15 +316,13 @@ class Operator:
 
     def exact_invariant(self, function: Function) -> Function:
         """The same, for a law that holds of the rounded outputs themselves."""
-        self.invariant(function)
-        self.laws[-1].exact = True
+        self.laws.append(_routine(function, exact=True))
         return function
 
     def _set(self, role: str, function: Function, gradients: Sequence[str | None] = ()) -> Function:
         if role in self.routines:
             raise Mistake(caller(), f"{self.name} has a {role}, at {self.routines[role].place}")
-        self.routines[role] = _routine(function)
-        self.routines[role].gradients = gradients
+        self.routines[role] = _routine(function, gradients=gradients)
         return function
 
     @staticmethod
@@ -337,7 +335,7 @@ class Operator:
         name = _checked_name(argument.name, argument.place)
         if name in self.arguments or name in self.outputs:
             raise Mistake(argument.place, f"{name} is declared twice")
-        if name in _RESERVED:
+        if name in RESERVED:
             raise Mistake(argument.place, f"{name} has a meaning in conditions: use another name")
         self.arguments[name] = argument
 
@@ -388,10 +386,10 @@ def _checked_name(name: object, place: Place) -> str:
     return name
 
 
-def _routine(function: object) -> Routine:
+def _routine(function: object, **details: Any) -> Routine:
     if not callable(function):
         raise Mistake(caller(), f"{function!r} is no function")
-    return Routine(function, caller())
+    return Routine(function, caller(), **details)
 
 
 def _forms(shape: object, place: Place) -> list[Form]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from . import constraints, formulas
-from .declaration import Input, Operator, Output, Rule
+from .declaration import RESERVED, Input, Operator, Output, Rule
 from .formulas import TRUE, Extent, Formula, names_in
 from .mistakes import Mistake, Place, suggestion
 
@@ -49,7 +49,7 @@ class Dimensions:
                 continue
             if not name.isidentifier():
                 raise Mistake(place, f"{name} needs counts, which op.counts declares")
-            if name in self._op.arguments or name in ("dtype", "rank", "itemsize"):
+            if name in self._op.arguments or name in RESERVED:
                 raise Mistake(place, f"{name} cannot be a dimension, as it names something else")
             self.places.setdefault(name, place)
             if self.is_group.setdefault(name, extent.is_group) != extent.is_group:
@@ -183,16 +183,14 @@ class Dimensions:
         for tensor in tensors:
             is_there = ["name", tensor.name] if isinstance(tensor, Input) else tensor.when
             for when, extents in tensor.forms:
+                condition = ["and", is_there, when]
                 for part in (part for each in extents for part in formulas.parts_of(each.formula)):
-                    text, condition = formulas.spell(part), ["and", is_there, when]
                     if part[0] == "/":
+                        text = formulas.spell(part)
                         test = ["==", ["%", *part[1:]], ["value", 0]]
                         rules.append(Rule(f"{text} is whole", tensor.place, test, condition))
                 for extent in extents:
                     if "-" in extent.text:
-                        test, condition = (
-                            [">=", extent.formula, ["value", 1]],
-                            ["and", is_there, when],
-                        )
+                        test = [">=", extent.formula, ["value", 1]]
                         rules.append(Rule(f"{extent.text} >= 1", tensor.place, test, condition))
         return rules

@@ -89,8 +89,12 @@ def check(
     for flag, values in (("--where", where), ("--skip", skip)):
         words += [f"{flag}={value}" for value in ([values] if isinstance(values, str) else values)]
     words += ["--fail-fast"] * fail_fast
+    try:
+        program = find_program()
+    except FileNotFoundError as error:
+        raise CheckError(str(error)) from None
     done = subprocess.run(
-        [_program(), "check", *words, "--", _word_for(operator)],
+        [program, "check", *words, "--", _word_for(operator)],
         # The workers must find what this process has imported.
         env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path)), _IS_CHECKING: ""},
         capture_output=True,
@@ -137,10 +141,3 @@ def _python_device(kernel: Callable[..., Any] | None) -> str:
 
 def _shortest(file: str) -> str:
     return min(file, os.path.relpath(file), key=len)
-
-
-def _program() -> str:
-    try:
-        return find_program()
-    except FileNotFoundError as error:
-        raise CheckError(str(error)) from None

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <cstring>
 
 #include "adapters/install.h"
@@ -31,10 +33,7 @@ constexpr std::string_view kLegend =
 // What Buffer::upload in embedded/harness.cpp takes for this many bytes.
 int64_t guarded_bytes(int64_t size) { return (size + 127) / 64 * 64 + 2048; }
 
-std::string braced(const Shape& numbers) {
-  const std::string listed = format_shape(numbers);
-  return "{" + listed.substr(1, listed.size() - 2) + "}";
-}
+std::string braced(const Shape& numbers) { return fmt::format("{{{}}}", fmt::join(numbers, ", ")); }
 
 std::string type_name(DType dtype) { return fmt::format("k_{}", dtype); }
 
@@ -123,14 +122,14 @@ class Program {
   std::string write() {
     std::string calls;
     std::string test;
-    for (const Step& step : reproduction_.earlier_steps()) {
+    for (const Step& step : reproduction_.earlier_steps) {
       const std::string name =
-          fmt::format("earlier_call_{}", &step - reproduction_.earlier_steps().data() + 1);
+          fmt::format("earlier_call_{}", &step - reproduction_.earlier_steps.data() + 1);
       calls += fmt::format("// The device keeps something from this call.\nvoid {}() {{\n{}}}\n\n",
                            name, statements_of(step, false));
       test += fmt::format("  {}();\n", name);
     }
-    calls += fmt::format("void the_call() {{\n{}}}\n\n", statements_of(reproduction_.step(), true));
+    calls += fmt::format("void the_call() {{\n{}}}\n\n", statements_of(reproduction_.step, true));
     const int64_t repetitions = reproduction_.repetitions();
     test += repetitions > 1
                 ? fmt::format("  for (int i = 0; i < {}; ++i) the_call();\n", repetitions)
@@ -142,7 +141,7 @@ class Program {
 
  private:
   bool has_option(std::string_view key, std::string_view value) const {
-    const std::string* given = reproduction_.device().options.find(key);
+    const std::string* given = reproduction_.device.options.find(key);
     return given != nullptr && *given == value;
   }
 
@@ -207,7 +206,7 @@ class Program {
     const Call& call = step.call;
     check_export_size(call);
     const operators::Function* binding = function_of(call.op, operators::Interface::cann);
-    if (binding == nullptr || reproduction_.signature() != nullptr)
+    if (binding == nullptr || reproduction_.signature)
       throw InputError("opsieve knows no aclnn function for {}: use --format python", call.op);
     const std::string_view function = name_to_call(*binding, call.op);
     const auto older = encode_for_aclnn(call, *binding, function, operators::kOlderDialect);
@@ -240,7 +239,7 @@ class Program {
   }
 
   std::string verdict(std::string_view function) const {
-    const Step& step = reproduction_.step();
+    const Step& step = reproduction_.step;
     if (step.validity == Validity::meaningless) {
       return "  if (refuses(status)) return;\n"
              "  std::puts(\"the first phase takes a call that has no meaning\");\n  end(1);\n";
@@ -304,7 +303,7 @@ std::vector<std::string> instructions(const DeviceSpec& device) {
 std::string cpp_program(const Reproduction& reproduction) {
   reproduction.check_failure_is_visible();
   std::string source = comment("//", reproduction.introduction()) +
-                       comment("//", instructions(reproduction.device())) + "\n" +
+                       comment("//", instructions(reproduction.device)) + "\n" +
                        Program(reproduction).write();
   check_export_size(source);
   return source;

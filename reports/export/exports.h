@@ -13,8 +13,8 @@ std::string python_test(const Reproduction& reproduction);
 std::string cpp_program(const Reproduction& reproduction);
 std::string markdown_report(const Reproduction& reproduction);
 
-enum class ArrayFormat : uint8_t { npy, bin };
-void write_tensor_folder(const Reproduction& reproduction, ArrayFormat format,
+// `format` is "npy" or "bin".
+void write_tensor_folder(const Reproduction& reproduction, std::string_view format,
                          const std::filesystem::path& folder);
 
 }  // namespace opsieve

@@ -1,5 +1,4 @@
 #include "core/util/lists.h"
-#include "reports/error_figure.h"
 #include "reports/export/exports.h"
 #include "reports/finding_text.h"
 #include "reports/legible.h"
@@ -17,8 +16,7 @@ std::string fence_for(std::string_view text, size_t fewest) {
     run = c == '`' ? run + 1 : 0;
     fewest = std::max(fewest, run + 1);
   }
-  std::string fence(fewest, '`');
-  return fence;
+  return std::string(fewest, '`');
 }
 
 std::string code(std::string_view text) {
@@ -82,20 +80,18 @@ std::string environment(const Finding& finding) {
          "\n";
 }
 
+// A C++ program for a device with the aclnn interface, if one can be made; else a Python test.
 std::string stand_alone(const Reproduction& reproduction) {
-  const auto attach = [&](bool is_python) -> std::string {
+  const auto attach = [&](std::string_view kind, std::string_view language, auto write) {
     try {
-      return is_python
-                 ? folded("A Python test that needs no opsieve", "python",
-                          python_test(reproduction))
-                 : folded("A C++ program that needs no opsieve", "cpp", cpp_program(reproduction));
+      return folded(fmt::format("A {} that needs no opsieve", kind), language, write(reproduction));
     } catch (const InputError&) {
-      return "";  // the report is of use without one
+      return std::string();  // the report is of use without one
     }
   };
-  const bool prefers_python = !is_one_of(reproduction.device().kind, {"aclnn", "sim"});
-  const std::string preferred = attach(prefers_python);
-  return preferred.empty() && !prefers_python ? attach(true) : preferred;
+  const bool is_aclnn = is_one_of(reproduction.device.kind, {"aclnn", "sim"});
+  const std::string program = is_aclnn ? attach("C++ program", "cpp", cpp_program) : "";
+  return program.empty() ? attach("Python test", "python", python_test) : program;
 }
 
 std::string how_to_reproduce(const Reproduction& reproduction) {
@@ -110,7 +106,7 @@ std::string how_to_reproduce(const Reproduction& reproduction) {
                      file.empty() ? "the finding's files, which are too long to show here,"
                                   : "the case file below",
                      code(attached.file.string()),
-                     block("sh", text_of(attached, reproduction.catalog()).replay_command), file);
+                     block("sh", text_of(attached, reproduction.catalog).replay_command), file);
 }
 
 }  // namespace
@@ -120,7 +116,7 @@ std::string markdown_report(const Reproduction& reproduction) {
   if (finding == nullptr)
     throw InputError(
         "is a case, but no finding: `opsieve minimize` makes one of a case that fails");
-  const FindingText finding_text = text_of(*finding, reproduction.catalog());
+  const FindingText finding_text = text_of(*finding, reproduction.catalog);
   std::string text = fmt::format("# {} fails the {} check on {}\n\n", code(finding->minimal.op),
                                  name_of(finding->failure.check), code(finding->device.spec)) +
                      what_happens(*finding, finding_text) + conditions(*finding, finding_text) +

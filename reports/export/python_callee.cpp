@@ -32,13 +32,13 @@ std::string loading(const std::string& name) {
 
 PythonCallee::PythonCallee(const Reproduction& reproduction)
     : reproduction_(reproduction),
-      is_aten_(reproduction.device().kind == "aten"),
-      is_torch_npu_(!is_aten_ && (reproduction.device().kind != "python" ||
-                                  reproduction.device().argument == "torch_npu")),
-      to_(place_of(reproduction.device())) {
-  const DeviceSpec& device = reproduction.device();
-  if (const Signature* signature = reproduction.signature()) {
-    find_declared_kernel(*signature);
+      is_aten_(reproduction.device.kind == "aten"),
+      is_torch_npu_(!is_aten_ && (reproduction.device.kind != "python" ||
+                                  reproduction.device.argument == "torch_npu")),
+      to_(place_of(reproduction.device)) {
+  const DeviceSpec& device = reproduction.device;
+  if (reproduction.signature) {
+    find_declared_kernel(*reproduction.signature);
   } else if (device.kind == "python" && !is_torch_npu_) {
     if (device.argument.empty())
       throw InputError("--device: name a file or a module, as in python:my_kernel.py");
@@ -48,9 +48,9 @@ PythonCallee::PythonCallee(const Reproduction& reproduction)
 }
 
 void PythonCallee::find_declared_kernel(const Signature& signature) {
-  const DeviceSpec& device = reproduction_.device();
-  const std::string& op = reproduction_.input().c.op;
-  const bool is_shipped = reproduction_.catalog().at(op).schema().file.empty();
+  const DeviceSpec& device = reproduction_.device;
+  const std::string& op = reproduction_.input.c.op;
+  const bool is_shipped = reproduction_.catalog.at(op).schema().file.empty();
   const std::string module = device.kind == "python" && !is_torch_npu_ ? device.argument : "";
   const std::string* function = device.options.find("function");
   std::error_code ignored;
@@ -79,8 +79,7 @@ void PythonCallee::find_declared_kernel(const Signature& signature) {
 }
 
 PythonCallee::Invocation PythonCallee::invoke_declared(const Call& call) const {
-  const operators::TorchCall encoded =
-      operators::encode_for_torch(call, *reproduction_.signature());
+  const operators::TorchCall encoded = operators::encode_for_torch(call, *reproduction_.signature);
   std::vector<std::string> arguments;
   arguments.reserve(encoded.keywords.size());
   for (const operators::Argument& argument : encoded.keywords) {
@@ -93,8 +92,8 @@ PythonCallee::Invocation PythonCallee::invoke_declared(const Call& call) const {
 }
 
 PythonCallee::Invocation PythonCallee::invoke(const Call& call) {
-  if (reproduction_.signature() != nullptr) {
-    if (call.op == reproduction_.input().c.op) return invoke_declared(call);
+  if (reproduction_.signature) {
+    if (call.op == reproduction_.input.c.op) return invoke_declared(call);
     throw InputError("the finding needs an earlier call of another operator, {}", call.op);
   }
   const operators::Function* binding = function_of(call.op, operators::Interface::torch);

@@ -23,9 +23,7 @@ class PythonCallee {
   Invocation invoke(const Call& call);
 
   bool is_torch_npu() const { return is_torch_npu_; }
-  bool is_users_own() const {
-    return allocates_in_python() || reproduction_.signature() != nullptr;
-  }
+  bool is_users_own() const { return allocates_in_python() || reproduction_.signature; }
   // Whether its outputs come from torch.empty and its kin, where a test can guard them.
   bool allocates_in_python() const { return !is_torch_npu_ && !is_aten_; }
   // An expression for the torch device.

@@ -43,11 +43,11 @@ class Body {
       : reproduction_(reproduction),
         callee_(callee),
         failure_(reproduction.finding() != nullptr ? reproduction.finding()->failure : Failure()),
-        step_(reproduction.step()) {}
+        step_(reproduction.step) {}
 
   std::string write() {
     prepare();
-    for (const Step& step : reproduction_.earlier_steps()) make_earlier_call(step);
+    for (const Step& step : reproduction_.earlier_steps) make_earlier_call(step);
     const bool compares = reproduction_.fails(Check::nondeterministic);
     if (compares) line("answers = set()");
     const int64_t repetitions = reproduction_.repetitions();
@@ -194,7 +194,7 @@ class Body {
       return !result.output.empty() &&
              is_one_of(failure_.part, {result.output, returned_name(result.output)});
     };
-    const bool has_own = std::any_of(results.begin(), results.end(), is_named);
+    const bool has_own = std::ranges::any_of(results, is_named);
     for (size_t i = 0; i < results.size(); ++i) {
       const auto& [name, in_place] = results[i];
       if (name.empty() || (has_own && !is_named(results[i]))) continue;
@@ -265,7 +265,7 @@ std::string python_test(const Reproduction& reproduction) {
       finding == nullptr ? "case" : join(split(name_of(finding->failure.check), '-'), "_");
   std::string code = fmt::format(
       "{}{}\n\nclass {}(unittest.TestCase):\n{}    def test_{}(self):\n{}", callee.definitions(),
-      helpers_for(body), class_name(reproduction.input().c.op), methods, name, body);
+      helpers_for(body), class_name(reproduction.input.c.op), methods, name, body);
   code = callee.imports() + "\n" + constants_for(code, callee) + code;
   // Python reads "coding:" in the first two lines as the encoding, so they hold no user's text.
   std::string source = fmt::format(

@@ -92,7 +92,7 @@ std::string python_bounds(const AllowedValues& allowed, std::string_view indent)
   const std::string low = python_list(repeats_of(allowed.low), indent);
   const std::string high = python_list(repeats_of(allowed.high), indent);
   std::string text = low == high ? low : fmt::format("low={}, high={}", low, high);
-  if (allowed.has_also())
+  if (std::ranges::any_of(allowed.also, std::identity()))
     text += ", also=" + python_list(repeats_of({allowed.also.begin(), allowed.also.end()}), indent);
   return text;
 }

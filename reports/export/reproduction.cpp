@@ -34,17 +34,7 @@ void set_allowed(AllowedValues& values, int64_t index, const Allowed& allowed) {
 
 }  // namespace
 
-bool AllowedValues::has_also() const {
-  return std::any_of(also.begin(), also.end(), [](uint8_t flags) { return flags != 0; });
-}
-
-Reproduction::Reproduction(CaseInput input, const Catalog& catalog, DeviceSpec device,
-                           Target target, Named<Signature> signatures, int64_t max_bytes)
-    : input_(std::move(input)),
-      catalog_(catalog),
-      device_(std::move(device)),
-      target_(target),
-      signatures_(std::move(signatures)) {
+void Reproduction::make_steps(int64_t max_bytes) {
   const auto step_of = [&](const Case& c) {
     const Operator& op = catalog.at(c.op).op;
     Call call = make_call(op, c, max_bytes);
@@ -53,10 +43,9 @@ Reproduction::Reproduction(CaseInput input, const Catalog& catalog, DeviceSpec d
       throw InputError("the operator file does not declare this case: {}", ruling.reason);
     return Step{std::move(call), ruling.validity};
   };
-  step_ = step_of(input_.c);
+  step = step_of(input.c);
   if (finding() == nullptr || !finding()->circumstances.earlier_calls) return;
-  for (const Case& c : *finding()->circumstances.earlier_calls)
-    earlier_steps_.push_back(step_of(c));
+  for (const Case& c : *finding()->circumstances.earlier_calls) earlier_steps.push_back(step_of(c));
 }
 
 int64_t Reproduction::repetitions() const {
@@ -67,13 +56,13 @@ int64_t Reproduction::repetitions() const {
 
 Named<AllowedValues> Reproduction::allowed() const {
   Named<AllowedValues> outputs;
-  if (step_.validity == Validity::meaningless) return outputs;
-  for (const auto& [name, spec] : step_.call.outputs) {
+  if (step.validity == Validity::meaningless) return outputs;
+  for (const auto& [name, spec] : step.call.outputs) {
     const auto count = static_cast<size_t>(element_count(spec.shape));
     outputs.set(name, {std::vector<double>(count), std::vector<double>(count),
                        std::vector<uint8_t>(count)});
   }
-  each_expectation(catalog_.at(input_.c.op).op, step_.call, target_, [&](const Expectation& each) {
+  each_expectation(catalog.at(input.c.op).op, step.call, target, [&](const Expectation& each) {
     set_allowed(outputs.at(each.output), each.index, each.allowed);
   });
   return outputs;
@@ -82,11 +71,11 @@ Named<AllowedValues> Reproduction::allowed() const {
 std::vector<std::string> Reproduction::introduction() const {
   std::vector<std::string> lines;
   if (finding() == nullptr) {
-    lines = describe_arguments(input_.c, catalog_.at(input_.c.op).schema());
-    if (!input_.c.note.empty()) lines.push_back(input_.c.note);
-    lines.insert(lines.begin(), input_.c.op);
+    lines = describe_arguments(input.c, catalog.at(input.c.op).schema());
+    if (!input.c.note.empty()) lines.push_back(input.c.note);
+    lines.insert(lines.begin(), input.c.op);
   } else {
-    FindingText finding_text = text_of(*finding(), catalog_);
+    FindingText finding_text = text_of(*finding(), catalog);
     finding_text.history.clear();
     finding_text.replay_command.clear();
     lines = finding_text.lines();

@@ -22,32 +22,29 @@ struct AllowedValues {
   std::vector<double> high;
   // The non-finite values that are allowed besides.
   std::vector<uint8_t> also;
-
-  bool has_also() const;
 };
 
 // One stored case, with all that an export needs to know of it.
-class Reproduction {
- public:
+struct Reproduction {
   struct Step {
     Call call;
     Validity validity;
   };
 
-  // `signatures` are those of the operators from files.
-  Reproduction(CaseInput input, const Catalog& catalog, DeviceSpec device, Target target,
-               Named<Signature> signatures, int64_t max_bytes);
+  CaseInput input;
+  const Catalog& catalog;
+  DeviceSpec device;
+  Target target;
+  // Only for an operator from a file.
+  std::optional<Signature> signature;
+  // The calls that the failure needs before it, and then the case's own.
+  std::vector<Step> earlier_steps;
+  Step step;
 
-  const CaseInput& input() const { return input_; }
+  // Fills in the steps. Throws InputError.
+  void make_steps(int64_t max_bytes);
   // Null for a plain case.
-  const Finding* finding() const { return input_.finding ? &*input_.finding : nullptr; }
-  const Catalog& catalog() const { return catalog_; }
-  const DeviceSpec& device() const { return device_; }
-  const Target& target() const { return target_; }
-  const Signature* signature() const { return signatures_.find(input_.c.op); }
-
-  const std::vector<Step>& earlier_steps() const { return earlier_steps_; }
-  const Step& step() const { return step_; }
+  const Finding* finding() const { return input.finding ? &*input.finding : nullptr; }
   // How often the call must be made for its failure to show.
   int64_t repetitions() const;
   bool fails(Check check) const {
@@ -60,15 +57,6 @@ class Reproduction {
   std::vector<std::string> introduction() const;
   // Throws InputError unless looking at the outputs of its calls can show the failure.
   void check_failure_is_visible() const;
-
- private:
-  CaseInput input_;
-  const Catalog& catalog_;
-  DeviceSpec device_;
-  Target target_;
-  Named<Signature> signatures_;
-  std::vector<Step> earlier_steps_;
-  Step step_;
 };
 
 // Throws InputError if an exported program is too long to be read or compiled.

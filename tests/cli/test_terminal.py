@@ -105,3 +105,9 @@ def test_doctor_says_what_a_named_device_lacks(opsieve):
     assert run.status == 0 and "no answer for swiglu_group_quant_backward" in run.out
     run = opsieve("doctor", "--device", "plugin:./absent.so")
     assert run.status == 3 and "absent.so" in run.out and "sim" not in run.out.split("\n", 1)[1]
+
+
+def test_coverage_shows_the_size_the_dtype_and_the_modes(opsieve):
+    run = opsieve("check", "anti_quant", "--device", "sim", "--cases", 40, "--max-bytes", "16K")
+    table = run.out.partition("answers judged for anti_quant\n")[2].partition("\n\n")[0]
+    assert [line.split()[0] for line in table.splitlines()] == ["size", "dtype", "sqrt_mode"]

@@ -10,7 +10,6 @@
 #include "campaign/search/case_runner.h"
 #include "campaign/shrink/case_gen.h"
 #include "cli/session.h"
-#include "cli/status.h"
 #include "core/util/files.h"
 #include "properties/generate/generate.h"
 #include "reports/terminal_text.h"
