@@ -8,7 +8,8 @@
 namespace opsieve {
 namespace {
 
-// Of a block's first `count` lanes. The `narrow` ones are known not to be vague.
+// How many of a block's first `count` intervals could not reject a gross error. The `narrow` lanes
+// are known to reject one.
 int64_t count_vague(const Bounded& expected, int64_t count, const Mask& narrow, DType dtype) {
   int64_t vague = 0;
   std::optional<double> typical;

@@ -93,7 +93,7 @@ class CountsGenerator {
 
   // Moving a list that sizes a tensor changes the case's size, and moving one that the run's
   // conditions name may break those.
-  int64_t readiness_to_move(const std::string& name) const {
+  int64_t weight_for_moving(const std::string& name) const {
     for (const Statistic statistic : kStatistics) {
       if (s_.is_limited(Feature::count(statistic, name))) return 1;
     }
@@ -141,7 +141,7 @@ class CountsGenerator {
         if (counts.empty() || !contains(rule.test.names(), Feature::count(statistic, name)))
           continue;
         named.emplace_back(name, statistic);
-        weights.push_back(readiness_to_move(name));
+        weights.push_back(weight_for_moving(name));
       }
     }
     if (named.empty()) return false;
@@ -161,7 +161,7 @@ class CountsGenerator {
     if (given.empty()) return false;
     std::vector<int64_t> weights;
     weights.reserve(given.size());
-    for (const std::string& name : given) weights.push_back(readiness_to_move(name));
+    for (const std::string& name : given) weights.push_back(weight_for_moving(name));
     const std::string& moved = given[draw_.weighted(weights)];
     std::vector<double> counts = facts_.lists.at(moved);
     Facts at_one_index = values_alone();

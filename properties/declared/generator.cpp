@@ -75,7 +75,7 @@ class Generator {
     return hints;
   }
 
-  // Values that are only moved into a narrow range would pile up on its ends.
+  // Clamping ordinary values into a narrow range would put most of them on its two ends.
   void spread_over(std::pair<double, double> range, Recipe& values) const {
     const auto [low, high] = range;
     const bool is_far_from_one = low > 1 || high < -1;

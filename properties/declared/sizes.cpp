@@ -15,13 +15,14 @@ namespace {
 constexpr int kMostRepairs = 20;
 constexpr int64_t kFarthestStep = 64;
 
-struct Limited {
+struct LimitedDim {
   Dim dim;
   int64_t least = 1;
 };
 
 // Takes what a constraint such as D <= 896, D % 16 == 0 or D in (64, 128) says of `name`.
-void obey(const Expression& test, const std::string& name, const Facts& facts, Limited& limited) {
+void apply_constraint(const Expression& test, const std::string& name, const Facts& facts,
+                      LimitedDim& limited) {
   using Kind = Expression::Kind;
   if (test.operands().size() != 2) return;
   const Kind kind = test.kind();
@@ -75,18 +76,19 @@ int64_t degree_of(const std::string& name, const Outline& outline) {
   return degree;
 }
 
-std::vector<Limited> limited_dims(const Schema& schema, const Outline& outline,
-                                  const CaseBuilder& s) {
+std::vector<LimitedDim> limited_dims(const Schema& schema, const Outline& outline,
+                                     const CaseBuilder& s) {
   const std::string first_dtype =
       format_value(outline.facts.at(schema.tensors.front().name + ".dtype"));
-  std::vector<Limited> all;
+  std::vector<LimitedDim> all;
   for (const auto& [name, parts] : outline.names.axes) {
     const Dimension& dimension = schema.dimensions.at(name);
-    Limited limited{{.element_bytes = size_of(parse_dtype(first_dtype).value()),
-                     .thresholds = dimension.thresholds,
-                     .may_be_empty = dimension.may_be_empty}};
+    LimitedDim limited{{.element_bytes = size_of(parse_dtype(first_dtype).value()),
+                        .thresholds = dimension.thresholds,
+                        .may_be_empty = dimension.may_be_empty}};
     for (const Constraint* rule : outline.rules) {
-      if (rule->when.holds(outline.facts)) obey(rule->test, name, outline.facts, limited);
+      if (rule->when.holds(outline.facts))
+        apply_constraint(rule->test, name, outline.facts, limited);
     }
     Dim& dim = limited.dim;
     if (dim.most != INT64_MAX) dim.thresholds.push_back(dim.most);
@@ -98,16 +100,16 @@ std::vector<Limited> limited_dims(const Schema& schema, const Outline& outline,
       }
       dim.most = std::max(dim.most, dim.multiple_of);
       dim.name = part.name();
-      // The last axis of a group answers for the whole of it.
+      // Only the last axis of a group takes the group's least size, multiple and choices.
       const Dim other{dim.name, dim.element_bytes, dim.thresholds, 1, dim.most,
                       {},       dim.may_be_empty};
-      all.push_back(part == parts.back() ? limited : Limited{other});
+      all.push_back(part == parts.back() ? limited : LimitedDim{other});
     }
   }
   return all;
 }
 
-// Sizes to try instead of this one, the likeliest to keep the case's character first.
+// Sizes to try instead of the present one. The nearest come first, to keep the size class.
 std::vector<int64_t> replacements(const Dim& dim, const Named<int64_t>& sizes) {
   if (!dim.choices.empty()) return dim.choices;
   const int64_t size = sizes.at(dim.name);
@@ -169,9 +171,9 @@ std::vector<Dim> dims_in(const Constraint& rule, const Outline& outline,
 
 void draw_sizes(const Schema& schema, const Outline& outline, std::vector<Dim> extras,
                 CaseBuilder& s) {
-  const std::vector<Limited> limited = limited_dims(schema, outline, s);
+  const std::vector<LimitedDim> limited = limited_dims(schema, outline, s);
   std::vector<Dim> dims = std::move(extras);
-  for (const Limited& each : limited) dims.push_back(each.dim);
+  for (const LimitedDim& each : limited) dims.push_back(each.dim);
   // Every step of a golden is kept, at tens of bytes for each element.
   if (!dims.empty()) s.sizes(dims, s.budget() > 1 << 22 ? 16 : s.is_expensive() ? 2 : 1);
   Named<int64_t>& sizes = s.so_far().dims;

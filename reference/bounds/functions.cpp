@@ -27,16 +27,18 @@ bool is_power_of_two(double value) {
   return std::abs(std::frexp(value, &exponent)) == 0.5;
 }
 
-// It rises from -1 to 1. The usual forms subtract numbers near 1, so its error is absolute.
-Number squashed(double (*function)(double), double error, const Number& x) {
+// For tanh and erf, which rise from -1 to 1. Their usual formulas subtract numbers near 1, so the
+// error is absolute.
+Number s_curve(double (*function)(double), double error, const Number& x) {
   const auto over = [&](double low, double high) {
     return spanning(function(low) - error, function(high) + error);
   };
   return image(x, {-1, error}, {1, error}, over);
 }
 
-// Its slope is at most 1, and reducing the argument loses as much as the argument is large.
-Number wave(double (*function)(double), const Profile& profile, const Number& x) {
+// For sin and cos. The slope is at most 1, and the error of reducing the argument to one period
+// grows with the argument.
+Number periodic(double (*function)(double), const Profile& profile, const Number& x) {
   return image(x, kOnlyNaN, kOnlyNaN, [&](double, double) {
     const double error = 2 * profile.accuracy.exp * profile.unit();
     const double radius = x.radius + error + 2 * profile.unit() * (std::abs(x.mid) + x.radius);
@@ -112,22 +114,22 @@ Number log(const Profile& profile, const Number& x) {
 }
 
 Number tanh(const Profile& profile, const Number& x) {
-  return squashed([](double v) { return std::tanh(v); }, 2 * profile.accuracy.exp * profile.unit(),
-                  x);
+  return s_curve([](double v) { return std::tanh(v); }, 2 * profile.accuracy.exp * profile.unit(),
+                 x);
 }
 
 Number erf(const Profile& profile, const Number& x) {
   // The usual polynomial is itself off by 2.5 u of f32.
-  return squashed([](double v) { return std::erf(v); }, 4 * profile.accuracy.exp * profile.unit(),
-                  x);
+  return s_curve([](double v) { return std::erf(v); }, 4 * profile.accuracy.exp * profile.unit(),
+                 x);
 }
 
 Number sin(const Profile& profile, const Number& x) {
-  return wave([](double v) { return std::sin(v); }, profile, x);
+  return periodic([](double v) { return std::sin(v); }, profile, x);
 }
 
 Number cos(const Profile& profile, const Number& x) {
-  return wave([](double v) { return std::cos(v); }, profile, x);
+  return periodic([](double v) { return std::cos(v); }, profile, x);
 }
 
 }  // namespace opsieve::functions

@@ -84,7 +84,7 @@ Flags of_product(const Profile& profile, std::span<const Number> factors, bool m
     return least_product(profile, factors, left_out) < profile.compute.smallest_normal();
   };
   Flags any = 0;
-  // One factor that is held as it is cannot overflow, unless a second one enlarges it.
+  // A factor that the compute type holds cannot overflow alone: that takes a second one above 1.
   int causes = 0;
   for (const Number& factor : factors) {
     if (factor.flags == kOnlyNaN) return kOnlyNaN;

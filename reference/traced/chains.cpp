@@ -11,7 +11,7 @@
 namespace opsieve::traced {
 namespace {
 
-// Past this many, a sum stays one factor.
+// A product is not multiplied out if that would give more terms than this.
 constexpr size_t kMostMonomials = 64;
 
 std::vector<Operand> all_but(const std::vector<Bounded>& blocks, size_t left_out) {
@@ -22,7 +22,8 @@ std::vector<Operand> all_but(const std::vector<Bounded>& blocks, size_t left_out
   return operands;
 }
 
-// A number that is twice among the factors leaves no doubt of the sign, whatever its own is.
+// Takes from each product the sign that its factors rule out. For example, x * x is never negative,
+// even if the interval of x holds zero.
 void keep_sign(Bounded& product, const std::vector<Ids>& ids, const std::vector<Bounded>& factors) {
   for (int64_t i = 0; i < product.size(); ++i) {
     const Number number = product[i];
@@ -41,7 +42,7 @@ void keep_sign(Bounded& product, const std::vector<Ids>& ids, const std::vector<
 }  // namespace
 
 bool Tape::has(const Ids& ids, Kind kind) {
-  if (const Node* node = sole_node_of(ids)) return node->kind == kind;
+  if (const Node* node = common_node_of(ids)) return node->kind == kind;
   return std::any_of(ids.begin(), ids.end(), [&](Id id) { return node_of(id).kind == kind; });
 }
 
@@ -50,9 +51,9 @@ void Tape::flatten(const Ids& ids, Kind kind, std::vector<Ids>& operands, size_t
   if (operands.size() + 2 > most || !has(ids, kind)) return operands.push_back(ids);
   Ids left = ids;
   Ids right(ids.size(), kind == Kind::sum ? kZero : kOne);
-  const Node* const sole = sole_node_of(ids);
+  const Node* const common = common_node_of(ids);
   for (size_t i = 0; i < ids.size(); ++i) {
-    const Node& node = sole != nullptr ? *sole : node_of(ids[i]);
+    const Node& node = common != nullptr ? *common : node_of(ids[i]);
     if (node.kind != kind) continue;
     const Id index = std::abs(ids[i]) - node.first;
     const Id sign = ids[i] < 0 ? -1 : 1;
@@ -106,8 +107,8 @@ std::vector<Tape::Monomial> Tape::expand_product(const Monomial& product, bool& 
 }
 
 // The terms of a product of these factors. One factor may be any sum.
-Tape::Gathering Tape::gather(const Monomial& factors) {
-  Gathering sum(std::ssize(factors.front()));
+Tape::PartialSum Tape::gather(const Monomial& factors) {
+  PartialSum sum(std::ssize(factors.front()));
   const std::vector<Monomial> terms = factors.size() == 1
                                           ? expand_sum(factors.front(), sum.is_multiplied_out)
                                           : expand_product(factors, sum.is_multiplied_out);
@@ -116,7 +117,7 @@ Tape::Gathering Tape::gather(const Monomial& factors) {
   return sum;
 }
 
-void Tape::add_term(Gathering& sum, const Monomial& term) {
+void Tape::add_term(PartialSum& sum, const Monomial& term) {
   const auto is_special = [&](const Ids& ids) {
     return has(ids, Kind::total) || has(ids, Kind::mask);
   };
@@ -129,7 +130,7 @@ void Tape::add_term(Gathering& sum, const Monomial& term) {
     return add_term(sum, std::move(product));
   }
   if (term.size() > 1) return add_term(sum, Term{multiply(term)});
-  // A total brings its own terms.
+  // A total is not one term: its own terms join the sum.
   Ids others = term.front();
   for (size_t i = 0; i < others.size(); ++i) {
     const Node& node = node_of(others[i]);
@@ -145,13 +146,14 @@ void Tape::add_term(Gathering& sum, const Monomial& term) {
   add_term(sum, Term{operands(others)});
 }
 
-void Tape::add_term(Gathering& sum, Term term) const {
+void Tape::add_term(PartialSum& sum, Term term) const {
   for (int64_t i = 0; i < sum.terms.size(); ++i) sum.signs[i].add(term.value[i], f_.profile());
   f_.add_all(sum.terms, {&term, 1});
 }
 
-Bounded Tape::total(const Gathering& sum, std::vector<Operand> scales) const {
-  // With a scale, no term counts as exact on its own, as it is not once a factor is taken out.
+Bounded Tape::total(const PartialSum& sum, std::vector<Operand> scales) const {
+  // A term that is exact need not stay so once a common factor is taken out. The rule for a scaled
+  // sum allows for that, so the sum gets a scale of 1.
   const Bounded one = f_.constant(1);
   if (sum.is_multiplied_out && scales.empty()) scales.emplace_back(one);
   Bounded result = scales.empty() ? f_.total(sum.terms) : f_.total(sum.terms, scales);
@@ -176,7 +178,7 @@ Bounded Tape::multiply(const Monomial& factors) {
   std::optional<Bounded> result;
   for (size_t which = 0; which < factors.size(); ++which) {
     if (!has(factors[which], Kind::total)) continue;
-    Gathering sum(blocks[which].size());
+    PartialSum sum(blocks[which].size());
     add_term(sum, Monomial{factors[which]});
     Bounded scaled = total(sum, all_but(blocks, which));
     for (int64_t i = 0; result && i < scaled.size(); ++i)
@@ -197,7 +199,7 @@ Bounded Tape::multiply(const Monomial& factors) {
   return std::move(*result);
 }
 
-// Of one node's sums, products or totals.
+// The intervals of a block of one node's sums, products or totals.
 Bounded Tape::evaluate(const Ids& links) {
   if (node_of(links.front()).kind == Kind::product) {
     bool is_multiplied_out = false;

@@ -15,10 +15,11 @@ constexpr double kWideShare = 0x1p-6;
 constexpr double kWideUnits = 0x1p18;
 // A few wide intervals among many narrow ones are not worth the samples.
 constexpr size_t kElementsPerWideOne = 16;
-// Past this share of the value, errors no longer add up in proportion, and samples prove nothing.
+// If the samples spread over more than this share of the value, errors no longer grow in proportion
+// to the roundings, and no estimate is made.
 constexpr double kMostSpread = 0x1p-7;
 constexpr double kSpreadsAllowed = 16;
-// In unit roundoffs. A few samples may agree by chance.
+// The least radius of an estimate, in unit roundoffs, since a few samples may agree by chance.
 constexpr double kLeastAllowed = 1024;
 
 double typical_of(const std::vector<Number>& numbers) {

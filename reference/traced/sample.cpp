@@ -9,11 +9,11 @@ namespace opsieve::traced {
 namespace {
 
 // Each error is 2^6 times a real one, so that a few samples show what a rare kernel would meet.
-constexpr int kBitsGivenUp = 6;
-constexpr double kAmplification = 1 << kBitsGivenUp;
+constexpr int kAmplificationBits = 6;
+constexpr double kAmplification = 1 << kAmplificationBits;
 
 Profile coarser(Profile profile) {
-  profile.compute.precision -= kBitsGivenUp;
+  profile.compute.precision -= kAmplificationBits;
   return profile;
 }
 
@@ -28,7 +28,7 @@ double noise(uint64_t stream, Id id) {
 
 bool is_whole(double value) { return value == std::trunc(value); }
 
-// NaN if it is unknown.
+// NaN if the number has no one value.
 double value_of(const Number& number) {
   if (number.flags != 0) return exact::only_value(number).value_or(NAN);
   return std::isfinite(number.radius) ? number.mid : NAN;
@@ -56,9 +56,9 @@ void Sample::start(int index) {
 }
 
 void Sample::make_room(int64_t count) {
-  const size_t more = std::max(points_.size() + count, paid_points_) - paid_points_;
+  const size_t more = std::max(points_.size() + count, charged_points_) - charged_points_;
   spend(static_cast<int64_t>(more * sizeof(Point)));
-  paid_points_ += more;
+  charged_points_ += more;
 }
 
 Sample::Point Sample::read(Id id) const {

@@ -43,7 +43,8 @@ class Sample final : public Evaluator {
     double unmoved = 0;
     // The size of the last step's own error. The errors of earlier steps are in `value`.
     double radius = 0;
-    // Of the terms of an exact sum. A kernel may meet them one by one, and then it rounds.
+    // For an exact sum, the total size of its terms. A kernel may add them to a later term one by
+    // one, and then it rounds.
     double terms = 0;
 
     double size() const { return std::max(std::abs(value), terms); }
@@ -56,14 +57,14 @@ class Sample final : public Evaluator {
   };
 
   void make_room(int64_t count);
-  // With the value moved within the radius.
+  // The point, with its value moved at random within its radius.
   Point read(Id id) const;
   Point sum(const Point& a, const Point& b) const;
   Point product(const Point& a, const Point& b) const;
   bool is_small_integer(const Point& point) const;
 
   std::vector<Point> points_;
-  size_t paid_points_ = 0;
+  size_t charged_points_ = 0;
   std::vector<Cast> casts_;
   uint64_t stream_ = 0;
   double direction_ = 0;

@@ -15,7 +15,7 @@ struct Signs {
 
   static Signs of(const Number& number);
   Signs times(const Signs& other) const;
-  // Without the values that have neither sign and are not zero or NaN.
+  // The number without its values of a sign that is ruled out. Zero and NaN stay.
   Number restrict(const Number& number) const;
 };
 

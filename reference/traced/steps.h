@@ -13,7 +13,7 @@ struct Step {
   std::string_view name;
   // A dtype, where the step has one, or "mean" for the sum of a mean.
   std::string_view word;
-  // Of the numbers that it makes.
+  // How many numbers the step makes.
   int64_t count = 0;
   std::vector<std::string_view> arrays;
 
@@ -24,7 +24,7 @@ struct Step {
 // Throws DeviceError if the message is garbled. The steps view it.
 std::vector<Step> read_steps(std::string_view message);
 void write_step(const Step& step, std::string& message);
-// Of all the rows or matrix products of a step. Other steps have none.
+// The number of terms in all the rows or matrix products of a step. Other steps have none.
 int64_t terms_of(const Step& step);
 // The numbers that the steps make, and their terms. The time that they take goes by this.
 int64_t work_of(const std::vector<Step>& steps);

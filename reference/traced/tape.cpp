@@ -10,7 +10,7 @@
 namespace opsieve::traced {
 namespace {
 
-// A heavier node is worked out at once, which bounds both recursion and repeated work.
+// A node of more weight is computed at once, which limits both recursion and repeated work.
 constexpr int kMostWeight = 40;
 
 Ids ids_from(Id first, Span span) {
@@ -28,14 +28,14 @@ Tape::Tape(const Profile& profile, bool distributes, const std::atomic<bool>* ca
 }
 
 Tape::Node& Tape::add_node(int64_t count, Kind kind) {
-  // Each id costs something, so none can overflow.
+  // Charging two bytes for each id keeps the ids below 2^31.
   spend(static_cast<int64_t>(sizeof(Node)) + 2 * count);
   Node& node = nodes_.emplace_back(Node{kind, top_, count});
   top_ += static_cast<Id>(count);
   return node;
 }
 
-Tape::Node* Tape::sole_node_of(const Ids& ids) {
+Tape::Node* Tape::common_node_of(const Ids& ids) {
   Id least = INT32_MAX;
   Id greatest = 0;
   for (const Id id : ids) {
@@ -55,14 +55,14 @@ Tape::Node& Tape::search_for(Id id) {
 }
 
 int Tape::weight_of(const Ids& ids) {
-  if (const Node* node = sole_node_of(ids)) return node->weight;
+  if (const Node* node = common_node_of(ids)) return node->weight;
   int weight = 0;
   for (const Id id : ids) weight = std::max(weight, node_of(id).weight);
   return weight;
 }
 
 size_t Tape::length_of(const Ids& ids) {
-  if (const Node* node = sole_node_of(ids)) return node->length;
+  if (const Node* node = common_node_of(ids)) return node->length;
   size_t length = 1;
   for (const Id id : ids) length = std::max(length, node_of(id).length);
   return length;
@@ -79,7 +79,7 @@ void Tape::store(Node& node, const std::function<Bounded(Span)>& block_at) {
   node.numbers = std::move(numbers);
 }
 
-void Tape::keep_tallies(Node& node, const Gathering& sums) {
+void Tape::keep_tallies(Node& node, const PartialSum& sums) {
   spend(sums.terms.size() * static_cast<int64_t>(sizeof(LaneTally)));
   for (int64_t i = 0; i < sums.terms.size(); ++i)
     node.tallies.push_back({sums.terms[i], sums.terms.flags(i), sums.signs[i]});
@@ -102,7 +102,7 @@ void Tape::add_link(int64_t count, Kind kind, Ids left, Ids right) {
   if (kind == Kind::sum) {
     for (const Span span : blocks(count)) keep_tallies(node, gather({ids_from(node.first, span)}));
   } else {
-    work_out(node);
+    compute_numbers(node);
   }
   node.kind = kind == Kind::sum ? Kind::total : Kind::plain;
   node.length = 1;
@@ -116,7 +116,7 @@ void Tape::add_cast(int64_t count, Ids operand, DType dtype) {
   node.left = std::move(operand);
   node.dtype = dtype;
   if (node.weight <= kMostWeight) return;
-  work_out(node);
+  compute_numbers(node);
   node.weight = 0;
 }
 
@@ -124,12 +124,12 @@ void Tape::add_totals(const std::vector<int64_t>& ends, const FactorsAt& factors
                       bool is_of_a_mean) {
   Node& node = add_node(std::ssize(ends), Kind::total);
   for (const Span sums : blocks(node.count)) {
-    Gathering all(sums.count);
+    PartialSum all(sums.count);
     const int64_t begin = sums.begin > 0 ? ends[sums.begin - 1] : 0;
     int64_t sum = sums.begin;
     for (const Span part : blocks(ends[sums.begin + sums.count - 1] - begin)) {
       stop_if_cancelled();
-      const Gathering some = gather(factors_at({begin + part.begin, part.count}));
+      const PartialSum some = gather(factors_at({begin + part.begin, part.count}));
       all.is_multiplied_out |= some.is_multiplied_out;
       for (int64_t i = 0; i < part.count; ++i) {
         while (ends[sum] <= begin + part.begin + i) ++sum;
@@ -146,7 +146,7 @@ void Tape::add_totals(const std::vector<int64_t>& ends, const FactorsAt& factors
   }
 }
 
-void Tape::work_out(Node& node) {
+void Tape::compute_numbers(Node& node) {
   store(node, [&](Span span) {
     if (node.kind != Kind::cast) return evaluate(ids_from(node.first, span));
     Bounded block = values(block_of(node.left, span));
@@ -157,10 +157,10 @@ void Tape::work_out(Node& node) {
 
 Bounded Tape::values(const Ids& ids) {
   Bounded block(std::ssize(ids));
-  Node* const sole = sole_node_of(ids);
+  Node* const common = common_node_of(ids);
   for (int64_t i = 0; i < block.size(); ++i) {
-    Node& node = sole != nullptr ? *sole : node_of(ids[i]);
-    if (node.numbers.empty()) work_out(node);
+    Node& node = common != nullptr ? *common : node_of(ids[i]);
+    if (node.numbers.empty()) compute_numbers(node);
     const Number& number = node.numbers[std::abs(ids[i]) - node.first];
     block.mids()[i] = ids[i] < 0 ? -number.mid : number.mid;
     block.radii()[i] = number.radius;

@@ -43,19 +43,19 @@ class Tape final : public Evaluator {
     Ids left;
     Ids right;
     DType dtype = DType::f32;
-    // How many nodes it may take to work it out.
+    // How many nodes must be visited to compute its numbers.
     int weight = 0;
-    // Of a product: the factors of its chain.
+    // For a product, the number of factors in its chain.
     size_t length = 1;
     // Empty until they are needed.
     std::vector<Number> numbers;
-    // Of a total.
+    // For a total, the tally of the terms of each sum.
     std::vector<LaneTally> tallies;
     int factors = 1;
     bool is_multiplied_out = false;
   };
-  struct Gathering {
-    explicit Gathering(int64_t size) : terms(size), signs(size) {}
+  struct PartialSum {
+    explicit PartialSum(int64_t size) : terms(size), signs(size) {}
 
     Terms terms;
     std::vector<SignedTerms> signs;
@@ -71,23 +71,23 @@ class Tape final : public Evaluator {
     return index < static_cast<uint64_t>(recent_->count) ? *recent_ : search_for(id);
   }
   Node& search_for(Id id);
-  // The node of them all, or null. Most blocks have one.
-  Node* sole_node_of(const Ids& ids);
+  // The one node that holds all these ids, or null. Most blocks have one.
+  Node* common_node_of(const Ids& ids);
   int weight_of(const Ids& ids);
   size_t length_of(const Ids& ids);
-  void work_out(Node& node);
+  void compute_numbers(Node& node);
   void store(Node& node, const std::function<Bounded(Span)>& block_at);
-  void keep_tallies(Node& node, const Gathering& sums);
+  void keep_tallies(Node& node, const PartialSum& sums);
 
   // chains.cpp
   bool has(const Ids& ids, Kind kind);
   void flatten(const Ids& ids, Kind kind, std::vector<Ids>& operands, size_t most);
   std::vector<Monomial> expand_sum(const Ids& ids, bool& is_multiplied_out);
   std::vector<Monomial> expand_product(const Monomial& factors, bool& is_multiplied_out);
-  Gathering gather(const Monomial& factors);
-  void add_term(Gathering& sum, const Monomial& term);
-  void add_term(Gathering& sum, Term term) const;
-  Bounded total(const Gathering& sum, std::vector<Operand> scales = {}) const;
+  PartialSum gather(const Monomial& factors);
+  void add_term(PartialSum& sum, const Monomial& term);
+  void add_term(PartialSum& sum, Term term) const;
+  Bounded total(const PartialSum& sum, std::vector<Operand> scales = {}) const;
   Bounded multiply(const Monomial& factors);
   Bounded evaluate(const Ids& links);
 

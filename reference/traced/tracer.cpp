@@ -34,7 +34,7 @@ constexpr int64_t kMostBranches = 20000;
 // In the units of work_of. A trace that is larger than the first is estimated in a slice.
 constexpr int64_t kLargeWork = 1 << 22;
 constexpr int64_t kWorkOfASlice = 1 << 20;
-// Of all the paths of one case, and of all its samples. Each takes a few seconds.
+// The most work for all the paths of one case, and for all its samples. Each is a few seconds.
 constexpr int64_t kMostWorkOfPaths = 1 << 25;
 constexpr int64_t kMostWorkOfSamples = 1 << 27;
 // With this much work for each number of its largest step, a trace may be an iteration.
@@ -121,7 +121,7 @@ struct Tracer::Task {
   // Otherwise a conversation that has begun, and the steps up to its first question.
   Conversation conversation;
   std::string opening;
-  // Of the steps that have been followed.
+  // The work of the steps that have been followed so far.
   int64_t work = 0;
   // Some of its arithmetic is in a type narrower than f64.
   bool is_narrow = false;
@@ -146,7 +146,7 @@ struct Tracer::Task {
             .is_slice = true};
   }
 
-  // For each output.
+  // For each output, the elements whose intervals are too wide.
   std::vector<std::vector<size_t>> wide_among(const Lists& lists) const {
     std::vector<std::vector<size_t>> wide;
     for (const auto& [name, spec] : call.outputs)

@@ -18,7 +18,7 @@ from .values import Values, cast, held_in
 
 # On truth values, these are the logical operators.
 _BITWISE = {f"bitwise_{name}": f"logical_{name}" for name in ("and", "or", "xor", "not")}
-# They need no integer to be known.
+# These also work on integers whose values the bounds cannot decide.
 _EXACT_REDUCTIONS = ("any", "all", "amax", "amin", "max", "min")
 # They give one Python truth value, on which a loop often ends.
 _WHOLE_COMPARISONS: dict[str, Callable[..., Any]] = {
@@ -29,7 +29,7 @@ _WHOLE_COMPARISONS: dict[str, Callable[..., Any]] = {
 _result_dtypes: dict[tuple[Any, ...], torch.dtype] = {}
 
 
-class _Operator(NamedTuple):
+class _Traits(NamedTuple):
     # Without the _ of its in-place form.
     name: str
     writes_its_first: bool
@@ -38,15 +38,15 @@ class _Operator(NamedTuple):
 
 
 @functools.cache
-def _about(func: Any) -> _Operator:
+def _traits_of(func: Any) -> _Traits:
     name = func.overloadpacket.__name__
     if name.startswith("__"):
         # As __ilshift__ and __lshift__.
-        return _Operator(name, name.startswith("__i"), False, True)
+        return _Traits(name, name.startswith("__i"), False, True)
     is_random = torch.Tag.nondeterministic_seeded in func.tags
     base = name.removesuffix("_") if func.namespace == "aten" else f"{func.namespace}::{name}"
     is_pointwise = torch.Tag.pointwise in func.tags or base in pointwise.RULES
-    return _Operator(base, name.endswith("_"), is_random, is_pointwise)
+    return _Traits(base, name.endswith("_"), is_random, is_pointwise)
 
 
 def _tensors_in(arguments: Any) -> Iterator[Tensor]:
@@ -79,9 +79,9 @@ class Bounding(TorchDispatchMode):
 
 
 def _dispatch(func: Any, args: Arguments, kwargs: Keywords) -> Any:
-    about = _about(func)
-    name = about.name
-    if about.is_random:
+    traits = _traits_of(func)
+    name = traits.name
+    if traits.is_random:
         raise Uncovered(f"{func}, which is random,")
     if "out" in kwargs:
         return _into(kwargs["out"], func, args, kwargs)
@@ -95,7 +95,7 @@ def _dispatch(func: Any, args: Arguments, kwargs: Keywords) -> Any:
             return result
         if name == "view":
             return bounded(lift(result).ids, result.dtype)
-    if about.writes_its_first and not isinstance(args[0], Bounded):
+    if traits.writes_its_first and not isinstance(args[0], Bounded):
         return _write_plain(func, args, kwargs)
     if name in moves.HANDLERS:
         return moves.HANDLERS[name](func, args, kwargs)
@@ -104,7 +104,7 @@ def _dispatch(func: Any, args: Arguments, kwargs: Keywords) -> Any:
     if name in _WHOLE_COMPARISONS:
         with Bounding():
             return bool(_WHOLE_COMPARISONS[name](*args, **kwargs))
-    if about.is_pointwise:
+    if traits.is_pointwise:
         result = _pointwise(func, name, args, kwargs, has_floats)
     elif name in reductions.RULES and (has_floats or _gives_floats_or_is_exact(name, kwargs)):
         result = _reduction(name, args, kwargs)
@@ -114,7 +114,7 @@ def _dispatch(func: Any, args: Arguments, kwargs: Keywords) -> Any:
             raise Uncovered(str(func))
     else:
         raise Uncovered(str(func))
-    return _store(args[0], result) if about.writes_its_first else result
+    return _store(args[0], result) if traits.writes_its_first else result
 
 
 def _gives_floats_or_is_exact(name: str, kwargs: Keywords) -> bool:

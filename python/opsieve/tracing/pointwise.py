@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 from .tape import Tape
-from .values import Like, Values, maximum, minimum, perhaps, step, values_of, where
+from .values import Like, Values, maximum, maybe_where, minimum, step, values_of, where
 
 exp, log, sqrt, rsqrt = (partial(step, name) for name in ("exp", "log", "sqrt", "rsqrt"))
 sigmoid, tanh, erf = (partial(step, name) for name in ("sigmoid", "tanh", "erf"))
@@ -45,8 +45,8 @@ def div(a: Like, b: Like, rounding_mode: str | None = None) -> Values:
 
 def floor_divide(a: Like, b: Like) -> Values:
     """PyTorch follows Python, which takes the remainder away first: -1 // inf is -1."""
-    quotient = perhaps(isinf(a), math.nan, floor(div(a, b)))
-    return perhaps(isinf(b) & _differ_in_sign(a, b), -1, quotient)
+    quotient = maybe_where(isinf(a), math.nan, floor(div(a, b)))
+    return maybe_where(isinf(b) & _differ_in_sign(a, b), -1, quotient)
 
 
 def fmod(a: Like, b: Like) -> Values:
@@ -61,7 +61,7 @@ def remainder(a: Like, b: Like) -> Values:
 def _left_over(whole: Callable[[Values], Values], a: Like, b: Like, by_infinity: Like) -> Values:
     quotient = div(a, b)
     # PyTorch's vector code gives NaN once the quotient overflows.
-    usual = perhaps(isinf(quotient), math.nan, a - whole(quotient) * b)
+    usual = maybe_where(isinf(quotient), math.nan, a - whole(quotient) * b)
     return where((abs(values_of(a)) < math.inf) & isinf(b), by_infinity, usual)
 
 
@@ -146,7 +146,7 @@ def softplus_backward(grad: Values, x: Values, beta: float, threshold: float) ->
 
 
 def hardtanh_backward(grad: Values, x: Values, low: Like, high: Like) -> Values:
-    return perhaps(isnan(x), 0, where((x <= low) | (x >= high), 0, grad))
+    return maybe_where(isnan(x), 0, where((x <= low) | (x >= high), 0, grad))
 
 
 def elu(x: Values, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Values:

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from .pointwise import exp, isinf, log, rsqrt, scaled, sigmoid, sqrt
 from .tape import Tape, Uncovered
-from .values import Values, perhaps, where
+from .values import Values, maybe_where, where
 
 Axes = Union[int, Sequence[int], None]
 
@@ -72,7 +72,7 @@ def var(x: Values, dim: Axes = None, correction: Any = None, keepdim: bool = Fal
 
 def _nan_for_infinity(x: Values) -> Values:
     """PyTorch's running means and multiplied-out gradients take one infinity from another."""
-    return perhaps(isinf(x), math.nan, x)
+    return maybe_where(isinf(x), math.nan, x)
 
 
 def with_mean(

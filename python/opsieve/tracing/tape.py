@@ -21,7 +21,7 @@ _LENGTH = struct.Struct("I")
 _MOST_IDS = 1 << 27
 
 
-# These are no Exceptions, which a golden might catch.
+# These do not derive from Exception, so that a golden does not catch them by accident.
 class Uncovered(BaseException):
     """The golden does what opsieve has no bound for."""
 

@@ -101,7 +101,7 @@ def where(condition: Values, if_true: Like, if_false: Like) -> Values:
     return step("select", condition, if_true, if_false)
 
 
-def perhaps(condition: Values, other: Like, usual: Like) -> Values:
+def maybe_where(condition: Values, other: Like, usual: Like) -> Values:
     """Where the condition may hold, correct kernels differ, and either result will do."""
     return where(where(condition, anything(), 0), other, usual)
 
