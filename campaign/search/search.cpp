@@ -61,8 +61,11 @@ class Search {
       std::optional<AimedCases> aimed;
       // The sizes of seeds are what was asked for.
       if (plan.around.empty()) {
-        aimed.emplace(*subject, plan.scopes[operators_.size()], plan.seed, plan.shard);
+        const Scope& scope = plan.scopes[operators_.size()];
+        aimed.emplace(*subject, scope, plan.seed, Shard());
+        // Every shard lists the first one's classes, so that shards add up to one run.
         tally.size_classes = aimed->size_classes();
+        if (plan.shard.index > 1) aimed.emplace(*subject, scope, plan.seed, plan.shard);
       }
       operators_.push_back({progress, tally, 0, LargeCaseLimiter(share), std::move(aimed)});
     }

@@ -155,3 +155,12 @@ def test_merging_nothing_or_into_an_input_is_refused(opsieve, tmp_path):
     for out in ("empty", "./empty/all"):
         run = opsieve("merge", "empty", "--out", out)
         assert run.status == 2 and "is being merged" in run.err
+
+
+def test_shards_owe_the_size_classes_of_one_run(opsieve):
+    search = ["check", "anti_quant", "--device", "sim", "--cases", 8, "--max-bytes", "4M"]
+    whole = opsieve(*search, "--out", "whole")
+    for index in range(1, 5):
+        opsieve(*search, "--shard", f"{index}/4", "--out", f"parts/{index}")
+    merged = opsieve("merge", "parts", "--out", "merged")
+    assert merged.report["operators"] == whole.report["operators"]
