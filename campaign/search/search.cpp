@@ -196,7 +196,10 @@ class Search {
     const Stopwatch sorting_watch;
     const std::vector<FailingCase> failures = triage_.sort(job.judge, *task.c, verdict).unexplained;
     // The wait that shows a new hang is part of examining it.
-    if (!failures.empty() && verdict.find({Check::timeout}) != nullptr) seconds = 0;
+    if (!failures.empty() && verdict.find({Check::timeout}) != nullptr &&
+        triage_.has_room_for(failures.front())) {
+      seconds = 0;
+    }
     const double found_after = job.searched + seconds;
     seconds += sorting_watch.seconds();
     if (is_crash_or_hang(verdict)) job.seconds_on_crashes += seconds;

@@ -12,6 +12,7 @@ namespace opsieve {
 namespace {
 
 constexpr Pass kPasses[] = {
+    {"grow_from_small", grow_from_small},
     {"lower_to_one", lower_to_one},
     {"soften_breaks", soften_breaks},
     {"simplify_recipes", simplify_recipes},
@@ -46,6 +47,7 @@ void run_until_stuck(Shrinker& shrinker, PassList passes) {
 Case named_if_it_fails(Case failing, const ShrinkJob& job) {
   try {
     Case named = with_named_dims(failing, job.schema);
+    if (named.dims == failing.dims) return failing;
     if (!job.budget.is_spent() && job.fails(named)) return named;
     return failing;
   } catch (const InputError&) {
@@ -59,6 +61,7 @@ std::span<const Pass> shrink_passes() { return kPasses; }
 
 Case shrink(Case failing, const ShrinkJob& job) {
   Shrinker shrinker(named_if_it_fails(std::move(failing), job), job);
+  if (job.is_failing_slow) run_once(shrinker, {grow_from_small});
   // The cheap, large steps go before anything that runs a large case often.
   run_once(shrinker, {lower_to_one, soften_breaks, simplify_recipes});
   run_until_stuck(shrinker, {lower_to_one, simplify_tensors, reset_attributes, lower_sizes,

@@ -26,6 +26,8 @@ struct ShrinkJob {
   bool values_matter = false;
   // If given, it is added to, by the names of the passes.
   Named<PassCounts>* counts = nullptr;
+  // As for a hang, where a case that passes answers at once and one that fails is a wait.
+  bool is_failing_slow = false;
 };
 
 // The simplest case found that still fails. Its sort key (sort_key.h) is never higher than that of

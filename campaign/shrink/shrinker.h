@@ -55,6 +55,7 @@ class Shrinker {
 // The passes, by their files. shrink.cpp has their table and their order.
 
 // size_passes.cpp
+void grow_from_small(Shrinker& s);
 void lower_to_one(Shrinker& s);
 void soften_breaks(Shrinker& s);
 void lower_sizes(Shrinker& s);

@@ -57,6 +57,22 @@ bool attempt_trade(Shrinker& s, const Feature& from, int64_t least, const Featur
 
 }  // namespace
 
+// Tries ever larger cases, so that only the last try fails.
+void grow_from_small(Shrinker& s) {
+  std::vector<Case> smaller;
+  Case c = s.best();
+  for (bool is_lower = true; is_lower;) {
+    is_lower = false;
+    for (const Feature& feature : s.sizes()) {
+      const int64_t size = size_in(c, s.schema(), feature);
+      if (size <= 1) continue;
+      c = smaller.emplace_back(with_size(c, feature, size * 7 / 8));
+      is_lower |= size_in(c, s.schema(), feature) < size;
+    }
+  }
+  while (!smaller.empty() && !s.attempt([&] { return smaller.back(); })) smaller.pop_back();
+}
+
 void lower_to_one(Shrinker& s) {
   for (const Feature& size : s.sizes()) {
     if (s.size(size) > 1) s.attempt([&] { return with_size(s.best(), size, 1); });

@@ -113,14 +113,15 @@ class Investigation {
     counts_slight_ = finding_.failure.is_slight();
     probe_.expected_failures = kFailuresToShrink;
     const auto fails = [&](const Case& c) { return may_be_minimal(c, probe_.run(c)); };
-    finding_.minimal =
-        shrink(original, {schema_, fails, budget, values_matter(), &finding_.shrinking});
+    const bool is_a_hang = finding_.failure.check == Check::timeout;
+    const ShrinkJob job{schema_, fails, budget, values_matter(), &finding_.shrinking, is_a_hang};
+    finding_.minimal = shrink(original, job);
+    // A hang has been tried on a fresh device already, since its worker was replaced.
     const Probe fresh = probe_.in({std::vector<Case>()});
-    if (finding_.is_plain() && !interrupted && !fresh.run(finding_.minimal).fails()) {
+    if (finding_.is_plain() && !is_a_hang && !interrupted && !fresh.run(finding_.minimal).fails()) {
       // It went astray after what the earlier tries left in the device.
       probe_ = fresh;
-      finding_.minimal =
-          shrink(original, {schema_, fails, budget, values_matter(), &finding_.shrinking});
+      finding_.minimal = shrink(original, job);
     }
     if (std::optional<Case> worse = find_gross_form(budget))
       finding_.minimal = shrink(*worse, {schema_, fails, budget, true, &finding_.shrinking});

@@ -98,7 +98,13 @@ std::optional<Rate> measure_rate(const Probe& probe, const Case& c, const Budget
 std::optional<Recurrence> find_recurrence(const Probe& probe, const Case& c,
                                           const std::vector<Case>& history, const Budget& budget) {
   const Probe fresh = probe.in({std::vector<Case>()});
+  const Stopwatch watch;
   const bool fails_fresh = fresh.run(c).fails();
+  // Such a hang has now had two waits in a row, each in a new worker.
+  if (fails_fresh && probe.symptom().check == Check::timeout &&
+      watch.seconds() > kSecondsToBeCertain) {
+    return {{probe}};
+  }
   Rate warm{0, 0};
   for (const Budget brief(kSecondsToBeCertain);
        warm.calls < kProbesToBeCertain && (warm.calls == 0 || !brief.is_spent()); ++warm.calls) {

@@ -47,7 +47,10 @@ class Triage {
   // `history` holds the cases before it. Returns its finding, or null past the limits of a run.
   const Finding* pursue(const Judge& judge, const FailingCase& failing,
                         const std::vector<Case>& history, std::optional<double> found_after);
-  // Both. Returns a finding that is not an accepted one, if the case has any.
+  // Whether the limits of a run leave room to pursue it.
+  bool has_room_for(const FailingCase& failing) const;
+  // Sorts, and pursues what is left. Returns a finding that is not an accepted one, if the case has
+  // any.
   const Finding* resolve(const Judge& judge, const Case& c, const Verdict& verdict,
                          const std::vector<Case>& history = {},
                          std::optional<double> found_after = {});
@@ -60,7 +63,6 @@ class Triage {
 
  private:
   Finding* join(const Judge& judge, const FailingCase& failing);
-  bool has_room_for(const FailingCase& failing) const;
   // Returns the finding that it is, or is part of.
   Finding& file(Finding found, const Judge& judge);
   void keep(Finding& finding) const;
