@@ -173,8 +173,9 @@ class Search {
     const Verdict verdict =
         is_sent ? job.runner.run(*task.c, task.index) : Verdict{Verdict::Result::left_out};
     double seconds = watch.seconds();
-    // A compiler that fails for every case must not keep the search from ending.
-    if (verdict.result != Verdict::Result::exhausted)
+    // A compiler that fails for every case must not keep the search from ending. Nor must a worker
+    // that imports its modules anew after each death.
+    if (verdict.result != Verdict::Result::exhausted && !has_died(verdict))
       seconds -= take_free_compiling(job, job.judge.device().seconds_compiling() - compiled_before);
     if (!job.is_warm[task.subject] && !verdict.outputs.empty()) {
       seconds = std::min(seconds, kMostSecondsOfAFirstCall);

@@ -109,10 +109,14 @@ class Investigation {
 
   void shrink_it(bool has_own_earlier_calls) {
     const Budget budget(seconds_);
-    const Case original = finding_.minimal;
     counts_slight_ = finding_.failure.is_slight();
     probe_.expected_failures = kFailuresToShrink;
-    const auto fails = [&](const Case& c) { return may_be_minimal(c, probe_.run(c)); };
+    const Case original = clear_of_earlier(finding_.minimal);
+    const std::vector<const Conditions*> avoided = earlier_causes_absent_from(original);
+    const auto fails = [&](const Case& c) {
+      const auto is_met = [&](const Conditions* cause) { return meets(c, schema_, *cause); };
+      return std::ranges::none_of(avoided, is_met) && may_be_minimal(c, probe_.run(c));
+    };
     const bool is_a_hang = finding_.failure.check == Check::timeout;
     const ShrinkJob job{schema_, fails, budget, values_matter(), &finding_.shrinking, is_a_hang};
     finding_.minimal = shrink(original, job);
@@ -199,11 +203,9 @@ class Investigation {
 
   // Around a case that also meets an earlier finding's conditions, that bug masks every variation.
   Case clear_of_earlier(Case c) const {
-    for (const Finding& earlier : earlier_) {
-      if (earlier.minimal.op != c.op || !earlier.is_plain() || !earlier.shows(finding_.failure))
-        continue;
-      for (const Condition& condition : earlier.conditions) {
-        if (!meets(c, schema_, earlier.conditions)) break;
+    for (const Conditions* cause : earlier_causes()) {
+      for (const Condition& condition : *cause) {
+        if (!meets(c, schema_, *cause)) break;
         for (Case& undone : undoings(c, schema_, condition)) {
           const ProbeResult probed = probe_.run(undone);
           if (is_this_bug(undone, probed)) c = std::move(undone);
@@ -212,6 +214,28 @@ class Investigation {
       }
     }
     return c;
+  }
+
+  // Of the findings that could be taken for this one. A hang is too slow to tell apart like this.
+  std::vector<const Conditions*> earlier_causes() const {
+    std::vector<const Conditions*> causes;
+    for (const Finding& earlier : earlier_) {
+      if (earlier.minimal.op == finding_.minimal.op && earlier.is_plain() &&
+          earlier.is_at(finding_.failure) && finding_.failure.check != Check::timeout) {
+        std::ranges::copy(earlier.causes(), std::back_inserter(causes));
+      }
+    }
+    return causes;
+  }
+
+  // A case that came to meet one of these could lose its own bug and still fail. Conditions on
+  // values are left out, since every simple case has zeros.
+  std::vector<const Conditions*> earlier_causes_absent_from(const Case& c) const {
+    std::vector<const Conditions*> causes = earlier_causes();
+    std::erase_if(causes, [&](const Conditions* cause) {
+      return std::ranges::any_of(*cause, &Condition::is_on_values) || meets(c, schema_, *cause);
+    });
+    return causes;
   }
 
   // The case with its own values, with those that first showed the bug, and with ordinary ones.

@@ -17,6 +17,12 @@ constexpr int64_t kMostFindingsPerOperator = 20;
 constexpr double kBudgetsForRepeats = 3;
 constexpr int kMostBugsOfOneCase = 3;
 
+size_t count_forms(const std::deque<Finding>& findings) {
+  size_t forms = 0;
+  for (const Finding& finding : findings) forms += 1 + finding.other_cases.size();
+  return forms;
+}
+
 }  // namespace
 
 std::vector<Finding> Triage::accept(std::vector<Finding> known, const Judge& judge) {
@@ -155,13 +161,14 @@ const Finding* Triage::pursue(const Judge& judge, const FailingCase& failing,
     found.found_after_seconds = found_after;
     found.was_interrupted = interrupted;
     const size_t before = findings_.size();
+    const size_t forms_before = count_forms(findings_);
     const Finding& finding = file(std::move(found), judge);
     retire_half_done(finding);
     const bool is_new = findings_.size() > before;
     if (!is_new || !finding.possibly_related.empty()) seconds_on_repeats_ += watch.seconds();
     if (best == nullptr) best = &finding;
-    if (!is_new || !finding.is_plain() || finding.was_cut_short || interrupted ||
-        options_.stops_at_first) {
+    if (count_forms(findings_) == forms_before || !finding.is_plain() || finding.was_cut_short ||
+        interrupted || options_.stops_at_first) {
       break;
     }
   }
