@@ -55,6 +55,44 @@ def test_some_empty_groups_and_all_of_them_are_one_finding(opsieve):
     assert any("max(repeats)=0" in each for each in finding["alternatives"]), run.out
 
 
+def test_replay_fails_until_every_form_of_a_finding_is_fixed(opsieve, tmp_path):
+    op, device = "swiglu_group_quant_backward", sim("swiglu.weight_last_tile")
+    run = opsieve("check", op, *device, "--cases", "600", "--max-bytes", "512K")
+    [finding] = run.report["findings"]
+    assert opsieve("replay", "findings", "--device", "sim").status == 0
+    # As if the main case had been fixed: the kernel is right for so short a row.
+    file = tmp_path / "findings" / finding["file"]
+    stored = json.loads(file.read_text())
+    stored["dims"]["H"] = 2
+    for tensor in stored["tensors"].values():
+        tensor["values"] = {"recipe": "normal"}
+    file.write_text(json.dumps(stored))
+    assert opsieve("replay", file, *device).status == 1
+    del stored["finding"]["other_cases"]
+    file.write_text(json.dumps(stored))
+    assert opsieve("replay", file, *device).status == 0
+
+
+def test_wrong_values_do_not_hide_behind_an_overrun(opsieve):
+    faults = ["quant.widened_fast_path", "quant.stores_whole_vectors"]
+    opsieve("check", "anti_quant", *sim(*faults), "--cases", "400", "--max-bytes", "64K")
+    for fault in faults:
+        assert opsieve("replay", "findings", *sim(fault)).status == 1
+
+
+def test_a_case_with_two_bugs_gives_a_finding_for_each(opsieve, tmp_path):
+    normal = {"recipe": "normal"}
+    shapes = {"x": [300, 6, 16], "phi": [48, 96], "alpha": [3], "bias": [48], "gamma": [6, 16]}
+    tensors = {k: {"dtype": "f32", "shape": v, "values": normal} for k, v in shapes.items()}
+    tensors["x"]["dtype"] = "f16"
+    case = {"opsieve_case": 1, "operator": "mhc_pre", "tensors": tensors}
+    (tmp_path / "case.json").write_text(json.dumps(case))
+    faults = ["mhc.prefill_drops_gamma", "mhc.always_hf32"]
+    opsieve("minimize", "case.json", *sim(*faults))
+    for fault in faults:
+        assert opsieve("replay", "findings", *sim(fault)).status == 1
+
+
 def test_a_known_finding_passes_and_is_reported_once_fixed(opsieve, tmp_path):
     device = sim("quant.one_scale_divides")
     opsieve("check", "anti_quant", *device, "--fail-fast", "--out", "known")
