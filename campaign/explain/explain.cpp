@@ -25,6 +25,7 @@ class Explainer {
   Explainer(const Case& minimal, const Schema& schema, const FailurePredicate& shows_bug,
             bool values_matter, const Budget& budget)
       : minimal_(minimal),
+        start_(minimal),
         schema_(schema),
         features_(features_of(minimal, schema)),
         data_(data_tensors(minimal, schema)),
@@ -37,7 +38,8 @@ class Explainer {
     uint32_t tries = 0;
     uint32_t failures = 0;
     for (; tries < most && failures < 8; ++tries) {
-      failures += probe(with_ordinary_values(minimal, data_, tries)) == ProbeStatus::fails ? 1 : 0;
+      Case ordinary = with_ordinary_values(minimal, data_, tries);
+      if (probe(ordinary) == ProbeStatus::fails && failures++ == 0) start_ = std::move(ordinary);
     }
     needs_its_values_ = values_matter && failures == 0;
     tries_ = failures == 0 ? 0 : failures == tries ? 2 : std::min(12 * tries / failures, 2 * most);
@@ -69,14 +71,14 @@ class Explainer {
   // then matters after all, the case before it has a single cause.
   std::optional<Case> with_one_cause() const {
     // First each choice alone, since a change that is kept may bring in another bug.
-    Case grown = with_products_spread(minimal_);
+    Case grown = with_products_spread(start_);
     if (!walk_sizes(grown, kRoundSize / 16)) return grown;
     for (const Feature& feature : choice_features(grown, schema_)) {
       Case walker = grown;
       if (!step(walker, feature, other_choices(grown, schema_, feature))) return grown;
     }
     for (const bool takes_last : {false, true}) {
-      Case walker = minimal_;
+      Case walker = start_;
       if (!walk_choices(walker, takes_last)) return walker;
       if (!walk_sizes(walker, takes_last ? kRoundSize : kRoundSize / 16)) return walker;
       // Some choices, such as the order of axes, make no difference while the sizes are 1.
@@ -257,6 +259,8 @@ class Explainer {
   }
 
   const Case& minimal_;
+  // Where walks begin. Its values are ordinary if they can be, since other sizes lose a lone 1.
+  Case start_;
   const Schema& schema_;
   Features features_;
   std::vector<std::string> data_;

@@ -23,8 +23,10 @@ bool has_broken_extent(const Case& c) {
   });
 }
 
-// An extent such as D+1 that is still there afterwards is the schema's own.
+// Conditions go by the names of dimensions, which a written case may lack. An extent such as D+1
+// that is still there afterwards is the schema's own.
 Case with_true_names(const Case& c, const Schema& schema) {
+  if (c.dims.empty()) return with_schema_dims(c, schema);
   if (!has_broken_extent(c)) return c;
   const Case renamed = with_schema_dims(c, schema);
   return has_broken_extent(renamed) ? c : renamed;

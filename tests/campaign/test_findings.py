@@ -52,7 +52,7 @@ def test_some_empty_groups_and_all_of_them_are_one_finding(opsieve):
     search = ["--cases", "3000", "--max-bytes", "64K"]
     run = opsieve("check", "repeat_interleave_backward", *sim("repeat.skips_empty_group"), *search)
     [finding] = run.report["findings"]
-    assert any("max(repeats)=0" in each for each in finding["alternatives"]), run.out
+    assert finding["conditions"] == ["R>=2", "min(repeats)<=0"], run.out
 
 
 def test_replay_fails_until_every_form_of_a_finding_is_fixed(opsieve, tmp_path):
@@ -73,24 +73,50 @@ def test_replay_fails_until_every_form_of_a_finding_is_fixed(opsieve, tmp_path):
     assert opsieve("replay", file, *device).status == 0
 
 
-def test_wrong_values_do_not_hide_behind_an_overrun(opsieve):
-    faults = ["quant.widened_fast_path", "quant.stores_whole_vectors"]
-    opsieve("check", "anti_quant", *sim(*faults), "--cases", "400", "--max-bytes", "64K")
-    for fault in faults:
-        assert opsieve("replay", "findings", *sim(fault)).status == 1
+def filled(**shapes):
+    """Tensors with ordinary values, from each one's dtype and shape."""
+    values = {"int8": {"recipe": "bits"}}
+    return {
+        name: {"dtype": dtype, "shape": shape, "values": values.get(dtype, {"recipe": "normal"})}
+        for name, (dtype, *shape) in shapes.items()
+    }
 
 
-def test_a_case_with_two_bugs_gives_a_finding_for_each(opsieve, tmp_path):
-    normal = {"recipe": "normal"}
-    shapes = {"x": [300, 6, 16], "phi": [48, 96], "alpha": [3], "bias": [48], "gamma": [6, 16]}
-    tensors = {k: {"dtype": "f32", "shape": v, "values": normal} for k, v in shapes.items()}
-    tensors["x"]["dtype"] = "f16"
-    case = {"opsieve_case": 1, "operator": "mhc_pre", "tensors": tensors}
+MHC_TENSORS = filled(
+    x=("f16", 300, 6, 16),
+    phi=("f32", 48, 96),
+    alpha=("f32", 3),
+    bias=("f32", 48),
+    gamma=("f32", 6, 16),
+)
+
+
+@pytest.mark.parametrize(
+    ("op", "tensors", "faults"),
+    [
+        (
+            "anti_quant",
+            filled(x=("int8", 1, 200), scale=("f32", 200)),
+            ["quant.widened_fast_path", "quant.stores_whole_vectors"],
+        ),
+        ("mhc_pre", MHC_TENSORS, ["mhc.prefill_drops_gamma", "mhc.always_hf32"]),
+    ],
+)
+def test_a_case_with_two_bugs_gives_a_finding_for_each(opsieve, tmp_path, op, tensors, faults):
+    case = {"opsieve_case": 1, "operator": op, "tensors": tensors}
     (tmp_path / "case.json").write_text(json.dumps(case))
-    faults = ["mhc.prefill_drops_gamma", "mhc.always_hf32"]
-    opsieve("minimize", "case.json", *sim(*faults))
+    assert len(opsieve("minimize", "case.json", *sim(*faults)).report["findings"]) >= 2
     for fault in faults:
         assert opsieve("replay", "findings", *sim(fault)).status == 1
+
+
+def test_a_finding_excuses_a_written_case_that_names_no_dimension(opsieve, tmp_path):
+    tensors = filled(x=("int8", 3, 200), scale=("f32", 200))
+    case = {"opsieve_case": 1, "operator": "anti_quant", "tensors": tensors}
+    (tmp_path / "case.json").write_text(json.dumps(case))
+    device = sim("quant.widened_fast_path")
+    assert opsieve("minimize", "case.json", *device, "--out", "known").status == 1
+    assert opsieve("replay", "case.json", *device, "--known", "known").status == 0
 
 
 def test_a_known_finding_passes_and_is_reported_once_fixed(opsieve, tmp_path):
