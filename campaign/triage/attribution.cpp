@@ -15,8 +15,6 @@ namespace {
 
 // A failure that never came again is searched for anew this often, before more are only counted.
 constexpr int64_t kSearchesForARecurrence = 3;
-// Each further cause multiplies the calls. A case with more is investigated instead.
-constexpr size_t kMostCausesOfACase = 3;
 constexpr uint32_t kTriesWithOrdinaryValues = 4;
 
 bool is_slight(const Symptom& symptom) { return symptom.is_slight(); }
@@ -34,39 +32,59 @@ class Attribution {
     }
   }
 
-  const Finding* owner_of(const Case& c, const Failure& failure) {
-    for (const Finding& finding : findings_) {
-      if (finding.minimal.op != c.op || !finding.is_at(failure) || !finding.has_place_for(failure))
-        continue;
-      for (const Conditions* conditions : finding.causes()) {
-        if (contains(undone_, conditions) || !meets(c, schema_, *conditions) ||
-            !has_damage_of(finding, c, failure)) {
-          continue;
-        }
-        if (finding.is_plain() ? probe_without(*conditions, c, failure) != ProbeStatus::fails &&
-                                     fails_when_small(finding, *conditions, c)
-                               : fails_only_at_times(finding, c)) {
-          return &finding;
-        }
+  const Finding* owner_of(const Case& c, const Failure& failure) const {
+    for (const auto& [finding, conditions] : causes_met_by(c, failure)) {
+      if (finding->is_plain() ? probe_without(*conditions, c, failure) != ProbeStatus::fails &&
+                                    fails_when_small(*finding, *conditions, c)
+                              : fails_only_at_times(*finding, c)) {
+        return finding;
       }
     }
     return nullptr;
   }
 
   // Passes if undoing each condition that can be undone cures the case, and there is one.
-  ProbeStatus probe_without(const Conditions& conditions, const Case& c, const Failure& failure) {
-    undone_.push_back(&conditions);
+  ProbeStatus probe_without(const Conditions& conditions, const Case& c,
+                            const Failure& failure) const {
     ProbeStatus result = ProbeStatus::inconclusive;
     for (const Condition& condition : conditions) {
       const ProbeStatus status = probe_without(condition, c, failure);
       if (status != ProbeStatus::inconclusive) result = status;
       if (status == ProbeStatus::fails) break;
     }
-    undone_.pop_back();
     return result;
   }
 
  private:
+  using Cause = std::pair<const Finding*, const Conditions*>;
+
+  // Those of the findings that have the failure's symptom and place.
+  std::vector<Cause> causes_met_by(const Case& c, const Failure& failure) const {
+    std::vector<Cause> causes;
+    for (const Finding& finding : findings_) {
+      if (finding.minimal.op != c.op || !finding.is_at(failure) || !finding.has_place_for(failure))
+        continue;
+      std::vector<const Conditions*> met = finding.causes();
+      std::erase_if(met, [&](const Conditions* each) { return !meets(c, schema_, *each); });
+      if (met.empty() || !has_damage_of(finding, c, failure)) continue;
+      for (const Conditions* conditions : met) causes.emplace_back(&finding, conditions);
+    }
+    return causes;
+  }
+
+  // Whether another finding accounts for what is left of a failure. Its conditions are undone in
+  // turn, but no further: each more level would multiply the calls.
+  bool has_other_cause(const Case& c, const Failure& failure) const {
+    return std::ranges::any_of(causes_met_by(c, failure), [&](const Cause& cause) {
+      const auto& [finding, conditions] = cause;
+      if (!finding->is_plain()) return fails_only_at_times(*finding, c);
+      Attribution last = *this;
+      last.is_last_level_ = true;
+      return is_last_level_ || (last.probe_without(*conditions, c, failure) != ProbeStatus::fails &&
+                                fails_when_small(*finding, *conditions, c));
+    });
+  }
+
   // Hostile values turn one gross error into any kind of damage, so ordinary ones decide.
   bool has_damage_of(const Finding& finding, const Case& c, const Failure& failure) const {
     if (finding.shows(failure)) return true;
@@ -90,13 +108,13 @@ class Attribution {
   }
 
   // A failure that is left may be a second finding's, or the slight one of a second bug.
-  ProbeStatus probe_without(const Condition& condition, const Case& c, const Failure& failure) {
+  ProbeStatus probe_without(const Condition& condition, const Case& c,
+                            const Failure& failure) const {
     for (const Case& undone : undoings(c, schema_, condition)) {
       const ProbeResult probed = probe_.run(undone);
       if (probed.status == ProbeStatus::inconclusive) continue;
-      const bool persists =
-          probed.fails() && (is_slight(failure) || probed.fails_grossly()) &&
-          (undone_.size() == kMostCausesOfACase || owner_of(undone, probed.failure) == nullptr);
+      const bool persists = probed.fails() && (is_slight(failure) || probed.fails_grossly()) &&
+                            !has_other_cause(undone, probed.failure);
       return persists ? ProbeStatus::fails : ProbeStatus::passes;
     }
     return ProbeStatus::inconclusive;
@@ -166,8 +184,7 @@ class Attribution {
   const std::deque<Finding>& findings_;
   const Schema& schema_;
   Probe probe_;
-  // The causes that have been taken out of the case in hand.
-  std::vector<const Conditions*> undone_;
+  bool is_last_level_ = false;
 };
 
 }  // namespace

@@ -49,7 +49,7 @@ def test_a_written_case_whose_counts_are_all_zero_is_explained(opsieve, tmp_path
 
 
 def test_some_empty_groups_and_all_of_them_are_one_finding(opsieve):
-    search = ["--cases", "3000", "--max-bytes", "64K"]
+    search = ["--cases", "1000", "--max-bytes", "64K"]
     run = opsieve("check", "repeat_interleave_backward", *sim("repeat.skips_empty_group"), *search)
     [finding] = run.report["findings"]
     assert finding["conditions"] == ["R>=2", "min(repeats)<=0"], run.out

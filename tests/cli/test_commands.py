@@ -81,12 +81,11 @@ def test_minimize_takes_a_case_written_by_hand(opsieve, tmp_path):
     (tmp_path / "mine.json").write_text(json.dumps(case))
     assert opsieve("minimize", "mine.json").status == 0
     run = opsieve("minimize", "mine.json", "--device", "sim,fault=quant.widened_fast_path")
-    [finding] = run.report["findings"]
-    assert finding["input_elements"] <= 2 * 129
-    # With one scale for all of x, this kernel takes it as one row.
-    assert sorted(map(sorted, [finding["conditions"], *finding["alternatives"]])) == [
-        ["L*M<=256", "L*M>=129", "dtype=int8", "scale.form=broadcast"],
-        ["L<=256", "L>=129", "dtype=int8"],
+    assert run.report["findings"][0]["input_elements"] <= 2 * 129
+    # With one scale for all of x, this kernel takes x as one row, and spoils only its last element.
+    assert [sorted(finding["conditions"]) for finding in run.report["findings"]] == [
+        ["M*L<=256", "M*L>=129", "dtype=int8", "scale.form=broadcast"],
+        ["L<=256", "L>=129", "dtype=int8", "scale.form=full"],
     ]
     assert json.loads((tmp_path / "mine.json").read_text()) == case
 
