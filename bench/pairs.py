@@ -4,8 +4,9 @@
 
 Each fault is first searched for alone. Then two faults of one operator are switched on together,
 and each must get a finding of its own that still fails when the other is switched off. The pair is
-searched again with the findings of the first fault in --known. Finished runs are kept in --out, so
-a stopped measurement goes on where it was.
+searched again with the findings of the first fault in --known. A fault that depends on chance or on
+earlier calls may simply not show in one search, so a pair that misses one is searched again with ten
+times the cases. Finished runs are kept in --out, so a stopped measurement goes on where it was.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,16 +46,24 @@ class Runner:
     program: Path
     out: Path
     search: tuple[str, ...]
+    cases: int
 
     def check(self, kernel: Kernel, known: Kernel | None = None) -> list[str]:
         """The files of the new findings."""
         folder = self.folder_of(kernel, known)
         accepted = ("--known", self.folder_of(known)) if known else ()
-        words = ("check", operator_of(kernel.faults[0]), *self.search, *accepted, "--out", folder)
+        search = ("--cases", self.cases, *self.search, *accepted)
+        words = ("check", operator_of(kernel.faults[0]), *search, "--out", folder)
         result = folder.with_name(f"{folder.name}.json")
         if not result.exists():
             shutil.rmtree(folder, ignore_errors=True)
         return self._findings(result, kernel, *words)
+
+    def is_fickle(self, kernel: Kernel) -> bool:
+        """Whether its findings need more than their cases."""
+        files = [self.folder_of(kernel) / name for name in self.check(kernel)]
+        sections = [json.loads(file.read_text())["finding"] for file in files]
+        return any({"rate", "earlier_calls", "recurs"} & set(each) for each in sections)
 
     def still_failing(self, folder: Path, kernel: Kernel) -> set[str]:
         """The files in the folder that fail on this kernel."""
@@ -62,7 +71,8 @@ class Runner:
         return set(self._findings(result, kernel, "replay", folder))
 
     def folder_of(self, kernel: Kernel, known: Kernel | None = None) -> Path:
-        return self.out / (f"{kernel.name}.known" if known else kernel.name)
+        longer = f".{self.cases}" if len(kernel.faults) > 1 else ""
+        return self.out / f"{kernel.name}{longer}{'.known' if known else ''}"
 
     def _findings(self, result: Path, kernel: Kernel, *words: object) -> list[str]:
         if not result.exists():
@@ -106,7 +116,7 @@ class PairResult:
     is_hidden_by_known: bool
 
 
-def try_pair(runner: Runner, pair: Kernel) -> PairResult:
+def try_pair(runner: Runner, pair: Kernel, may_go_on: bool = True) -> PairResult:
     first, second = pair.each_alone()
 
     def failing(kernel: Kernel, known: Kernel | None = None) -> set[str]:
@@ -118,7 +128,10 @@ def try_pair(runner: Runner, pair: Kernel) -> PairResult:
     if not hidden and len(of_first | of_second) == 1:
         hidden = ("either, as they share one finding",)
     result = PairResult(len(runner.check(pair)), hidden, not failing(second, known=first))
-    notes = [f"HIDDEN {fault}" for fault in hidden]
+    missed = [Kernel(pair.chip, (fault,)) for fault in pair.faults if fault in hidden]
+    if may_go_on and any(map(runner.is_fickle, missed + [second] * result.is_hidden_by_known)):
+        return try_pair(replace(runner, cases=10 * runner.cases), pair, may_go_on=False)
+    notes = ["searched longer"] * (not may_go_on) + [f"HIDDEN {fault}" for fault in hidden]
     notes += [f"HIDDEN BY --known {second.faults[0]}"] * result.is_hidden_by_known
     print(f"{pair.name:68} {result.findings:2} {'; '.join(notes)}", flush=True)
     return result
@@ -162,9 +175,9 @@ def main() -> int:
     parser.add_argument("--out", type=Path, default=SOURCE / "build" / "pairs")
     options = parser.parse_args()
 
-    search = ("--cases", options.cases, "--max-bytes", options.max_bytes, "--seed", options.seed)
+    search = ("--max-bytes", options.max_bytes, "--seed", options.seed)
     terms = f"{digest_of(options.program)}-{options.cases}-{options.max_bytes}-{options.seed}"
-    runner = Runner(options.program, options.out / terms, tuple(map(str, search)))
+    runner = Runner(options.program, options.out / terms, tuple(map(str, search)), options.cases)
     runner.out.mkdir(parents=True, exist_ok=True)
     print(f"in {runner.out}")
     chips = {k: v for k, v in chips_of_faults(options.program).items() if options.only in k}

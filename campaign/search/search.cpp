@@ -175,7 +175,7 @@ class Search {
     double seconds = watch.seconds();
     // A compiler that fails for every case must not keep the search from ending. Nor must a worker
     // that imports its modules anew after each death.
-    if (verdict.result != Verdict::Result::exhausted && !has_died(verdict))
+    if (verdict.result != Verdict::Result::exhausted && !is_crash_or_hang(verdict))
       seconds -= take_free_compiling(job, job.judge.device().seconds_compiling() - compiled_before);
     if (!job.is_warm[task.subject] && !verdict.outputs.empty()) {
       seconds = std::min(seconds, kMostSecondsOfAFirstCall);

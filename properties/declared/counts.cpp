@@ -138,8 +138,8 @@ class CountsGenerator {
     std::vector<int64_t> weights;
     for (const auto& [name, counts] : facts_.lists) {
       for (const Statistic statistic : kStatistics) {
-        if (counts.empty() || !contains(rule.test.names(), Feature::count(statistic, name)))
-          continue;
+        const std::string symbol = Feature::count(statistic, name).text();
+        if (counts.empty() || !contains(rule.test.names(), symbol)) continue;
         named.emplace_back(name, statistic);
         weights.push_back(weight_for_moving(name));
       }

@@ -49,6 +49,11 @@ def test_constraints_on_counts_are_kept(opsieve, files, where):
     assert run.report["operators"]["ragged"]["passed"] > 140
 
 
+def test_a_total_that_chance_would_miss_is_solved_for(opsieve, files):
+    run = opsieve("check", f"{files}/subsets.py::exact_total", "--cases", 50, *SMALL)
+    assert run.report["operators"]["exact_total"]["passed"] == 50, run.out + run.err
+
+
 def test_a_bug_that_needs_channels_last_is_found(opsieve, files):
     run = opsieve(
         "check", f"{files}/subsets.py::channel_sums", "--cases", 1000, "--fail-fast", *SMALL

@@ -19,6 +19,20 @@ def negated(x, lens, room):
     return -x
 
 
+exact_total = opsieve.Operator("exact_total")
+exact_total.input("x", "[sum(lens)]", "f32")
+exact_total.counts("lens", "[B]")
+exact_total.output("y", like="x")
+exact_total.require("sum(lens) == 997")
+exact_total.golden(lambda x, lens: -x)
+
+
+@exact_total.kernel
+def negated_exactly(x, lens):
+    assert lens.sum() == 997
+    return -x
+
+
 channel_sums = opsieve.Operator("channel_sums")
 channel_sums.input("x", "[N, C, H, W]", "f32", values=(-9, 9))
 channel_sums.output("y", "[N, H, W]", like="x")
