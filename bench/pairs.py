@@ -5,8 +5,8 @@
 Each fault is first searched for alone. Then two faults of one operator are switched on together,
 and each must get a finding of its own that still fails when the other is switched off. The pair is
 searched again with the findings of the first fault in --known. A fault that depends on chance or on
-earlier calls may simply not show in one search, so a pair that misses one is searched again with ten
-times the cases. Finished runs are kept in --out, so a stopped measurement goes on where it was.
+earlier calls may simply not show in one search, so a pair that misses one is searched again with
+ten times the cases. Finished runs are kept in --out, so a stopped measurement goes on where it was.
 """
 
 from __future__ import annotations

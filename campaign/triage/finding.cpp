@@ -78,11 +78,11 @@ void Finding::add_form(const Finding& other) {
     const auto covers_it = [&](const Conditions* own) { return implies(*cause, *own); };
     if (std::ranges::any_of(causes(), covers_it)) continue;
     std::erase_if(alternatives, [&](const Conditions& own) { return implies(own, *cause); });
-    alternatives.push_back(*cause);
+    (implies(conditions, *cause) ? conditions : alternatives.emplace_back()) = *cause;
     has_grown = true;
   }
   if (!has_grown || !other.is_plain()) return;
-  if (other.conditions != conditions) other_cases.push_back(other.minimal);
+  other_cases.push_back(other.minimal);
   other_cases.insert(other_cases.end(), other.other_cases.begin(), other.other_cases.end());
 }
 

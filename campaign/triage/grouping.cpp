@@ -6,6 +6,7 @@
 #include "campaign/triage/recurrence.h"
 #include "core/features.h"
 #include "core/util/lists.h"
+#include "properties/edit/edits.h"
 #include "properties/edit/undo_condition.h"
 #include "properties/edit/vary_feature.h"
 
@@ -127,8 +128,19 @@ bool fails_after_same_call(const Finding& model, const Finding& other, const Jud
   return !relation || after(*relation, Probe(judge, other.failing())).run(other.minimal).fails();
 }
 
-bool are_of_a_size(const Finding& earlier, const Finding& found) {
-  const int64_t size = std::max(found.input_elements(), kSmallCase);
+// A size that no condition names may be large only to keep clear of an earlier finding.
+int64_t elements_needed(const Finding& finding, const Schema& schema) {
+  Case c = finding.minimal;
+  for (const Feature& size : size_features(c, schema)) {
+    const auto names_it = [&](const Condition& each) { return each.feature.has_part(size); };
+    if (std::ranges::any_of(finding.conditions, names_it) || finding.was_cut_short) continue;
+    if (Case lower = with_size(c, size, 1); is_within(lower, INT64_MAX)) c = std::move(lower);
+  }
+  return input_elements(shapes_of(c, INT64_MAX));
+}
+
+bool are_of_a_size(const Finding& earlier, const Finding& found, const Schema& schema) {
+  const int64_t size = std::max(elements_needed(found, schema), kSmallCase);
   const auto is_near = [&](const Case& c) {
     const int64_t other = std::max(input_elements(shapes_of(c, INT64_MAX)), kSmallCase);
     return std::max(size, other) <= kSizeFactor * std::min(size, other);
@@ -146,8 +158,9 @@ bool are_one_bug(const Finding& earlier, const Finding& found, const Judge& judg
     return false;
   // The part of such a failure is the rule that the call breaks, and keeping that rule cures both.
   if (found.failure.check == Check::accepted_invalid) return true;
+  const Schema& schema = judge.subject_of(found.minimal).schema();
   return std::ranges::is_permutation(earlier.conditions, found.conditions) ||
-         ((are_of_a_size(earlier, found) || found.needs_its_values()) &&
+         ((are_of_a_size(earlier, found, schema) || found.needs_its_values()) &&
           Experiment(earlier, found, judge).has_same_cure());
 }
 
