@@ -9,7 +9,7 @@ FOLDERS_OF_SOURCE = (
 
 
 def pages_of(source):
-    return [source / "README.md", source / "CHANGELOG.md", *sorted(source.glob("docs/**/*.md"))]
+    return sorted([*source.glob("*.md"), *source.glob("docs/**/*.md")])
 
 
 def prose_of(page):
