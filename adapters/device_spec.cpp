@@ -2,7 +2,7 @@
 
 #include "core/util/error.h"
 #include "core/util/lists.h"
-#include "core/util/spelling.h"
+#include "core/util/words.h"
 
 namespace opsieve {
 

@@ -8,7 +8,7 @@
 #include "cli/operators.h"
 #include "core/util/error.h"
 #include "core/util/lists.h"
-#include "core/util/spelling.h"
+#include "core/util/words.h"
 
 namespace opsieve {
 

@@ -5,7 +5,6 @@
 #include "cli/session.h"
 #include "cli/terminal.h"
 #include "core/util/lists.h"
-#include "core/util/spelling.h"
 #include "core/util/words.h"
 #include "reports/export/exports.h"
 #include "reports/terminal_text.h"

@@ -53,9 +53,16 @@ struct Call {
     return std::get<T>(attributes.at(name));
   }
   // Empty if the attribute is none, or a code that names no dtype.
-  std::optional<DType> dtype_attribute(std::string_view name) const;
+  std::optional<DType> dtype_attribute(std::string_view name) const {
+    const auto* text = optional_attribute<std::string>(name);
+    return text != nullptr ? parse_dtype(*text) : std::nullopt;
+  }
 
-  int64_t input_elements() const;
+  int64_t input_elements() const {
+    int64_t count = 0;
+    for (const auto& [name, tensor] : inputs) count += tensor.count();
+    return count;
+  }
 };
 
 }  // namespace opsieve

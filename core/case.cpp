@@ -6,15 +6,10 @@
 
 #include "core/refill.h"
 #include "core/util/error.h"
+#include "core/util/lists.h"
 
 namespace opsieve {
 namespace {
-
-Tensor fill_within(const TensorSpec& spec, const Shape& shape) {
-  Tensor values = fill(spec.values, spec.dtype, stored_shape(spec.layout, shape));
-  if (spec.domain.within) move_within(values, *spec.domain.within);
-  return values;
-}
 
 Tensor input_of(const Case& c, const TensorSpec& spec, const Shape& shape) {
   return lay_out(stored_values(c, spec, shape), spec.layout, shape, kFirstPoison);
@@ -40,22 +35,17 @@ class ShapeResolver {
 
  private:
   Shape shape_of(const std::string& name, const TensorSpec& spec) {
-    Shape shape;
-    shape.reserve(spec.shape.size());
-    for (const Expression& each : spec.shape) {
-      try {
-        shape.push_back(extent(each));
-        if (shape.back() < 0) throw InputError("{:?} is negative: {}", each.text(), shape.back());
-      } catch (const InputError& error) {
-        const size_t axis = &each - spec.shape.data();
-        throw InputError("tensors.{}.shape[{}]: {}", name, axis, error.what());
-      }
+    Shape shape(spec.shape.size());
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      const auto resolve = [&] {
+        shape[axis] = extent(spec.shape[axis]);
+        if (shape[axis] < 0)
+          throw InputError("{:?} is negative: {}", spec.shape[axis].text(), shape[axis]);
+      };
+      with_error_prefix(resolve, "tensors.{}.shape[{}]: ", name, axis);
     }
-    try {
-      if (spec.domain.below) extent(*spec.domain.below);
-    } catch (const InputError& error) {
-      throw InputError("tensors.{}.below: {}", name, error.what());
-    }
+    if (spec.domain.below)
+      with_error_prefix([&] { extent(*spec.domain.below); }, "tensors.{}.below: ", name);
     return shape;
   }
 
@@ -111,14 +101,20 @@ Named<Shape> shapes_of(const Case& c, int64_t max_bytes) {
   return ShapeResolver(c, max_bytes).all();
 }
 
+std::optional<Named<Shape>> shapes_if_valid(const Case& c) {
+  try {
+    return shapes_of(c, INT64_MAX);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 int64_t extent_in(const Case& c, const Expression& extent) {
   return ShapeResolver(c, INT64_MAX).extent(extent);
 }
 
 std::vector<Expression> constant_shape(const Shape& shape) {
-  std::vector<Expression> extents;
-  for (const int64_t extent : shape) extents.push_back(Expression::constant(extent));
-  return extents;
+  return transformed(shape, Expression::constant);
 }
 
 int64_t input_elements(const Named<Shape>& shapes) {
@@ -127,12 +123,24 @@ int64_t input_elements(const Named<Shape>& shapes) {
   return count;
 }
 
+int64_t most_elements_of(const Named<Shape>& shapes) {
+  int64_t most = 0;
+  for (const auto& [name, shape] : shapes) most = std::max(most, element_count(shape));
+  return most;
+}
+
+Tensor recipe_values(const TensorSpec& spec, const Shape& shape) {
+  Tensor values = fill(spec.values, spec.dtype, stored_shape(spec.layout, shape));
+  if (spec.domain.within) move_within(values, *spec.domain.within);
+  return values;
+}
+
 Tensor values_of(const TensorSpec& spec, const Shape& shape) {
-  return fill_within(spec, shape).expand(shape).dense();
+  return recipe_values(spec, shape).expand(shape).dense();
 }
 
 Tensor stored_values(const Case& c, const TensorSpec& spec, const Shape& shape) {
-  Tensor values = fill_within(spec, shape);
+  Tensor values = recipe_values(spec, shape);
   if (spec.domain.below) wrap_below(values, extent_in(c, *spec.domain.below));
   if (spec.domain.is_cumulative) accumulate(values);
   return values;
@@ -159,19 +167,20 @@ Call materialise(const Case& c, const Schema& schema, int64_t max_bytes) {
     const TensorSpec& spec = c.tensors.at(name);
     tensor = input_of(c, spec, tensor.shape);
     if (tensor.storage_bytes < kLeastBytesToRefill) continue;
-    tensor = with_refill(tensor, [c, name = name, shape = tensor.shape](std::byte* storage) {
+    const auto write_again = [c, name = name, shape = tensor.shape](std::byte* storage) {
       const Tensor again = input_of(c, c.tensors.at(name), shape);
       std::memcpy(storage, again.storage.get(), again.storage_bytes);
-    });
+    };
+    tensor.storage = {tensor.storage.get(), Refill{tensor.storage, write_again}};
   }
   return call;
 }
 
 bool shapes_mention(const Case& c, std::string_view name) {
   const auto mentions_it = [&](const Expression& extent) { return extent.mentions(name); };
-  return std::any_of(c.tensors.begin(), c.tensors.end(), [&](const auto& entry) {
+  return std::ranges::any_of(c.tensors, [&](const auto& entry) {
     const TensorSpec& spec = entry.second;
-    return std::any_of(spec.shape.begin(), spec.shape.end(), mentions_it) ||
+    return std::ranges::any_of(spec.shape, mentions_it) ||
            (spec.domain.below && mentions_it(*spec.domain.below));
   });
 }

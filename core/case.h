@@ -38,13 +38,20 @@ struct Case {
 // The shape of each tensor. Throws InputError, naming the field, if one cannot be worked out or
 // the tensors pass `max_bytes`.
 Named<Shape> shapes_of(const Case& c, int64_t max_bytes = kDefaultMaxBytes);
+// The same with no limit on bytes. Empty where an edit has left an extent negative, or no whole
+// number.
+std::optional<Named<Shape>> shapes_if_valid(const Case& c);
 // Of one extent, in the case's dimensions. Throws InputError.
 int64_t extent_in(const Case& c, const Expression& extent);
 std::vector<Expression> constant_shape(const Shape& shape);
+// Of all the inputs together, and of the largest one.
 int64_t input_elements(const Named<Shape>& shapes);
+int64_t most_elements_of(const Named<Shape>& shapes);
 
-// The tensor's values, dense, as seen through its layout. Counts are not yet cumulative, and
-// indices not yet below their limit.
+// The tensor's values, dense, with one element along each broadcast axis. Counts are not yet
+// cumulative, and indices not yet below their limit.
+Tensor recipe_values(const TensorSpec& spec, const Shape& shape);
+// The same in the tensor's full shape.
 Tensor values_of(const TensorSpec& spec, const Shape& shape);
 // What a device gets, dense, with one element along each broadcast axis.
 Tensor stored_values(const Case& c, const TensorSpec& spec, const Shape& shape);

@@ -30,10 +30,7 @@ Value option(const std::string& word) {
 }
 
 std::string options_text(const std::vector<Value>& values, std::string_view separator) {
-  std::vector<std::string> words;
-  words.reserve(values.size());
-  for (const Value& value : values) words.push_back(format_value(value));
-  return join(words, separator);
+  return join(transformed(values, format_value), separator);
 }
 
 }  // namespace
@@ -41,7 +38,7 @@ std::string options_text(const std::vector<Value>& values, std::string_view sepa
 Condition Condition::parse(std::string_view text) {
   std::string compact(text);
   std::erase(compact, ' ');
-  std::replace(compact.begin(), compact.end(), '|', ',');
+  std::ranges::replace(compact, '|', ',');
   const size_t at = std::min(compact.find_first_of("=!<>"), compact.size());
   const size_t after = std::min(compact.find_first_not_of("=!<>", at), compact.size());
   const std::string sign = compact.substr(at, after - at);
@@ -64,7 +61,7 @@ Condition Condition::parse(std::string_view text) {
     }
   } else if (is_equality) {
     condition.test = sign == "!=" ? Test::none_of : Test::one_of;
-    for (const std::string& word : split(right, ',')) condition.values.push_back(option(word));
+    condition.values = transformed(split(right, ','), option);
   } else {
     condition.test = sign[0] == '>' ? Test::at_least : Test::at_most;
     condition.values = {whole_number(right, text) + (sign == ">" ? 1 : sign == "<" ? -1 : 0)};
@@ -126,7 +123,7 @@ bool Condition::holds(const Value& value) const {
   const std::optional<double> real = number_of(value);
   const auto* whole = std::get_if<int64_t>(&value);
   if (test == Test::one_of || test == Test::none_of) {
-    const bool listed = std::any_of(values.begin(), values.end(), [&](const Value& each) {
+    const bool listed = std::ranges::any_of(values, [&](const Value& each) {
       const auto* word = std::get_if<std::string>(&each);
       if (whole != nullptr && word != nullptr && *word == kPowerOfTwo) {
         return std::has_single_bit(static_cast<uint64_t>(*whole));

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -13,6 +12,7 @@
 #include <stdexcept>
 
 #include "core/util/lists.h"
+#include "core/util/words.h"
 
 namespace opsieve {
 namespace {
@@ -25,6 +25,9 @@ struct DTypeFacts {
   double lowest;
   double highest;
   std::array<std::string_view, 3> other_names;
+  // As in FloatFormat. 0 for a dtype that has none.
+  int precision = 0;
+  int min_exponent = 0;
 };
 
 constexpr double kLargestF32 = std::numeric_limits<float>::max();
@@ -33,10 +36,10 @@ constexpr double kLargestBf16 = 0x1.fep127;
 
 // In the order of DType.
 constexpr std::array<DTypeFacts, 14> kFacts = {{
-    {"f32", -kLargestF32, kLargestF32, {"float32", "fp32", "float"}},
-    {"f16", -65504, 65504, {"float16", "fp16", "half"}},
-    {"bf16", -kLargestBf16, kLargestBf16, {"bfloat16"}},
-    {"f64", -kLargestF64, kLargestF64, {"float64", "fp64", "double"}},
+    {"f32", -kLargestF32, kLargestF32, {"float32", "fp32", "float"}, 24, -126},
+    {"f16", -65504, 65504, {"float16", "fp16", "half"}, 11, -14},
+    {"bf16", -kLargestBf16, kLargestBf16, {"bfloat16"}, 8, -126},
+    {"f64", -kLargestF64, kLargestF64, {"float64", "fp64", "double"}, 53, -1022},
     {"int8", -128, 127, {}},
     {"uint8", 0, 255, {}},
     {"int16", -32768, 32767, {}},
@@ -45,8 +48,8 @@ constexpr std::array<DTypeFacts, 14> kFacts = {{
     {"bool", 0, 1, {}},
     {"int4x2", 0, 255, {"quint4x2"}},
     {"hifloat8", -32768, 32768, {}},
-    {"e5m2", -57344, 57344, {"float8_e5m2"}},
-    {"e4m3fn", -448, 448, {"float8_e4m3fn"}},
+    {"e5m2", -57344, 57344, {"float8_e5m2"}, 3, -14},
+    {"e4m3fn", -448, 448, {"float8_e4m3fn"}, 4, -6},
 }};
 
 const DTypeFacts& facts_of(DType dtype) { return kFacts[static_cast<size_t>(dtype)]; }
@@ -137,7 +140,7 @@ uint8_t encode_hifloat8(double value) {
     for (uint8_t code = 0; code < 128; ++code) {
       table[code] = {std::min(decode_hifloat8(code), 49152.0), code};
     }
-    std::sort(table.begin(), table.end());
+    std::ranges::sort(table);
     return table;
   }();
   const double size = std::abs(value);
@@ -170,8 +173,7 @@ double lowest_of(DType dtype) { return facts_of(dtype).lowest; }
 double highest_of(DType dtype) { return facts_of(dtype).highest; }
 
 std::optional<DType> parse_dtype(std::string_view name) {
-  std::string lower(name);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  std::string lower = lower_case(std::string(name));
   if (lower.starts_with("torch.")) lower.erase(0, 6);
   if (lower.empty()) return std::nullopt;
   for (const DType dtype : all_dtypes()) {
@@ -180,29 +182,17 @@ std::optional<DType> parse_dtype(std::string_view name) {
   return std::nullopt;
 }
 
-std::string dtype_names() {
-  std::vector<std::string_view> names;
-  for (const DType dtype : all_dtypes()) names.push_back(name_of(dtype));
-  return join(names, ", ");
-}
-
-double FloatFormat::smallest_subnormal() const { return spacing(0); }
+std::string dtype_names() { return join(transformed(kFacts, &DTypeFacts::name), ", "); }
 
 double FloatFormat::spacing(double value) const {
   return power_of_two(std::max(exponent_of(value), min_exponent) + 1 - precision);
 }
 
 FloatFormat format_of(DType dtype) {
-  const double largest = highest_of(dtype);
-  switch (dtype) {
-    case DType::f64: return {53, -1022, largest};
-    case DType::f32: return {24, -126, largest};
-    case DType::bf16: return {8, -126, largest};
-    case DType::f16: return {11, -14, largest};
-    case DType::e5m2: return {3, -14, largest};
-    case DType::e4m3fn: return {4, -6, largest};
-    default: throw std::logic_error(fmt::format("{} has no floating-point format", dtype));
-  }
+  const DTypeFacts& facts = facts_of(dtype);
+  if (facts.precision == 0)
+    throw std::logic_error(fmt::format("{} has no floating-point format", dtype));
+  return {facts.precision, facts.min_exponent, facts.highest};
 }
 
 double decode(DType dtype, const std::byte* element) {

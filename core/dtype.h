@@ -59,7 +59,7 @@ struct FloatFormat {
 
   double unit_roundoff() const { return power_of_two(-precision); }
   double smallest_normal() const { return power_of_two(min_exponent); }
-  double smallest_subnormal() const;
+  double smallest_subnormal() const { return spacing(0); }
   // The gap from |value| to the next number away from zero.
   double spacing(double value) const;
 };

@@ -97,7 +97,7 @@ class Parser {
 
   std::string word() {
     skip_spaces();
-    const size_t length = std::find_if_not(rest_.begin(), rest_.end(), is_word) - rest_.begin();
+    const size_t length = std::ranges::find_if_not(rest_, is_word) - rest_.begin();
     if (length == 0) fail("lacks a number or a name");
     std::string result(rest_.substr(0, length));
     rest_.remove_prefix(length);
@@ -229,10 +229,9 @@ Expression Expression::product(const std::vector<Expression>& factors) {
 }
 
 Expression::Kind Expression::kind_of(std::string_view sign) {
-  for (size_t i = 0; i < kSigns.size(); ++i) {
-    if (kSigns[i].text == sign) return static_cast<Kind>(i);
-  }
-  throw InputError("{:?} is not an operation", sign);
+  const auto* const found = std::ranges::find(kSigns, sign, &Sign::text);
+  if (found == kSigns.end()) throw InputError("{:?} is not an operation", sign);
+  return static_cast<Kind>(found - kSigns.begin());
 }
 
 std::vector<Expression> Expression::symbols() const {
@@ -245,15 +244,13 @@ std::vector<Expression> Expression::symbols() const {
 }
 
 std::vector<std::string> Expression::names() const {
-  std::vector<std::string> all;
-  for (const Expression& each : symbols()) all.push_back(each.text());
-  return all;
+  return transformed(symbols(), &Expression::text);
 }
 
 bool Expression::mentions(std::string_view wanted) const {
   if (is_symbol()) return name() == wanted;
-  return std::any_of(operands().begin(), operands().end(),
-                     [&](const Expression& operand) { return operand.mentions(wanted); });
+  return std::ranges::any_of(operands(),
+                             [&](const Expression& operand) { return operand.mentions(wanted); });
 }
 
 Expression Expression::rewritten(const std::function<Expression(const Expression&)>& change) const {
@@ -319,7 +316,7 @@ bool Expression::fails(const Named<Value>& facts) const {
 }
 
 bool is_identifier(std::string_view text) {
-  return !text.empty() && !is_digit(text[0]) && std::all_of(text.begin(), text.end(), is_word);
+  return !text.empty() && !is_digit(text[0]) && std::ranges::all_of(text, is_word);
 }
 
 }  // namespace opsieve

@@ -80,9 +80,7 @@ bool Feature::has_part(const Feature& part) const {
 bool Feature::operator==(const Feature& other) const = default;
 
 std::vector<std::string> texts_of(const std::vector<Feature>& features) {
-  std::vector<std::string> texts(features.size());
-  std::ranges::transform(features, texts.begin(), &Feature::text);
-  return texts;
+  return transformed(features, &Feature::text);
 }
 
 }  // namespace opsieve

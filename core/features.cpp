@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/util/error.h"
 #include "core/util/lists.h"
 
 namespace opsieve {
@@ -14,18 +13,6 @@ using Kind = Feature::Kind;
 
 // Along a dimension of 1, a full shape and a broadcast one are the same.
 constexpr std::string_view kEitherForm = "either";
-
-// Empty if the case's shapes cannot be worked out.
-std::optional<int64_t> most_elements(const Case& c) {
-  try {
-    int64_t most = 0;
-    for (const auto& [name, shape] : shapes_of(c, INT64_MAX))
-      most = std::max(most, element_count(shape));
-    return most;
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
-}
 
 }  // namespace
 
@@ -110,8 +97,8 @@ Features features_of(const Case& c, const Schema& schema, const Named<int64_t>& 
       features.set({name, Kind::form}, std::string(kEitherForm));
   }
   // An operator file may have its own use for the name.
-  if (const auto most = most_elements(c); most && !features.contains(kElements))
-    features.set(kElements, *most);
+  if (const auto shapes = shapes_if_valid(c); shapes && !features.contains(kElements))
+    features.set(kElements, most_elements_of(*shapes));
   for (const auto& [name, spec] : c.tensors) features.set({name, Kind::offset}, spec.layout.offset);
   for (const auto& [name, stand_in] : schema.implied_dims) {
     if (features.contains(name)) continue;
@@ -138,16 +125,15 @@ std::optional<Value> value_of(const Features& features, const Feature& feature) 
   return static_cast<int64_t>(round_to(DType::int64, *result));
 }
 
+bool is_layout_kind(const Value& value) { return contains(kLayoutKinds, format_value(value)); }
+
 bool is_about_memory(const Condition& condition) {
-  return condition.feature == "layout" &&
-         std::all_of(condition.values.begin(), condition.values.end(), [](const Value& value) {
-           return contains(layout_kinds(), format_value(value));
-         });
+  return condition.feature == "layout" && std::ranges::all_of(condition.values, is_layout_kind);
 }
 
 bool satisfies(const Features& features, const Condition& condition) {
   if (is_about_memory(condition)) {
-    return std::all_of(features.begin(), features.end(), [&](const auto& feature) {
+    return std::ranges::all_of(features, [&](const auto& feature) {
       return feature.first.kind != Kind::layout || condition.holds(feature.second);
     });
   }

@@ -44,6 +44,7 @@ std::vector<double> counts_of(const Case& c, const std::string& name);
 // `counts` must not be empty.
 int64_t statistic_of(Statistic statistic, const std::vector<double>& counts);
 
+bool is_layout_kind(const Value& value);
 // Whether the condition is about how tensors lie in memory, as "layout=dense" is. An operator may
 // have an attribute named layout too: the values tell them apart.
 bool is_about_memory(const Condition& condition);

@@ -22,21 +22,15 @@ Number width_of(const Layout& layout, const Shape& shape, size_t axis) {
 }
 
 bool any_above(const Shape& list, int64_t limit) {
-  return std::any_of(list.begin(), list.end(), [&](int64_t value) { return value > limit; });
+  return std::ranges::any_of(list, [&](int64_t value) { return value > limit; });
 }
 
 }  // namespace
 
-const std::vector<std::string_view>& layout_kinds() {
-  static const std::vector<std::string_view> kKinds = {"dense", "permuted", "sliced", "offset",
-                                                       "broadcast"};
-  return kKinds;
-}
-
 std::string_view kind_of(const Layout& layout) {
   if (contains(layout.step, 0)) return "broadcast";
   if (any_above(layout.step, 1) || any_above(layout.padding, 0)) return "sliced";
-  if (!std::is_sorted(layout.order.begin(), layout.order.end())) return "permuted";
+  if (!std::ranges::is_sorted(layout.order)) return "permuted";
   return layout.offset > 0 ? "offset" : "dense";
 }
 

@@ -19,8 +19,8 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
-// "dense", "permuted", "sliced", "offset" and "broadcast".
-const std::vector<std::string_view>& layout_kinds();
+inline const std::vector<std::string_view> kLayoutKinds = {"dense", "permuted", "sliced", "offset",
+                                                           "broadcast"};
 // A layout of several kinds is named after the least ordinary.
 std::string_view kind_of(const Layout& layout);
 

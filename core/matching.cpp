@@ -43,7 +43,7 @@ bool solve_exactly(const std::vector<Equation>& equations, Facts& facts) {
     if (size->is_symbol() && !facts.contains(size->text())) facts.set(size->text(), extent);
   }
   solve_in_order(equations, facts);
-  return std::all_of(equations.begin(), equations.end(), [&](const Equation& each) {
+  return std::ranges::all_of(equations, [&](const Equation& each) {
     const std::optional<double> extent = each.size->number(facts);
     return !extent || *extent == static_cast<double>(each.extent);
   });
@@ -97,7 +97,7 @@ class Matcher {
   }
 
   bool has_axes_at(size_t entry, int64_t axis, int64_t rank) const {
-    return std::all_of(schema_.attributes.begin(), schema_.attributes.end(), [&](const auto& each) {
+    return std::ranges::all_of(schema_.attributes, [&](const auto& each) {
       return each.entry != static_cast<int64_t>(entry) ||
              is_one_of(call_.attributes.at(each.name), {Value(axis), Value(axis - rank)});
     });

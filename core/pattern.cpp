@@ -15,13 +15,11 @@ Pattern parse_pattern(std::string_view text) {
 }
 
 std::string format_pattern(const Pattern& pattern) {
-  std::vector<std::string> entries;
-  for (const auto& [size, group] : pattern) {
-    entries.push_back(group.empty()      ? size.text()
-                      : size.is_symbol() ? group + "..."
-                                         : "ones(" + group + ")");
-  }
-  return "[" + join(entries, ", ") + "]";
+  const auto text_of = [](const Extent& entry) {
+    if (entry.group.empty()) return entry.size.text();
+    return entry.size.is_symbol() ? entry.group + "..." : "ones(" + entry.group + ")";
+  };
+  return "[" + join(transformed(pattern, text_of), ", ") + "]";
 }
 
 const Pattern* Forms::pattern_for(const Named<Value>& facts) const {
@@ -60,12 +58,6 @@ std::vector<Expression> axis_names(std::string_view stem, int64_t count) {
 
 std::vector<Expression> operator+(std::vector<Expression> first, const Expression& last) {
   first.push_back(last);
-  return first;
-}
-
-std::vector<Expression> operator+(std::vector<Expression> first,
-                                  const std::vector<Expression>& rest) {
-  first.insert(first.end(), rest.begin(), rest.end());
   return first;
 }
 

@@ -52,7 +52,5 @@ struct Substitution {
 // Names for `count` axes that play one part: {"M"}, or {"M1", "M2", ...}.
 std::vector<Expression> axis_names(std::string_view stem, int64_t count);
 std::vector<Expression> operator+(std::vector<Expression> first, const Expression& last);
-std::vector<Expression> operator+(std::vector<Expression> first,
-                                  const std::vector<Expression>& rest);
 
 }  // namespace opsieve

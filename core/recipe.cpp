@@ -258,22 +258,6 @@ void apply(const Override& change, const Tensor& tensor) {
 
 }  // namespace
 
-const std::vector<RecipeWords>& recipe_words() {
-  static const std::vector<RecipeWords> kWords = {
-      {Kind::constant, "constant", "value", "", 0, 0},
-      {Kind::normal, "normal", "deviation", "mean", 1, 0},
-      {Kind::uniform, "uniform", "low", "high", 0, 1},
-      {Kind::integers, "integers", "low", "high", -4, 4},
-      {Kind::magnitudes, "magnitudes", "low_exponent", "high_exponent", -10, 10},
-      {Kind::ramp, "ramp", "start", "step", 0, 1},
-      {Kind::cancelling, "cancelling", "size", "noise", 256, 1},
-      {Kind::bits, "bits", "", "", 0, 0},
-  };
-  return kWords;
-}
-
-const RecipeWords& words_of(Kind kind) { return recipe_words().at(static_cast<size_t>(kind)); }
-
 void check_recipe(const Recipe& recipe) {
   const auto check_range = [](std::string_view field, double value, double low, double high) {
     if (!(value >= low && value <= high)) {
@@ -293,11 +277,10 @@ void check_recipe(const Recipe& recipe) {
   check_range(words.first, recipe.first, low, high);
   if (is_whole || recipe.kind == Kind::uniform) low = recipe.first;
   check_range(words.second, recipe.second, low, high);
-  if (is_whole && recipe.first != std::floor(recipe.first)) {
-    throw InputError("{}: must be a whole number", words.first);
-  }
-  if (is_whole && recipe.second != std::floor(recipe.second)) {
-    throw InputError("{}: must be a whole number", words.second);
+  for (const auto& [field, value] :
+       {std::pair(words.first, recipe.first), std::pair(words.second, recipe.second)}) {
+    if (is_whole && value != std::floor(value))
+      throw InputError("{}: must be a whole number", field);
   }
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -64,9 +63,20 @@ struct RecipeWords {
   double second_default;
 };
 
-// Every kind but literal.
-const std::vector<RecipeWords>& recipe_words();
-const RecipeWords& words_of(Recipe::Kind kind);
+// Every kind but literal, in their order.
+inline constexpr RecipeWords kRecipeWords[] = {
+    {Recipe::Kind::constant, "constant", "value", "", 0, 0},
+    {Recipe::Kind::normal, "normal", "deviation", "mean", 1, 0},
+    {Recipe::Kind::uniform, "uniform", "low", "high", 0, 1},
+    {Recipe::Kind::integers, "integers", "low", "high", -4, 4},
+    {Recipe::Kind::magnitudes, "magnitudes", "low_exponent", "high_exponent", -10, 10},
+    {Recipe::Kind::ramp, "ramp", "start", "step", 0, 1},
+    {Recipe::Kind::cancelling, "cancelling", "size", "noise", 256, 1},
+    {Recipe::Kind::bits, "bits", "", "", 0, 0},
+};
+inline const RecipeWords& words_of(Recipe::Kind kind) {
+  return kRecipeWords[static_cast<size_t>(kind)];
+}
 
 // Throws InputError, naming the field, if a parameter is out of range.
 void check_recipe(const Recipe& recipe);

@@ -13,11 +13,17 @@ namespace opsieve {
 // Below this, a second copy costs less than moving the pages.
 inline constexpr int64_t kLeastBytesToRefill = (int64_t{64} << 20) + 1;
 
-// Writes the whole storage again.
-using Refill = std::function<void(std::byte* storage)>;
+// It is the storage's deleter, so it goes wherever a view of that storage does.
+struct Refill {
+  std::shared_ptr<std::byte> owner;
+  std::function<void(std::byte* storage)> write_again;
 
-Tensor with_refill(Tensor tensor, Refill refill);
-// Null if its storage has none.
-const Refill* refill_of(const Tensor& tensor);
+  void operator()(std::byte*) { owner.reset(); }
+};
+
+// Null if the tensor's storage has none.
+inline const Refill* refill_of(const Tensor& tensor) {
+  return std::get_deleter<Refill>(tensor.storage);
+}
 
 }  // namespace opsieve

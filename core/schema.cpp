@@ -10,10 +10,8 @@ namespace {
 
 template <class Argument>
 const Argument* find_argument(const std::vector<Argument>& arguments, std::string_view name) {
-  for (const Argument& argument : arguments) {
-    if (argument.name == name) return &argument;
-  }
-  return nullptr;
+  const auto found = std::ranges::find(arguments, name, &Argument::name);
+  return found != arguments.end() ? &*found : nullptr;
 }
 
 Value coerce_dtype(const Value& value) {

@@ -7,6 +7,7 @@
 #include <cassert>
 #include <cstring>
 #include <memory>
+#include <numeric>
 
 namespace opsieve {
 namespace {
@@ -43,13 +44,9 @@ std::vector<float> decoding_table(DType dtype) {
 }
 
 const std::vector<float>& byte_table(DType dtype) {
-  static const auto kTables = [] {
-    std::vector<std::vector<float>> tables;
-    for (const DType each : all_dtypes()) {
-      tables.push_back(size_of(each) == 1 ? decoding_table<uint8_t>(each) : std::vector<float>());
-    }
-    return tables;
-  }();
+  static const auto kTables = transformed(all_dtypes(), [](DType each) {
+    return size_of(each) == 1 ? decoding_table<uint8_t>(each) : std::vector<float>();
+  });
   return kTables[static_cast<size_t>(dtype)];
 }
 
@@ -73,9 +70,7 @@ void copy_elements(const Tensor& from, const Tensor& to) {
 }  // namespace
 
 int64_t element_count(const Shape& shape) {
-  int64_t count = 1;
-  for (const int64_t extent : shape) count *= extent;
-  return count;
+  return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
 }
 
 Shape dense_strides(const Shape& shape) {
@@ -99,11 +94,6 @@ Shape coordinates_of(int64_t flat_index, const Shape& shape) {
 
 Shape leading(const Shape& shape, int count) {
   return {shape.begin(), shape.end() - std::min<int64_t>(count, std::ssize(shape))};
-}
-
-Shape operator+(Shape first, const Shape& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
 }
 
 std::string format_shape(const Shape& shape) { return fmt::format("{}", shape); }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/dtype.h"
+#include "core/util/lists.h"
 
 namespace opsieve {
 
@@ -23,7 +24,6 @@ Shape dense_strides(const Shape& shape);
 Shape coordinates_of(int64_t flat_index, const Shape& shape);
 // The last `count` extents dropped.
 Shape leading(const Shape& shape, int count = 1);
-Shape operator+(Shape first, const Shape& second);
 // As "[2, 3]".
 std::string format_shape(const Shape& shape);
 

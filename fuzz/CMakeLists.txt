@@ -1,6 +1,5 @@
 add_custom_target(fuzzers)
-set(operator_sources comparisons.cpp feature_counters.cpp mutator.cpp operator_run.cpp
-                     operator_target.cpp)
+set(operator_sources comparisons.cpp mutator.cpp operator_target.cpp)
 if(NOT OPSIEVE_SANITIZE)
   # Compiled but not linked, so that every build and the linter see them.
   add_library(opsieve_fuzz_sources OBJECT case_file_target.cpp ${operator_sources})

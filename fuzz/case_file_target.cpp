@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <cstdlib>
-#include <optional>
 
 #include "campaign/record/case_inputs.h"
 #include "core/case_file/case_file.h"

@@ -47,10 +47,10 @@ void Mutator::steer(const Case& c, const std::vector<Comparand>& comparisons) {
       const int64_t multiple = size > 2 && seen > 0 && seen % size == 0 ? seen / size : 0;
       if (multiple > 0 && multiple <= kMostMultiple) {
         // Again and again, ever more rarely: the first case may have been the wrong one to move.
-        if (!std::has_single_bit(++statuses_[{each.site, feature.text(), multiple}])) return;
+        if (!std::has_single_bit(++times_seen_[{each.site, feature.text(), multiple}])) return;
         for (const int64_t step : {0, 1, -1}) queue(c, feature, wanted / multiple + step);
       } else if (each.is_constant && std::abs(wanted - seen) > 8 &&
-                 ++statuses_[{each.site, feature.text(), 0}] == 1) {
+                 ++times_seen_[{each.site, feature.text(), 0}] == 1) {
         // A compiler tests a range by subtracting its start.
         queue(c, feature, size + wanted - seen - 1);
       }

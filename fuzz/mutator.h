@@ -32,7 +32,7 @@ class Mutator {
   int64_t neighbours_ = 0;
   std::deque<Case> steered_;
   // How often each site, size and multiple has been seen.
-  std::map<std::tuple<uintptr_t, std::string, int64_t>, uint64_t> statuses_;
+  std::map<std::tuple<uintptr_t, std::string, int64_t>, uint64_t> times_seen_;
 };
 
 }  // namespace opsieve

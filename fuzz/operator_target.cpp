@@ -6,16 +6,206 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <thread>
 
 #include "campaign/clock.h"
+#include "campaign/record/case_inputs.h"
+#include "campaign/search/case_runner.h"
+#include "campaign/search/neighbours.h"
 #include "cli/commands.h"
-#include "fuzz/operator_run.h"
+#include "cli/session.h"
+#include "core/features.h"
+#include "fuzz/mutator.h"
+#include "properties/edit/name_dimensions.h"
+#include "properties/edit/undo_condition.h"
+#include "properties/generate/generate.h"
+#include "reports/terminal_text.h"
 
 namespace opsieve {
 namespace {
+
+// Sanitizers slow the largest cases to a few seconds.
+constexpr double kDefaultHangSeconds = 120;
+
+std::string_view text_of(std::span<const uint8_t> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+// libFuzzer finds this section by its name, and clears it before each input.
+[[gnu::section("__libfuzzer_extra_counters"), gnu::used]] std::array<uint8_t, 1 << 14> counters;
+
+// Shows libFuzzer what kind of case this was, as if that were coverage: each choice and each range
+// and alignment of a size, with the dtype and the result. A device that cannot be instrumented has
+// no other guidance.
+void count_features(const Case& c, const Schema& schema, const Verdict& verdict) {
+  const Features features = features_of(c, schema);
+  const Value* dtype = features.find(schema.tensors.front().dtype_name);
+  const auto count = [&](const Feature& feature, const std::string& what) {
+    const std::string key =
+        fmt::format("{} {} {} {}", feature, what, dtype != nullptr ? format_value(*dtype) : "",
+                    static_cast<int>(verdict.result));
+    counters[stable_hash(key) % counters.size()] = 1;
+  };
+  for (const auto& [feature, value] : features) {
+    const auto* size = std::get_if<int64_t>(&value);
+    if (size == nullptr) count(feature, format_value(value));
+    if (size == nullptr || verdict.outputs.empty()) continue;
+    const auto bits = static_cast<uint64_t>(*size);
+    count(feature, fmt::format("below 2^{}", std::bit_width(bits)));
+    count(feature, fmt::format("aligned to 2^{}", std::min(std::countr_zero(bits), 10)));
+  }
+}
+
+// One operator's run under libFuzzer. The device shares this process, so that its coverage and its
+// sanitizer reports are seen, and the run ends by ending the process.
+class OperatorRun {
+ public:
+  explicit OperatorRun(const Arguments& arguments)
+      : session_(arguments), subject_(session_.catalog().at(session_.named_operators().front())) {
+    session_.summary().seed = arguments.seed;
+    session_.start({subject_.name()});
+    session_.summary().tally(subject_.name()).is_named = true;
+    session_.keep_record({subject_.name()});
+    scope_ = session_.scope_of(subject_);
+    runner_.emplace(session_.judges().front());
+    std::vector<Case> seeds;
+    if (!arguments.around.empty())
+      seeds = read_seeds(arguments.around, {subject_.name()}, session_.catalog(), scope_)
+                  .at(subject_.name());
+    mutator_.emplace(subject_, scope_, std::move(seeds));
+    watch_ = {};
+    std::thread([this] { watch_for_hangs(); }).detach();
+  }
+
+  // An input is a case file. Any other bytes are the choices of the operator's generator.
+  // Ends the run at a new finding. An accepted one is counted, and the run goes on.
+  void judge_input(std::span<const uint8_t> bytes) {
+    if (interrupted) finish();
+    const std::optional<Case> c = case_of(bytes);
+    if (!c) return;
+    Tally& tally = session_.summary().tally(subject_.name());
+    const auto& fatal = session_.known_fatal();
+    if (std::ranges::any_of(fatal, [&](const Finding& known) {
+          return meets(*c, subject_.schema(), known.conditions);
+        })) {
+      return tally.add({Verdict::Result::left_out});
+    }
+
+    const Judge& judge = session_.judges().front();
+    running_ = c;
+    running_since_ = watch_.seconds();
+    // The same input gets the same checks, or its coverage would vary.
+    const Verdict verdict = runner_->run(*c, stable_hash(text_of(bytes)));
+    running_since_ = -1;
+    count_features(*c, subject_.schema(), verdict);
+    mutator_->steer(*c, take_comparisons());
+    tally.add(verdict);
+    tally.cover(*c, subject_.schema(), verdict);
+    session_.summary().seconds = watch_.seconds();
+    if (tally.judged() % 64 == 0) session_.show_progress(tally.judged(), watch_.seconds());
+    if (verdict.has_failed()) {
+      session_.triage().resolve(judge, *c, verdict, runner_->history(), session_.summary().seconds);
+      if (session_.triage().new_findings() > 0) finish();
+      take_comparisons();
+    }
+    running_.reset();
+  }
+
+  // The text of the next case, made from this input. Empty if there is none that fits.
+  std::string mutate(std::span<const uint8_t> bytes, size_t most_bytes, uint32_t seed) {
+    const std::optional<Case> next = mutator_->mutate(case_of(bytes), seed);
+    if (!next) return "";
+    std::string text = case_json(*next).text();
+    if (text.size() > most_bytes) return "";
+    // An edited case holds more than its file does, such as the period of its repeated counts. It
+    // is judged as it reads, so that a kept input makes the same calls in the next run.
+    std::optional<Case> as_read = case_in(text);
+    if (!as_read) return "";
+    mutant_ = {text, std::move(*as_read)};
+    return text;
+  }
+
+  // Saves the case that is running as a finding, unshrunk since the process is lost, and ends the
+  // run. If no case is running, the fault is opsieve's own, and this returns.
+  void die(Check check, const std::string& cause) {
+    if (!running_) return;
+    RunSummary& summary = session_.summary();
+    const Judge& judge = session_.judges().front();
+    Finding finding = Finding::of(
+        {runner_->running().value_or(*running_), {{check, "", {}, cause}, cause}}, judge);
+    finding.remarks = {"it took the fuzzer with it, so it is not shrunk: use `opsieve minimize`"};
+    finding.found_after_seconds = watch_.seconds();
+    running_.reset();
+    save(finding, session_.arguments().out);
+    session_.print("\n" + describe(finding, session_.catalog()));
+    summary.tally(subject_.name()).add({Verdict::Result::failed});
+    summary.findings.push_back(std::move(finding));
+    finish();
+  }
+
+  [[noreturn]] void finish() {
+    session_.summary().parts.front().is_finished = !interrupted;
+    const int status = status_of([&] { return session_.finish(); });
+    std::fflush(nullptr);
+    _exit(status);
+  }
+
+ private:
+  std::optional<Case> case_of(std::span<const uint8_t> bytes) const {
+    const std::string_view text = text_of(bytes);
+    if (!text.empty() && text == mutant_.first) return mutant_.second;
+    if (text.find("opsieve_case") == std::string_view::npos)
+      return case_from_bytes(subject_, scope_, bytes);
+    return case_in(text);
+  }
+
+  std::optional<Case> case_in(std::string_view text) const {
+    try {
+      const Case c = read_case_text(text, "input", session_.catalog(), scope_.max_bytes).c;
+      const bool is_wanted = c.op == subject_.name();
+      return is_wanted ? std::optional(with_named_dims(c, subject_.schema())) : std::nullopt;
+    } catch (const InputError&) {
+      return std::nullopt;  // as when libFuzzer has cut a long seed short
+    }
+  }
+
+  void watch_for_hangs() {
+    const double limit = session_.arguments().timeout_seconds.value_or(kDefaultHangSeconds);
+    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(250))) {
+      const double since = running_since_;
+      // A device in a worker has its own limits, and longer ones.
+      if (since < 0 || watch_.seconds() - since < limit || !session_.lacks(Check::timeout))
+        continue;
+      _exit(status_of([&] {
+        die(Check::timeout, fmt::format("no answer in {:g} s", limit));
+        return kNoVerdict;
+      }));
+    }
+  }
+
+  Session session_;
+  const Subject& subject_;
+  Scope scope_;
+  std::optional<CaseRunner> runner_;
+  std::optional<Mutator> mutator_;
+  // The last mutant, read beforehand so that the reader's branches do not count as its coverage.
+  std::pair<std::string, Case> mutant_;
+  Stopwatch watch_;
+  std::optional<Case> running_;
+  // By watch_; negative between cases.
+  std::atomic<double> running_since_ = -1;
+};
 
 // Never destroyed: the run ends the process itself.
 OperatorRun* run = nullptr;
@@ -93,7 +283,7 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t mos
   using namespace opsieve;
   std::string text;
   exit_on_error([&] { text = run->mutate({data, size}, most_bytes, seed); });
-  std::copy(text.begin(), text.end(), data);
+  std::ranges::copy(text, data);
   return text.size();
 }
 

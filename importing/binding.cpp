@@ -5,7 +5,6 @@
 #include <span>
 
 #include "core/util/lists.h"
-#include "core/util/spelling.h"
 #include "core/util/words.h"
 
 namespace opsieve::importing {

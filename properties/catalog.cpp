@@ -2,16 +2,9 @@
 
 #include "core/util/error.h"
 #include "core/util/lists.h"
-#include "core/util/spelling.h"
+#include "core/util/words.h"
 
 namespace opsieve {
-
-const Invariant& Subject::invariant(std::string_view wanted) const {
-  for (const Invariant& each : invariants) {
-    if (each.name == wanted) return each;
-  }
-  throw std::out_of_range(fmt::format("{} has no invariant {}", name(), wanted));
-}
 
 Catalog Catalog::built_in() {
   Catalog catalog;
@@ -43,20 +36,16 @@ const Subject* Catalog::find(std::string_view name) const {
 
 const Subject& Catalog::at(std::string_view name) const {
   if (const Subject* subject = fetch(name)) return *subject;
-  std::vector<std::string_view> names;
-  names.reserve(subjects_.size());
   std::vector<std::string> all_names =
       names_on_request ? names_on_request() : std::vector<std::string>();
   for (const Subject& subject : subjects_) {
-    names.push_back(subject.name());
     all_names.push_back(subject.name());
-    all_names.insert(all_names.end(), subject.schema().aliases.begin(),
-                     subject.schema().aliases.end());
+    all_names = all_names + subject.schema().aliases;
   }
   throw InputError(
       "{:?} is not an operator{}; the operators are {}, those of the library (see `opsieve ops`), "
       "and those of any operator file that the command names",
-      name, did_you_mean(name, all_names), join(names, ", "));
+      name, did_you_mean(name, all_names), join(transformed(subjects_, &Subject::name), ", "));
 }
 
 }  // namespace opsieve

@@ -24,8 +24,6 @@ struct Subject {
 
   const Schema& schema() const { return op.schema; }
   const std::string& name() const { return op.schema.name; }
-  // Throws std::out_of_range.
-  const Invariant& invariant(std::string_view wanted) const;
 };
 
 // The operators of a run. References to them stay valid as more are added.

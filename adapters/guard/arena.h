@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "adapters/guard/descriptor.h"
+#include "core/util/descriptor.h"
 
 namespace opsieve {
 

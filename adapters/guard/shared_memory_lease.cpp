@@ -51,7 +51,7 @@ bool SharedMemoryLease::end() {
   if (was_intact_) {
     move_out_of_shared(shared_, owner_);
   } else {
-    (*refill_of(owner_))(owner_.storage.get());
+    refill_of(owner_)->write_again(owner_.storage.get());
   }
   return was_intact_;
 }

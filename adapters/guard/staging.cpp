@@ -25,12 +25,8 @@ int64_t bytes_with_band(int64_t bytes) {
 }
 
 Tensor outline_of(const OutputSpec& output) {
-  return {output.dtype,
-          output.shape,
-          dense_strides(output.shape),
-          0,
-          nullptr,
-          element_count(output.shape) * size_of(output.dtype)};
+  const int64_t bytes = element_count(output.shape) * size_of(output.dtype);
+  return {output.dtype, output.shape, dense_strides(output.shape), 0, nullptr, bytes};
 }
 
 Bytes storage_of(const Tensor& tensor) {
@@ -55,51 +51,45 @@ void fill_elements(const Tensor& tensor, uint8_t value) {
   tensor.copy_from(element.expand(tensor.shape));
 }
 
+// How many bytes or elements have changed, and the positions of the first and the last.
 struct Change {
-  int64_t bytes = 0;
+  int64_t count = 0;
   int64_t first = 0;
   int64_t last = 0;
-
-  void add(int64_t position) {
-    if (bytes++ == 0) first = position;
-    last = position;
-  }
-  std::string size() const { return fmt::format("{} byte{}", bytes, bytes == 1 ? "" : "s"); }
 };
+
+template <class HasChanged>
+Change find_change(int64_t size, HasChanged has_changed) {
+  Change change;
+  for (int64_t i = 0; i < size; ++i) {
+    if (!has_changed(i)) continue;
+    if (change.count++ == 0) change.first = i;
+    change.last = i;
+  }
+  return change;
+}
 
 std::optional<Change> change_in(Bytes bytes, uint8_t expected) {
   if (bytes.empty() || (bytes[0] == std::byte{expected} &&
                         std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0)) {
     return std::nullopt;
   }
-  Change change;
-  for (int64_t i = 0; i < std::ssize(bytes); ++i) {
-    if (bytes[i] != std::byte{expected}) change.add(i);
-  }
-  return change;
+  return find_change(std::ssize(bytes), [&](int64_t i) { return bytes[i] != std::byte{expected}; });
 }
 
 std::optional<Change> change_in(Bytes bytes, Bytes expected) {
   if (bytes.empty() || std::memcmp(bytes.data(), expected.data(), bytes.size()) == 0)
     return std::nullopt;
-  Change change;
-  for (int64_t i = 0; i < std::ssize(bytes); ++i) {
-    if (bytes[i] != expected[i]) change.add(i);
-  }
-  return change;
+  return find_change(std::ssize(bytes), [&](int64_t i) { return bytes[i] != expected[i]; });
 }
 
 std::string describe_changed_elements(const Tensor& before, const Tensor& after) {
   const Tensor old_values = before.dense();
   const Tensor new_values = after.dense();
   const int64_t size = size_of(before.dtype);
-  int64_t changed = 0;
-  int64_t first = 0;
-  for (int64_t i = 0; i < before.count(); ++i) {
-    if (std::memcmp(old_values.data() + i * size, new_values.data() + i * size, size) == 0)
-      continue;
-    if (changed++ == 0) first = i;
-  }
+  const auto [changed, first, last] = find_change(before.count(), [&](int64_t i) {
+    return std::memcmp(old_values.data() + i * size, new_values.data() + i * size, size) != 0;
+  });
   return fmt::format("element {} changed from {} to {} ({} of {} elements changed)",
                      format_shape(coordinates_of(first, before.shape)),
                      format_number(before.dtype, before.at(first)),
@@ -179,7 +169,8 @@ void Staging::inspect(const Guarded& guarded, std::vector<MemoryFault>& faults) 
   const Bytes storage = storage_of(tensor);
   const auto overrun = [&](const Change& change, std::string_view where) {
     faults.push_back(
-        {Kind::overrun, guarded.name, fmt::format("{} changed, {}", change.size(), where)});
+        {Kind::overrun, guarded.name,
+         fmt::format("{} byte{} changed, {}", change.count, change.count == 1 ? "" : "s", where)});
   };
   const Bytes after(storage.data() + storage.size(), guarded.bytes_after);
   if (const auto change = change_in(after, guarded.band)) {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "adapters/open.h"
-#include "adapters/worker/protocol.h"
+#include "adapters/worker/supervisor.h"
 #include "operators/torch_call.h"
 
 namespace opsieve::python {

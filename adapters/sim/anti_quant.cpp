@@ -183,17 +183,11 @@ void build(Plan& plan, const Arguments& a) {
 }
 
 }  // namespace
+
+OPSIEVE_ACLNN_FUNCTION(aclnnAscendAntiQuant,
+                       build(plan, {plan.view(x), plan.view(scale), plan.optional_view(offset),
+                                    dst_type, sqrt_mode, plan.view(y)}),
+                       const aclTensor* x, const aclTensor* scale, const aclTensor* offset,
+                       int64_t dst_type, bool sqrt_mode, const aclTensor* y)
+
 }  // namespace opsieve::sim
-
-namespace opsieve::acl {
-
-OPSIEVE_ACLNN_FUNCTION(aclnnAscendAntiQuant, const aclTensor* x, const aclTensor* scale,
-                       const aclTensor* offset, int64_t dst_type, bool sqrt_mode,
-                       const aclTensor* y, uint64_t* workspace_bytes, aclOpExecutor** executor) {
-  return sim::first_phase("aclnnAscendAntiQuant", workspace_bytes, executor, [&](sim::Plan& plan) {
-    sim::build(plan, {plan.view(x), plan.view(scale), plan.optional_view(offset), dst_type,
-                      sqrt_mode, plan.view(y)});
-  });
-}
-
-}  // namespace opsieve::acl

@@ -230,32 +230,21 @@ void build(Plan& plan, const View& query, const View& key, const View& cos, cons
   plan.write_back(key, t.turned[1].data);
 }
 
-Status plan_call(std::string_view name, aclTensor* query, aclTensor* key, const aclTensor* cos,
-                 const aclTensor* sin, int64_t layout, const char* mode, uint64_t* workspace_bytes,
-                 aclOpExecutor** executor) {
-  return first_phase(name, workspace_bytes, executor, [&](Plan& plan) {
-    require(mode != nullptr, "the mode is null", acl::kNullArgument);
-    build(plan, plan.view(query), plan.view(key), plan.view(cos), plan.view(sin), layout, mode);
-  });
+void plan_call(Plan& plan, aclTensor* query, aclTensor* key, const aclTensor* cos,
+               const aclTensor* sin, int64_t layout, const char* mode) {
+  require(mode != nullptr, "the mode is null", acl::kNullArgument);
+  build(plan, plan.view(query), plan.view(key), plan.view(cos), plan.view(sin), layout, mode);
 }
 
 }  // namespace
+
+OPSIEVE_ACLNN_FUNCTION(aclnnApplyRotaryPosEmb,
+                       plan_call(plan, query, key, cos, sin, layout, "half"), aclTensor* query,
+                       aclTensor* key, const aclTensor* cos, const aclTensor* sin, int64_t layout)
+
+OPSIEVE_ACLNN_FUNCTION(aclnnApplyRotaryPosEmbV2,
+                       plan_call(plan, query, key, cos, sin, layout, mode), aclTensor* query,
+                       aclTensor* key, const aclTensor* cos, const aclTensor* sin, int64_t layout,
+                       char* mode)
+
 }  // namespace opsieve::sim
-
-namespace opsieve::acl {
-
-OPSIEVE_ACLNN_FUNCTION(aclnnApplyRotaryPosEmb, aclTensor* query, aclTensor* key,
-                       const aclTensor* cos, const aclTensor* sin, int64_t layout,
-                       uint64_t* workspace_bytes, aclOpExecutor** executor) {
-  return sim::plan_call("aclnnApplyRotaryPosEmb", query, key, cos, sin, layout, "half",
-                        workspace_bytes, executor);
-}
-
-OPSIEVE_ACLNN_FUNCTION(aclnnApplyRotaryPosEmbV2, aclTensor* query, aclTensor* key,
-                       const aclTensor* cos, const aclTensor* sin, int64_t layout, char* mode,
-                       uint64_t* workspace_bytes, aclOpExecutor** executor) {
-  return sim::plan_call("aclnnApplyRotaryPosEmbV2", query, key, cos, sin, layout, mode,
-                        workspace_bytes, executor);
-}
-
-}  // namespace opsieve::acl

@@ -1,6 +1,8 @@
 #include "adapters/sim/memory.h"
 
 #include <cstdlib>
+#include <memory>
+#include <utility>
 #include <vector>
 
 #include "adapters/sim/chip.h"
@@ -15,7 +17,7 @@ constexpr int64_t kPageBytes = 2 << 20;
 struct Allocation {
   Address address;
   uint64_t bytes;
-  std::byte* host;
+  std::unique_ptr<std::byte, decltype(&std::free)> host;
 };
 
 std::vector<Allocation> allocations;
@@ -29,33 +31,23 @@ Address allocate(uint64_t bytes) {
   bytes = round_up(bytes, kBlockBytes) + chip().padding_bytes;
   auto* host = static_cast<std::byte*>(std::calloc(bytes, 1));
   if (host == nullptr) return 0;
-  allocations.push_back({next_address, bytes, host});
+  allocations.push_back({next_address, bytes, {host, std::free}});
   next_address += round_up(bytes, kPageBytes) + kPageBytes;
   return allocations.back().address;
 }
 
 bool release(Address address) {
-  for (auto each = allocations.begin(); each != allocations.end(); ++each) {
-    if (each->address != address) continue;
-    std::free(each->host);
-    allocations.erase(each);
-    return true;
-  }
-  return false;
+  return std::erase_if(allocations, [&](const auto& each) { return each.address == address; }) > 0;
 }
 
-size_t release_all() {
-  const size_t count = allocations.size();
-  while (!allocations.empty()) release(allocations.back().address);
-  return count;
-}
+size_t release_all() { return std::exchange(allocations, {}).size(); }
 
 bool is_device_address(Address address) { return address >= kFirstAddress; }
 
 std::byte* host_view(Address address, uint64_t bytes) {
   for (const Allocation& each : allocations) {
     const uint64_t offset = address - each.address;
-    if (offset <= each.bytes && bytes <= each.bytes - offset) return each.host + offset;
+    if (offset <= each.bytes && bytes <= each.bytes - offset) return each.host.get() + offset;
   }
   return nullptr;
 }

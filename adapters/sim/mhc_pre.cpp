@@ -300,30 +300,21 @@ void build(Plan& plan, const Arguments& a) {
 }
 
 }  // namespace
+
+OPSIEVE_ACLNN_FUNCTION(aclnnMhcPre,
+                       build(plan, {x, phi, alpha, bias, gamma, norm_eps, hc_eps, 0, h_in, h_post,
+                                    h_res, inv_rms, h_mix, h_pre}),
+                       const aclTensor* x, const aclTensor* phi, const aclTensor* alpha,
+                       const aclTensor* bias, const aclTensor* gamma, double norm_eps,
+                       double hc_eps, aclTensor* h_in, aclTensor* h_post, aclTensor* h_res,
+                       aclTensor* inv_rms, aclTensor* h_mix, aclTensor* h_pre)
+
+OPSIEVE_ACLNN_FUNCTION(aclnnMhcPreV2,
+                       build(plan, {x, phi, alpha, bias, gamma, norm_eps, hc_eps, mode, h_in,
+                                    h_post, h_res, inv_rms, h_mix, h_pre}),
+                       const aclTensor* x, const aclTensor* phi, const aclTensor* alpha,
+                       const aclTensor* bias, const aclTensor* gamma, double norm_eps,
+                       double hc_eps, int64_t mode, aclTensor* h_in, aclTensor* h_post,
+                       aclTensor* h_res, aclTensor* inv_rms, aclTensor* h_mix, aclTensor* h_pre)
+
 }  // namespace opsieve::sim
-
-namespace opsieve::acl {
-
-OPSIEVE_ACLNN_FUNCTION(aclnnMhcPre, const aclTensor* x, const aclTensor* phi,
-                       const aclTensor* alpha, const aclTensor* bias, const aclTensor* gamma,
-                       double norm_eps, double hc_eps, aclTensor* h_in, aclTensor* h_post,
-                       aclTensor* h_res, aclTensor* inv_rms, aclTensor* h_mix, aclTensor* h_pre,
-                       uint64_t* workspace_bytes, aclOpExecutor** executor) {
-  return sim::first_phase("aclnnMhcPre", workspace_bytes, executor, [&](sim::Plan& plan) {
-    sim::build(plan, {x, phi, alpha, bias, gamma, norm_eps, hc_eps, 0, h_in, h_post, h_res, inv_rms,
-                      h_mix, h_pre});
-  });
-}
-
-OPSIEVE_ACLNN_FUNCTION(aclnnMhcPreV2, const aclTensor* x, const aclTensor* phi,
-                       const aclTensor* alpha, const aclTensor* bias, const aclTensor* gamma,
-                       double norm_eps, double hc_eps, int64_t mode, aclTensor* h_in,
-                       aclTensor* h_post, aclTensor* h_res, aclTensor* inv_rms, aclTensor* h_mix,
-                       aclTensor* h_pre, uint64_t* workspace_bytes, aclOpExecutor** executor) {
-  return sim::first_phase("aclnnMhcPreV2", workspace_bytes, executor, [&](sim::Plan& plan) {
-    sim::build(plan, {x, phi, alpha, bias, gamma, norm_eps, hc_eps, mode, h_in, h_post, h_res,
-                      inv_rms, h_mix, h_pre});
-  });
-}
-
-}  // namespace opsieve::acl

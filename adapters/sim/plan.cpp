@@ -1,6 +1,5 @@
 #include "adapters/sim/plan.h"
 
-#include <algorithm>
 #include <cstring>
 
 #include "adapters/sim/numbers.h"

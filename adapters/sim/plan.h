@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
@@ -86,10 +87,7 @@ inline void tiling_needs(bool holds, const char* rule) {
 
 template <class T>
 bool is_among(const T& value, std::initializer_list<std::type_identity_t<T>> options) {
-  for (const T& option : options) {
-    if (value == option) return true;
-  }
-  return false;
+  return std::ranges::find(options, value) != options.end();
 }
 
 inline bool is_float(Type type) { return is_among(type, {Type::f32, Type::f16, Type::bf16}); }

@@ -194,17 +194,10 @@ void build(Plan& plan, const View& grad, const View& counts, int64_t axis, const
 }
 
 }  // namespace
+
+OPSIEVE_ACLNN_FUNCTION(aclnnRepeatInterleaveGrad,
+                       build(plan, plan.view(grad), plan.view(repeats), axis, plan.view(out)),
+                       const aclTensor* grad, const aclTensor* repeats, int64_t axis,
+                       const aclTensor* out)
+
 }  // namespace opsieve::sim
-
-namespace opsieve::acl {
-
-OPSIEVE_ACLNN_FUNCTION(aclnnRepeatInterleaveGrad, const aclTensor* grad, const aclTensor* repeats,
-                       int64_t axis, const aclTensor* out, uint64_t* workspace_bytes,
-                       aclOpExecutor** executor) {
-  return sim::first_phase(
-      "aclnnRepeatInterleaveGrad", workspace_bytes, executor, [&](sim::Plan& plan) {
-        sim::build(plan, plan.view(grad), plan.view(repeats), axis, plan.view(out));
-      });
-}
-
-}  // namespace opsieve::acl

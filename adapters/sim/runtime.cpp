@@ -1,6 +1,5 @@
 #include "adapters/sim/runtime.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -22,9 +21,8 @@ struct Executor {
   Address workspace = 0;
 };
 
-struct Stream {
-  std::vector<Executor> pending;
-};
+// The launches that have not run yet.
+using Stream = std::vector<Executor>;
 
 // Objects behind opaque pointers. A pointer is a serial number, so a stale one is always noticed.
 template <class Object>
@@ -126,7 +124,7 @@ void require_destination(const void* to, size_t room, size_t bytes) {
 // Copies do not wait for kernels.
 void require_idle() {
   for (const auto& [handle, stream] : state.streams.live) {
-    if (!stream.pending.empty()) misuse("device memory is used before the stream is synchronised");
+    if (!stream.empty()) misuse("device memory is used before the stream is synchronised");
   }
 }
 
@@ -179,7 +177,7 @@ void finalise() {
 
 // Kernels run here, so nothing that they write can be seen sooner.
 void synchronise(Stream& stream) {
-  const std::vector<Executor> pending = std::exchange(stream.pending, {});
+  const std::vector<Executor> pending = std::exchange(stream, {});
   throw_if_set(state.first_misuse);
   throw_if_set(state.device_error);
   try {
@@ -240,7 +238,7 @@ Status second_phase(std::string_view name, void* workspace, uint64_t bytes, aclO
     if (bytes > 0 && host_view(executor.workspace, bytes) == nullptr) {
       misuse("the workspace is a host pointer, or is outside every allocation");
     }
-    state.streams.at(stream).pending.push_back(std::move(executor));
+    state.streams.at(stream).push_back(std::move(executor));
   });
 }
 
@@ -314,7 +312,7 @@ Status aclrtCreateStream(void** stream) {
 
 Status aclrtDestroyStream(void* stream) {
   return on_device([&] {
-    if (!state.streams.take(stream).pending.empty()) misuse("the stream is not synchronised");
+    if (!state.streams.take(stream).empty()) misuse("the stream is not synchronised");
   });
 }
 

@@ -19,11 +19,14 @@ Status second_phase(std::string_view name, void* workspace, uint64_t bytes, aclO
 
 }  // namespace opsieve::sim
 
-// Exports the two phases of an operator. The arguments after the name are the parameters of the
-// first phase, whose body follows.
-#define OPSIEVE_ACLNN_FUNCTION(name, ...)                                                        \
+// Exports the two phases of an operator. The first phase takes the parameters that come last here,
+// and the two that every first phase ends with. It runs the statement `build`, which fills `plan`.
+#define OPSIEVE_ACLNN_FUNCTION(name, build, ...)                                                 \
+  extern "C" [[gnu::visibility("default")]] Status name##GetWorkspaceSize(                       \
+      __VA_ARGS__, uint64_t* workspace_bytes, aclOpExecutor** executor) {                        \
+    return first_phase(#name, workspace_bytes, executor, [&](Plan& plan) { (build); });          \
+  }                                                                                              \
   extern "C" [[gnu::visibility("default")]] Status name(void* workspace, uint64_t bytes,         \
                                                         aclOpExecutor* executor, void* stream) { \
-    return sim::second_phase(#name, workspace, bytes, executor, stream);                         \
-  }                                                                                              \
-  extern "C" [[gnu::visibility("default")]] Status name##GetWorkspaceSize(__VA_ARGS__)
+    return second_phase(#name, workspace, bytes, executor, stream);                              \
+  }

@@ -224,22 +224,14 @@ void build(Plan& plan, const Arguments& a) {
 }
 
 }  // namespace
+
+OPSIEVE_ACLNN_FUNCTION(aclnnSwigluGroupQuantGrad,
+                       build(plan, {plan.view(grad_y), plan.view(x), plan.optional_view(weight),
+                                    plan.optional_view(y_origin), plan.optional_view(group_index),
+                                    static_cast<float>(clamp_limit), plan.view(grad_x),
+                                    plan.optional_view(grad_weight)}),
+                       const aclTensor* grad_y, const aclTensor* x, const aclTensor* weight,
+                       const aclTensor* y_origin, const aclTensor* group_index, double clamp_limit,
+                       const aclTensor* grad_x, const aclTensor* grad_weight)
+
 }  // namespace opsieve::sim
-
-namespace opsieve::acl {
-
-OPSIEVE_ACLNN_FUNCTION(aclnnSwigluGroupQuantGrad, const aclTensor* grad_y, const aclTensor* x,
-                       const aclTensor* weight, const aclTensor* y_origin,
-                       const aclTensor* group_index, double clamp_limit, const aclTensor* grad_x,
-                       const aclTensor* grad_weight, uint64_t* workspace_bytes,
-                       aclOpExecutor** executor) {
-  return sim::first_phase(
-      "aclnnSwigluGroupQuantGrad", workspace_bytes, executor, [&](sim::Plan& plan) {
-        sim::build(plan, {plan.view(grad_y), plan.view(x), plan.optional_view(weight),
-                          plan.optional_view(y_origin), plan.optional_view(group_index),
-                          static_cast<float>(clamp_limit), plan.view(grad_x),
-                          plan.optional_view(grad_weight)});
-      });
-}
-
-}  // namespace opsieve::acl

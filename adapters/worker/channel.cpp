@@ -3,8 +3,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstring>
 
 namespace opsieve::worker {
@@ -13,7 +15,18 @@ namespace {
 constexpr std::string_view kMark = "opsieve\n";
 constexpr size_t kHeaderBytes = kMark.size() + sizeof(uint64_t);
 
+constexpr std::chrono::microseconds kTimeAwake(500);
+// The calls of one large case miss too, and say nothing of the next case.
+constexpr int kFreeMisses = 2;
+constexpr int kMostDoublings = 10;
+
 }  // namespace
+
+std::pair<FileDescriptor, FileDescriptor> socket_pair(int type) {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()), "make a socket");
+  return {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
+}
 
 std::string frame(std::string_view message) {
   const uint64_t length = message.size();
@@ -53,6 +66,25 @@ bool send_all(int fd, std::string_view bytes) {
     if (sent > 0) bytes.remove_prefix(sent);
   }
   return true;
+}
+
+void SpinWait::wait(std::span<pollfd> events, int milliseconds) {
+  using Clock = std::chrono::steady_clock;
+  const auto is_ready = [&](int limit) { return poll(events.data(), events.size(), limit) != 0; };
+  if (waits_to_sleep_through_ > 0) {
+    --waits_to_sleep_through_;
+  } else {
+    if (is_ready(0)) return;
+    for (const auto until = Clock::now() + kTimeAwake; Clock::now() < until;) {
+      if (!is_ready(0)) continue;
+      // An answer that came while this process was off its core was not worth staying awake for.
+      if (Clock::now() < until) misses_in_a_row_ = 0;
+      return;
+    }
+    misses_in_a_row_ = std::min(misses_in_a_row_ + 1, kFreeMisses + kMostDoublings);
+    waits_to_sleep_through_ = (1 << std::max(misses_in_a_row_ - kFreeMisses, 0)) - 1;
+  }
+  is_ready(milliseconds);
 }
 
 }  // namespace opsieve::worker

@@ -1,9 +1,13 @@
 #pragma once
 
-#include <cstdint>
+#include <poll.h>
+
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+
+#include "core/util/descriptor.h"
 
 // How opsieve, a keeper and a worker talk. python/opsieve/worker/channel.py is the Python end.
 namespace opsieve::worker {
@@ -17,6 +21,9 @@ inline constexpr int kForkServerFd = 103;  // between the keeper and a fork serv
 
 // The keeper answers each start with one wait status, once that worker and its children are gone.
 enum class Command : char { start = 's', kill = 'k' };
+
+// Both ends of a new socket, of a type such as SOCK_STREAM. Throws DeviceError.
+std::pair<FileDescriptor, FileDescriptor> socket_pair(int type);
 
 // A frame is a mark, a length and that many bytes. An empty one tells a worker to end; from a
 // worker, it says that the call is still being compiled.
@@ -36,5 +43,17 @@ class FrameReader {
 
 // Blocks. False if the other end is gone.
 bool send_all(int fd, std::string_view bytes);
+
+// Waking an idle core can take longer than a small case does, so a wait begins awake. Where that
+// seldom pays, as when both ends share a core, it is seldom tried.
+class SpinWait {
+ public:
+  // As poll(2).
+  void wait(std::span<pollfd> events, int milliseconds);
+
+ private:
+  int misses_in_a_row_ = 0;
+  int waits_to_sleep_through_ = 0;
+};
 
 }  // namespace opsieve::worker

@@ -1,4 +1,6 @@
-#include "adapters/worker/keeper.h"
+// The program opsieve-worker. It starts as the keeper, the process between opsieve and a device's
+// workers. The keeper never loads a device. It starts a worker when told to, adopts whatever that
+// worker forks, and kills all of it when the worker ends or opsieve does, however it does.
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -16,8 +18,10 @@
 #include <cstring>
 #include <vector>
 
-#include "adapters/guard/descriptor.h"
+#include "adapters/guard/heap.h"
+#include "adapters/module.h"
 #include "adapters/worker/channel.h"
+#include "adapters/worker/native.h"
 
 namespace opsieve::worker {
 namespace {
@@ -48,7 +52,7 @@ std::vector<pid_t> children_but(pid_t spared) {
 }
 
 // Kills a child and its process group.
-void put_down(pid_t child) {
+void kill_with_group(pid_t child) {
   // Or one that forks without pause could stay ahead.
   if (const pid_t group = getpgid(child); group > 1 && group != getpgrp()) kill(-group, SIGKILL);
   kill(child, SIGKILL);
@@ -58,12 +62,16 @@ void put_down(pid_t child) {
 // Each child that dies leaves its own children to this process.
 void kill_descendants_but(pid_t spared) {
   for (std::vector<pid_t> children; !(children = children_but(spared)).empty();) {
-    for (const pid_t child : children) put_down(child);
+    for (const pid_t child : children) kill_with_group(child);
   }
 }
 
 class Keeper {
  public:
+  // Give one of the two. With `serve`, each worker is a fork that runs it and exits with its
+  // result. `fork_server` is the command of a program that is slow to start, and so is started
+  // once. Each byte sent to its kForkServerFd asks for a worker. That worker's process id comes
+  // back, and later its wait status.
   Keeper(std::function<int()> serve, char** fork_server)
       : serve_(std::move(serve)), fork_server_(fork_server) {
     // qemu-user 7 does not know this. A worker's process group is still killed there.
@@ -82,6 +90,7 @@ class Keeper {
   Keeper& operator=(const Keeper&) = delete;
   ~Keeper() { kill_descendants_but(0); }
 
+  // Returns when opsieve is gone.
   void run() {
     while (true) {
       std::array<pollfd, 3> events{
@@ -117,10 +126,8 @@ class Keeper {
   }
 
   void start_fork_server() {
-    std::array<int, 2> ends{};
-    checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "make a socket");
-    fork_server_channel_ = FileDescriptor(ends[0]);
-    const FileDescriptor its_end(ends[1]);
+    FileDescriptor its_end;
+    std::tie(fork_server_channel_, its_end) = socket_pair(SOCK_SEQPACKET);
     server_ = fork_child();
     if (server_ != 0) return;
     dup2(its_end.get(), kForkServerFd);
@@ -196,9 +203,27 @@ class Keeper {
 };
 
 }  // namespace
-
-void keep_native_workers(const std::function<int()>& serve) { Keeper(serve, nullptr).run(); }
-
-void keep_forked_workers(char** fork_server) { Keeper(nullptr, fork_server).run(); }
-
 }  // namespace opsieve::worker
+
+int main(int argc, char** argv) {
+  using namespace opsieve;
+  const std::string_view mode = argc > 2 && fcntl(worker::kControlFd, F_GETFD) >= 0 ? argv[1] : "";
+  try {
+    if (mode == "native" && argc == 4) {
+      keep_heap_warm();
+      const auto open_device = [&] {
+        return open_from_module(argv[2], DeviceSpec::parse(argv[3]));
+      };
+      worker::Keeper([&] { return worker::serve(open_device); }, nullptr).run();
+    } else if (mode == "fork-server") {
+      worker::Keeper(nullptr, argv + 2).run();
+    } else {
+      std::fputs("opsieve-worker runs a device for opsieve, which starts it.\n", stderr);
+      return 2;
+    }
+  } catch (const DeviceError& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 3;
+  }
+  return 0;
+}

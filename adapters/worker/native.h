@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "adapters/worker/protocol.h"
+#include "adapters/worker/supervisor.h"
 
 // Both ends of the protocol of a device that lives in a loadable module.
 namespace opsieve::worker {

@@ -43,12 +43,6 @@ class WaitingClock {
   double seconds_ = 0;
 };
 
-std::pair<FileDescriptor, FileDescriptor> socket_pair(int type) {
-  std::array<int, 2> ends{};
-  checked(socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()), "make a socket");
-  return {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
-}
-
 void discard_input(int socket) {
   std::array<char, 4096> piece;
   while (recv(socket, piece.data(), piece.size(), MSG_DONTWAIT) > 0) continue;
@@ -121,8 +115,7 @@ Process::Process(const std::vector<std::string>& arguments, int arena,
   for (const int fd : {channel_.get(), stderr_.get()}) fcntl(fd, F_SETFL, O_NONBLOCK);
   const FileDescriptor null(checked(open("/dev/null", O_RDWR | O_CLOEXEC), "open /dev/null"));
 
-  std::vector<std::string> words = {program_folder() / "opsieve-worker"};
-  words.insert(words.end(), arguments.begin(), arguments.end());
+  const auto words = std::vector<std::string>{program_folder() / "opsieve-worker"} + arguments;
   keeper_ = spawn(words, {{null.get(), STDIN_FILENO},
                           {shows_output_ ? STDERR_FILENO : null.get(), STDOUT_FILENO},
                           {workers_stderr.get(), STDERR_FILENO},

@@ -4,13 +4,10 @@
 
 #include <atomic>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "adapters/guard/descriptor.h"
 #include "adapters/worker/channel.h"
-#include "adapters/worker/spin_wait.h"
 #include "core/device.h"
 
 namespace opsieve::worker {

@@ -53,7 +53,7 @@ class Supervisor final : public Device {
   Outcome run(const Call& call) override { return run_during(call, {}); }
 
   Outcome run_during(const Call& call, const IdleTask& idle_task) override {
-    Attempt attempt = run_patiently(call, idle_task);
+    Attempt attempt = run_with_retry(call, idle_task);
     if (attempt.hit_bad_address && call.at_guard_page && info_.uses_host_memory) {
       attempt.outcome = explain_bad_address(call, std::move(attempt.outcome));
     }
@@ -160,7 +160,7 @@ class Supervisor final : public Device {
     return {std::move(outcome), event.seconds};
   }
 
-  Attempt run_patiently(const Call& call, const IdleTask& idle_task) {
+  Attempt run_with_retry(const Call& call, const IdleTask& idle_task) {
     const TimeoutPolicy::Limits limits = limits_for(call);
     Attempt first = try_once(call, limits.first, {}, idle_task);
     if (!first.was_silent) return first;
@@ -212,7 +212,7 @@ class Supervisor final : public Device {
     const auto is_empty = [](const auto& entry) { return entry.second.count() == 0; };
     if (known_good_ && bytes_of(call) >= bytes_of(*known_good_)) return;
     // A call with nothing to compute may never reach the card.
-    if (std::none_of(call.inputs.begin(), call.inputs.end(), is_empty)) known_good_ = call;
+    if (std::ranges::none_of(call.inputs, is_empty)) known_good_ = call;
   }
 
   void check_health(const Outcome& fault) {

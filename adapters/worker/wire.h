@@ -1,128 +1,114 @@
 #pragma once
 
-#include <cstring>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <variant>
 #include <vector>
 
+#include "adapters/guard/arena.h"
 #include "core/device.h"
-#include "core/util/error.h"
 
-// Values as bytes, between two programs of one build. A Writer and a Reader are called alike, so
-// one list of a type's fields serves both.
 namespace opsieve::worker {
 
-template <class Wire>
-void fields(Wire& wire, MemoryFault& fault) {
-  wire(fault.kind, fault.tensor, fault.detail);
-}
-
-template <class Wire>
-void fields(Wire& wire, DeviceInfo& info) {
-  // Stops compiling when DeviceInfo gains a field.
-  auto& [spec, target, facts, unsupported, notice, buffers, host, where, skipped, profile,
-         recompiled_for] = info;
-  wire(spec, target, facts, unsupported, notice, buffers, host, where, skipped, profile,
-       recompiled_for);
-}
-
-class Writer {
+// Values as bytes, between two programs of one build. A Wire either writes the values that it is
+// called with or reads into them, so one list of a type's fields serves both ends. A tensor's
+// elements do not travel: they lie in the arena.
+class Wire {
  public:
+  // For writing.
+  explicit Wire(const Arena* arena = nullptr) : arena_(arena) {}
+  // For reading. It throws InputError where the bytes run out.
+  explicit Wire(std::string_view bytes, const Arena* arena = nullptr)
+      : arena_(arena), is_reading_(true), unread_(bytes) {}
+
   template <class... Values>
-  Writer& operator()(const Values&... values) {
-    (write(values), ...);
+  Wire& operator()(Values&&... values) {
+    (transfer(const_cast<std::remove_cvref_t<Values>&>(values)), ...);
     return *this;
   }
 
-  void append(const void* data, size_t size) {
-    if (size > 0) bytes_.append(static_cast<const char*>(data), size);
-  }
-  const std::string& bytes() const { return bytes_; }
-
- private:
   template <class T>
-  void write(const T& value) {
-    if constexpr (std::is_trivially_copyable_v<T>) {
-      append(&value, sizeof value);
-    } else {
-      fields(*this, const_cast<T&>(value));
-    }
-  }
-  void write(const std::string& text) {
-    write(text.size());
-    append(text.data(), text.size());
-  }
-  void write(const Value& value) {
-    write(value.index());
-    std::visit([&](const auto& held) { write(held); }, value);
-  }
-  template <class T>
-  void write(const std::vector<T>& list) {
-    write(list.size());
-    for (const T& item : list) write(item);
-  }
-  template <class T>
-  void write(const Named<T>& named) {
-    write(named.size());
-    for (const auto& [name, item] : named) (*this)(name, item);
-  }
-
-  std::string bytes_;
-};
-
-// Throws InputError where the bytes run out.
-class Reader {
- public:
-  explicit Reader(std::string_view bytes) : bytes_(bytes) {}
-
-  template <class... Values>
-  void operator()(Values&... values) {
-    (read(values), ...);
-  }
-
-  template <class T>
-  T get() {
+  T read() {
     T value{};
-    read(value);
+    transfer(value);
     return value;
   }
 
-  std::string_view take(size_t size) {
-    if (size > bytes_.size()) throw InputError("a message is cut short");
-    const std::string_view taken = bytes_.substr(0, size);
-    bytes_.remove_prefix(size);
-    return taken;
-  }
+  const std::string& written() const { return written_; }
 
  private:
-  template <class T>
-  void read(T& value) {
-    if constexpr (std::is_trivially_copyable_v<T>) {
-      take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
-    } else {
-      fields(*this, value);
-    }
-  }
-  void read(std::string& text) { text = take(get<size_t>()); }
-  void read(Value& value) { read_alternative<0>(value, get<size_t>()); }
-  template <size_t kIndex>
-  void read_alternative(Value& value, size_t index) {
-    if constexpr (kIndex < std::variant_size_v<Value>) {
-      index == kIndex ? read(value.emplace<kIndex>()) : read_alternative<kIndex + 1>(value, index);
-    }
-  }
-  template <class T>
-  void read(std::vector<T>& list) {
-    for (auto left = get<size_t>(); left > 0; --left) read(list.emplace_back());
-  }
-  template <class T>
-  void read(Named<T>& named) {
-    for (auto left = get<size_t>(); left > 0; --left) read(named.set(get<std::string>(), {}));
+  std::string_view take(size_t size) {
+    if (size > unread_.size()) throw InputError("a message is cut short");
+    return std::exchange(unread_, unread_.substr(size)).substr(0, size);
   }
 
-  std::string_view bytes_;
+  // Writes the number and returns it, or returns the one that was read.
+  size_t number(size_t value) {
+    transfer(value);
+    return value;
+  }
+
+  template <class T>
+    requires std::is_trivially_copyable_v<T>
+  void transfer(T& value) {
+    char* bytes = reinterpret_cast<char*>(&value);
+    is_reading_ ? void(take(sizeof value).copy(bytes, sizeof value))
+                : void(written_.append(bytes, sizeof value));
+  }
+  void transfer(std::string& text) {
+    const size_t size = number(text.size());
+    is_reading_ ? text = take(size) : written_ += text;
+  }
+  template <size_t kIndex = 0>
+  void transfer(Value& value, size_t index) {
+    if constexpr (kIndex < std::variant_size_v<Value>) {
+      if (index != kIndex) return transfer<kIndex + 1>(value, index);
+      transfer(is_reading_ ? value.emplace<kIndex>() : std::get<kIndex>(value));
+    }
+  }
+  void transfer(Value& value) { transfer(value, number(value.index())); }
+  template <class T>
+  void transfer(std::vector<T>& list) {
+    for (size_t i = 0, size = number(list.size()); i < size; ++i)
+      transfer(is_reading_ ? list.emplace_back() : list[i]);
+  }
+  template <class T>
+  void transfer(Named<T>& named) {
+    const size_t size = number(named.size());
+    for (auto& [name, item] : named) (*this)(name, item);
+    for (size_t i = 0; is_reading_ && i < size; ++i) transfer(named.set(read<std::string>(), {}));
+  }
+
+  void transfer(Tensor& t) {
+    Arena::Place place = is_reading_ ? Arena::Place() : arena_->place_of(t.storage.get());
+    (*this)(t.dtype, t.shape, t.strides, t.offset, t.storage_bytes, place);
+    if (is_reading_) t.storage = {std::shared_ptr<void>(), arena_->address(place)};
+  }
+  void transfer(OutputSpec& spec) {
+    (*this)(spec.dtype, spec.shape, spec.in_place,
+            is_reading_ ? spec.buffer.emplace() : spec.buffer.value());
+  }
+  void transfer(Call& call) {
+    (*this)(call.op, call.inputs, call.attributes, call.outputs, call.poison, call.at_guard_page);
+  }
+  void transfer(MemoryFault& fault) { (*this)(fault.kind, fault.tensor, fault.detail); }
+  // Without its outputs, which may lie anywhere.
+  void transfer(Outcome& o) {
+    (*this)(o.status, o.message, o.memory_faults, o.device_faulted, o.is_inexpressible);
+  }
+  void transfer(DeviceInfo& info) {
+    // Stops compiling when DeviceInfo gains a field.
+    auto& [spec, target, facts, unsupported, notice, buffers, host, where, skipped, profile,
+           recompiled_for] = info;
+    (*this)(spec, target, facts, unsupported, notice, buffers, host, where, skipped, profile,
+            recompiled_for);
+  }
+
+  const Arena* arena_;
+  bool is_reading_ = false;
+  std::string_view unread_;
+  std::string written_;
 };
 
 }  // namespace opsieve::worker

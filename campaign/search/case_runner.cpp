@@ -54,18 +54,17 @@ Verdict CaseRunner::judge_relative_and_case_again(const Case& c, uint64_t which)
   // Most caches go wrong on other values in the same shapes, so those get a third of the turns.
   const size_t index =
       which % 3 == 0 ? data_tensors(c, schema).size() : which / 3 % relations.size();
-  Case relative;
+  std::optional<Case> relative = relations[index].of(c);
   try {
-    relative = relations[index].of(c);
     const Operator& op = judge_.subject_of(c).op;
-    if (needs_compiling(relative, c) ||
-        op.flaw(materialise(relative, schema, judge_.config().max_bytes)))
+    if (!relative || needs_compiling(*relative, c) ||
+        op.flaw(materialise(*relative, schema, judge_.config().max_bytes)))
       return {};
   } catch (const InputError&) {
     return {};
   }
   relative_ = relative;
-  Verdict verdict = judge_and_remember(relative, {});
+  Verdict verdict = judge_and_remember(*relative, {});
   relative_.reset();
   if (!verdict.has_failed()) return judge_and_remember(c, {});
   verdict.culprit = std::move(relative);

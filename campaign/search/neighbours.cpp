@@ -47,7 +47,7 @@ Case edited(Case c, const Schema& schema, Draw& draw) {
     spec.values =
         draw_values(draw, value_profile, spec.dtype, {}, static_cast<int>(spec.shape.size()));
   } else if (!spec.shape.empty() && schema.tensor(name)->role == TensorArgument::Role::data) {
-    const std::string_view kind = draw.one_of(layout_kinds());
+    const std::string_view kind = draw.one_of(kLayoutKinds);
     spec.values.overrides.clear();
     spec.layout = draw_layout(draw, kind, shapes_of(c).at(name));
   }

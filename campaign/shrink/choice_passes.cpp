@@ -13,9 +13,9 @@ void simplify_form(Shrinker& s, const std::string& name) {
   const std::vector<Expression> shape = s.best().tensors.at(name).shape;
   const std::vector<Expression> ones(shape.size(), "1");
   if (contains(shape, Expression::symbol(s.schema().broadcasts.at(name)))) {
-    s.attempt([&] { return with_broadcast_toggled(s.best(), s.schema(), name); });
+    s.attempt(with_broadcast_toggled(s.best(), s.schema(), name));
   } else if (shape != ones) {
-    s.attempt([&] { return with_shape(s.best(), s.schema(), name, ones); });
+    s.attempt(with_shape(s.best(), s.schema(), name, ones));
   }
 }
 
@@ -34,7 +34,7 @@ void simplify_layout(Shrinker& s, const std::string& name) {
 void simplify_tensors(Shrinker& s) {
   for (const std::string& name : s.best().tensors.names()) {
     if (s.schema().tensor(name)->optional &&
-        s.attempt([&] { return other_choices(s.best(), s.schema(), name).at(0); }))
+        s.attempt(other_choices(s.best(), s.schema(), name).at(0)))
       continue;
     if (s.schema().broadcasts.contains(name)) simplify_form(s, name);
     simplify_layout(s, name);
@@ -47,10 +47,10 @@ void reset_attributes(Shrinker& s) {
     const Value value = s.best().attributes.at(name);
     if (attribute.type == AttributeArgument::Type::axis) {
       if (number_of(value).value_or(0) < 0)
-        s.attempt([&] { return other_choices(s.best(), s.schema(), name).back(); });
+        s.attempt(other_choices(s.best(), s.schema(), name).back());
     } else if (s.schema().tensor(name) == nullptr &&
                (!attribute.is_always_listed || value != attribute.default_value)) {
-      s.attempt([&] { return with_attribute(s.best(), attribute, attribute.default_value); });
+      s.attempt(with_attribute(s.best(), attribute, attribute.default_value));
     }
   }
 }

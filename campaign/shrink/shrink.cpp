@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "campaign/shrink/shrinker.h"
-#include "core/util/error.h"
 #include "properties/edit/edits.h"
 #include "properties/edit/name_dimensions.h"
 
@@ -43,24 +42,16 @@ void run_until_stuck(Shrinker& shrinker, PassList passes) {
   }
 }
 
-// A case from a file may give its shapes as plain numbers, which no pass can lower.
-Case named_if_it_fails(Case failing, const ShrinkJob& job) {
-  try {
-    Case named = with_named_dims(failing, job.schema);
-    if (named.dims == failing.dims) return failing;
-    if (!job.budget.is_spent() && job.fails(named)) return named;
-    return failing;
-  } catch (const InputError&) {
-    return failing;
-  }
-}
-
 }  // namespace
 
 std::span<const Pass> shrink_passes() { return kPasses; }
 
 Case shrink(Case failing, const ShrinkJob& job) {
-  Shrinker shrinker(named_if_it_fails(std::move(failing), job), job);
+  // A case from a file may give its shapes as plain numbers, which no pass can lower.
+  Case named = with_named_dims(failing, job.schema);
+  if (named.dims != failing.dims && !job.budget.is_spent() && job.fails(named))
+    failing = std::move(named);
+  Shrinker shrinker(std::move(failing), job);
   if (job.is_failing_slow) run_once(shrinker, {grow_from_small});
   // The cheap, large steps go before anything that runs a large case often.
   run_once(shrinker, {lower_to_one, soften_breaks, simplify_recipes});

@@ -1,8 +1,6 @@
 #include "campaign/shrink/shrinker.h"
 
 #include "campaign/sampling.h"
-#include "core/util/error.h"
-#include "properties/edit/edits.h"
 #include "properties/edit/vary_feature.h"
 
 namespace opsieve {
@@ -38,50 +36,39 @@ bool Shrinker::run(const Pass& pass) {
   return key_ < before;
 }
 
-bool Shrinker::try_candidate(const Candidate& make, bool may_be_less_simple) {
-  if (job_.budget.is_spent()) return false;
-  try {
-    Case candidate = make();
-    const SortKey key = sort_key(candidate, schema());
-    if (key > key_ && !may_be_less_simple) return false;
-    ++counts_.calls;
-    if (!job_.fails(candidate)) return false;
-    best_ = std::move(candidate);
-    key_ = key;
-  } catch (const InputError&) {
-    return false;
-  }
+bool Shrinker::try_candidate(const Case& candidate, bool may_be_less_simple) {
+  if (job_.budget.is_spent() || !shapes_if_valid(candidate)) return false;
+  const SortKey key = sort_key(candidate, schema());
+  if (key > key_ && !may_be_less_simple) return false;
+  ++counts_.calls;
+  if (!job_.fails(candidate)) return false;
+  best_ = candidate;
+  key_ = key;
   ++counts_.successes;
   return true;
 }
 
 bool Shrinker::attempt_tensor(const std::string& name,
                               const std::function<void(TensorSpec&)>& change) {
-  return attempt([&] {
-    Case candidate = best_;
-    change(candidate.tensors.at(name));
-    return candidate;
-  });
+  Case candidate = best_;
+  change(candidate.tensors.at(name));
+  return attempt(candidate);
 }
 
-bool Shrinker::attempt_with_any_values(const Candidate& make) {
-  int64_t elements = INT64_MAX;
-  const bool is_kept = attempt([&] {
-    Case candidate = make();
-    elements = input_elements(shapes_of(candidate));
-    return candidate;
-  });
-  const uint32_t samples = job_.values_matter ? kSamplesToShrink.for_size(elements) : 0;
-  for (uint32_t seed = 0; !is_kept && seed < samples; ++seed) {
-    if (attempt([&] { return with_other_values(make(), schema(), seed); })) return true;
+bool Shrinker::attempt_with_any_values(const Case& candidate) {
+  if (attempt(candidate)) return true;
+  const auto shapes = job_.values_matter ? shapes_if_valid(candidate) : std::nullopt;
+  const uint32_t samples = shapes ? kSamplesToShrink.for_size(input_elements(*shapes)) : 0;
+  for (uint32_t seed = 0; seed < samples; ++seed) {
+    if (attempt(with_other_values(candidate, schema(), seed))) return true;
   }
-  return is_kept;
+  return false;
 }
 
-bool Shrinker::attempt_detour(const Candidate& make, const std::function<void()>& go_on) {
+bool Shrinker::attempt_detour(const Case& candidate, const std::function<void()>& go_on) {
   const auto before = std::tuple(best_, key_, counts_.successes);
   const auto bulk = [](const SortKey& key) { return std::pair(key.elements, key.sizes_above_one); };
-  if (!try_candidate(make, true)) return false;
+  if (!try_candidate(candidate, true)) return false;
   go_on();
   if (bulk(key_) < bulk(std::get<SortKey>(before))) return true;
   std::tie(best_, key_, counts_.successes) = before;
@@ -91,7 +78,8 @@ bool Shrinker::attempt_detour(const Candidate& make, const std::function<void()>
 void Shrinker::write_out_small_tensors() {
   for (const auto& [name, shape] : shapes_of(best_, INT64_MAX)) {
     TensorSpec& spec = best_.tensors.at(name);
-    if (element_count(shape) <= kMostLiteralElements) spec.values = literal_of(spec, shape);
+    if (element_count(shape) <= kMostLiteralElements)
+      spec.values = Recipe::of(recipe_values(spec, shape));
   }
   key_ = sort_key(best_, schema());
 }

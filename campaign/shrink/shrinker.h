@@ -6,16 +6,19 @@
 #include <vector>
 
 #include "campaign/shrink/shrink.h"
-#include "campaign/shrink/sort_key.h"
+#include "core/feature.h"
 
 namespace opsieve {
+
+// The sizes that the shrinker lowers: each dimension, and one statistic of each list of counts.
+std::vector<Feature> sizes_to_shrink(const Case& c, const Schema& schema);
+
+// A tensor of up to this many elements is written out, so that single values can be changed.
+inline constexpr int64_t kMostLiteralElements = 16384;
 
 // What the passes share: the simplest failing case so far, and the only ways to replace it.
 class Shrinker {
  public:
-  // Builds a candidate from best(). It may throw InputError.
-  using Candidate = std::function<Case()>;
-
   Shrinker(Case failing, const ShrinkJob& job);
 
   const Case& best() const { return best_; }
@@ -26,14 +29,14 @@ class Shrinker {
   // Whether the pass made the case simpler.
   bool run(const Pass& pass);
 
-  // Keeps the candidate if it fails and is not less simple. Returns whether it was kept.
-  bool attempt(const Candidate& make) { return try_candidate(make, false); }
+  // Keeps the candidate if it can be built, is not less simple, and fails. Returns whether it did.
+  bool attempt(const Case& candidate) { return try_candidate(candidate, false); }
   bool attempt_tensor(const std::string& name, const std::function<void(TensorSpec&)>& change);
   // If values matter, a candidate that passes is tried with other values too.
-  bool attempt_with_any_values(const Candidate& make);
+  bool attempt_with_any_values(const Case& candidate);
   // Takes a step that may be less simple, and runs `go_on` from there. The result is kept only if
   // it has fewer elements, or as many and fewer sizes above 1.
-  bool attempt_detour(const Candidate& make, const std::function<void()>& go_on);
+  bool attempt_detour(const Case& candidate, const std::function<void()>& go_on);
 
   // Lists the values of small tensors. No value changes, so this costs no call.
   void write_out_small_tensors();
@@ -44,7 +47,7 @@ class Shrinker {
   const SortKey& key() const { return key_; }
 
  private:
-  bool try_candidate(const Candidate& make, bool may_be_less_simple);
+  bool try_candidate(const Case& candidate, bool may_be_less_simple);
 
   const ShrinkJob& job_;
   Case best_;

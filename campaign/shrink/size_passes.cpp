@@ -27,21 +27,20 @@ std::vector<int64_t> small_sizes(int64_t size) {
     sizes.insert(sizes.end(), {power, power + 1, power + size % power});
   }
   std::erase_if(sizes, [&](int64_t other) { return other >= size; });
-  std::sort(sizes.begin(), sizes.end());
+  std::ranges::sort(sizes);
   sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
   return sizes;
 }
 
 void lower_size(Shrinker& s, const Feature& size) {
-  if (size.is_count(Statistic::sum) && s.size(size) > 0)
-    s.attempt([&] { return with_size(s.best(), size, 0); });
+  if (size.is_count(Statistic::sum) && s.size(size) > 0) s.attempt(with_size(s.best(), size, 0));
   for (const int64_t smaller : small_sizes(s.size(size))) {
-    if (s.attempt_with_any_values([&] { return with_size(s.best(), size, smaller); })) break;
+    if (s.attempt_with_any_values(with_size(s.best(), size, smaller))) break;
   }
   // Taking away powers of two bisects a threshold and keeps the lower residues.
   for (int64_t step = power_of_two_within(s.size(size)); step > 0; step /= 2) {
     const int64_t smaller = s.size(size) - step;
-    if (smaller > 8 || smaller == 7) s.attempt([&] { return with_size(s.best(), size, smaller); });
+    if (smaller > 8 || smaller == 7) s.attempt(with_size(s.best(), size, smaller));
   }
   s.last_lowered = {size, s.key()};
 }
@@ -49,8 +48,10 @@ void lower_size(Shrinker& s, const Feature& size) {
 bool attempt_trade(Shrinker& s, const Feature& from, int64_t least, const Feature& to) {
   const int64_t product = (s.size(from) * s.size(to) + least - 1) / least;
   const auto moves = [&](int64_t size) {
-    return s.attempt_detour([&] { return with_size(with_size(s.best(), from, least), to, size); },
-                            [&] { lower_size(s, to); });
+    const Case lowered = with_size(s.best(), from, least);
+    // Counts can be changed only in a case that has shapes.
+    return (to.kind != Feature::Kind::count || shapes_if_valid(lowered)) &&
+           s.attempt_detour(with_size(lowered, to, size), [&] { lower_size(s, to); });
   };
   return moves(product) || (product % 16 != 0 && moves((product / 16 + 1) * 16));
 }
@@ -70,12 +71,12 @@ void grow_from_small(Shrinker& s) {
       is_lower |= size_in(c, s.schema(), feature) < size;
     }
   }
-  while (!smaller.empty() && !s.attempt([&] { return smaller.back(); })) smaller.pop_back();
+  while (!smaller.empty() && !s.attempt(smaller.back())) smaller.pop_back();
 }
 
 void lower_to_one(Shrinker& s) {
   for (const Feature& size : s.sizes()) {
-    if (s.size(size) > 1) s.attempt([&] { return with_size(s.best(), size, 1); });
+    if (s.size(size) > 1) s.attempt(with_size(s.best(), size, 1));
   }
 }
 
@@ -89,7 +90,7 @@ void soften_breaks(Shrinker& s) {
       extent = softened(extent);
     }
   }
-  if (differs) s.attempt([&] { return softer; });
+  if (differs) s.attempt(softer);
 }
 
 void lower_sizes(Shrinker& s) {
@@ -106,7 +107,7 @@ void merge_axes(Shrinker& s) {
     };
     if (std::ranges::count_if(s.best().dims, is_large_part) > 1 &&
         !s.best().dims.contains(stem.name)) {
-      s.attempt_with_any_values([&] { return with_size(s.best(), stem, s.size(stem)); });
+      s.attempt_with_any_values(with_size(s.best(), stem, s.size(stem)));
     }
   }
 }
@@ -123,10 +124,8 @@ void drop_axes(Shrinker& s) {
     stems.push_back(stem_of(name));
     return is_first;
   });
-  if (!spare.empty() &&
-      !s.attempt([&] { return tidied(without_axes(s.best(), s.schema(), spare)); })) {
-    for (const std::string& name : spare)
-      s.attempt([&] { return without_axes(s.best(), s.schema(), {name}); });
+  if (!spare.empty() && !s.attempt(tidied(without_axes(s.best(), s.schema(), spare)))) {
+    for (const std::string& name : spare) s.attempt(without_axes(s.best(), s.schema(), {name}));
   }
   // A parameter that only repeats the first tensor's rank, as a scale of [1, 1, L] does.
   for (const std::string& name : s.best().tensors.names()) {
@@ -147,8 +146,7 @@ void remove_ranges(Shrinker& s) {
       for (int64_t begin = 0, tries = 0;
            begin + length <= s.size(size) && length < s.size(size) && tries < kMostRanges;
            ++tries) {
-        if (!s.attempt([&] { return without_range(s.best(), size, begin, length); }))
-          begin += length;
+        if (!s.attempt(without_range(s.best(), size, begin, length))) begin += length;
       }
     }
   }
@@ -174,7 +172,7 @@ void widen_dtypes(Shrinker& s) {
   for (const DType dtype : first.dtypes) {
     for (const Feature& size : s.sizes()) {
       if (s.size(size) <= 8 || size_of(dtype) <= s.size(kItemSize)) continue;
-      s.attempt_detour([&] { return with_dtype(s.best(), s.schema(), first.dtype_name, dtype); },
+      s.attempt_detour(with_dtype(s.best(), s.schema(), first.dtype_name, dtype),
                        [&] { lower_size(s, size); });
     }
   }

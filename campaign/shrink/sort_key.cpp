@@ -1,8 +1,7 @@
-#include "campaign/shrink/sort_key.h"
-
 #include <bit>
 #include <cmath>
 
+#include "campaign/shrink/shrinker.h"
 #include "core/util/lists.h"
 #include "properties/edit/edits.h"
 #include "properties/edit/vary_feature.h"

@@ -21,7 +21,7 @@ std::vector<double> plainer_values(double value) {
     for (const double grain : {power, power / 8, 1.0})
       values.push_back(std::round(value / grain) * grain);
   }
-  values.erase(std::find(values.begin(), values.end(), value), values.end());
+  values.erase(std::ranges::find(values, value), values.end());
   return values;
 }
 
@@ -76,7 +76,7 @@ void simplify_each_value(Shrinker& s, const std::string& name) {
 
 void simplify_recipes(Shrinker& s) {
   for (const std::string& name : data_tensors(s.best(), s.schema())) {
-    if (s.attempt([&] { return with_ordinary_values(s.best(), {name}, 0); })) continue;
+    if (s.attempt(with_ordinary_values(s.best(), {name}, 0))) continue;
     // One edge value everywhere needs no large tensor to turn up in.
     const std::vector<double> specials = s.best().tensors.at(name).values.specials;
     for (const double special : specials) {

@@ -65,7 +65,9 @@ std::optional<Recurrence> after_history(const Probe& probe, const Case& c, std::
 
 Probe after(const Relation& relation, Probe probe) {
   probe.circumstances = [of = relation.of](const Case& c) {
-    return Circumstances{std::vector{of(c)}};
+    const std::optional<Case> earlier = of(c);
+    if (!earlier) throw InputError("the case has no such relative");
+    return Circumstances{std::vector{*earlier}};
   };
   return probe;
 }
@@ -75,11 +77,9 @@ std::optional<Relation> relation_in(const Circumstances& circumstances, const Ca
   if (!circumstances.earlier_calls || circumstances.earlier_calls->size() != 1) return std::nullopt;
   const std::string earlier = file_name_of(circumstances.earlier_calls->front());
   for (const Relation& relation : all_relations(c, schema)) {
-    try {
-      if (file_name_of(relation.of(c)) == earlier) return relation;
-    } catch (const InputError&) {
-      continue;
-    }
+    const std::optional<Case> relative = relation.of(c);
+    if (relative && shapes_if_valid(*relative) && file_name_of(*relative) == earlier)
+      return relation;
   }
   return std::nullopt;
 }

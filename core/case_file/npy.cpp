@@ -74,11 +74,9 @@ NpyHeader read_npy_header(std::string_view bytes) {
   uint32_t length = 0;
   if (bytes.size() >= start) std::memcpy(&length, &bytes[8], start - 8);
   if (start + length > bytes.size()) throw InputError("is cut short in its header");
-  try {
-    return header_of(Field::parse(as_json(bytes.substr(start, length))), start + length);
-  } catch (const InputError& error) {
-    throw InputError("has a bad header: {}", error.what());
-  }
+  const std::string json = as_json(bytes.substr(start, length));
+  return with_error_prefix([&] { return header_of(Field::parse(json), start + length); },
+                           "has a bad header: ");
 }
 
 Tensor from_npy(std::string_view bytes, DType dtype, const Shape& shape) {

@@ -7,7 +7,7 @@
 #include "core/util/error.h"
 #include "core/util/files.h"
 #include "core/util/lists.h"
-#include "core/util/spelling.h"
+#include "core/util/words.h"
 
 namespace opsieve {
 namespace {
@@ -79,43 +79,38 @@ Tensor read_tensor_file(const Field& field, DType dtype, const Shape& shape,
   return field.blame([&] { return from_npy(bytes, dtype, shape); });
 }
 
-Recipe read_computed_recipe(const Field& field) {
-  const Field name = field.at("recipe");
-  std::vector<std::string_view> names;
-  for (const RecipeWords& words : recipe_words()) {
-    names.push_back(words.name);
-    if (words.name != name.text()) continue;
-    std::vector<std::string_view> keys = {"recipe",  words.first, words.second,    "seed",
-                                          "density", "specials",  "special_share", "overrides"};
-    std::erase(keys, "");
-    field.allow_only(keys);
-    const auto number = [&](std::string_view key, double otherwise) {
-      const std::optional<Field> given = field.find(key);
-      return given ? given->number() : otherwise;
-    };
-    Recipe recipe{words.kind, number(words.first, words.first_default),
-                  number(words.second, words.second_default)};
-    recipe.density = number("density", 1);
-    if (const auto seed = field.find("seed")) {
-      if (seed->integer() < 0 || seed->integer() > UINT32_MAX) {
-        seed->fail(fmt::format("must be from 0 to {}", UINT32_MAX));
-      }
-      recipe.seed = static_cast<uint32_t>(seed->integer());
-    }
-    if (field.find("specials") || field.find("special_share")) {
-      for (const Field& item : field.at("specials").items())
-        recipe.specials.push_back(item.number());
-      recipe.special_share = field.at("special_share").number();
-    }
-    try {
-      check_recipe(recipe);
-    } catch (const InputError& error) {
-      field.fail_inside(error.what());
-    }
-    return recipe;
-  }
+const RecipeWords& read_recipe_name(const Field& name) {
+  const auto* const found = std::ranges::find(kRecipeWords, name.text(), &RecipeWords::name);
+  if (found != std::end(kRecipeWords)) return *found;
+  const auto names = transformed(kRecipeWords, &RecipeWords::name);
   name.fail(fmt::format("is not a recipe{}; the recipes are {}", did_you_mean(name.text(), names),
                         join(names, ", ")));
+}
+
+Recipe read_computed_recipe(const Field& field) {
+  const RecipeWords& words = read_recipe_name(field.at("recipe"));
+  std::vector<std::string_view> keys = {"recipe",  words.first, words.second,    "seed",
+                                        "density", "specials",  "special_share", "overrides"};
+  std::erase(keys, "");
+  field.allow_only(keys);
+  const auto number = [&](std::string_view key, double otherwise) {
+    const std::optional<Field> given = field.find(key);
+    return given ? given->number() : otherwise;
+  };
+  Recipe recipe{words.kind, number(words.first, words.first_default),
+                number(words.second, words.second_default)};
+  recipe.density = number("density", 1);
+  if (const auto seed = field.find("seed")) {
+    if (!std::in_range<uint32_t>(seed->integer()))
+      seed->fail(fmt::format("must be from 0 to {}", UINT32_MAX));
+    recipe.seed = static_cast<uint32_t>(seed->integer());
+  }
+  if (field.find("specials") || field.find("special_share")) {
+    recipe.specials = transformed(field.at("specials").items(), &Field::number);
+    recipe.special_share = field.at("special_share").number();
+  }
+  field.blame_inside([&] { check_recipe(recipe); });
+  return recipe;
 }
 
 Override read_override(const Field& field, DType dtype, const Shape& shape) {
@@ -144,11 +139,8 @@ Recipe read_values(const Field& field, DType dtype, const Shape& shape,
   } else {
     recipe = read_computed_recipe(field);
   }
-  if (const auto overrides = field.find("overrides")) {
-    for (const Field& item : overrides->items()) {
-      recipe.overrides.push_back(read_override(item, dtype, shape));
-    }
-  }
+  for (const Field& item : field.items_at("overrides"))
+    recipe.overrides.push_back(read_override(item, dtype, shape));
   return recipe;
 }
 
@@ -159,11 +151,7 @@ Layout read_layout(const Field& field, int rank) {
   if (const auto step = field.find("step")) layout.step = step->integers();
   if (const auto padding = field.find("padding")) layout.padding = padding->integers();
   if (const auto offset = field.find("offset")) layout.offset = offset->integer();
-  try {
-    check_layout(layout, rank);
-  } catch (const InputError& error) {
-    field.fail_inside(error.what());
-  }
+  field.blame_inside([&] { check_layout(layout, rank); });
   return layout;
 }
 
@@ -209,10 +197,7 @@ TensorSpec read_tensor_outline(const Field& field) {
 
 template <class Argument>
 std::vector<std::string_view> names_of(const std::vector<Argument>& arguments) {
-  std::vector<std::string_view> names;
-  names.reserve(arguments.size());
-  for (const Argument& argument : arguments) names.push_back(argument.name);
-  return names;
+  return transformed(arguments, [](const Argument& each) { return std::string_view(each.name); });
 }
 
 void read_dims(const Field& dims, const Schema& schema, Case& c) {
@@ -234,14 +219,11 @@ void read_attributes(const Field& attributes, const Schema& schema, Case& c) {
 }
 
 bool uses_sum(const TensorSpec& spec) {
-  std::vector<Expression> extents = spec.shape;
-  if (spec.domain.below) extents.push_back(*spec.domain.below);
-  for (const Expression& extent : extents) {
-    for (const Expression& symbol : extent.symbols()) {
-      if (symbol.kind() == Expression::Kind::sum) return true;
-    }
-  }
-  return false;
+  const auto has_sum = [](const Expression& extent) {
+    return contains(transformed(extent.symbols(), &Expression::kind), Expression::Kind::sum);
+  };
+  return std::ranges::any_of(spec.shape, has_sum) ||
+         (spec.domain.below && has_sum(*spec.domain.below));
 }
 
 void read_tensors(const Field& document, const Schema& schema, const CaseContext& context,
@@ -261,12 +243,8 @@ void read_tensors(const Field& document, const Schema& schema, const CaseContext
   }
   // The values of the tensors that are summed give the shapes of the rest.
   for (const bool summing : {false, true}) {
-    Named<Shape> shapes;
-    try {
-      shapes = shapes_of(summing ? c : without_sums, context.max_bytes);
-    } catch (const InputError& error) {
-      document.fail_inside(error.what());
-    }
+    const Named<Shape> shapes = document.blame_inside(
+        [&] { return shapes_of(summing ? c : without_sums, context.max_bytes); });
     for (const auto& [name, shape] : shapes) {
       TensorSpec& spec = c.tensors.at(name);
       if (uses_sum(spec) != summing) continue;

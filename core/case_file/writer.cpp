@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstring>
-#include <limits>
 
 #include "core/case_file/case_file.h"
 
@@ -30,11 +28,8 @@ Json element_json(DType dtype, const std::byte* element) {
 }
 
 Json literal_json(const std::string& name, const Tensor& values, const TensorStore& store) {
-  if (store && values.count() > kMaxListedElements) {
-    Json file = Json::object();
-    file.set("file", store(name, values));
-    return file;
-  }
+  if (store && values.count() > kMaxListedElements)
+    return std::move(Json::object().set("file", store(name, values)));
   Json list = Json::array();
   for (int64_t i = 0; i < values.count(); ++i)
     list.add(element_json(values.dtype, values.address(i)));
@@ -121,7 +116,7 @@ Json case_json(const Case& c, const TensorStore& store) {
   set_all(json, "dims", c.dims);
   set_all(json, "attributes", c.attributes);
   Json tensors = Json::object();
-  for (const auto& [name, shape] : shapes_of(c, std::numeric_limits<int64_t>::max())) {
+  for (const auto& [name, shape] : shapes_of(c, INT64_MAX)) {
     tensors.set(name, tensor_json(name, c.tensors.at(name), shape, store));
   }
   json.set("tensors", std::move(tensors));

@@ -21,6 +21,16 @@ class [[gnu::visibility("default")]] InputError : public Error {
   using Error::Error;
 };
 
+// Runs `action`. If that throws InputError, the formatted text goes before the message.
+template <class Action, class... Args>
+auto with_error_prefix(Action action, fmt::format_string<Args...> prefix, Args&&... args) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError("{}{}", fmt::format(prefix, std::forward<Args>(args)...), error.what());
+  }
+}
+
 // An operator file's function cannot be bounded on a case that the file declares.
 class GoldenError : public InputError {
  public:

@@ -10,7 +10,7 @@
 #include <climits>
 #include <system_error>
 
-#include "core/util/error.h"
+#include "core/util/descriptor.h"
 #include "core/util/lists.h"
 #include "core/value.h"
 
@@ -24,30 +24,19 @@ namespace fs = std::filesystem;
                    std::generic_category().message(code));
 }
 
-class Descriptor {
- public:
-  Descriptor(const fs::path& path, int flags)
-      : fd_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (fd_ >= 0) ::close(fd_);
+FileDescriptor open_file(const fs::path& path, int flags) {
+  return FileDescriptor(::open(path.c_str(), flags | O_CLOEXEC, 0666));
+}
+
+// False if the file did not open, too.
+bool write_all(const FileDescriptor& file, std::string_view contents, bool syncs) {
+  while (file.get() >= 0 && !contents.empty()) {
+    const ssize_t written = ::write(file.get(), contents.data(), contents.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) contents.remove_prefix(written);
   }
-
-  int get() const { return fd_; }
-
-  bool write(std::string_view contents) const {
-    while (fd_ >= 0 && !contents.empty()) {
-      const ssize_t written = ::write(fd_, contents.data(), contents.size());
-      if (written < 0 && errno != EINTR) return false;
-      if (written > 0) contents.remove_prefix(written);
-    }
-    return fd_ >= 0;
-  }
-
- private:
-  int fd_;
-};
+  return file.get() >= 0 && (!syncs || ::fsync(file.get()) == 0);
+}
 
 fs::path folder_of(const fs::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
@@ -56,15 +45,10 @@ fs::path folder_of(const fs::path& path) {
 // A file that has no name until it is whole leaves nothing behind when its writer is killed. Not
 // every file system can make one.
 bool write_unnamed_then_link(const fs::path& path, std::string_view contents, bool syncs) {
-  const Descriptor file(folder_of(path), O_TMPFILE | O_WRONLY);
-  return file.write(contents) && (!syncs || ::fsync(file.get()) == 0) &&
+  const FileDescriptor file = open_file(folder_of(path), O_TMPFILE | O_WRONLY);
+  return write_all(file, contents, syncs) &&
          ::linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", file.get()).c_str(), AT_FDCWD,
                   path.c_str(), AT_SYMLINK_FOLLOW) == 0;
-}
-
-bool write_named(const fs::path& path, std::string_view contents, bool syncs) {
-  const Descriptor file(path, O_WRONLY | O_CREAT | O_TRUNC);
-  return file.write(contents) && (!syncs || ::fsync(file.get()) == 0);
 }
 
 // A file is written through a symbolic link, not over it, even if the link's file is not there yet.
@@ -84,14 +68,15 @@ void replace(const fs::path& path, std::string_view contents, bool syncs) {
   const fs::file_status status = fs::status(path, error);
   if (fs::exists(status) && !fs::is_regular_file(status)) {
     // A pipe or a device, such as /dev/stdout, must not be replaced.
-    if (!Descriptor(path, O_WRONLY).write(contents)) fail(path, "write");
+    if (!write_all(open_file(path, O_WRONLY), contents, false)) fail(path, "write");
     return;
   }
   const fs::path target = target_of(path);
   fs::create_directories(folder_of(target), error);
   if (error) fail(path, "make its folder", error.value());
   const fs::path draft = draft_in(folder_of(target));
-  if ((write_unnamed_then_link(draft, contents, syncs) || write_named(draft, contents, syncs)) &&
+  if ((write_unnamed_then_link(draft, contents, syncs) ||
+       write_all(open_file(draft, O_WRONLY | O_CREAT | O_TRUNC), contents, syncs)) &&
       ::rename(draft.c_str(), target.c_str()) == 0) {
     return;
   }
@@ -103,7 +88,7 @@ void replace(const fs::path& path, std::string_view contents, bool syncs) {
 }  // namespace
 
 std::string read_file(const fs::path& path, int64_t max_bytes) {
-  const Descriptor file(path, O_RDONLY | O_NONBLOCK);
+  const FileDescriptor file = open_file(path, O_RDONLY | O_NONBLOCK);
   struct stat status{};
   if (file.get() < 0 || ::fstat(file.get(), &status) != 0) fail(path, "read");
   if (!S_ISREG(status.st_mode)) throw InputError("{}: is not a regular file", path.string());
@@ -150,7 +135,7 @@ void check_writable_folder(const fs::path& folder) {
   }
   // Permissions do not tell: root has them all, even in /proc.
   const fs::path draft = draft_in(existing);
-  if (Descriptor(draft, O_WRONLY | O_CREAT).get() < 0) fail(folder, "write there");
+  if (open_file(draft, O_WRONLY | O_CREAT).get() < 0) fail(folder, "write there");
   ::unlink(draft.c_str());
 }
 
@@ -171,7 +156,7 @@ std::vector<fs::path> FolderWalk::enter(const fs::path& folder) {
     if (!entry->path().filename().string().starts_with('.')) paths.push_back(entry->path());
   }
   if (error) fail(folder, "read", error.value());
-  std::sort(paths.begin(), paths.end());
+  std::ranges::sort(paths);
   for (const fs::path& path : paths) {
     if (fs::is_symlink(path, error) && !fs::exists(path, error))
       throw InputError("{}: is a link to something that is not there", path.string());

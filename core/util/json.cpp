@@ -10,7 +10,7 @@
 
 #include "core/util/error.h"
 #include "core/util/lists.h"
-#include "core/util/spelling.h"
+#include "core/util/words.h"
 
 namespace opsieve {
 namespace {
@@ -197,10 +197,6 @@ void Field::fail(std::string_view cause) const {
   throw InputError("{}{}{}", path_, path_.empty() ? "" : ": ", cause);
 }
 
-void Field::fail_inside(std::string_view field_and_cause) const {
-  throw InputError("{}{}{}", path_, path_.empty() ? "" : ".", field_and_cause);
-}
-
 void Field::require(bool holds, std::string_view description) const {
   if (!holds) fail(fmt::format("must be {}, not {}", description, brief(dump(*node_))));
 }
@@ -293,35 +289,18 @@ Value Field::scalar() const {
   return {};
 }
 
-Shape Field::integers() const {
-  Shape result;
-  for (const Field& item : items()) result.push_back(item.integer());
-  return result;
-}
+Shape Field::integers() const { return transformed(items(), &Field::integer); }
+std::vector<std::string> Field::texts() const { return transformed(items(), &Field::text); }
 
-std::vector<std::string> Field::texts() const {
-  std::vector<std::string> result;
-  for (const Field& item : items()) result.push_back(item.text());
-  return result;
-}
-
+Json::Json(std::unique_ptr<Node> node) : node_(std::move(node)) {}
 Json::Json() : node_(std::make_unique<Node>()) {}
 Json::Json(const Value& value) : node_(std::make_unique<Node>(node_of(value))) {}
 Json::Json(Json&&) noexcept = default;
 Json& Json::operator=(Json&&) noexcept = default;
 Json::~Json() = default;
 
-Json Json::object() {
-  Json json;
-  *json.node_ = Node::object();
-  return json;
-}
-
-Json Json::array() {
-  Json json;
-  *json.node_ = Node::array();
-  return json;
-}
+Json Json::object() { return Json(std::make_unique<Node>(Node::object())); }
+Json Json::array() { return Json(std::make_unique<Node>(Node::array())); }
 
 Json& Json::set(std::string_view key, Json value) {
   (*node_)[std::string(key)] = std::move(*value.node_);

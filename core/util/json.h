@@ -48,14 +48,13 @@ class Field {
   // Runs `read`, and puts this field's path before whatever it objects to.
   template <class Read>
   auto blame(Read read) const {
-    try {
-      return read();
-    } catch (const InputError& error) {
-      fail(error.what());
-    }
+    return with_error_prefix(read, "{}{}", path_, path_.empty() ? "" : ": ");
   }
-  // For a cause that starts with the name of a field inside this one.
-  [[noreturn]] void fail_inside(std::string_view field_and_cause) const;
+  // The same, for objections that start with the name of a field inside this one.
+  template <class Read>
+  auto blame_inside(Read read) const {
+    return with_error_prefix(read, "{}{}", path_, path_.empty() ? "" : ".");
+  }
 
  private:
   using Node = nlohmann::ordered_json;
@@ -96,6 +95,8 @@ class Json {
   std::string text() const;
 
  private:
+  explicit Json(std::unique_ptr<nlohmann::ordered_json> node);
+
   std::unique_ptr<nlohmann::ordered_json> node_;
 };
 

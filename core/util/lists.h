@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -22,6 +23,21 @@ bool is_one_of(const T& value, std::initializer_list<std::type_identity_t<T>> op
 template <class T>
 void add_once(std::vector<T>& list, const std::type_identity_t<T>& value) {
   if (!contains(list, value)) list.push_back(value);
+}
+
+template <class T>
+std::vector<T> operator+(std::vector<T> first, const std::vector<T>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// The list of function(item), for each item in turn.
+template <class List, class Function>
+auto transformed(const List& list, Function function) {
+  std::vector<std::decay_t<decltype(std::invoke(function, *std::begin(list)))>> results;
+  results.reserve(std::size(list));
+  for (const auto& item : list) results.push_back(std::invoke(function, item));
+  return results;
 }
 
 template <class List>

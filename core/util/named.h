@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/util/lists.h"
+
 namespace opsieve {
 
 // A few values by name, kept in the order given: files and reports list arguments as declared.
@@ -22,11 +24,17 @@ class Named {
   Named() = default;
   Named(std::initializer_list<Entry> entries) : entries_(entries) {}
 
-  const T* find(Name name) const { return find_in(entries_, name); }
-  T* find(Name name) { return find_in(entries_, name); }
+  const T* find(Name name) const {
+    const auto found = std::ranges::find(entries_, name, &Entry::first);
+    return found != entries_.end() ? &found->second : nullptr;
+  }
+  const T& at(Name name) const {
+    if (const T* value = find(name)) return *value;
+    throw std::out_of_range(fmt::format("nothing is named {}", name));
+  }
+  T* find(Name name) { return const_cast<T*>(std::as_const(*this).find(name)); }
+  T& at(Name name) { return const_cast<T&>(std::as_const(*this).at(name)); }
   bool contains(Name name) const { return find(name) != nullptr; }
-  const T& at(Name name) const { return present(find(name), name); }
-  T& at(Name name) { return present(find(name), name); }
 
   T& set(Name name, T value) {
     if (T* existing = find(name)) return *existing = std::move(value);
@@ -46,29 +54,10 @@ class Named {
   bool empty() const { return entries_.empty(); }
   bool operator==(const Named&) const = default;
 
-  std::vector<Key> names() const {
-    std::vector<Key> result;
-    result.reserve(size());
-    for (const Entry& entry : entries_) result.push_back(entry.first);
-    return result;
-  }
+  std::vector<Key> names() const { return transformed(entries_, &Entry::first); }
 
  private:
   static constexpr size_t kUsualSize = 6;
-
-  template <class Entries>
-  static auto find_in(Entries& entries, Name name) -> decltype(&entries[0].second) {
-    for (auto& entry : entries) {
-      if (entry.first == name) return &entry.second;
-    }
-    return nullptr;
-  }
-
-  template <class U>
-  static U& present(U* value, Name name) {
-    if (value == nullptr) throw std::out_of_range(fmt::format("nothing is named {}", name));
-    return *value;
-  }
 
   std::vector<Entry> entries_;
 };

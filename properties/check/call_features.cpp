@@ -54,8 +54,7 @@ bool CallFeatures::meet(const Condition& condition) const {
   // Where the shapes give no dimensions, an absent one may have any size.
   const bool is_unknown =
       !has_dimensions_ && condition.feature.is_compound() && !has_every_part(condition);
-  return !is_unknown && satisfies(values_, condition) &&
-         std::none_of(dtypes_.begin(), dtypes_.end(), breaks_it);
+  return !is_unknown && satisfies(values_, condition) && std::ranges::none_of(dtypes_, breaks_it);
 }
 
 bool CallFeatures::allow(const Condition& condition) const {

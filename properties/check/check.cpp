@@ -5,7 +5,7 @@
 
 #include "core/util/error.h"
 #include "core/util/lists.h"
-#include "core/util/spelling.h"
+#include "core/util/words.h"
 
 namespace opsieve {
 namespace {
@@ -25,14 +25,11 @@ constexpr std::array<std::string_view, 8> kDamageNames = {"",    "rounding", "fa
 std::string_view name_of(Check check) { return kNames[static_cast<size_t>(check)]; }
 
 std::vector<std::string> names_of(const std::vector<Check>& checks) {
-  std::vector<std::string> names;
-  names.reserve(checks.size());
-  for (const Check check : checks) names.emplace_back(name_of(check));
-  return names;
+  return transformed(checks, [](Check check) { return std::string(name_of(check)); });
 }
 
 Check parse_check(std::string_view name) {
-  const auto* found = std::find(kNames.begin(), kNames.end(), name);
+  const auto* found = std::ranges::find(kNames, name);
   if (found == kNames.end()) {
     throw InputError("{:?} is not a check{}; the checks are {}", name, did_you_mean(name, kNames),
                      join(kNames, ", "));

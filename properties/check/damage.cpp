@@ -40,13 +40,16 @@ DamageKind kind_of(double value, const Allowed& allowed) {
   return value == 0 ? DamageKind::zero : DamageKind::far;
 }
 
+WrongRange range_of(const std::vector<bool>& hit) {
+  return {std::find(hit.begin(), hit.end(), true) - hit.begin(),
+          hit.rend() - std::find(hit.rbegin(), hit.rend(), true) - 1, std::ssize(hit)};
+}
+
 // As "the last 8 columns". Empty if every index is hit, or they are scattered.
 std::string describe_indices(const std::vector<bool>& hit, std::string_view one,
                              std::string_view many) {
-  const auto size = std::ssize(hit);
+  const auto [first, last, size] = range_of(hit);
   const int64_t count = std::count(hit.begin(), hit.end(), true);
-  const int64_t first = std::find(hit.begin(), hit.end(), true) - hit.begin();
-  const int64_t last = hit.rend() - std::find(hit.rbegin(), hit.rend(), true) - 1;
   if (count == size) return "";
   if (count == 1) {
     if (first > 0 && first < size - 1) return fmt::format("{} {}", one, with_commas(first));
@@ -143,32 +146,18 @@ std::string Damage::manner() const {
   }
 }
 
-std::string Damage::describe() const {
-  std::vector<std::string> parts = {place(), manner()};
-  std::erase(parts, "");
-  return join(parts, "; ");
-}
-
 Failure Damage::failure(const std::string& name, const Tensor& output) const {
   const std::string evidence = fmt::format(
       "{}{} = {}, allowed {} ({} of {} elements wrong)", name,
       format_shape(coordinates_of(shown_, shape_)), format_number(output.dtype, output.at(shown_)),
       shown_allowed_.describe(), with_commas(count_), with_commas(output.count()));
-  WrongRange columns{0, 0, 1};
-  if (!hit_.empty()) {
-    const std::vector<bool>& hit = hit_.back();
-    columns = {std::find(hit.begin(), hit.end(), true) - hit.begin(),
-               hit.rend() - std::find(hit.rbegin(), hit.rend(), true) - 1, std::ssize(hit)};
-  }
+  const WrongRange columns = hit_.empty() ? WrongRange{0, 0, 1} : range_of(hit_.back());
   const WrongRange rows{first_index_ / columns.size, last_index_ / columns.size,
                         output.count() / columns.size};
-  return {{Check::value, name, shown_kind_},
-          evidence,
-          describe(),
-          count_,
-          columns,
-          rows,
-          relative_error_};
+  std::vector<std::string> pattern = {place(), manner()};
+  std::erase(pattern, "");
+  const Symptom symptom{Check::value, name, shown_kind_};
+  return {symptom, evidence, join(pattern, "; "), count_, columns, rows, relative_error_};
 }
 
 }  // namespace opsieve

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/tensor.h"
@@ -22,14 +21,12 @@ class Damage {
   int64_t count() const { return count_; }
   // The element on show is the first of the worst kind.
   int64_t shown() const { return shown_; }
-  const Allowed& allowed() const { return shown_allowed_; }
-  // As "the last 8 columns of every row; every value 0". Empty if there is no pattern.
-  std::string describe() const;
   // The failure of the value check on this output. At least one element must be wrong.
   Failure failure(const std::string& name, const Tensor& output) const;
 
  private:
   void note_pattern(double value, const Allowed& allowed);
+  // As "the last 8 columns of every row" and "every wrong value 0". Empty if there is no pattern.
   std::string place() const;
   std::string manner() const;
 

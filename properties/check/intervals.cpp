@@ -2,8 +2,15 @@
 
 #include <cmath>
 
+#include "core/refill.h"
+#include "core/util/error.h"
+
 namespace opsieve {
 namespace {
+
+constexpr int64_t kMostBlocks = 1024;
+// With fewer, keeping the intervals costs about what working them out does.
+constexpr int64_t kFewestInputElements = 1 << 11;
 
 double exact_value(const Number& number) {
   if (number.can_be_finite()) return number.mid;
@@ -11,10 +18,13 @@ double exact_value(const Number& number) {
   return (number.flags & kPlusInfinity) != 0 ? HUGE_VAL : -HUGE_VAL;
 }
 
-class Visitor final : public Results {
+// Takes a formula's blocks with no device's outputs to compare them with, and passes each on.
+class BlockVisitor final : public Results {
  public:
-  Visitor(const Call& call, Ties ties, const std::function<void(const Expectation&)>& visit)
-      : ties_(ties), visit_(visit) {
+  using Visit =
+      std::function<void(const std::string& output, const Tensor& view, Span, const Bounded&)>;
+
+  BlockVisitor(const Call& call, Visit visit) : visit_(std::move(visit)) {
     for (const auto& [name, spec] : call.outputs)
       outputs_.set(name, Tensor::empty(spec.dtype, spec.shape));
   }
@@ -23,17 +33,13 @@ class Visitor final : public Results {
 
   void expect(const Tensor& view, Span span, const Bounded& expected) override {
     for (const auto& [name, tensor] : outputs_) {
-      for (int64_t i = 0; tensor.storage == view.storage && i < span.count; ++i) {
-        visit_({name, view.storage_index(span.begin + i), exact_value(expected[i]),
-                Allowed::after_cast(expected[i], view.dtype, ties_)});
-      }
+      if (tensor.storage == view.storage) visit_(name, view, span, expected);
     }
   }
 
  private:
   Named<Tensor> outputs_;
-  Ties ties_;
-  const std::function<void(const Expectation&)>& visit_;
+  Visit visit_;
 };
 
 }  // namespace
@@ -41,8 +47,47 @@ class Visitor final : public Results {
 void each_expectation(const Operator& op, const Call& call, const Target& target,
                       const std::function<void(const Expectation&)>& visit) {
   const Profile profile = profile_for(op, call, target.profile);
-  Visitor visitor(call, profile.ties, visit);
+  BlockVisitor visitor(call, [&](auto& output, auto& view, Span span, auto& expected) {
+    for (int64_t i = 0; i < span.count; ++i) {
+      visit({output, view.storage_index(span.begin + i), exact_value(expected[i]),
+             Allowed::after_cast(expected[i], view.dtype, profile.ties)});
+    }
+  });
   op.formula(call, target.chip, Arithmetic(profile), visitor);
+}
+
+bool CachedIntervals::suits(const Operator& op, const Call& call) {
+  int64_t elements = 0;
+  for (const auto& [name, output] : call.outputs) elements += element_count(output.shape);
+  const bool stays_readable =
+      all_inputs(call, [](const Tensor& t) { return refill_of(t) == nullptr; });
+  return stays_readable && elements <= kMostBlocks * kBlockSize / 2 &&
+         (op.is_traced || call.input_elements() >= kFewestInputElements);
+}
+
+std::optional<CachedIntervals> CachedIntervals::of(const Operator& op, const Call& call,
+                                                   const Target& target) {
+  const Profile profile = profile_for(op, call, target.profile);
+  CachedIntervals cached;
+  BlockVisitor visitor(call, [&](auto& output, auto& view, Span span, auto& expected) {
+    if (cached.blocks_.size() == kMostBlocks) throw Error("too many blocks to keep");
+    cached.blocks_.push_back({output, view, span, expected.copy()});
+  });
+  try {
+    op.formula(call, target.chip, Arithmetic(profile), visitor);
+    return cached;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+void CachedIntervals::give_to(Results& results) const {
+  Tensor view;
+  for (const Block& block : blocks_) {
+    view = block.view;
+    view.storage = results.output(block.output).storage;
+    results.expect(view, block.span, block.expected);
+  }
 }
 
 }  // namespace opsieve

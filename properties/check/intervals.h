@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "reference/bounds/allowed.h"
 #include "reference/operator.h"
@@ -23,5 +25,28 @@ struct Expectation {
 // Visits each element of each output once, in no set order. The call must have a meaning.
 void each_expectation(const Operator& op, const Call& call, const Target& target,
                       const std::function<void(const Expectation&)>& visit);
+
+// A formula's intervals, worked out while the device is busy and kept until it has answered.
+class CachedIntervals {
+ public:
+  // Whether it pays for this call, and takes no more than a few megabytes.
+  static bool suits(const Operator& op, const Call& call);
+  // Empty if it came to too many blocks, or the formula failed. Running it again will say why.
+  static std::optional<CachedIntervals> of(const Operator& op, const Call& call,
+                                           const Target& target);
+
+  // As the formula would have.
+  void give_to(Results& results) const;
+
+ private:
+  struct Block {
+    std::string output;
+    Tensor view;
+    Span span;
+    Bounded expected;
+  };
+
+  std::vector<Block> blocks_;
+};
 
 }  // namespace opsieve

@@ -30,8 +30,8 @@ std::string gist(std::string_view message) {
   return text;
 }
 
-std::optional<Failure> misshapen(const std::string& name, const OutputSpec& spec,
-                                 const Tensor* given) {
+std::optional<Failure> shape_failure(const std::string& name, const OutputSpec& spec,
+                                     const Tensor* given) {
   if (given != nullptr && given->dtype == spec.dtype && given->shape == spec.shape)
     return std::nullopt;
   const std::string found =
@@ -48,7 +48,7 @@ bool is_poison(const Tensor& tensor, int64_t index, uint8_t poison) {
 }
 
 // A case for a call that an invariant made from `base`. What it left alone keeps its recipe.
-Case capture(const Call& call, const Case& base, const Call& base_call) {
+Case case_of_call(const Call& call, const Case& base, const Call& base_call) {
   Case c{.op = call.op};
   for (const auto& [name, value] : call.attributes) {
     if (!is_none(value)) c.attributes.set(name, value);
@@ -88,8 +88,8 @@ Extras Extras::to_see(const Subject& subject, const Symptom& symptom) {
 }
 
 const Failure* Verdict::find(const Symptom& symptom) const {
-  const auto found = std::find_if(failures.begin(), failures.end(),
-                                  [&](const Failure& failure) { return failure.is_at(symptom); });
+  const auto found = std::ranges::find_if(
+      failures, [&](const Failure& failure) { return failure.is_at(symptom); });
   return found != failures.end() ? &*found : nullptr;
 }
 
@@ -122,21 +122,9 @@ std::optional<Call> Judge::within_conditions(Call derived, const Case& base,
     derived.outputs = op.outputs(derived);
     return derived;
   }
-  const Case c = capture(derived, base, base_call);
+  const Case c = case_of_call(derived, base, base_call);
   if (broken_condition(c) != nullptr) return std::nullopt;
   return make_call(op, c, INT64_MAX);
-}
-
-Outcome Judge::run_and_cache_intervals(const Operator& op, const Call& call,
-                                       CallResult& called) const {
-  if (!cores_.has_spare || config_.skips(Check::value) || !CachedIntervals::suits(op, call))
-    return device_->run(call);
-  return device_->run_during(call, [&] {
-    const Profile profile = profile_for(op, call, config_.target.profile);
-    if (std::optional<CachedIntervals> cached =
-            CachedIntervals::of(op, call, config_.target.chip, profile))
-      called.cached = std::make_shared<CachedIntervals>(std::move(*cached));
-  });
 }
 
 Judge::CallResult Judge::make_checked_call(const Operator& op, const Call& call,
@@ -155,8 +143,10 @@ Judge::CallResult Judge::make_checked_call(const Operator& op, const Call& call,
     verdict.result = Result::left_out;
     return called;
   }
-  Outcome outcome =
-      will_compare && !is_invalid ? run_and_cache_intervals(op, call, called) : device_->run(call);
+  const bool caches = will_compare && !is_invalid && cores_.has_spare &&
+                      !config_.skips(Check::value) && CachedIntervals::suits(op, call);
+  const auto cache = [&] { called.cached = CachedIntervals::of(op, call, config_.target); };
+  Outcome outcome = caches ? device_->run_during(call, cache) : device_->run(call);
   verdict.message = outcome.message;
   verdict.is_inexpressible = outcome.is_inexpressible;
   switch (outcome.status) {
@@ -188,8 +178,9 @@ Judge::CallResult Judge::make_checked_call(const Operator& op, const Call& call,
   }
   for (const auto& [name, spec] : call.outputs) {
     const Tensor* returned = spec.in_place ? outcome.outputs.find(returned_name(name)) : nullptr;
-    std::optional<Failure> failure = misshapen(name, spec, outcome.outputs.find(name));
-    if (!failure && returned != nullptr) failure = misshapen(returned_name(name), spec, returned);
+    std::optional<Failure> failure = shape_failure(name, spec, outcome.outputs.find(name));
+    if (!failure && returned != nullptr)
+      failure = shape_failure(returned_name(name), spec, returned);
     if (failure) {
       fail(verdict, *failure);
       return {verdict};
@@ -202,19 +193,19 @@ Judge::CallResult Judge::make_checked_call(const Operator& op, const Call& call,
 }
 
 Comparison Judge::compare(const Operator& op, const Call& call, const Named<Tensor>& outputs,
-                          const CachedIntervals* cached) const {
+                          const std::optional<CachedIntervals>& cached) const {
   const Profile profile = profile_for(op, call, config_.target.profile);
   const auto formula = [&](Results& results) {
     op.formula(call, config_.target.chip, Arithmetic(profile), results);
   };
-  if (cached == nullptr && cores_.for_a_large_case > 1 && !op.is_traced &&
+  if (!cached && cores_.for_a_large_case > 1 && !op.is_traced &&
       call.input_elements() >= kFewestElementsToShare) {
     std::optional<Comparison> shared =
         Comparison::in_parallel(outputs, profile.ties, cores_.for_a_large_case, formula);
     if (shared) return std::move(*shared);
   }
   Comparison comparison(outputs, profile.ties);
-  cached != nullptr ? cached->give_to(comparison) : formula(comparison);
+  cached ? cached->give_to(comparison) : formula(comparison);
   return comparison;
 }
 
@@ -229,7 +220,7 @@ void Judge::check_values(const Operator& op, const Call& call, CallResult& calle
     compare(op, call, zeros);
   }
   if (verdict.outputs.empty() || config_.skips(Check::value)) return;
-  const Comparison comparison = compare(op, call, called.answer.outputs, called.cached.get());
+  const Comparison comparison = compare(op, call, called.answer.outputs, called.cached);
   called.verdict.sharpness = comparison.sharpness();
   std::optional<Answer> second;
   for (Failure& failure : comparison.failures()) {
@@ -253,7 +244,7 @@ void Judge::check_values(const Operator& op, const Call& call, CallResult& calle
   if (called.returned.empty()) return;
   Named<Tensor> outputs = called.answer.outputs;
   for (const auto& [name, returned] : called.returned) outputs.set(name, returned);
-  for (Failure& failure : compare(op, call, outputs, called.cached.get()).failures()) {
+  for (Failure& failure : compare(op, call, outputs, called.cached).failures()) {
     if (!called.returned.contains(failure.part)) continue;
     failure.part = returned_name(failure.part);
     failure.evidence = returned_name(failure.evidence);
@@ -291,19 +282,19 @@ void Judge::check_invariant(const Invariant& invariant, const Case& c, const Cal
   Trial trial(call, called.answer, profile, [&](Call other) -> std::optional<Answer> {
     std::optional<Call> sent = within_conditions(std::move(other), c, call);
     if (!sent) return std::nullopt;
-    CallResult heard = make_checked_call(op, *sent);
-    const CallResult& kept = reruns.emplace_back(std::move(*sent), std::move(heard)).second;
+    CallResult result = make_checked_call(op, *sent);
+    const CallResult& kept = reruns.emplace_back(std::move(*sent), std::move(result)).second;
     return kept.verdict.result == Result::passed ? std::optional(kept.answer) : std::nullopt;
   });
   invariant.check(trial);
   if (trial.applied()) verdict.invariants.push_back(invariant.name);
 
   // A further call that is wrong on its own makes a plainer finding than a pair that disagrees.
-  for (auto& [other, heard] : reruns) {
-    if (!trial.breach().empty()) check_values(op, other, heard);
-    if (!heard.verdict.has_failed()) continue;
-    verdict = std::move(heard.verdict);
-    verdict.culprit = capture(other, c, call);
+  for (auto& [other, result] : reruns) {
+    if (!trial.breach().empty()) check_values(op, other, result);
+    if (!result.verdict.has_failed()) continue;
+    verdict = std::move(result.verdict);
+    verdict.culprit = case_of_call(other, c, call);
     return;
   }
   if (!trial.breach().empty()) fail(verdict, {{Check::invariant, invariant.name}, trial.breach()});
@@ -316,19 +307,19 @@ Verdict Judge::judge(const Case& c, const Extras& extras) const {
   }
   Call call = make_call(op, c, config_.max_bytes);
   const bool has_pages = device_->info().uses_host_memory;
-  const auto hear_guarded = [&](bool at_guard_page) {
+  const auto call_and_compare = [&](bool at_guard_page) {
     call.at_guard_page = at_guard_page;
-    CallResult heard = make_checked_call(op, call, true);
-    check_values(op, call, heard);
-    return heard;
+    CallResult result = make_checked_call(op, call, true);
+    check_values(op, call, result);
+    return result;
   };
-  CallResult called = hear_guarded(has_pages && extras.guard != Extras::Guard::band);
+  CallResult called = call_and_compare(has_pages && extras.guard != Extras::Guard::band);
   const auto still_passes = [&] { return called.verdict.result == Result::passed; };
   // What crashes at a guard page may only change a band or a value, which says more.
   const bool has_crashed = called.verdict.find({Check::crash}) != nullptr;
   if (call.at_guard_page &&
       (has_crashed || (extras.guard == Extras::Guard::both && still_passes()))) {
-    CallResult in_bands = hear_guarded(false);
+    CallResult in_bands = call_and_compare(false);
     if (!has_crashed || in_bands.verdict.has_failed()) called = std::move(in_bands);
   }
   if (!config_.skips(Check::invariant) && call.input_elements() <= kMostElementsForInvariants) {

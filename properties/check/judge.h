@@ -1,16 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/device.h"
 #include "properties/catalog.h"
-#include "properties/check/cached_intervals.h"
 #include "properties/check/check.h"
 #include "properties/check/comparison.h"
+#include "properties/check/intervals.h"
 
 namespace opsieve {
 
@@ -103,15 +102,14 @@ class Judge {
     Answer answer;
     // What the device returned for in-place outputs, where that is not the argument.
     Named<Tensor> returned;
-    std::shared_ptr<const CachedIntervals> cached;
+    std::optional<CachedIntervals> cached;
   };
 
-  Outcome run_and_cache_intervals(const Operator& op, const Call& call, CallResult& called) const;
   // One call, with every check but that of the values.
   CallResult make_checked_call(const Operator& op, const Call& call,
                                bool will_compare = false) const;
   Comparison compare(const Operator& op, const Call& call, const Named<Tensor>& outputs,
-                     const CachedIntervals* cached = nullptr) const;
+                     const std::optional<CachedIntervals>& cached = {}) const;
   void check_values(const Operator& op, const Call& call, CallResult& called) const;
   void check_repeat(const Operator& op, const Call& call, CallResult& called) const;
   void check_invariant(const Invariant& invariant, const Case& c, const Call& call,

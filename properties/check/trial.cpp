@@ -79,6 +79,23 @@ void Trial::expect_same(const Observed& a, const Observed& b,
   for (int64_t i = 0; i < a.count(); ++i) expect_same(a, i, b, i, a[i] == b[i] ? 0 : slack_at(i));
 }
 
+void Trial::expect_same_rows(const Call& twin, int64_t rows,
+                             const std::function<double(const Observed&, int64_t)>& slack_at,
+                             const std::function<int64_t(int64_t)>& source, double factor) {
+  const std::optional<Answer> other = rerun(twin);
+  for (const auto& [name, spec] : call.outputs) {
+    if (!other || !other->outputs.contains(name)) continue;
+    const Observed before = answer[name];
+    const Observed after = (*other)[name];
+    const int64_t width = before.count() / rows;
+    for (int64_t i = 0; i < after.count(); ++i) {
+      const int64_t j = source(i / width) * width + i % width;
+      const double slack = after[i] == factor * before[j] ? 0 : slack_at(before, j);
+      expect_same(after, i, before, j, slack, factor);
+    }
+  }
+}
+
 Tensor tabulate(DType dtype, const Shape& shape, const std::function<double(int64_t)>& value_at) {
   std::vector<double> values(element_count(shape));
   for (int64_t i = 0; i < std::ssize(values); ++i) values[i] = value_at(i);

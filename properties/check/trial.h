@@ -67,6 +67,13 @@ class Trial {
   // The same, element by element.
   void expect_same(const Observed& a, const Observed& b,
                    const std::function<double(int64_t)>& slack_at);
+  // Makes another call. In each output that both calls have, cut into `rows` rows, its row r must
+  // be `factor` times row source(r) of this call. `slack_at` takes an output and an element of this
+  // call.
+  void expect_same_rows(const Call& twin, int64_t rows,
+                        const std::function<double(const Observed&, int64_t)>& slack_at,
+                        const std::function<int64_t(int64_t)>& source = std::identity(),
+                        double factor = 1);
   // `describe` says what was found instead.
   template <class Describe>
   void expect(bool holds, Describe describe) {
@@ -90,6 +97,15 @@ struct Invariant {
   std::function<void(Trial&)> check;
   bool calls_again = true;
 };
+
+// Makes a check of a law that holds only where `Facts::of(trial)` gives something, as in a call
+// that cannot overflow.
+template <class Facts>
+std::function<void(Trial&)> where_bounded(void (*law)(Trial&, const Facts&)) {
+  return [law](Trial& trial) {
+    if (const std::optional<Facts> facts = Facts::of(trial)) law(trial, *facts);
+  };
+}
 
 // A dense tensor whose elements, in row-major order, are value_at(0), value_at(1), ...
 Tensor tabulate(DType dtype, const Shape& shape, const std::function<double(int64_t)>& value_at);

@@ -6,7 +6,6 @@
 #include "core/matching.h"
 #include "core/util/error.h"
 #include "properties/declared/generator.h"
-#include "properties/generate/schedule.h"
 #include "reference/bounds/allowed.h"
 #include "reference/bounds/exact.h"
 #include "reference/declared/operator.h"

@@ -9,9 +9,14 @@
 namespace opsieve {
 namespace {
 
+// A broadcast list becomes dense, since its counts may now differ.
+void set_counts(TensorSpec& spec, const Shape& shape, const std::vector<double>& counts) {
+  if (contains(spec.layout.step, 0)) spec.layout = {};
+  spec.values = Recipe::of(Tensor::of(spec.dtype, shape, counts));
+}
+
 Case with_counts_limited(Case c, const std::string& name, bool is_most, int64_t limit) {
-  TensorSpec* spec = c.tensors.find(name);
-  if (spec == nullptr) {
+  if (!c.tensors.contains(name)) {
     c.attributes.set(name, limit);
     return c;
   }
@@ -22,23 +27,18 @@ Case with_counts_limited(Case c, const std::string& name, bool is_most, int64_t 
   for (double& count : counts) {
     count = count == extreme ? value : is_most ? std::min(count, value) : std::max(count, value);
   }
-  const Shape shape = shapes_of(c, INT64_MAX).at(name);
-  if (contains(spec->layout.step, 0)) spec->layout = {};
-  spec->values = Recipe::of(Tensor::of(spec->dtype, shape, counts));
+  set_counts(c.tensors.at(name), shapes_of(c, INT64_MAX).at(name), counts);
   return c;
 }
 
 // Takes from the last groups, or adds to the last one.
 Case with_total(Case c, const std::string& name, int64_t total) {
   std::vector<double> counts = counts_of(c, name);
-  TensorSpec* spec = c.tensors.find(name);
-  if (spec == nullptr || counts.empty()) return c;
+  if (!c.tensors.contains(name) || counts.empty()) return c;
   auto rest = static_cast<double>(total);
   for (double& count : counts) rest -= count = std::min(count, rest);
   counts.back() += rest;
-  const Shape shape = shapes_of(c, INT64_MAX).at(name);
-  if (contains(spec->layout.step, 0)) spec->layout = {};
-  spec->values = Recipe::of(Tensor::of(spec->dtype, shape, counts));
+  set_counts(c.tensors.at(name), shapes_of(c, INT64_MAX).at(name), counts);
   return c;
 }
 
@@ -56,8 +56,7 @@ void regroup(Case& c, const std::string& dim, int64_t length) {
     counts.resize(length);
     counts.back() += dropped;
     for (int64_t i = kept; i < length && counts[0] > 1; ++i) counts[0] -= counts[i] = 1;
-    if (contains(spec.layout.step, 0)) spec.layout = {};
-    spec.values = Recipe::of(Tensor::of(spec.dtype, {length}, counts));
+    set_counts(spec, {length}, counts);
   }
 }
 
@@ -219,7 +218,7 @@ Case with_broadcast_toggled(Case c, const Schema& schema, const std::string& ten
   const std::vector<Expression>& first = c.tensors.at(schema.tensors.front().name).shape;
   std::vector<Expression> after = before;
   if (contains(before, dim)) {
-    std::replace(after.begin(), after.end(), dim, Expression("1"));
+    std::ranges::replace(after, dim, Expression("1"));
   } else if (c.dims.contains(dim.name())) {
     // Axes line up from the right. One of the first tensor's is the dimension, or a part of it.
     const auto has_dim = [&](const Expression& extent) { return extent.mentions(dim.name()); };
@@ -363,16 +362,9 @@ Case tidied(Case c) {
   for (const std::string& name : names) {
     const std::string stem = stem_of(name);
     const auto has_stem = [&](const std::string& other) { return stem_of(other) == stem; };
-    if (stem != name && std::count_if(names.begin(), names.end(), has_stem) == 1)
-      rename_dim(c, name, stem);
+    if (stem != name && std::ranges::count_if(names, has_stem) == 1) rename_dim(c, name, stem);
   }
   return c;
-}
-
-Recipe literal_of(const TensorSpec& spec, const Shape& shape) {
-  Tensor values = fill(spec.values, spec.dtype, stored_shape(spec.layout, shape));
-  if (spec.domain.within) move_within(values, *spec.domain.within);
-  return Recipe::of(std::move(values));
 }
 
 }  // namespace opsieve

@@ -10,7 +10,8 @@
 #include "core/schema.h"
 
 // Changes to a case that keep its tensors consistent with each other. They know no operator, so a
-// result may still have no meaning: the contract says. Each may throw InputError.
+// result may still have no meaning: the contract says. The case that they are given must have
+// shapes (shapes_if_valid), and the result may have none.
 namespace opsieve {
 
 inline bool is_literal(const TensorSpec& spec) { return spec.values.kind == Recipe::Kind::literal; }
@@ -40,8 +41,5 @@ void drop_axis(TensorSpec& spec, size_t axis);
 Case without_range(Case c, const Feature& size, int64_t begin, int64_t length);
 // Forgets unused dimensions, and calls a lone T2 just T.
 Case tidied(Case c);
-
-// The tensor's values, written out.
-Recipe literal_of(const TensorSpec& spec, const Shape& shape);
 
 }  // namespace opsieve

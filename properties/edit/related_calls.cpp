@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "core/features.h"
-#include "core/util/error.h"
 #include "properties/edit/edits.h"
 #include "properties/edit/vary_feature.h"
 
@@ -15,14 +14,14 @@ namespace {
 constexpr uint32_t kOtherSeed = 1 << 20;
 
 // No shape changes.
-Case with_counts_moved(Case c, const std::string& name) {
+std::optional<Case> with_counts_moved(Case c, const std::string& name) {
   std::vector<double> counts = counts_of(c, name);
   if (!shapes_mention(c, name)) {
     const auto total = static_cast<int64_t>(std::accumulate(counts.begin(), counts.end(), 0.0));
     return with_size(std::move(c), Feature::count(Statistic::sum, name), total > 0 ? total / 2 : 1);
   }
-  if (counts.size() < 2) throw InputError("{} has no other order", name);
-  const auto most = std::max_element(counts.begin(), counts.end());
+  if (counts.size() < 2) return std::nullopt;
+  const auto most = std::ranges::max_element(counts);
   const auto next = most + 1 == counts.end() ? counts.begin() : most + 1;
   *next += *most;
   *most = 0;
@@ -32,23 +31,11 @@ Case with_counts_moved(Case c, const std::string& name) {
   return c;
 }
 
-Case with_other_choice(const Case& c, const Schema& schema, const Feature& feature, size_t which) {
-  std::vector<Case> others = other_choices(c, schema, feature);
-  if (which >= others.size()) throw InputError("{} has no other option", feature);
-  return std::move(others[which]);
-}
-
-Case with_size_scaled(const Case& c, const Schema& schema, const Feature& feature, bool is_larger) {
-  const int64_t size = size_in(c, schema, feature);
-  if (size < (is_larger ? 1 : 2)) throw InputError("{} cannot be scaled", feature);
-  return with_size(c, feature, is_larger ? 2 * size : size / 2);
-}
-
 }  // namespace
 
 std::vector<Relation> relations_for(const Case& c, const Schema& schema) {
   std::vector<Relation> relations;
-  const auto add = [&](const std::string& difference, std::function<Case(const Case&)> of) {
+  const auto add = [&](const std::string& difference, decltype(Relation::of) of) {
     relations.push_back({"the same call with " + difference, std::move(of)});
   };
   for (const std::string& name : data_tensors(c, schema)) {
@@ -66,7 +53,8 @@ std::vector<Relation> relations_for(const Case& c, const Schema& schema) {
     const size_t count = std::min<size_t>(other_choices(c, schema, feature).size(), 2);
     for (size_t which = 0; which < count; ++which) {
       add("another " + feature.text(), [&schema, feature, which](const Case& like) {
-        return with_other_choice(like, schema, feature, which);
+        const std::vector<Case> others = other_choices(like, schema, feature);
+        return which < others.size() ? std::optional(others[which]) : std::nullopt;
       });
     }
   }
@@ -74,7 +62,9 @@ std::vector<Relation> relations_for(const Case& c, const Schema& schema) {
     for (const bool is_larger : {true, false}) {
       add((is_larger ? "a larger " : "a smaller ") + feature.text(),
           [&schema, feature, is_larger](const Case& like) {
-            return with_size_scaled(like, schema, feature, is_larger);
+            const int64_t size = size_in(like, schema, feature);
+            const int64_t scaled = is_larger ? 2 * size : size / 2;
+            return scaled > 0 ? std::optional(with_size(like, feature, scaled)) : std::nullopt;
           });
     }
   }

@@ -14,8 +14,8 @@ namespace opsieve {
 struct Relation {
   // As "the same call with other values of cos".
   std::string description;
-  // May throw InputError, where a case has no such relative.
-  std::function<Case(const Case&)> of;
+  // Empty where a case has no such relative.
+  std::function<std::optional<Case>(const Case&)> of;
 };
 
 // Those that suit this case, the likeliest first. They apply to cases like it as well.

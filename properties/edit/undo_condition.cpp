@@ -1,7 +1,6 @@
 #include "properties/edit/undo_condition.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 
@@ -16,41 +15,37 @@ namespace {
 
 using Test = Condition::Test;
 
-// In the order of ValueKind.
-constexpr std::array<std::string_view, 7> kValueKindNames = {
-    "non-finite", "boundary", "large", "tiny", "zero", "negative", "particular"};
+// What a condition on values can ask for, the most telling first. Any value is "particular".
+constexpr std::string_view kValueKinds[] = {"non-finite", "boundary", "large",     "tiny",
+                                            "zero",       "negative", "particular"};
 
-ValueKind value_kind_of(const Condition& condition) {
-  const auto* const name = std::find(kValueKindNames.begin(), kValueKindNames.end() - 1,
-                                     format_value(condition.values.front()));
-  return static_cast<ValueKind>(name - kValueKindNames.begin());
-}
-
-bool is_of_kind(double value, ValueKind kind, const Case& c, DType dtype) {
-  const double size = std::abs(value);
-  switch (kind) {
-    case ValueKind::non_finite: return !std::isfinite(value);
-    case ValueKind::boundary:
-      return std::ranges::any_of(c.attributes, [&](const auto& attribute) {
-        const auto* limit = std::get_if<double>(&attribute.second);
-        return limit != nullptr && size > 0 && size == round_to(dtype, *limit);
-      });
-    case ValueKind::large: return size > 10;
-    case ValueKind::tiny: return size > 0 && size < 0x1p-10;
-    case ValueKind::zero: return value == 0;
-    case ValueKind::negative: return value < 0;
-    default: return true;
+// Tells whether one value of the condition's tensor is of the kind that it asks for.
+std::function<bool(double)> value_test(const Case& c, const Condition& condition) {
+  const std::string kind = format_value(condition.values.front());
+  if (kind == "non-finite") return [](double value) { return !std::isfinite(value); };
+  if (kind == "large") return [](double value) { return std::abs(value) > 10; };
+  if (kind == "tiny") return [](double value) { return value != 0 && std::abs(value) < 0x1p-10; };
+  if (kind == "zero") return [](double value) { return value == 0; };
+  if (kind == "negative") return [](double value) { return value < 0; };
+  if (kind != "boundary") return [](double) { return true; };
+  std::vector<double> limits;
+  for (const auto& [name, value] : c.attributes) {
+    if (const auto* limit = std::get_if<double>(&value))
+      limits.push_back(round_to(c.tensors.at(condition.feature.name).dtype, *limit));
   }
+  return [limits](double value) { return value != 0 && contains(limits, std::abs(value)); };
 }
 
-Case without_values(Case c, const std::string& tensor, ValueKind kind) {
+Case without_values(Case c, const Condition& condition) {
+  const std::string& tensor = condition.feature.name;
+  const auto is_of_kind = value_test(c, condition);
   const Shape shape = shapes_of(c, INT64_MAX).at(tensor);
-  const Tensor stored = literal_of(c.tensors.at(tensor), shape).literal;
+  const Tensor stored = recipe_values(c.tensors.at(tensor), shape);
   std::vector<double> values = stored.values();
   const std::vector<double> ordinary =
       fill({Recipe::Kind::uniform, 1.25, 3, 1}, stored.dtype, stored.shape).values();
   for (size_t i = 0; i < values.size(); ++i) {
-    if (is_of_kind(values[i], kind, c, stored.dtype)) values[i] = ordinary[i];
+    if (is_of_kind(values[i])) values[i] = ordinary[i];
   }
   c.tensors.at(tensor).values = Recipe::of(Tensor::of(stored.dtype, stored.shape, values));
   return c;
@@ -112,23 +107,20 @@ std::vector<Case> with_other_sizes(const Case& c, const Schema& schema,
 
 Conditions conditions_on_values(const std::string& tensor) {
   Conditions conditions;
-  for (const std::string_view name : kValueKindNames)
+  for (const std::string_view name : kValueKinds)
     conditions.push_back({{tensor, Feature::Kind::values}, Test::one_of, {std::string(name)}});
   return conditions;
 }
 
 bool meets(const Case& c, const Schema& schema, const Conditions& conditions) {
   const Features features = features_of(c, schema);
-  return std::all_of(conditions.begin(), conditions.end(), [&](const Condition& condition) {
+  return std::ranges::all_of(conditions, [&](const Condition& condition) {
     if (!condition.is_on_values()) return satisfies(features, condition);
     const std::string& tensor = condition.feature.name;
     if (!c.tensors.contains(tensor)) return false;
     const std::vector<double> values =
         values_of(c.tensors.at(tensor), shapes_of(c, INT64_MAX).at(tensor)).values();
-    const ValueKind kind = value_kind_of(condition);
-    return std::any_of(values.begin(), values.end(), [&](double value) {
-      return is_of_kind(value, kind, c, c.tensors.at(tensor).dtype);
-    });
+    return std::ranges::any_of(values, value_test(c, condition));
   });
 }
 
@@ -136,9 +128,7 @@ std::vector<Case> undoings(const Case& c, const Schema& schema, const Condition&
   const Feature& feature = condition.feature;
   std::vector<Case> cases;
   try {
-    if (condition.is_on_values()) {
-      return {without_values(c, feature.name, value_kind_of(condition))};
-    }
+    if (condition.is_on_values()) return {without_values(c, condition)};
     if (feature.kind == Feature::Kind::offset) {
       cases.emplace_back(c).tensors.at(feature.name).layout.offset = 0;
     } else {

@@ -9,10 +9,7 @@
 
 namespace opsieve {
 
-// What a condition on values can ask for, the most telling first.
-enum class ValueKind : uint8_t { non_finite, boundary, large, tiny, zero, negative, particular };
-
-// One for each kind, in that order. "x.values=particular" holds for any values.
+// One for each kind of values, the most telling first. The last holds for any values.
 Conditions conditions_on_values(const std::string& tensor);
 
 // Also for a condition on values, such as x.values=large.

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/features.h"
-#include "core/util/error.h"
 #include "core/util/lists.h"
 #include "properties/edit/edits.h"
 
@@ -27,8 +26,7 @@ bool sizes_a_tensor(const Case& c, const Schema& schema, const std::string& coun
     return std::ranges::any_of(output.shape.front().pattern,
                                [&](const Extent& each) { return each.size.mentions(counts); });
   };
-  return shapes_mention(c, counts) ||
-         std::any_of(schema.outputs.begin(), schema.outputs.end(), mentions_it);
+  return shapes_mention(c, counts) || std::ranges::any_of(schema.outputs, mentions_it);
 }
 
 // Alone, and with the other optional inputs, one of which it may need.
@@ -72,11 +70,8 @@ int64_t size_in(const Case& c, const Schema& schema, const Feature& feature) {
 }
 
 bool is_within(const Case& c, int64_t elements) {
-  try {
-    return input_elements(shapes_of(c, INT64_MAX)) <= elements;
-  } catch (const InputError&) {
-    return false;
-  }
+  const std::optional<Named<Shape>> shapes = shapes_if_valid(c);
+  return shapes && input_elements(*shapes) <= elements;
 }
 
 std::vector<Feature> choice_features(const Case& c, const Schema& schema) {
@@ -129,9 +124,7 @@ std::vector<Case> other_choices(const Case& c, const Schema& schema, const Featu
     for (const Value& value : other_values(c, schema, *attribute))
       cases.push_back(with_attribute(c, *attribute, value));
   } else {
-    const auto group =
-        std::find_if(schema.tensors.begin(), schema.tensors.end(),
-                     [&](const TensorArgument& each) { return each.dtype_name == feature.name; });
+    const auto group = std::ranges::find(schema.tensors, feature.name, &TensorArgument::dtype_name);
     if (group == schema.tensors.end()) return cases;
     for (const DType dtype : group->dtypes)
       cases.push_back(with_dtype(c, schema, feature.name, dtype));

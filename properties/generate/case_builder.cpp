@@ -35,7 +35,7 @@ Shape draw_order(Draw& draw, int64_t rank) {
   } else if (kind == 2) {
     for (int64_t i = 0; i + 1 < rank; ++i) std::swap(order[i], order[draw.between(i, rank - 1)]);
   }
-  if (std::is_sorted(order.begin(), order.end())) {
+  if (std::ranges::is_sorted(order)) {
     const int64_t first = draw.between(0, rank - 2);
     std::swap(order[first], order[draw.between(first + 1, rank - 1)]);
   }
@@ -81,7 +81,7 @@ CaseBuilder::CaseBuilder(Draw& draw, const Schema& schema, const Scope& scope)
       case_{.op = schema.name} {}
 
 bool CaseBuilder::allows(const Feature& feature, const Value& value) const {
-  return std::all_of(scope_.where.begin(), scope_.where.end(), [&](const Condition& condition) {
+  return std::ranges::all_of(scope_.where, [&](const Condition& condition) {
     const bool applies = is_about_memory(condition) ? feature.kind == Feature::Kind::layout
                                                     : condition.feature == feature;
     return !applies || condition.holds(value);
@@ -111,9 +111,7 @@ Value CaseBuilder::choose(const Feature& feature, std::vector<Value> options) {
 }
 
 DType CaseBuilder::dtype(const Feature& feature, const std::vector<DType>& options) {
-  std::vector<Value> names;
-  names.reserve(options.size());
-  for (const DType option : options) names.emplace_back(std::string(name_of(option)));
+  auto names = transformed(options, [](DType each) { return Value(std::string(name_of(each))); });
   return parse_dtype(format_value(choose(feature, std::move(names)))).value_or(options.front());
 }
 
@@ -144,8 +142,8 @@ void CaseBuilder::derive(std::string dim, int64_t size, int64_t multiple_of) {
 }
 
 bool CaseBuilder::is_limited(const Feature& feature) const {
-  return std::any_of(scope_.where.begin(), scope_.where.end(),
-                     [&](const Condition& condition) { return condition.feature == feature; });
+  return std::ranges::any_of(
+      scope_.where, [&](const Condition& condition) { return condition.feature == feature; });
 }
 
 int64_t CaseBuilder::take(std::string_view dim) {

@@ -98,7 +98,7 @@ class CaseBuilder {
   bool may_break_ = true;
 };
 
-// `kind` is one of layout_kinds(). A 0-D tensor can only be dense or have an offset.
+// `kind` is one of kLayoutKinds. A 0-D tensor can only be dense or have an offset.
 Layout draw_layout(Draw& draw, std::string_view kind, const Shape& shape);
 
 }  // namespace opsieve

@@ -5,8 +5,6 @@
 #include "core/features.h"
 #include "core/util/error.h"
 #include "properties/check/call_features.h"
-#include "properties/generate/pins.h"
-#include "properties/generate/schedule.h"
 
 namespace opsieve {
 namespace {
@@ -28,16 +26,15 @@ Attempts attempt_case(const Subject& subject, const Scope& scope, Draw& draw) {
     try {
       if (pins) {
         pinned = scope;
-        const Conditions sizes = pins_for(scope.where, subject, *miss, draw);
-        pinned.where.insert(pinned.where.begin(), sizes.begin(), sizes.end());
+        pinned.where = pins_for(scope.where, subject, *miss, draw) + scope.where;
       }
       CaseBuilder builder(draw, subject.schema(), pins ? pinned : scope);
       subject.generate(builder);
       Case c = std::move(builder).finish();
       if (scope.where.empty()) return {std::move(c)};
       const CallFeatures features(subject, c);
-      if (std::all_of(scope.where.begin(), scope.where.end(),
-                      [&](const Condition& condition) { return features.meet(condition); })) {
+      if (std::ranges::all_of(
+              scope.where, [&](const Condition& condition) { return features.meet(condition); })) {
         return {std::move(c)};
       }
       miss = std::move(c);

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "properties/catalog.h"
 #include "properties/generate/case_builder.h"
@@ -21,6 +20,10 @@ struct Attempts {
 Attempts attempt_case(const Subject& subject, const Scope& scope, Draw& draw);
 // Its case. Empty only if the conditions could not be met.
 std::optional<Case> draw_case(const Subject& subject, const Scope& scope, Draw& draw);
+
+// A generator draws one size at a time, and chance alone hardly ever meets L*M=997. This solves
+// the conditions on several sizes, near a case that missed them, and gives one for each size.
+Conditions pins_for(const Conditions& where, const Subject& subject, const Case& miss, Draw& draw);
 
 // Case number `index` of a run: a pure function of the arguments.
 std::optional<Case> nth_case(const Subject& subject, const Scope& scope, uint64_t seed,

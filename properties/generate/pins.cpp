@@ -1,10 +1,8 @@
-#include "properties/generate/pins.h"
-
 #include <algorithm>
 
 #include "core/features.h"
 #include "properties/check/call_features.h"
-#include "properties/generate/sizes.h"
+#include "properties/generate/generate.h"
 
 namespace opsieve {
 namespace {
@@ -29,19 +27,17 @@ class Solver {
       if (condition.feature.is_compound())
         solve(condition, condition.feature.operands, condition.feature.kind);
     }
-    Conditions pins;
-    for (const auto& [name, size] : pinned_)
-      pins.push_back({name, Condition::Test::one_of, {size}});
-    return pins;
+    return transformed(pinned_, [](const auto& pin) {
+      return Condition{pin.first, Condition::Test::one_of, {pin.second}};
+    });
   }
 
  private:
   // An extent that is no feature, such as 3 or 2*H, keeps its size.
   std::vector<Feature> largest_shape() {
     const Named<Shape> shapes = shapes_of(miss_, INT64_MAX);
-    const auto largest = std::max_element(shapes.begin(), shapes.end(), [](auto& a, auto& b) {
-      return element_count(a.second) < element_count(b.second);
-    });
+    const auto largest = std::ranges::max_element(
+        shapes, [](auto& a, auto& b) { return element_count(a.second) < element_count(b.second); });
     std::vector<Feature> extents;
     for (const Expression& each : miss_.tensors.at(largest->first).shape) {
       extents.push_back(each.is_symbol() ? Feature::of(each) : Feature(each.text()));
@@ -63,11 +59,11 @@ class Solver {
     };
     const bool is_statistic = part.kind == Kind::count && features_.contains(part);
     return !pinned_.contains(part) && schema_.attribute(part.text()) == nullptr &&
-           (is_statistic || std::any_of(miss_.dims.begin(), miss_.dims.end(), is_free));
+           (is_statistic || std::ranges::any_of(miss_.dims, is_free));
   }
 
   bool allows(const Feature& part, int64_t size) const {
-    return std::all_of(where_.begin(), where_.end(), [&](const Condition& condition) {
+    return std::ranges::all_of(where_, [&](const Condition& condition) {
       return condition.feature != part || condition.holds(size);
     });
   }

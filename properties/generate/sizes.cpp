@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/features.h"
+#include "core/util/lists.h"
 
 namespace opsieve {
 namespace {
@@ -22,7 +23,7 @@ constexpr std::array<SizeClass, 10> kClasses = {{
     {"large", 1 << 20, 1 << 18, 12},
     {"huge", 1 << 22, 1 << 20, 20, Reach::full},
     {"vast", 1 << 25, 1 << 22, 4},
-    // Far dearer than this, but whoever raises --max-bytes so far is waiting for one.
+    // Far more costly than this, but whoever raises --max-bytes so far is waiting for one.
     {"giant", int64_t{1} << 33, 1 << 25, 12, Reach::full},
 }};
 // A call costs about as much as this many elements, however small it is.
@@ -115,7 +116,7 @@ int64_t draw_size(Draw& draw, const Dim& dim, int64_t limit, bool is_large) {
 class Sharing {
  public:
   Sharing(Draw& draw, const std::vector<Dim>& dims, const SizePlan& plan, int64_t room,
-          const std::vector<Condition>& where)
+          const Conditions& where)
       : draw_(draw), dims_(dims), plan_(plan), where_(where), room_(static_cast<double>(room)) {
     for (const Dim& dim : dims) room_ /= static_cast<double>(least_of(dim));
   }
@@ -150,9 +151,8 @@ class Sharing {
   std::vector<size_t> draw_order() {
     std::vector<size_t> order(dims_.size());
     std::iota(order.begin(), order.end(), 0);
-    std::vector<int64_t> weights;
-    weights.reserve(dims_.size());
-    for (const Dim& dim : dims_) weights.push_back(plan_.is_expensive() ? dim.weight : 1);
+    const auto weights =
+        transformed(dims_, [&](const Dim& dim) { return plan_.is_expensive() ? dim.weight : 1; });
     std::swap(order.back(), order[draw_.weighted_in_turn(weights)]);
     for (size_t i = order.size() - 1; i-- > 1;)
       std::swap(order[i], order[i - draw_.in_turn(i + 1)]);
@@ -162,7 +162,7 @@ class Sharing {
       const auto pins_it = [&](const Condition& condition) {
         return condition.feature == dims_[i].name && condition.test == Condition::Test::one_of;
       };
-      return !dims_[i].choices.empty() || std::any_of(where_.begin(), where_.end(), pins_it) ||
+      return !dims_[i].choices.empty() || std::ranges::any_of(where_, pins_it) ||
              (reach() == Reach::tall && dims_[i].most <= kTall);
     });
     return order;
@@ -237,7 +237,7 @@ class Sharing {
   Draw& draw_;
   const std::vector<Dim>& dims_;
   const SizePlan& plan_;
-  const std::vector<Condition>& where_;
+  const Conditions& where_;
   double room_;
   bool has_grown_ = false;
 };
@@ -264,6 +264,13 @@ std::pair<int64_t, int64_t> range_of_elements(const Conditions& where) {
 
 }  // namespace
 
+std::vector<Dim> dims_like(const std::vector<Expression>& names, Dim like) {
+  return transformed(names, [&](const Expression& name) {
+    like.name = name.name();
+    return like;
+  });
+}
+
 int64_t meet_conditions(Draw& draw, const Dim& dim, int64_t size, const Conditions& where) {
   return meet_conditions_on(draw, dim.name, size, where, dim);
 }
@@ -272,8 +279,8 @@ int64_t meet_conditions_on(Draw& draw, const Feature& feature, int64_t size, Con
                            const Dim& dim) {
   std::erase_if(where, [&](const Condition& condition) { return condition.feature != feature; });
   const auto meets = [&](int64_t value) {
-    return value >= 0 && std::all_of(where.begin(), where.end(),
-                                     [&](const Condition& each) { return each.holds(value); });
+    return value >= 0 &&
+           std::ranges::all_of(where, [&](const Condition& each) { return each.holds(value); });
   };
   if (meets(size)) return size;
   int64_t low = 1;
@@ -345,10 +352,9 @@ SizePlan draw_size_plan(Draw& draw, int64_t max_bytes, const Conditions& where) 
 }
 
 std::string_view size_class_of(const Named<Shape>& inputs) {
-  int64_t elements = 0;
+  const int64_t elements = most_elements_of(inputs);
   bool is_tall = false;
   for (const auto& [name, shape] : inputs) {
-    elements = std::max(elements, element_count(shape));
     for (const int64_t extent : shape) is_tall |= extent > kTall;
   }
   const auto holds_it = [&](const SizeClass& each) {
@@ -359,7 +365,7 @@ std::string_view size_class_of(const Named<Shape>& inputs) {
 }
 
 std::vector<int64_t> draw_sizes(Draw& draw, const std::vector<Dim>& dims, const SizePlan& plan,
-                                int64_t room, const std::vector<Condition>& where) {
+                                int64_t room, const Conditions& where) {
   return Sharing(draw, dims, plan, room, where).sizes();
 }
 

@@ -73,6 +73,9 @@ struct Dim {
   int64_t weight = 1;
 };
 
+// One for each name, all alike otherwise.
+std::vector<Dim> dims_like(const std::vector<Expression>& names, Dim like);
+
 // The size if it meets the conditions that name the dimension; else one that does, if there is one.
 int64_t meet_conditions(Draw& draw, const Dim& dim, int64_t size, const Conditions& where);
 // The same for any feature that is a size. `dim` says which sizes it can have.
@@ -82,6 +85,6 @@ int64_t meet_conditions_on(Draw& draw, const Feature& feature, int64_t size, Con
 // A size for each dimension, whose product is about `room` or less. Mostly one or two dimensions
 // take most of it.
 std::vector<int64_t> draw_sizes(Draw& draw, const std::vector<Dim>& dims, const SizePlan& plan,
-                                int64_t room, const std::vector<Condition>& where);
+                                int64_t room, const Conditions& where);
 
 }  // namespace opsieve

@@ -14,8 +14,6 @@ FloatFormat edge_format(DType dtype) {
   return format_of(dtype == DType::f64 ? DType::f32 : dtype);
 }
 
-double two_to(int64_t exponent) { return std::ldexp(1.0, static_cast<int>(exponent)); }
-
 double edge_value(Draw& draw, DType dtype, const ValueHints& hints) {
   if (!hints.edges.empty() && draw.percent(60)) return draw.one_of(hints.edges);
   if (is_integer(dtype)) {
@@ -62,10 +60,10 @@ Recipe scaled(Draw& draw, DType dtype) {
                        : draw.between(std::max<int64_t>(least, -20), std::min<int64_t>(most, 16));
   const int64_t span = draw.one_of<int64_t>({2, 8, 24, 300});
   switch (draw.weighted({4, 2, 3})) {
-    case 0: return {Kind::normal, two_to(exponent - 1)};
+    case 0: return {Kind::normal, power_of_two(exponent - 1)};
     case 1:
-      return {Kind::cancelling, two_to(exponent),
-              two_to(exponent - draw.between(2, format.precision))};
+      return {Kind::cancelling, power_of_two(exponent),
+              power_of_two(exponent - draw.between(2, format.precision))};
     default:
       return {Kind::magnitudes, static_cast<double>(std::max(exponent - span, least)),
               static_cast<double>(std::min(exponent + span, most))};

@@ -5,10 +5,9 @@
 #include "core/features.h"
 #include "core/util/error.h"
 #include "core/util/lists.h"
-#include "core/util/spelling.h"
+#include "core/util/words.h"
 #include "properties/check/call_features.h"
 #include "properties/generate/generate.h"
-#include "properties/generate/schedule.h"
 
 namespace opsieve {
 namespace {
@@ -34,9 +33,7 @@ std::string why_impossible(const Subject& subject, Scope scope) {
     fewer.where.erase(fewer.where.begin() + static_cast<ptrdiff_t>(i));
     if (!has_valid_case(subject, fewer)) scope = fewer;
   }
-  std::vector<std::string> texts;
-  texts.reserve(scope.where.size());
-  for (const Condition& condition : scope.where) texts.push_back(condition.text());
+  const std::vector<std::string> texts = transformed(scope.where, &Condition::text);
   const char* them = texts.size() == 1 ? "it" : "them all";
   scope.breaks_cases = false;
   ScheduledDraw draw(0, subject.name(), name_of(scope.chip), 0);
@@ -73,21 +70,21 @@ class Vocabulary {
   const std::vector<Feature>& names() const { return names_; }
 
   bool covers(const Condition& condition) const {
-    const std::vector<Feature> parts = condition.feature.parts();
     return is_about_memory(condition) ||
-           std::all_of(parts.begin(), parts.end(),
-                       [&](const Feature& part) { return contains(names_, part); });
+           std::ranges::all_of(condition.feature.parts(),
+                               [&](const Feature& part) { return contains(names_, part); });
   }
 
-  // The condition as generators take it, with only the options that the feature can have. Throws
-  // InputError if there is none.
-  Condition read(Condition condition) const {
+  // The condition as generators take it, with only the options that the feature can have. Empty if
+  // there is none, and `objection` then says why.
+  std::optional<Condition> read(Condition condition, std::string& objection) const {
     if (is_about_memory(condition) && !condition.values.empty()) return condition;
     const bool has_options = is_one_of(condition.test, {Test::one_of, Test::none_of});
     const std::vector<Feature> parts = condition.feature.parts();
     for (const Feature& part : parts) {
-      if ((parts.size() > 1 || !has_options) && !is_number(part))
-        throw InputError("{} is not a number", part);
+      if ((parts.size() == 1 && has_options) || is_number(part)) continue;
+      objection = part.text() + " is not a number";
+      return std::nullopt;
     }
     if (!has_options || condition.values.empty()) return condition;
     // "Dc=D" compares two features. It is kept as "D-Dc=0", whichever way round it is written.
@@ -97,12 +94,10 @@ class Vocabulary {
         other != names_.end() && is_number(*other)) {
       const auto [first, second] =
           std::ranges::minmax(condition.feature, *other, {}, &Feature::text);
-      return {Feature::compound(Feature::Kind::difference, {first, second}),
-              condition.test,
-              {int64_t{0}}};
+      const Feature difference = Feature::compound(Feature::Kind::difference, {first, second});
+      return Condition{difference, condition.test, {int64_t{0}}};
     }
     std::vector<Value> options;
-    std::string objection;
     for (const Value& value : condition.values) {
       try {
         options.push_back(option_of(condition.feature, value));
@@ -110,21 +105,19 @@ class Vocabulary {
         objection = error.what();
       }
     }
-    if (options.empty()) throw InputError("{}", objection);
+    if (options.empty()) return std::nullopt;
     condition.values = std::move(options);
     return condition;
   }
 
  private:
   bool is_dtype(const Feature& feature) const {
-    return std::any_of(schema_.tensors.begin(), schema_.tensors.end(),
-                       [&](const TensorArgument& each) { return feature == each.dtype_name; });
+    return contains(transformed(schema_.tensors, &TensorArgument::dtype_name), feature.text());
   }
 
   // Empty unless the feature is one of a few words.
   std::vector<std::string> words_of(const Feature& feature) const {
-    if (feature.kind == Feature::Kind::layout)
-      return {layout_kinds().begin(), layout_kinds().end()};
+    if (feature.kind == Feature::Kind::layout) return {kLayoutKinds.begin(), kLayoutKinds.end()};
     if (feature.kind == Feature::Kind::form) return {"full", "broadcast"};
     if (schema_.tensor(feature.text()) == nullptr) return {};
     if (schema_.attribute(feature.text()) != nullptr) return {"tensor", "int"};
@@ -168,11 +161,7 @@ class Vocabulary {
 
   Value attribute_option(const AttributeArgument& attribute, const Value& value) const {
     if (!is_one_of(attribute.type, {Type::text, Type::axis_order})) {
-      try {
-        return coerce(attribute, value);
-      } catch (const InputError& error) {
-        throw InputError("{} {}", attribute.name, error.what());
-      }
+      return with_error_prefix([&] { return coerce(attribute, value); }, "{} ", attribute.name);
     }
     std::vector<std::string> words;
     for (const Value& option : attribute.options) {
@@ -185,8 +174,8 @@ class Vocabulary {
     // The contract may know a further name.
     const Scope only{.where = {{attribute.name, Test::one_of, {value}}}, .max_bytes = 1 << 20};
     if (has_valid_case(subject_, only)) return value;
-    if (attribute.name == "layout" && !contains(layout_kinds(), format_value(value)))
-      words.insert(words.end(), layout_kinds().begin(), layout_kinds().end());
+    if (attribute.name == "layout" && !is_layout_kind(value))
+      words.insert(words.end(), kLayoutKinds.begin(), kLayoutKinds.end());
     refuse(attribute.name, format_value(value), words);
   }
 
@@ -196,20 +185,16 @@ class Vocabulary {
 };
 
 std::vector<Vocabulary> vocabularies_of(const std::vector<const Subject*>& subjects) {
-  std::vector<Vocabulary> all;
-  all.reserve(subjects.size());
-  for (const Subject* subject : subjects) all.emplace_back(*subject);
-  return all;
+  return transformed(subjects, [](const Subject* subject) { return Vocabulary(*subject); });
 }
 
 // One condition for each option. A feature's name among several options is no comparison.
 Conditions options_apart(const Condition& condition) {
   if (!is_one_of(condition.test, {Test::one_of, Test::none_of}) || condition.values.size() < 2)
     return {condition};
-  Conditions apart;
-  for (const Value& value : condition.values)
-    apart.push_back({condition.feature, condition.test, {value, value}});
-  return apart;
+  return transformed(condition.values, [&](const Value& value) {
+    return Condition{condition.feature, condition.test, {value, value}};
+  });
 }
 
 [[noreturn]] void fail_unknown(const Condition& condition, const std::vector<Vocabulary>& all) {
@@ -227,30 +212,20 @@ Conditions options_apart(const Condition& condition) {
 
 void check_condition(const Condition& condition, const std::vector<Vocabulary>& all) {
   const auto covers_it = [&](const Vocabulary& each) { return each.covers(condition); };
-  const bool is_covered = std::any_of(all.begin(), all.end(), covers_it);
+  const bool is_covered = std::ranges::any_of(all, covers_it);
   if (condition.feature == "layout" && !is_covered) {
-    const auto is_kind = [](const Value& value) {
-      return contains(layout_kinds(), format_value(value));
-    };
     const std::string word =
-        format_value(*std::find_if_not(condition.values.begin(), condition.values.end(), is_kind));
+        format_value(*std::ranges::find_if_not(condition.values, is_layout_kind));
     throw InputError("{}: layout cannot be {:?}{}; its values are {}", condition.text(), word,
-                     did_you_mean(word, layout_kinds()), join(layout_kinds(), ", "));
+                     did_you_mean(word, kLayoutKinds), join(kLayoutKinds, ", "));
   }
   if (!is_covered) fail_unknown(condition, all);
   for (const Condition& option : options_apart(condition)) {
     std::string objection;
     const auto reads_it = [&](const Vocabulary& each) {
-      if (!each.covers(condition)) return false;
-      try {
-        each.read(option);
-        return true;
-      } catch (const InputError& error) {
-        objection = error.what();
-        return false;
-      }
+      return each.covers(condition) && each.read(option, objection).has_value();
     };
-    if (std::none_of(all.begin(), all.end(), reads_it))
+    if (std::ranges::none_of(all, reads_it))
       throw InputError("{}: {}", condition.text(), objection);
     if (is_about_memory(option) != is_about_memory(condition))
       throw InputError("{}: give the layouts of memory in a condition of their own",
@@ -278,12 +253,11 @@ void check_values_possible(const std::vector<const Subject*>& subjects, const Sc
       bool is_possible = false;
       for (size_t i = 0; i < all.size() && !is_possible; ++i) {
         if (!all[i].covers(condition)) continue;
+        std::string ignored;
+        const auto own = all[i].read({condition.feature, Test::one_of, {value}}, ignored);
+        if (!own) continue;  // it is another operator's
         Scope only = scope;
-        try {
-          only.where = {all[i].read({condition.feature, Test::one_of, {value}})};
-        } catch (const InputError&) {
-          continue;  // it is another operator's
-        }
+        only.where = {*own};
         is_possible = has_valid_case(*subjects[i], only);
         if (!is_possible) objection = why_impossible(*subjects[i], only);
       }
@@ -298,13 +272,12 @@ Scope scope_for(const Subject& subject, Scope scope) {
   std::erase_if(scope.where, [&](const Condition& each) { return !vocabulary.covers(each); });
   Conditions own;
   for (const Condition& condition : scope.where) {
-    try {
-      own.push_back(vocabulary.read(condition));
-    } catch (const InputError& error) {
-      // What this operator cannot have is already left out.
-      if (condition.test == Test::none_of) continue;
-      throw InputError("{}: {}: {}", subject.name(), condition.text(), error.what());
-    }
+    std::string objection;
+    const std::optional<Condition> read = vocabulary.read(condition, objection);
+    if (read) own.push_back(*read);
+    // There is no need to exclude what this operator cannot have.
+    if (!read && condition.test != Test::none_of)
+      throw InputError("{}: {}: {}", subject.name(), condition.text(), objection);
   }
   scope.where = std::move(own);
   if (!has_valid_case(subject, scope)) throw InputError("{}", why_impossible(subject, scope));

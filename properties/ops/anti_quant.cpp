@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "properties/catalog.h"
@@ -61,14 +60,9 @@ void generate(CaseBuilder& s) {
               {Value(), Value(), std::string(name_of(packing > 1 ? DType::int4x2 : dtype))});
   s.attribute("sqrt_mode", {false, false, false, false, false, !is_plain_only});
 
-  const auto rows = axis_names(
-      "M", draw.one_of<int64_t>({1, 1, 1, 1, 0, 2, 2,
-                                 draw.between(s.is_expensive() ? 1 : 3, s.is_expensive() ? 1
-                                                                        : s.strays()     ? 8
-                                                                                         : 7)}));
-  std::vector<Dim> dims;
-  dims.reserve(rows.size() + 1);
-  for (const Expression& name : rows) dims.push_back({.name = name.name(), .may_be_empty = true});
+  const int64_t many = s.is_expensive() ? 1 : draw.between(3, s.strays() ? 8 : 7);
+  const auto rows = axis_names("M", draw.one_of<int64_t>({1, 1, 1, 1, 0, 2, 2, many}));
+  std::vector<Dim> dims = dims_like(rows, {.may_be_empty = true});
   // In bytes of x or of y, and at the widest tiles.
   dims.push_back({.name = "L",
                   .element_bytes = draw.one_of<int64_t>({1, 2, 4}),
@@ -91,8 +85,7 @@ void generate(CaseBuilder& s) {
 }
 
 // What the laws share: y is off by a few roundings of itself, and by underflow.
-class Errors {
- public:
+struct Errors {
   // Empty if the call may overflow.
   static std::optional<Errors> of(const Trial& trial) {
     const double scale = trial.reach_of("scale");
@@ -113,11 +106,8 @@ class Errors {
 };
 
 void expect_same_y(Trial& trial, const Call& twin) {
-  const std::optional<Errors> e = Errors::of(trial);
-  const std::optional<Answer> answer = e ? trial.rerun(twin) : std::nullopt;
-  if (!e || !answer) return;
-  const Observed y = trial.answer["y"];
-  trial.expect_same((*answer)["y"], y, [&](int64_t i) { return 2 * e->at(y[i]); });
+  if (const std::optional<Errors> e = Errors::of(trial))
+    trial.expect_same_rows(twin, 1, [&](const Observed& y, int64_t i) { return 2 * e->at(y[i]); });
 }
 
 void int4_equals_int8(Trial& trial) {
@@ -187,10 +177,9 @@ struct Columns {
 // Spread over all of int8 but its last value.
 double some_code(int64_t i) { return static_cast<double>(i * 37 % 255 - 128); }
 
-void is_monotonic(Trial& trial) {
-  const std::optional<Errors> e = Errors::of(trial);
-  std::optional<Columns> columns = e ? Columns::of(trial) : std::nullopt;
-  if (!e || !columns) return;
+void is_monotonic(Trial& trial, const Errors& e) {
+  std::optional<Columns> columns = Columns::of(trial);
+  if (!columns) return;
   const auto lower = columns->run(trial, some_code);
   const auto higher = columns->run(trial, [](int64_t i) { return some_code(i) + 1; });
   if (!lower || !higher) return;
@@ -198,7 +187,7 @@ void is_monotonic(Trial& trial) {
   const Observed high = (*higher)["y"];
   for (int64_t i = 0; i < low.count(); ++i) {
     const double fall = columns->scale(i) >= 0 ? low[i] - high[i] : high[i] - low[i];
-    const double slack = 2 * e->at(low[i]) + low.cast_error(i) + high.cast_error(i);
+    const double slack = 2 * e.at(low[i]) + low.cast_error(i) + high.cast_error(i);
     trial.expect(low[i] == high[i] || fall <= slack, [&] {
       return fmt::format("{} for x = {}, and {} for the next x, with the scale {}", low.describe(i),
                          some_code(i), high[i], columns->scale(i));
@@ -206,11 +195,10 @@ void is_monotonic(Trial& trial) {
   }
 }
 
-void undoes_quantisation(Trial& trial) {
-  const std::optional<Errors> e = Errors::of(trial);
-  std::optional<Columns> columns = e ? Columns::of(trial) : std::nullopt;
+void undoes_quantisation(Trial& trial, const Errors& e) {
+  std::optional<Columns> columns = Columns::of(trial);
   // Past this an offset leaves f64 too few bits for the fraction of a step.
-  if (!e || !columns || trial.reach_of("offset") > 0x1p30) return;
+  if (!columns || trial.reach_of("offset") > 0x1p30) return;
   // Real numbers all over the range that each column can hold.
   const auto real = [&](int64_t i) {
     return (some_code(i) + static_cast<double>(i % 11) / 11 + columns->offset(i)) *
@@ -225,7 +213,7 @@ void undoes_quantisation(Trial& trial) {
   const Observed y = (*answer)["y"];
   for (int64_t i = 0; i < y.count(); ++i) {
     const double half_step = std::abs(columns->scale(i)) / 2;
-    trial.expect_near(y, i, real(i), half_step + e->at(std::abs(real(i)) + half_step));
+    trial.expect_near(y, i, real(i), half_step + e.at(std::abs(real(i)) + half_step));
   }
 }
 
@@ -239,9 +227,9 @@ Subject anti_quant_subject() {
        {"no offset is zeros", "leaving offset out equals an offset of zeros", no_offset_is_zeros},
        {"one scale is its broadcast", "a one-element scale equals that scale in every column",
         one_scale_is_broadcast},
-       {"monotonic", "y follows x in the direction of the scale", is_monotonic},
+       {"monotonic", "y follows x in the direction of the scale", where_bounded(is_monotonic)},
        {"undoes quantisation", "quantising and then dequantising is off by at most half a step",
-        undoes_quantisation}},
+        where_bounded(undoes_quantisation)}},
       dimensions};
 }
 

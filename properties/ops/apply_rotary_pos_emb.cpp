@@ -183,68 +183,53 @@ class Rotations {
   double table_error_ = 0;
 };
 
-Observed input(const Trial& trial, const char* name) { return {name, trial.call.input(name)}; }
-
-void keeps_norms(Trial& trial) {
-  const std::optional<Rotations> r = Rotations::of(trial);
-  const std::optional<Answer> turned = r ? trial.rerun(r->turning(1, 0.3)) : std::nullopt;
-  if (!r || !turned) return;
+// Makes the call, and visits each element of query and key as the trial gave it and as it came
+// back.
+template <class Visit>
+void each_turned(Trial& trial, const Call& call, Visit visit) {
+  const std::optional<Answer> turned = trial.rerun(call);
+  if (!turned) return;
   for (const char* name : {"query", "key"}) {
-    const Observed before = input(trial, name);
+    const Observed before(name, trial.call.input(name));
     const Observed after = (*turned)[name];
-    for (int64_t i = 0; i < after.count(); ++i) {
-      const double norm = r->pair_norm(before, i);
-      trial.expect(std::abs(r->pair_norm(after, i) - norm) <= r->error(norm, after.tensor.dtype),
-                   [&] {
-                     return fmt::format(
-                         "the pair of {} has the norm {:.6g} after a rotation, and {:.6g} before",
-                         after.describe(i), r->pair_norm(after, i), norm);
-                   });
-    }
+    for (int64_t i = 0; i < after.count(); ++i) visit(before, after, i);
   }
 }
 
-void turning_back_restores(Trial& trial) {
-  const std::optional<Rotations> r = Rotations::of(trial);
-  const std::optional<Answer> turned = r ? trial.rerun(r->turning(1, 0.3)) : std::nullopt;
-  if (!r || !turned) return;
-  Call back = r->turning(-1, -0.3);
+void keeps_norms(Trial& trial, const Rotations& r) {
+  each_turned(trial, r.turning(1, 0.3), [&](auto& before, auto& after, int64_t i) {
+    const double norm = r.pair_norm(before, i);
+    const double new_norm = r.pair_norm(after, i);
+    trial.expect(std::abs(new_norm - norm) <= r.error(norm, after.tensor.dtype), [&] {
+      return fmt::format("the pair of {} has the norm {:.6g} after a rotation, and {:.6g} before",
+                         after.describe(i), new_norm, norm);
+    });
+  });
+}
+
+void turning_back_restores(Trial& trial, const Rotations& r) {
+  const std::optional<Answer> turned = trial.rerun(r.turning(1, 0.3));
+  if (!turned) return;
+  Call back = r.turning(-1, -0.3);
   for (const auto& [name, output] : turned->outputs) back.inputs.set(name, output);
-  const std::optional<Answer> restored = trial.rerun(back);
-  if (!restored) return;
-  for (const char* name : {"query", "key"}) {
-    const Observed before = input(trial, name);
-    const Observed after = (*restored)[name];
-    for (int64_t i = 0; i < after.count(); ++i) {
-      trial.expect_near(after, i, before[i],
-                        2 * r->error(r->pair_norm(before, i), after.tensor.dtype));
-    }
-  }
+  each_turned(trial, back, [&](auto& before, auto& after, int64_t i) {
+    trial.expect_near(after, i, before[i], 2 * r.error(r.pair_norm(before, i), after.tensor.dtype));
+  });
 }
 
-void no_angle_is_identity(Trial& trial) {
-  const std::optional<Rotations> r = Rotations::of(trial);
-  const std::optional<Answer> turned = r ? trial.rerun(r->turning(0)) : std::nullopt;
-  if (!r || !turned) return;
-  for (const char* name : {"query", "key"}) {
-    const Observed before = input(trial, name);
-    const Observed after = (*turned)[name];
-    const bool is_rounded =
-        format_of(before.tensor.dtype).precision > trial.profile.compute.precision;
-    for (int64_t i = 0; i < after.count(); ++i) {
-      const double size = std::abs(before[i]);
-      const bool may_vanish = size < trial.profile.compute.smallest_normal();
-      trial.expect_near(after, i, before[i],
-                        may_vanish   ? size
-                        : is_rounded ? size * trial.growth(0)
-                                     : 0);
-    }
-  }
+void no_angle_is_identity(Trial& trial, const Rotations& r) {
+  const FloatFormat& compute = trial.profile.compute;
+  each_turned(trial, r.turning(0), [&](auto& before, auto& after, int64_t i) {
+    const double size = std::abs(before[i]);
+    const bool is_rounded = format_of(before.tensor.dtype).precision > compute.precision;
+    const double rounding = is_rounded ? size * trial.growth(0) : 0;
+    trial.expect_near(after, i, before[i], size < compute.smallest_normal() ? size : rounding);
+  });
 }
 
 // Query and key share a position in one call. Moving it turns both alike, so the product of the
 // first head of each stays.
-void only_relative_position_matters(Trial& trial) {
+void only_relative_position_matters(Trial& trial, const Rotations& r) {
   const Tensor& query = trial.call.input("query");
   const Tensor& key = trial.call.input("key");
   const auto axis =
@@ -252,11 +237,10 @@ void only_relative_position_matters(Trial& trial) {
   if (query.count() == 0 || key.count() == 0 ||
       query.select(axis, 0).shape != key.select(axis, 0).shape)
     return;
-  const std::optional<Rotations> r = Rotations::of(trial);
   // The key is 0.5 ahead of the query, at two different positions.
   std::vector<Observed> turned;
   for (const double angle : {0.0, 0.5, 2.0, 2.5}) {
-    const std::optional<Answer> answer = r ? trial.rerun(r->turning(1, angle)) : std::nullopt;
+    const std::optional<Answer> answer = trial.rerun(r.turning(1, angle));
     if (!answer) return;
     const char* name = turned.size() % 2 == 0 ? "query" : "key";
     turned.emplace_back(name, answer->outputs.at(name).select(axis, 0));
@@ -264,17 +248,17 @@ void only_relative_position_matters(Trial& trial) {
   const Observed q("query", query.select(axis, 0));
   const Observed k("key", key.select(axis, 0));
   const int64_t size = query.size(-1);
-  for (int64_t head = 0; r && head < q.count(); head += size) {
+  for (int64_t head = 0; head < q.count(); head += size) {
     double here = 0;
     double there = 0;
     double slack = 0;
     for (int64_t i = head; i < head + size; ++i) {
       here += turned[0][i] * turned[1][i];
       there += turned[2][i] * turned[3][i];
-      const double q_norm = r->pair_norm(q, i);
-      const double k_norm = r->pair_norm(k, i);
+      const double q_norm = r.pair_norm(q, i);
+      const double k_norm = r.pair_norm(k, i);
       // A pair is met twice, which covers both positions.
-      slack += (q_norm + r->error(q_norm, query.dtype)) * (k_norm + r->error(k_norm, key.dtype)) -
+      slack += (q_norm + r.error(q_norm, query.dtype)) * (k_norm + r.error(k_norm, key.dtype)) -
                q_norm * k_norm;
     }
     trial.expect(std::abs(here - there) <= slack, [&] {
@@ -284,12 +268,11 @@ void only_relative_position_matters(Trial& trial) {
   }
 }
 
-void layouts_agree(Trial& trial) {
-  const std::optional<Rotations> r = Rotations::of(trial);
+void layouts_agree(Trial& trial, const Rotations& r) {
   const double table = trial.reach_of("cos") + trial.reach_of("sin");
   const auto floor =
       trial.underflow_within(table * std::max(trial.reach_of("query"), trial.reach_of("key")));
-  if (!r || !floor) return;
+  if (!floor) return;
   const std::string_view layout = axes_of(trial.call.attribute<std::string>("layout"));
   const auto convert = [&](const Tensor& t) {
     if (layout == "TND") return t.unflatten(0, {1, t.size(0)}).dense();
@@ -302,10 +285,9 @@ void layouts_agree(Trial& trial) {
   if (!answer) return;
   for (const char* name : {"query", "key"}) {
     const Observed before(name, twin.input(name));
-    trial.expect_same((*answer)[name], {name, convert(trial.answer.outputs.at(name))},
-                      [&](int64_t i) {
-                        return 2 * (trial.growth(2) * table * r->pair_norm(before, i) + *floor);
-                      });
+    trial.expect_same(
+        (*answer)[name], {name, convert(trial.answer.outputs.at(name))},
+        [&](int64_t i) { return 2 * (trial.growth(2) * table * r.pair_norm(before, i) + *floor); });
   }
 }
 
@@ -315,13 +297,14 @@ Subject apply_rotary_pos_emb_subject() {
   return {apply_rotary_pos_emb(),
           generate,
           {{"rotation keeps norms", "with the cos and sin of true angles, each pair keeps its norm",
-            keeps_norms},
-           {"rotating back restores", "the opposite angles undo a rotation", turning_back_restores},
-           {"identity", "cos 1 and sin 0 change nothing", no_angle_is_identity},
+            where_bounded(keeps_norms)},
+           {"rotating back restores", "the opposite angles undo a rotation",
+            where_bounded(turning_back_restores)},
+           {"identity", "cos 1 and sin 0 change nothing", where_bounded(no_angle_is_identity)},
            {"relative position", "query . key depends only on the angle between them",
-            only_relative_position_matters},
+            where_bounded(only_relative_position_matters)},
            {"layouts agree", "another layout of the transposed inputs gives the transposed outputs",
-            layouts_agree}},
+            where_bounded(layouts_agree)}},
           dimensions};
 }
 

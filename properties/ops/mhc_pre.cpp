@@ -33,15 +33,11 @@ void generate(CaseBuilder& s) {
               {int64_t{0}, int64_t{0}, int64_t{0}, int64_t{0}, int64_t{on_a2 ? 0 : 1}});
 
   const std::vector<Expression> tokens = axis_names("T", draw.percent(30) ? 2 : 1);
-  std::vector<Dim> dims;
-  dims.reserve(tokens.size() + 1);
-  for (const Expression& name : tokens) {
-    // Where decode ends and prefill changes its tiling.
-    dims.push_back({.name = name.name(),
-                    .thresholds = {16, 32, 128, 256, 512, 1536, 7168, 8192, 9216, 10240},
-                    .may_be_empty = s.strays(),
-                    .weight = tokens.size() == 1 ? 2 : 1});
-  }
+  // Where decode ends and prefill changes its tiling.
+  const Dim token{.thresholds = {16, 32, 128, 256, 512, 1536, 7168, 8192, 9216, 10240},
+                  .may_be_empty = s.strays(),
+                  .weight = tokens.size() == 1 ? 2 : 1};
+  std::vector<Dim> dims = dims_like(tokens, token);
   const std::vector<int64_t> choices = s.strays() ? std::vector<int64_t>{1, 2, 2, 3, 4, 4, 5, 8}
                                        : on_a2    ? std::vector<int64_t>{4}
                                                   : std::vector<int64_t>{4, 4, 6, 8};
@@ -184,26 +180,22 @@ class Errors {
   std::vector<double> projection_;
 };
 
-void gates_are_in_range(Trial& trial) {
-  const std::optional<Errors> e = Errors::of(trial);
-  if (!e) return;
+void gates_are_in_range(Trial& trial, const Errors& e) {
   const auto expect_range = [&](const char* name, double low, double size) {
     if (!trial.answer.outputs.contains(name)) return;
     const Observed gate = trial.answer[name];
     for (int64_t i = 0; i < gate.count(); ++i)
-      trial.expect_near(gate, i, low + size / 2, size * (0.5 + e->of_sigmoid()));
+      trial.expect_near(gate, i, low + size / 2, size * (0.5 + e.of_sigmoid()));
   };
-  expect_range("h_pre", e->hc_eps, 1);
-  expect_range("h_post", 0, trial.call.outputs.contains("h_res") ? 2 : 2 + e->hc_eps);
+  expect_range("h_pre", e.hc_eps, 1);
+  expect_range("h_post", 0, trial.call.outputs.contains("h_res") ? 2 : 2 + e.hc_eps);
 }
 
-void h_post_has_one_form(Trial& trial) {
+void h_post_has_one_form(Trial& trial, const Errors& e) {
   constexpr double kStep = 0.5;
-  const std::optional<Errors> e =
-      trial.call.outputs.contains("h_res") ? std::nullopt : Errors::of(trial);
-  if (!e) return;
+  if (trial.call.outputs.contains("h_res")) return;
   Call twin = trial.call;
-  twin.attributes.set("hc_eps", e->hc_eps + kStep);
+  twin.attributes.set("hc_eps", e.hc_eps + kStep);
   const std::optional<Answer> answer = trial.rerun(twin);
   if (!answer) return;
   const Observed before = trial.answer["h_post"];
@@ -212,7 +204,7 @@ void h_post_has_one_form(Trial& trial) {
   const auto first_unlike = [&](double step) {
     int64_t i = 0;
     while (i < after.count() && std::abs(after[i] - before[i] - step) <=
-                                    2 * e->at("h_post", i) + trial.growth(2) * (3 + e->hc_eps)) {
+                                    2 * e.at("h_post", i) + trial.growth(2) * (3 + e.hc_eps)) {
       ++i;
     }
     return i;
@@ -250,73 +242,57 @@ void h_in_is_weighted_sum(Trial& trial) {
 // Token t of the twin must give what token source(t) of the call gave, in every shared output.
 void expect_same_outputs(Trial& trial, const Errors& e, const Call& twin,
                          const std::function<int64_t(int64_t)>& source = std::identity()) {
-  const std::optional<Answer> answer = trial.rerun(twin);
-  for (const auto& [name, spec] : trial.call.outputs) {
-    if (!answer || !answer->outputs.contains(name)) continue;
-    const Observed before = trial.answer[name];
-    const Observed after = (*answer)[name];
-    const int64_t width = before.count() / std::ssize(e.mean_square);
-    for (int64_t i = 0; i < after.count(); ++i) {
-      const int64_t j = source(i / width) * width + i % width;
-      trial.expect_same(after, i, before, j, after[i] == before[j] ? 0 : 2 * e.at(name, j));
-    }
-  }
+  const auto slack_at = [&](const Observed& output, int64_t i) { return 2 * e.at(output.name, i); };
+  trial.expect_same_rows(twin, std::ssize(e.mean_square), slack_at, source);
 }
 
-void gates_ignore_scale(Trial& trial) {
-  const std::optional<Errors> e = Errors::of(trial);
+void gates_ignore_scale(Trial& trial, const Errors& e) {
   const Tensor& x = trial.call.input("x");
-  if (!e || 2 * trial.reach_of("x") > highest_of(x.dtype)) return;
+  if (2 * trial.reach_of("x") > highest_of(x.dtype)) return;
   Call twin = trial.call;
-  twin.inputs.set("x", tabulate(x.dtype, x.shape, [&](int64_t i) { return 2 * e->x[i]; }));
+  twin.inputs.set("x", tabulate(x.dtype, x.shape, [&](int64_t i) { return 2 * e.x[i]; }));
   const std::optional<Answer> answer = trial.rerun(twin);
   for (const char* name : {"h_pre", "h_post", "h_res"}) {
     if (!answer || !answer->outputs.contains(name)) continue;
     const Observed before = trial.answer[name];
-    const int64_t width = before.count() / std::ssize(e->mean_square);
+    const int64_t width = before.count() / std::ssize(e.mean_square);
     trial.expect_same((*answer)[name], before, [&](int64_t i) {
       // Doubling x is dividing norm_eps by four.
-      const double mean = e->mean_square[i / width];
-      const double drift = std::sqrt((mean + e->norm_eps) / (mean + e->norm_eps / 4)) - 1;
-      return e->at(name, i) + e->at(name, i, drift);
+      const double mean = e.mean_square[i / width];
+      const double drift = std::sqrt((mean + e.norm_eps) / (mean + e.norm_eps / 4)) - 1;
+      return e.at(name, i) + e.at(name, i, drift);
     });
   }
 }
 
-void no_gamma_is_ones(Trial& trial) {
-  const std::optional<Errors> e =
-      trial.call.inputs.contains("gamma") ? std::nullopt : Errors::of(trial);
-  if (!e) return;
+void no_gamma_is_ones(Trial& trial, const Errors& e) {
+  if (trial.call.inputs.contains("gamma")) return;
   Call twin = trial.call;
-  twin.inputs.set("gamma", fill(Recipe::constant(1), DType::f32, {e->n, e->d}));
-  expect_same_outputs(trial, *e, twin);
+  twin.inputs.set("gamma", fill(Recipe::constant(1), DType::f32, {e.n, e.d}));
+  expect_same_outputs(trial, e, twin);
 }
 
-void out_flag_changes_nothing_shared(Trial& trial) {
-  const std::optional<Errors> e = Errors::of(trial);
-  if (!e) return;
+void out_flag_changes_nothing_shared(Trial& trial, const Errors& e) {
   Call twin = trial.call;
   twin.attributes.set("out_flag", 1 - trial.call.attribute<int64_t>("out_flag"));
-  expect_same_outputs(trial, *e, twin);
+  expect_same_outputs(trial, e, twin);
 }
 
-void decode_equals_prefill(Trial& trial) {
+void decode_equals_prefill(Trial& trial, const Errors& e) {
   constexpr int64_t kPrefill = 513;
   constexpr int64_t kMostElementsToGrow = 1 << 16;
-  const std::optional<Errors> e = Errors::of(trial);
-  if (!e) return;
-  const auto tokens = std::ssize(e->mean_square);
-  const int64_t width = e->n * e->d;
+  const auto tokens = std::ssize(e.mean_square);
+  const int64_t width = e.n * e.d;
   // A few tokens become a prefill, where that is cheap; many become their last one alone.
   const int64_t count = tokens <= 2 && kPrefill * width <= kMostElementsToGrow ? kPrefill : 1;
   if (count == tokens) return;
   const auto source = [&](int64_t token) { return tokens - 1 - token % tokens; };
-  const Tensor x = trial.call.input("x").reshape({tokens, e->n, e->d});
+  const Tensor x = trial.call.input("x").reshape({tokens, e.n, e.d});
   Call twin = trial.call;
-  const Tensor& other = twin.inputs.set("x", Tensor::empty(x.dtype, {count, e->n, e->d}));
+  const Tensor& other = twin.inputs.set("x", Tensor::empty(x.dtype, {count, e.n, e.d}));
   for (int64_t token = 0; token < count; ++token)
     other.select(0, token).copy_from(x.select(0, source(token)));
-  expect_same_outputs(trial, *e, twin, source);
+  expect_same_outputs(trial, e, twin, source);
 }
 
 }  // namespace
@@ -325,17 +301,19 @@ Subject mhc_pre_subject() {
   return {mhc_pre(),
           generate,
           {{"gates in range", "h_pre is in [hc_eps, 1 + hc_eps] and h_post in [0, 2 + hc_eps]",
-            gates_are_in_range, false},
+            where_bounded(gates_are_in_range), false},
            {"h_post has one form", "with 2 alphas, hc_eps is added to all of h_post or to none",
-            h_post_has_one_form},
+            where_bounded(h_post_has_one_form)},
            {"h_in is the weighted sum", "h_in is x weighted by the device's own h_pre",
             h_in_is_weighted_sum, false},
-           {"gates ignore scale", "2 * x gives the same gates, up to norm_eps", gates_ignore_scale},
-           {"no gamma is ones", "leaving gamma out equals a gamma of ones", no_gamma_is_ones},
+           {"gates ignore scale", "2 * x gives the same gates, up to norm_eps",
+            where_bounded(gates_ignore_scale)},
+           {"no gamma is ones", "leaving gamma out equals a gamma of ones",
+            where_bounded(no_gamma_is_ones)},
            {"out_flag only adds", "out_flag changes no output that both modes have",
-            out_flag_changes_nothing_shared},
+            where_bounded(out_flag_changes_nothing_shared)},
            {"decode equals prefill", "a token's outputs do not depend on the batch around it",
-            decode_equals_prefill}},
+            where_bounded(decode_equals_prefill)}},
           dimensions};
 }
 

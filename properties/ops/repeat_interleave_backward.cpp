@@ -16,7 +16,7 @@ void steer_counts(CaseBuilder& s, int64_t length, TensorSpec& repeats) {
     return s.is_limited(Feature::count(each, "repeats"));
   };
   if (length == 0 || length > s.scope().max_bytes / size_of(DType::f64) ||
-      std::none_of(std::begin(kStatistics), std::end(kStatistics), is_limited)) {
+      std::ranges::none_of(kStatistics, is_limited)) {
     return;
   }
   std::vector<double> counts = fill(repeats.values, repeats.dtype, {length}).values();
@@ -222,11 +222,8 @@ void ones_give_counts(Trial& trial) {
 }
 
 void expect_same_result(Trial& trial, const Groups& groups, const Call& twin) {
-  const std::optional<Sums> sums = sums_of(trial, groups);
-  const std::optional<Answer> answer = sums ? trial.rerun(twin) : std::nullopt;
-  if (!sums || !answer) return;
-  trial.expect_same((*answer)["result"], trial.answer["result"],
-                    [&](int64_t i) { return 2 * sums->error[i]; });
+  if (const std::optional<Sums> sums = sums_of(trial, groups))
+    trial.expect_same_rows(twin, 1, [&](const Observed&, int64_t i) { return 2 * sums->error[i]; });
 }
 
 void one_count_is_a_vector(Trial& trial) {

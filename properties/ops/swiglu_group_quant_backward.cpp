@@ -2,7 +2,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/util/lists.h"
 #include "properties/catalog.h"
 #include "properties/check/call_features.h"
 #include "properties/generate/counts.h"
@@ -71,15 +70,9 @@ void generate(CaseBuilder& s) {
   const std::vector<Expression> tokens =
       axis_names("T", s.is_expensive() ? std::clamp<int64_t>(axes, 1, 2) : axes);
 
-  std::vector<Dim> dims;
-  dims.reserve(tokens.size() + 1);
-  for (const Expression& name : tokens) {
-    dims.push_back(
-        {.name = name.name(),
-         .most = tokens.size() == 2 && name.is_name("T1") && !s.strays() ? 31 : INT64_MAX,
-         .may_be_empty = s.strays(),
-         .weight = tokens.size() == 1 ? 2 : 1});
-  }
+  std::vector<Dim> dims =
+      dims_like(tokens, {.may_be_empty = s.strays(), .weight = tokens.size() == 1 ? 2 : 1});
+  if (tokens.size() == 2 && !s.strays()) dims.front().most = 31;
   // The widest rows that fit the unified buffer, by dtype and options.
   Dim width{"H", size_of(dtype), {2047, 2362, 2559, 2791, 3412, 3839, 4388}};
   if (!s.strays()) width.choices = {512, 768, 1024, 1536, 1792, 2048, 2560, 4096};
@@ -186,24 +179,22 @@ class Inputs {
   std::vector<double> y_origin_;
 };
 
-void matches_numerical_derivative(Trial& trial) {
-  const std::optional<Inputs> in = Inputs::of(trial);
-  if (!in) return;
+void matches_numerical_derivative(Trial& trial, const Inputs& in) {
   const auto forward = [&](double a, double b) {
-    a = std::min(a, in->limit);
-    return a / (1 + std::exp(-a)) * std::clamp(b, -in->limit, in->limit);
+    a = std::min(a, in.limit);
+    return a / (1 + std::exp(-a)) * std::clamp(b, -in.limit, in.limit);
   };
   const Observed grad_x = trial.answer["grad_x"];
-  for (int64_t i = 0; i < 2 * in->live * in->width; ++i) {
-    const Inputs::Point p = in->at(i);
+  for (int64_t i = 0; i < 2 * in.live * in.width; ++i) {
+    const Inputs::Point p = in.at(i);
     const double point = p.is_da ? p.a : p.b;
     const double h = 0x1p-16 * std::max(1.0, std::abs(point));
     // The forward has a corner at the limit.
-    if (std::abs(std::abs(point) - in->limit) <= h) continue;
+    if (std::abs(std::abs(point) - in.limit) <= h) continue;
     const double rise = p.is_da ? forward(p.a + h, p.b) - forward(p.a - h, p.b)
                                 : forward(p.a, p.b + h) - forward(p.a, p.b - h);
     // The difference's own error, about 2^-32 of the same size, is inside the margin of growth().
-    trial.expect_near(grad_x, i, p.g * rise / (2 * h), in->grad_x_error(i));
+    trial.expect_near(grad_x, i, p.g * rise / (2 * h), in.grad_x_error(i));
   }
 }
 
@@ -226,60 +217,47 @@ void zero_where_masked(Trial& trial) {
 
 // Row r of the twin's outputs must be `factor` times row source(r) of the call's.
 void expect_rows(Trial& trial, const Inputs& in, const Call& twin, double factor,
-                 const std::function<int64_t(int64_t)>& source) {
-  const std::optional<Answer> answer = trial.rerun(twin);
-  if (!answer) return;
-  for (const auto& [name, spec] : trial.call.outputs) {
-    const Observed before = trial.answer[name];
-    const Observed after = (*answer)[name];
-    const int64_t width = before.count() / in.rows;
-    for (int64_t i = 0; i < after.count(); ++i) {
-      const int64_t j = source(i / width) * width + i % width;
-      const double error = name == "grad_x" ? in.grad_x_error(j) : in.grad_weight_error(j);
-      trial.expect_same(after, i, before, j, 2 * factor * error, factor);
-    }
-  }
+                 const std::function<int64_t(int64_t)>& source = std::identity()) {
+  const auto slack_at = [&](const Observed& output, int64_t i) {
+    return 2 * factor * (output.name == "grad_x" ? in.grad_x_error(i) : in.grad_weight_error(i));
+  };
+  trial.expect_same_rows(twin, in.rows, slack_at, source, factor);
 }
 
-int64_t same_row(int64_t row) { return row; }
-
-void scales_with_grad_y(Trial& trial) {
-  const std::optional<Inputs> in = Inputs::of(trial);
+void scales_with_grad_y(Trial& trial, const Inputs& in) {
   const Tensor& grad_y = trial.call.input("grad_y");
-  if (!in || 4 * trial.reach_of("grad_y") > highest_of(grad_y.dtype)) return;
+  if (4 * trial.reach_of("grad_y") > highest_of(grad_y.dtype)) return;
   Call twin = trial.call;
   const std::vector<double> values = grad_y.values();
   twin.inputs.set("grad_y",
                   tabulate(grad_y.dtype, grad_y.shape, [&](int64_t i) { return 4 * values[i]; }));
-  expect_rows(trial, *in, twin, 4, same_row);
+  expect_rows(trial, in, twin, 4);
 }
 
-void only_group_total_matters(Trial& trial) {
+void only_group_total_matters(Trial& trial, const Inputs& in) {
   const Tensor* groups = trial.call.optional_input("group_index");
-  const std::optional<Inputs> in = groups != nullptr ? Inputs::of(trial) : std::nullopt;
-  if (!in) return;
-  const auto total = static_cast<double>(in->live);
+  if (groups == nullptr) return;
+  const auto total = static_cast<double>(in.live);
   const double half = std::floor(total / 2);
   Call twin = trial.call;
   twin.inputs.set("group_index", groups->count() == 1
                                      ? Tensor::of(DType::int64, {3}, {half, 0, total - half})
                                      : Tensor::of(DType::int64, {1}, {total}));
-  expect_rows(trial, *in, twin, 1, same_row);
+  expect_rows(trial, in, twin, 1);
 }
 
-void rows_are_independent(Trial& trial) {
-  const std::optional<Inputs> in = Inputs::of(trial);
-  if (!in || in->live < 2) return;
-  const auto reversed = [&](int64_t row) { return row < in->live ? in->live - 1 - row : row; };
+void rows_are_independent(Trial& trial, const Inputs& in) {
+  if (in.live < 2) return;
+  const auto reversed = [&](int64_t row) { return row < in.live ? in.live - 1 - row : row; };
   Call twin = trial.call;
   for (auto& [name, tensor] : twin.inputs) {
     if (name == "group_index") continue;
     const std::vector<double> values = tensor.values();
-    const int64_t width = tensor.count() / in->rows;
+    const int64_t width = tensor.count() / in.rows;
     tensor = tabulate(tensor.dtype, tensor.shape,
                       [&](int64_t i) { return values[reversed(i / width) * width + i % width]; });
   }
-  expect_rows(trial, *in, twin, 1, reversed);
+  expect_rows(trial, in, twin, 1, reversed);
 }
 
 }  // namespace
@@ -288,14 +266,15 @@ Subject swiglu_group_quant_backward_subject() {
   return {swiglu_group_quant_backward(),
           generate,
           {{"numerical derivative", "grad_x agrees with a central difference of the forward",
-            matches_numerical_derivative, false},
+            where_bounded(matches_numerical_derivative), false},
            {"zero where masked", "the gradient is 0 past the clamp and in masked rows",
             zero_where_masked, false},
-           {"scales with grad_y", "4 * grad_y gives 4 times each output", scales_with_grad_y},
+           {"scales with grad_y", "4 * grad_y gives 4 times each output",
+            where_bounded(scales_with_grad_y)},
            {"only the group total matters", "counts with the same sum give the same outputs",
-            only_group_total_matters},
+            where_bounded(only_group_total_matters)},
            {"rows are independent", "reversing the live rows reverses the outputs",
-            rows_are_independent}},
+            where_bounded(rows_are_independent)}},
           dimensions};
 }
 

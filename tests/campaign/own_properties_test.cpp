@@ -5,7 +5,7 @@
 
 #include "campaign/record/case_inputs.h"
 #include "campaign/shrink/case_gen.h"
-#include "campaign/shrink/sort_key.h"
+#include "campaign/shrink/shrink.h"
 #include "core/features.h"
 #include "properties/edit/edits.h"
 #include "properties/edit/name_dimensions.h"

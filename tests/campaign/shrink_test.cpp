@@ -6,7 +6,6 @@
 
 #include "campaign/explain/explain.h"
 #include "campaign/shrink/shrink.h"
-#include "campaign/shrink/sort_key.h"
 #include "properties/edit/edits.h"
 #include "properties/edit/undo_condition.h"
 #include "tests/support/support.h"

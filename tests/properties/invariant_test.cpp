@@ -49,8 +49,11 @@ TEST(Invariant, TheAdjointSeesATermInTheWrongGroupWhereTheSumCannot) {
       "self": {"dtype": "f32", "shape": [2], "values": [0, 0]}})");
   const Judge judge(catalog(), device, {.skipped = {Check::value}});
   const Subject& subject = judge.subject_of(c);
-  EXPECT_FALSE(judge.judge(c, {{&subject.invariant("gradient sum conservation")}}).has_failed());
-  EXPECT_TRUE(judge.judge(c, {{&subject.invariant("adjoint of the forward")}}).has_failed());
+  EXPECT_FALSE(
+      judge.judge(c, Extras::to_see(subject, {Check::invariant, "gradient sum conservation"}))
+          .has_failed());
+  EXPECT_TRUE(judge.judge(c, Extras::to_see(subject, {Check::invariant, "adjoint of the forward"}))
+                  .has_failed());
 }
 
 }  // namespace

@@ -103,7 +103,7 @@ class Property : public testing::Test {
 
   void obeys(const Subject& subject, const Case& c) {
     const Judge& judge = session().judges().front();
-    const Extras law{{&subject.invariant(invariant_)}};
+    const Extras law = Extras::to_see(subject, {Check::invariant, std::string(invariant_)});
     const Judge without_reference = judge.skipping(Check::value);
     Verdict verdict = without_reference.judge(c, law);
     applied_ += std::ssize(verdict.invariants);

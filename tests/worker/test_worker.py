@@ -99,7 +99,7 @@ def test_an_interrupt_does_not_wait_for_a_call_or_blame_it(build, unruly, tmp_pa
         wait_until(lambda: events(tmp_path, "hanging"))
         os.killpg(run.pid, signal.SIGINT)
         out, _ = run.communicate(timeout=120)
-    assert "no findings" in out and "interrupted" in out
+    assert "s: no verdict" in out and "interrupted" in out
     assert living_in(tmp_path) == []
 
 
