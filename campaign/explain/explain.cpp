@@ -154,6 +154,13 @@ class Explainer {
     return true;
   }
 
+  Case with_failing_values(const Case& c) const {
+    Case other = c;
+    for (uint32_t seed = 0; seed < tries_ && probe(other) != ProbeStatus::fails; ++seed)
+      other = with_ordinary_values(c, data_tensors(c, schema_), seed);
+    return other;
+  }
+
   // Moves on to the first of the others that tells anything. False if that one passes.
   bool step(Case& walker, const Feature& feature, const std::vector<Case>& others) const {
     const auto tests_it = [&](const Condition& each) { return each.feature.has_part(feature); };
@@ -161,7 +168,7 @@ class Explainer {
     for (const Case& other : others) {
       if (!is_within(other, kMostElementsToWalk) || !meets(other, schema_, conditions_)) continue;
       const ProbeStatus status = probe_thoroughly(other);
-      if (status == ProbeStatus::fails) walker = other;
+      if (status == ProbeStatus::fails) walker = with_failing_values(other);
       if (is_one_of(status, {ProbeStatus::fails, ProbeStatus::passes}))
         return status == ProbeStatus::fails;
     }

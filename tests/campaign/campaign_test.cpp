@@ -152,7 +152,7 @@ TEST(Group, AMildConditionHidesNoRarerBug) {
     return weight != nullptr && (width(call) > 200 || (width(call) > 1 && weight->rank() == 1));
   };
   EXPECT_EQ(explanations_of(kSwiglu, either),
-            (Texts{"H > 1; rank > 1; weight is given", "H > 200; weight is given"}));
+            (Texts{"H > 1; weight is given", "H > 200; weight is given"}));
 }
 
 TEST(Group, OneLimitThatMovesWithTheOptionsIsOneFinding) {

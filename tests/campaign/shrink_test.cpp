@@ -86,14 +86,22 @@ TEST(Shrinker, CountsTheCallsAndSuccessesOfEachPass) {
     return row_length(c) > 100;
   };
   Named<PassCounts> counts;
-  shrink(large_case(), {quant(), fails, kUnlimited, false, &counts});
+  shrink(large_case(), {quant(), fails, kUnlimited, false, &counts, true});
   ASSERT_EQ(counts.size(), shrink_passes().size());
-  // One call is for naming the dimensions.
-  int64_t calls = 1;
+  int64_t calls = 0;
   for (const auto& [pass, each] : counts) calls += each.calls;
   EXPECT_EQ(calls, seen.calls);
-  EXPECT_EQ(counts.at("lower_to_one").successes, 2);
+  EXPECT_EQ(counts.at("grow_from_small").successes, 1);
   EXPECT_EQ(counts.at("reset_attributes").successes, 1);
+}
+
+TEST(Shrinker, ComesCloseToTheLimitOfAHangWithOneWait) {
+  int waits = 0;
+  const auto hangs_once = [&](const Case& c) { return row_length(c) > 100 && waits++ == 0; };
+  const Case smaller =
+      shrink(large_case(), {quant(), hangs_once, kUnlimited, false, nullptr, true});
+  EXPECT_GT(row_length(smaller), 100);
+  EXPECT_LT(row_length(smaller), 116);
 }
 
 TEST(Shrinker, MakesNoCallWithoutTime) {

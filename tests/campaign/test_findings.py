@@ -21,6 +21,12 @@ def test_three_faults_give_three_findings_and_two_with_one_known(opsieve):
         assert run.report["known"][0]["failing_cases"] > 0
 
 
+def test_a_minimal_case_with_two_causes_hides_neither(opsieve):
+    run = opsieve("check", "anti_quant", *sim(*THREE[:2]), "--cases", "600", "--max-bytes", "512K")
+    conditions = sorted(finding["conditions"] for finding in run.report["findings"])
+    assert conditions == [["dtype=int4x2,int32"], ["scale.form=broadcast"]], run.out
+
+
 def test_a_wrong_comparison_does_not_take_in_an_overflow(opsieve):
     op, faults = (
         "swiglu_group_quant_backward",
