@@ -285,11 +285,16 @@ class Investigation {
     };
     if (is_within(explained, finding_.input_elements()) && fits(explained)) {
       finding_.minimal = explained;
-    } else if (!meets(finding_.minimal, schema_, finding_.conditions) ||
-               (had_two_causes && !fits(finding_.minimal) && fits(explained))) {
-      finding_.minimal =
-          shrink(explained, {schema_, fits, budget, values_matter(), &finding_.shrinking});
+      return;
     }
+    const bool meets_them = meets(finding_.minimal, schema_, finding_.conditions);
+    if (meets_them && (!had_two_causes || fits(finding_.minimal))) return;
+    // With its own values, its error may be too small to keep.
+    const std::vector<Case> starts = with_all_values(explained);
+    const auto start = std::ranges::find_if(starts, fits);
+    if (meets_them && start == starts.end()) return;
+    finding_.minimal = shrink(start != starts.end() ? *start : explained,
+                              {schema_, fits, budget, values_matter(), &finding_.shrinking});
   }
 
   void explain_it() {
