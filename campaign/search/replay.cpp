@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "campaign/explain/remarks.h"
+#include "core/util/error.h"
 #include "core/util/lists.h"
 
 namespace opsieve {
 
-Verdict judge_stored(CaseInput& input, const Judge& judge) {
+Verdict judge_stored(CaseInput& input, const Judge& judge) try {
   const Subject& subject = judge.subject_of(input.c);
   if (input.finding && !input.finding->circumstances.is_plain()) {
     return judge_in(input.finding->circumstances, judge, input.c,
@@ -22,6 +23,11 @@ Verdict judge_stored(CaseInput& input, const Judge& judge) {
     return of_other;
   }
   return verdict;
+} catch (const GoldenError&) {
+  throw;
+} catch (const InputError& error) {
+  // It is too large for the golden's bounds. That costs the verdict, but not the other cases.
+  return {.result = Verdict::Result::exhausted, .message = error.what()};
 }
 
 void count_stored(const CaseInput& input, const Verdict& verdict, RunSummary& summary) {

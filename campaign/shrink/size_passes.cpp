@@ -66,8 +66,9 @@ void grow_from_small(Shrinker& s) {
     is_lower = false;
     for (const Feature& feature : s.sizes()) {
       const int64_t size = size_in(c, s.schema(), feature);
-      if (size <= 1) continue;
-      c = smaller.emplace_back(with_size(c, feature, size * 7 / 8));
+      Case lower = with_size(c, feature, size * 7 / 8);
+      if (size <= 1 || !shapes_if_valid(lower)) continue;
+      c = smaller.emplace_back(std::move(lower));
       is_lower |= size_in(c, s.schema(), feature) < size;
     }
   }

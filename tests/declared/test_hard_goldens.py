@@ -1,5 +1,6 @@
 """Goldens that need an estimated bound, f64, or care at infinities."""
 
+import json
 import signal
 import subprocess
 import time
@@ -38,6 +39,16 @@ def test_a_case_that_is_too_large_to_bound_is_left_out_with_its_reason(opsieve, 
     words = ("--cases", 10, "--where", "T=1,2", *SMALL)
     run = opsieve("check", f"{files}/awkward_runs.py::large_golden", *words)
     assert "left out: the golden's tensors are too large to bound" in run.out
+
+
+def test_replay_goes_on_after_a_case_that_is_too_large_to_bound(opsieve, files, tmp_path):
+    for name, rows in {"a.json": 2, "b.json": 1}.items():
+        x = {"dtype": "f32", "shape": [rows, 1], "values": [1.5] * rows}
+        case = {"opsieve_case": 1, "operator": "large_golden", "tensors": {"x": x}}
+        (tmp_path / name).write_text(json.dumps(case))
+    run = opsieve("replay", "a.json", "b.json", f"{files}/awkward_runs.py::large_golden")
+    assert (run.status, run.report["cases"]) == (3, 1), run.out + run.err
+    assert "a.json" in run.out and "too large to bound" in run.out
 
 
 def test_a_signal_stops_the_work_on_a_bound(build, files, tmp_path):
