@@ -21,10 +21,10 @@ constexpr int64_t kLarger = 12;
 
 class LargerCases {
  public:
-  LargerCases(Finding& finding, const Probe& probe, const IsThisBug& is_this_bug)
+  LargerCases(Finding& finding, const Probe& probe, const BugFilter& filter)
       : finding_(finding),
         probe_(probe),
-        is_this_bug_(is_this_bug),
+        filter_(filter),
         op_(probe.judge().subject_of(finding.minimal).op),
         schema_(op_.schema),
         most_elements_(std::max(kAlwaysAffordable, 4 * finding.input_elements())) {}
@@ -71,7 +71,7 @@ class LargerCases {
     if (interrupted || !is_within(c, most_elements_) || !meets(c, schema_, finding_.conditions))
       return std::nullopt;
     ProbeResult probed = probe_.run(c);
-    if (!is_this_bug_(c, probed)) return std::nullopt;
+    if (!filter_.is_this_bug(c, probed)) return std::nullopt;
     return Observation{c, std::move(probed.verdict)};
   }
 
@@ -194,7 +194,7 @@ class LargerCases {
 
   Finding& finding_;
   const Probe& probe_;
-  const IsThisBug& is_this_bug_;
+  const BugFilter& filter_;
   const Operator& op_;
   const Schema& schema_;
   int64_t most_elements_;
@@ -205,8 +205,8 @@ class LargerCases {
 }  // namespace
 
 std::optional<Case> observe_larger_cases(Finding& finding, const Probe& probe,
-                                         const IsThisBug& is_this_bug) {
-  return LargerCases(finding, probe, is_this_bug).run();
+                                         const BugFilter& filter) {
+  return LargerCases(finding, probe, filter).run();
 }
 
 }  // namespace opsieve

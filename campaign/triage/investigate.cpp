@@ -1,13 +1,12 @@
 #include "campaign/triage/investigate.h"
 
 #include <algorithm>
-#include <functional>
 
 #include "campaign/explain/explain.h"
 #include "campaign/explain/larger_cases.h"
 #include "campaign/explain/remarks.h"
 #include "campaign/shrink/shrink.h"
-#include "campaign/triage/attribution.h"
+#include "campaign/triage/bug_filter.h"
 #include "campaign/triage/recurrence.h"
 #include "core/util/lists.h"
 #include "properties/edit/edits.h"
@@ -19,8 +18,6 @@ namespace {
 
 // Each probe of a hang is a wait, so a hang gets this share of the time.
 constexpr double kShareForAHang = 0.25;
-// An error of this share of the value cannot be taken for a rounding.
-constexpr double kPlainError = 1.0 / 16;
 
 class Investigation {
  public:
@@ -28,11 +25,11 @@ class Investigation {
                 double seconds)
       : judge_(judge),
         schema_(judge.subject_of(failing.c).schema()),
-        earlier_(earlier),
         seconds_(seconds * (failing.failure.check == Check::timeout ? kShareForAHang : 1)),
         failing_(failing),
         probe_(judge, failing),
-        finding_(Finding::of(failing, judge)) {
+        finding_(Finding::of(failing, judge)),
+        filter_(finding_, probe_, failing_, earlier) {
     finding_.minimal.note.clear();
   }
 
@@ -54,8 +51,7 @@ class Investigation {
     explain_it();
     std::optional<Case> larger;
     if (finding_.is_plain() && finding_.failure.check != Check::timeout)
-      larger = observe_larger_cases(finding_, probe_,
-                                    std::bind_front(&Investigation::is_this_bug, this));
+      larger = observe_larger_cases(finding_, probe_, filter_);
     drop_idle_axes();
     empty_the_groups();
     settle_circumstances(recurrence->relation);
@@ -68,57 +64,19 @@ class Investigation {
   }
 
  private:
-  bool values_matter() const {
-    return finding_.failure.depends_on_values() && !finding_.circumstances.rate;
-  }
-
-  const Finding* earlier_owner(const Case& c, const ProbeResult& probed) const {
-    if (!finding_.is_plain()) return nullptr;
-    return owner_of(earlier_, judge_, {c, probed.failure, finding_.is_invalid});
-  }
-
-  bool is_earlier(const Case& c, const ProbeResult& probed) const {
-    return earlier_owner(c, probed) != nullptr;
-  }
-
-  // A slight error may be another bug's.
-  bool is_this_bug(const Case& c, const ProbeResult& probed) const {
-    return (counts_slight_ ? probed.fails() : probed.fails_grossly()) && !is_earlier(c, probed);
-  }
-
-  // A gross error must not shrink into one that reads as a rounding.
-  bool may_be_minimal(const Case& c, const ProbeResult& probed) const {
-    const bool is_plain_enough =
-        failing_.failure.is_slight() ||
-        (probed.fails_grossly() && probed.failure.relative_error >=
-                                       std::min(failing_.failure.relative_error, kPlainError) / 2);
-    return is_plain_enough && is_this_bug(c, probed);
-  }
-
-  FailurePredicate shows_bug() const {
-    return [this](const Case& c) {
-      const ProbeResult probed = probe_.run(c);
-      if (!probed.fails()) return probed.status;
-      if (!counts_slight_ && !probed.fails_grossly()) return ProbeStatus::passes;
-      const Finding* earlier = earlier_owner(c, probed);
-      if (earlier == nullptr) return ProbeStatus::fails;
-      // A bug that keeps to its own place cannot cover this one's wrong elements.
-      return earlier->has_place_for(finding_.failure) ? ProbeStatus::masked : ProbeStatus::passes;
-    };
-  }
-
   void shrink_it(bool has_own_earlier_calls) {
     const Budget budget(seconds_);
-    counts_slight_ = finding_.failure.is_slight();
+    filter_.counts_slight = finding_.failure.is_slight();
     probe_.expected_failures = kFailuresToShrink;
-    const Case original = clear_of_earlier(finding_.minimal);
-    const std::vector<const Conditions*> avoided = earlier_causes_absent_from(original);
+    const Case original = filter_.clear_of_earlier(finding_.minimal);
+    const std::vector<const Conditions*> avoided = filter_.earlier_causes_absent_from(original);
     const auto fails = [&](const Case& c) {
       const auto is_met = [&](const Conditions* cause) { return meets(c, schema_, *cause); };
-      return std::ranges::none_of(avoided, is_met) && may_be_minimal(c, probe_.run(c));
+      return std::ranges::none_of(avoided, is_met) && filter_.may_be_minimal(c, probe_.run(c));
     };
     const bool is_a_hang = finding_.failure.check == Check::timeout;
-    const ShrinkJob job{schema_, fails, budget, values_matter(), &finding_.shrinking, is_a_hang};
+    const ShrinkJob job{schema_,  fails, budget, filter_.values_matter(), &finding_.shrinking,
+                        is_a_hang};
     finding_.minimal = shrink(original, job);
     // A hang has been tried on a fresh device already, since its worker was replaced.
     const Probe fresh = probe_.in({std::vector<Case>()});
@@ -138,10 +96,10 @@ class Investigation {
   }
 
   // A narrow accumulator is mostly one step off, which reads as a rounding. With values that cancel
-  // it is far off. This gives the minimal case with such values, and makes that the failure to
+  // it is far off. This gives the minimal case with such values, and makes its failure the one to
   // keep.
   std::optional<Case> find_gross_form(const Budget& budget) {
-    if (!counts_slight_ || !finding_.is_plain()) return std::nullopt;
+    if (!filter_.counts_slight || !finding_.is_plain()) return std::nullopt;
     const Case& minimal = finding_.minimal;
     const uint32_t seeds = kSamplesOfSeverity.for_size(finding_.input_elements());
     std::optional<Case> worst;
@@ -154,7 +112,7 @@ class Investigation {
       if (!probed.fails()) continue;
       ++(probed.fails_grossly() ? gross : slight);
       if (!probed.fails_grossly() || probed.failure.relative_error <= failure.relative_error ||
-          is_earlier(c, probed))
+          filter_.is_earlier(c, probed))
         continue;
       worst = std::move(c);
       failure = probed.failure;
@@ -180,7 +138,7 @@ class Investigation {
   // A narrow accumulator is mostly a little off, and far off where terms cancel. A bug that is
   // never both with ordinary values has only the form that it was found in.
   void learn_severity(const Budget& budget) {
-    if (!finding_.failure.has_many_forms() || !values_matter()) return;
+    if (!finding_.failure.has_many_forms() || !filter_.values_matter()) return;
     const uint32_t most = kSamplesOfSeverity.for_size(finding_.input_elements());
     std::vector<Symptom> forms;
     uint32_t gross = 0;
@@ -189,98 +147,27 @@ class Investigation {
       const Case c =
           with_ordinary_values(finding_.minimal, data_tensors(finding_.minimal, schema_), seed);
       const ProbeResult probed = probe_.run(c);
-      if (!probed.fails() || (!contains(forms, probed.failure) && is_earlier(c, probed))) continue;
+      if (!probed.fails() || (!contains(forms, probed.failure) && filter_.is_earlier(c, probed)))
+        continue;
       ++(probed.fails_grossly() ? gross : slight);
       add_once(forms, probed.failure);
       if (gross > 0 && slight >= gross + 4) break;
     }
     if (gross == 0) return;
-    counts_slight_ = slight > gross;
+    filter_.counts_slight = slight > gross;
     for (const Symptom& form : forms) {
-      if (counts_slight_ || !form.is_slight()) add_once(finding_.symptoms, form);
+      if (filter_.counts_slight || !form.is_slight()) add_once(finding_.symptoms, form);
     }
-  }
-
-  // Around a case that also meets an earlier finding's conditions, that bug masks every variation.
-  Case clear_of_earlier(Case c) const {
-    for (const Conditions* cause : earlier_causes()) {
-      for (const Condition& condition : *cause) {
-        if (!meets(c, schema_, *cause)) break;
-        for (Case& undone : undoings(c, schema_, condition)) {
-          const ProbeResult probed = probe_.run(undone);
-          if (is_this_bug(undone, probed)) c = std::move(undone);
-          if (probed.status != ProbeStatus::inconclusive) break;
-        }
-      }
-    }
-    return c;
-  }
-
-  // Of the findings that could be taken for this one. A hang is too slow to tell apart like this.
-  std::vector<const Conditions*> earlier_causes() const {
-    std::vector<const Conditions*> causes;
-    for (const Finding& earlier : earlier_) {
-      if (earlier.minimal.op == finding_.minimal.op && earlier.is_plain() &&
-          earlier.is_at(finding_.failure) && finding_.failure.check != Check::timeout) {
-        std::ranges::copy(earlier.causes(), std::back_inserter(causes));
-      }
-    }
-    return causes;
-  }
-
-  // A case that came to meet one of these could lose its own bug and still fail. Conditions on
-  // values are left out, since every simple case has zeros.
-  std::vector<const Conditions*> earlier_causes_absent_from(const Case& c) const {
-    std::vector<const Conditions*> causes = earlier_causes();
-    std::erase_if(causes, [&](const Conditions* cause) {
-      return std::ranges::any_of(*cause, &Condition::is_on_values) || meets(c, schema_, *cause);
-    });
-    return causes;
-  }
-
-  // The case with its own values, with those that first showed the bug, and with ordinary ones.
-  std::vector<Case> with_all_values(const Case& c) const {
-    std::vector<Case> cases = {c};
-    if (!values_matter()) return cases;
-    Case& as_found = cases.emplace_back(c);
-    for (const std::string& name : data_tensors(c, schema_)) {
-      const TensorSpec* first = failing_.c.tensors.find(name);
-      if (first == nullptr || is_literal(*first)) continue;
-      as_found.tensors.at(name).values = first->values;
-      as_found.tensors.at(name).values.overrides.clear();
-    }
-    for (uint32_t seed = 0; seed < 2; ++seed)
-      cases.push_back(with_ordinary_values(c, data_tensors(c, schema_), seed));
-    return cases;
-  }
-
-  // The failing case meets the condition. A case that differs only in not meeting it must
-  // pass, and not by the luck of its values.
-  bool is_needed(const Condition& condition, const Case& failing, const Budget& budget) const {
-    Conditions others = finding_.conditions;
-    std::erase(others, condition);
-    int passes = 0;
-    for (const Case& undone : undoings(failing, schema_, condition)) {
-      if (passes == 2 || budget.is_spent()) break;
-      if (!is_within(undone, std::max(kAlwaysAffordable, 4 * finding_.input_elements()))) continue;
-      for (const Case& c : with_all_values(undone)) {
-        if (!is_within(c, INT64_MAX) || meets(c, schema_, {condition})) continue;
-        const ProbeResult probed = probe_.run(c);
-        if (is_this_bug(c, probed) && finding_.shows(probed.failure) && meets(c, schema_, others))
-          return false;
-        if (probed.status == ProbeStatus::inconclusive) break;
-      }
-      ++passes;
-    }
-    return true;
   }
 
   // The conditions were found around `explained`. The minimal case must meet them, and if it had
   // two causes it must lose the other.
   void fit_to_conditions(const Case& explained, bool had_two_causes, const Budget& budget) {
     const auto fits = [&](const Case& c) {
-      const auto is_needed_here = [&](const Condition& each) { return is_needed(each, c, budget); };
-      return meets(c, schema_, finding_.conditions) && may_be_minimal(c, probe_.run(c)) &&
+      const auto is_needed_here = [&](const Condition& each) {
+        return filter_.is_needed(each, c, budget);
+      };
+      return meets(c, schema_, finding_.conditions) && filter_.may_be_minimal(c, probe_.run(c)) &&
              (!had_two_causes || std::ranges::all_of(finding_.conditions, is_needed_here));
     };
     if (is_within(explained, finding_.input_elements()) && fits(explained)) {
@@ -290,32 +177,35 @@ class Investigation {
     const bool meets_them = meets(finding_.minimal, schema_, finding_.conditions);
     if (meets_them && (!had_two_causes || fits(finding_.minimal))) return;
     // With its own values, its error may be too small to keep.
-    const std::vector<Case> starts = with_all_values(explained);
+    const std::vector<Case> starts = filter_.with_all_values(explained);
     const auto start = std::ranges::find_if(starts, fits);
     if (meets_them && start == starts.end()) return;
-    finding_.minimal = shrink(start != starts.end() ? *start : explained,
-                              {schema_, fits, budget, values_matter(), &finding_.shrinking});
+    finding_.minimal =
+        shrink(start != starts.end() ? *start : explained,
+               {schema_, fits, budget, filter_.values_matter(), &finding_.shrinking});
   }
 
   void explain_it() {
     const Budget budget(seconds_);
     probe_.expected_failures = kFailuresToExplain;
     note_failure();
-    counts_slight_ = finding_.failure.is_slight();
+    filter_.counts_slight = finding_.failure.is_slight();
     finding_.symptoms = {finding_.failure};
     learn_severity(budget);
 
-    const Case clear = clear_of_earlier(finding_.minimal);
-    Explanation explanation = explain(clear, schema_, shows_bug(), values_matter(), budget);
+    const Case clear = filter_.clear_of_earlier(finding_.minimal);
+    Explanation explanation = explain(
+        clear, schema_, [this](const Case& c) { return filter_.status_of(c); },
+        filter_.values_matter(), budget);
     finding_.conditions = std::move(explanation.conditions);
     fit_to_conditions(explanation.with_one_cause.value_or(clear),
                       explanation.with_one_cause.has_value(), budget);
     // A longer sum hides a slight error that is still there, and drowns the values that matter.
-    const bool drowns = counts_slight_ || finding_.needs_its_values();
+    const bool drowns = filter_.counts_slight || finding_.needs_its_values();
     const Budget to_confirm(seconds_ / 2);
     for (const Condition& each : Conditions(finding_.conditions)) {
       if ((drowns && each.test == Condition::Test::at_most && each.number() > 0) ||
-          !is_needed(each, finding_.minimal, to_confirm)) {
+          !filter_.is_needed(each, finding_.minimal, to_confirm)) {
         std::erase(finding_.conditions, each);
       }
     }
@@ -358,7 +248,8 @@ class Investigation {
   void take_if_it_fails(Case lower) {
     if (!is_within(lower, INT64_MAX) || !meets(lower, schema_, finding_.conditions)) return;
     const ProbeResult probed = probe_.run(lower);
-    if (!may_be_minimal(lower, probed) || probed.verdict.ruling.validity > validity_) return;
+    if (!filter_.may_be_minimal(lower, probed) || probed.verdict.ruling.validity > validity_)
+      return;
     finding_.minimal = std::move(lower);
     if (finding_.failure.check != Check::timeout)
       finding_.failure.evidence = probed.failure.evidence;
@@ -387,15 +278,13 @@ class Investigation {
 
   const Judge& judge_;
   const Schema& schema_;
-  const std::deque<Finding>& earlier_;
   double seconds_;
   FailingCase failing_;
   Probe probe_;
   Finding finding_;
+  BugFilter filter_;
   // Of the minimal case. An axis is kept if removing it would leave the documented shapes.
   Validity validity_ = Validity::documented;
-  // Whether a slight error counts as this bug.
-  bool counts_slight_ = false;
 };
 
 }  // namespace
