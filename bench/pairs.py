@@ -170,13 +170,21 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--cases", type=int, default=600, help="of each search")
     parser.add_argument("--max-bytes", default="512K")
+    parser.add_argument("--shrink-time", default="6", help="a race uses all of it")
     parser.add_argument("--seed", type=int, default=0, help="of the searches and of the pairs")
     parser.add_argument("--program", type=Path, default=SOURCE / "build" / "bin" / "opsieve")
     parser.add_argument("--out", type=Path, default=SOURCE / "build" / "pairs")
     options = parser.parse_args()
 
-    search = ("--max-bytes", options.max_bytes, "--seed", options.seed)
-    terms = f"{digest_of(options.program)}-{options.cases}-{options.max_bytes}-{options.seed}"
+    search = (
+        "--max-bytes",
+        options.max_bytes,
+        "--seed",
+        options.seed,
+        "--shrink-time",
+        options.shrink_time,
+    )
+    terms = "-".join(map(str, (digest_of(options.program), options.cases, *search[1::2])))
     runner = Runner(options.program, options.out / terms, tuple(map(str, search)), options.cases)
     runner.out.mkdir(parents=True, exist_ok=True)
     print(f"in {runner.out}")

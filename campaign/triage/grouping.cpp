@@ -78,7 +78,7 @@ class Experiment {
           const Cause cause = cause_of(condition, *own, schema_);
           if (cause == Cause::mild || shared.contains(cause)) continue;
           named.insert(cause);
-          if (cures(condition, *other)) shared.insert(cause);
+          if (cures(condition, cause, *other)) shared.insert(cause);
         }
       }
     }
@@ -91,12 +91,20 @@ class Experiment {
   }
 
  private:
-  bool cures(const Condition& condition, const Finding& finding) const {
-    if (!condition.is_on_values()) return cures_all({condition}, finding);
-    // One overflow may come of a large x or of a large scale.
-    return std::ranges::any_of(data_tensors(finding.minimal, schema_), [&](const auto& tensor) {
-      return cures_all({{{tensor, Kind::values}, condition.test, condition.values}}, finding);
-    });
+  // Whether the change that undoes the condition cures the finding.
+  bool cures(const Condition& condition, Cause cause, const Finding& finding) const {
+    std::vector<Condition> spellings = {condition};
+    if (cause == Cause::values) {
+      // One overflow may come of a large x or of a large scale.
+      for (const std::string& tensor : data_tensors(finding.minimal, schema_))
+        add_once(spellings, {{tensor, Kind::values}, condition.test, condition.values});
+    } else if (cause == Cause::empty && condition.feature.kind == Kind::name) {
+      // A tensor is empty whichever of its axes is.
+      for (const auto& [dim, size] : finding.minimal.dims)
+        add_once(spellings, {dim, condition.test, condition.values});
+    }
+    return std::ranges::any_of(spellings,
+                               [&](const Condition& each) { return cures_all({each}, finding); });
   }
 
   bool cures_all(const Conditions& conditions, const Finding& finding) const {
@@ -140,10 +148,11 @@ int64_t elements_needed(const Finding& finding, const Schema& schema) {
 }
 
 bool are_of_a_size(const Finding& earlier, const Finding& found, const Schema& schema) {
-  const int64_t size = std::max(elements_needed(found, schema), kSmallCase);
+  const int64_t least = std::max(elements_needed(found, schema), kSmallCase);
+  const int64_t most = std::max(found.input_elements(), kSmallCase);
   const auto is_near = [&](const Case& c) {
     const int64_t other = std::max(input_elements(shapes_of(c, INT64_MAX)), kSmallCase);
-    return std::max(size, other) <= kSizeFactor * std::min(size, other);
+    return least <= kSizeFactor * other && other <= kSizeFactor * most;
   };
   return is_near(earlier.minimal) || std::ranges::any_of(earlier.other_cases, is_near);
 }
