@@ -189,7 +189,7 @@ std::vector<Shortfall> shortfalls_of(const RunSummary& run) {
   if (!run.device_error.empty()) shortfalls.push_back({Cause::device_error, "", run.device_error});
   if (run.was_interrupted && run.gaps.empty()) {
     const bool can_resume = run.parts.size() == 1 && run.parts.front().command == "check";
-    shortfalls.push_back({Cause::interrupted, "", "the run was interrupted",
+    shortfalls.push_back({Cause::interruption, "", "the run was interrupted",
                           can_resume ? "--resume goes on from here." : ""});
   }
   for (const std::string& gap : run.gaps) shortfalls.push_back({Cause::incomplete, "", gap});

@@ -14,7 +14,7 @@ namespace opsieve {
 struct Shortfall {
   enum class Cause : uint8_t {
     device_error,
-    interrupted,
+    interruption,
     incomplete,      // a merged run lacks a shard, or part of one
     nothing_judged,  // in the whole run, or for an operator that was named
     not_run,         // cases were lost to "unsupported", out-of-memory or compile errors
