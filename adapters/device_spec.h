@@ -14,6 +14,8 @@ struct DeviceSpec {
   std::string kind;
   std::string argument;
   Named<std::string> options;
+  // No part of the text: Signature::aclnn_bindings, for each operator that comes from a file.
+  Named<std::string> aclnn_bindings;
 
   // These throw InputError.
   static DeviceSpec parse(std::string_view text);

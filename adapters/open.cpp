@@ -14,12 +14,14 @@ std::unique_ptr<Device> open_device(std::string_view text, const DeviceOptions& 
       {"aclnn", "libopsieve_aclnn.so"}, {"sim", "libopsieve_aclnn.so"},
       {"auto", "libopsieve_aclnn.so"},  {"aten", kTorchModule},
       {"torch", kTorchModule},          {"plugin", "libopsieve_plugin.so"}};
-  const DeviceSpec spec = DeviceSpec::parse(text);
+  DeviceSpec spec = DeviceSpec::parse(text);
   check_kind(spec);
   if (spec.kind == "python") return python::open(spec, options);
   const std::string& module = kModules.at(spec.kind);
+  for (const auto& [op, signature] : options.signatures)
+    spec.aclnn_bindings.set(op, signature.aclnn_bindings);
   if (options.in_process) return guard_in_process(open_from_module(module, spec));
-  return worker::supervise(spec.text, worker::native_protocol(module, spec.text), options);
+  return worker::supervise(spec.text, worker::native_protocol(module, spec), options);
 }
 
 }  // namespace opsieve

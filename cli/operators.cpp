@@ -129,7 +129,9 @@ std::vector<std::string> Operators::load(const std::string& file, bool is_shippe
     } else {
       d.schema.file = file;
     }
-    signatures_.set(name, signature_of(d)).kernel_source = field.at("kernel_source").text();
+    Signature& signature = signatures_.set(name, signature_of(d));
+    signature.kernel_source = field.at("kernel_source").text();
+    signature.aclnn_bindings = field.at("aclnn_bindings").text();
     catalog_.add(declared::subject_of(
         std::move(d), [goldens = goldens_] { return goldens->connect(); }, &interrupted));
   }

@@ -2,19 +2,23 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+#include <utility>
+
+#include "core/util/error.h"
 #include "core/util/lists.h"
 
 namespace opsieve::operators {
 namespace {
 
+using Source = Parameter::Source;
 using Use = Operand::Use;
 
-// An input's tensor is moved out of the call.
-Operand operand_for(const Parameter& parameter, Call& call) {
+Operand operand_for(const Parameter& parameter, const Call& call) {
   const std::string& name = parameter.name;
   const OutputSpec* spec = call.outputs.find(name);
-  if (Tensor* input = call.inputs.find(name))
-    return {name, std::move(*input), spec != nullptr && spec->in_place ? Use::in_place : Use::read};
+  if (const Tensor* input = call.inputs.find(name))
+    return {name, *input, spec != nullptr && spec->in_place ? Use::in_place : Use::read};
   if (spec != nullptr)
     return {name, spec->buffer ? *spec->buffer : Tensor::empty(spec->dtype, spec->shape),
             Use::written};
@@ -23,25 +27,139 @@ Operand operand_for(const Parameter& parameter, Call& call) {
   return {name};
 }
 
-AclnnArgument argument_for(const Parameter& parameter, Call& call) {
-  const Value* value = call.attributes.find(parameter.name);
-  if (value == nullptr || call.inputs.contains(parameter.name)) return operand_for(parameter, call);
-  const auto* number = std::get_if<int64_t>(value);
+// Null if the call lacks the tensor.
+const Shape* shape_in(const Call& call, const std::string& name) {
+  if (const Tensor* input = call.inputs.find(name)) return &input->shape;
+  const OutputSpec* output = call.outputs.find(name);
+  return output != nullptr ? &output->shape : nullptr;
+}
+
+// With a dtype or a coded text as its number. Throws InputError.
+Value value_for(const Parameter& parameter, const Call& call) {
+  if (parameter.source == Source::size) {
+    const Shape* shape = shape_in(call, parameter.name);
+    const Value given = value_for(parameter.members.front(), call);
+    const auto* axis = std::get_if<int64_t>(&given);
+    if (shape == nullptr || axis == nullptr) return {};
+    if (*axis < -std::ssize(*shape) || *axis >= std::ssize(*shape))
+      throw InputError("{} has no axis {}", parameter.name, *axis);
+    return (*shape)[*axis < 0 ? *axis + std::ssize(*shape) : *axis];
+  }
+  const Value& value = parameter.source == Source::constant ? parameter.default_value.value()
+                                                            : call.attributes.at(parameter.name);
+  const auto* text = std::get_if<std::string>(&value);
   if (parameter.is_dtype) {
     // A code that names no dtype is passed on as it is.
-    const std::optional<DType> dtype = call.dtype_attribute(parameter.name);
-    return dtype ? static_cast<int64_t>(acl_type_of(*dtype)) : number != nullptr ? *number : -1;
+    if (std::holds_alternative<int64_t>(value)) return value;
+    const std::optional<DType> dtype = text != nullptr ? parse_dtype(*text) : std::nullopt;
+    return dtype ? static_cast<int64_t>(acl_type_of(*dtype)) : int64_t{-1};
   }
-  if (const auto* text = std::get_if<std::string>(value)) {
-    if (parameter.codes.empty()) return *text;
-    // A text that has no code gets the number before the first code.
-    const int64_t* code = parameter.codes.find(*text);
-    return code != nullptr ? *code : parameter.codes.begin()->second - 1;
+  if (text == nullptr || parameter.codes.empty()) return value;
+  // A text that has no code gets the number before the first code.
+  const int64_t* code = parameter.codes.find(*text);
+  return code != nullptr ? *code : parameter.codes.begin()->second - 1;
+}
+
+template <class Number>
+Number as_number(const Value& value) {
+  if (const auto* truth = std::get_if<bool>(&value)) return static_cast<Number>(*truth);
+  if (const auto* whole = std::get_if<int64_t>(&value)) return static_cast<Number>(*whole);
+  return static_cast<Number>(std::get<double>(value));
+}
+
+int64_t as_c_integer(const Parameter& parameter, const Value& value, std::string_view type) {
+  const auto number = as_number<int64_t>(value);
+  const int bits = type.ends_with("64_t")   ? 64
+                   : type.ends_with("16_t") ? 16
+                   : type.ends_with("8_t")  ? 8
+                                            : 32;
+  const bool fits = type.starts_with('u') ? number >= 0 && (bits == 64 || number >> bits == 0)
+                                          : is_one_of(number >> (bits - 1), {0, -1});
+  if (!fits) throw InputError("{} is {}, which does not fit {}", parameter.name, number, type);
+  return number;
+}
+
+// By default as torch_npu passes a Python number.
+Scalar scalar_for(const Parameter& parameter, const Value& value) {
+  const DType dtype =
+      parameter.scalar_dtype.value_or(std::holds_alternative<double>(value) ? DType::f64
+                                      : std::holds_alternative<bool>(value) ? DType::boolean
+                                                                            : DType::int64);
+  if (dtype == DType::f64) return {dtype, std::bit_cast<uint64_t>(as_number<double>(value))};
+  if (dtype == DType::f32) return {dtype, std::bit_cast<uint32_t>(as_number<float>(value))};
+  const int64_t whole =
+      as_c_integer(parameter, value, dtype == DType::int32 ? "int32_t" : "int64_t");
+  return {dtype, static_cast<uint64_t>(whole)};
+}
+
+// It is null if what it is made of is absent.
+template <class Number>
+AclnnArgument array_for(const Parameter& parameter, const Call& call) {
+  std::vector<Number> numbers;
+  if (parameter.source == Source::list) {
+    for (const Parameter& member : parameter.members) {
+      if (const Value value = value_for(member, call); !is_none(value))
+        numbers.push_back(as_number<Number>(value));
+    }
+    if (numbers.empty() && !parameter.members.empty()) return Operand{parameter.name};
+  } else if (const Shape* shape = shape_in(call, parameter.name); shape == nullptr) {
+    return Operand{parameter.name};
+  } else if (parameter.source == Source::shape) {
+    for (const int64_t size : *shape) numbers.push_back(static_cast<Number>(size));
+  } else {
+    for (const double value : call.input(parameter.name).values()) {
+      // A double holds no larger whole number exactly.
+      if (std::is_integral_v<Number> && !(value > -0x1p53 && value < 0x1p53))
+        throw InputError("{} holds a number beyond 2^53: give it values=", parameter.name);
+      numbers.push_back(static_cast<Number>(value));
+    }
   }
-  if (const auto* truth = std::get_if<bool>(value)) return *truth;
-  if (const auto* real = std::get_if<double>(value)) return *real;
-  if (number != nullptr) return *number;
-  return Operand{parameter.name};  // an absent tensor that an attribute can stand for
+  return numbers;
+}
+
+AclnnArgument tensor_list_for(const Parameter& parameter, const Call& call) {
+  std::vector<Operand> given;
+  for (const Parameter& member : parameter.members) {
+    if (Operand operand = operand_for(member, call); operand.tensor)
+      given.push_back(std::move(operand));
+  }
+  if (given.empty() && !parameter.members.empty()) return Operand{parameter.name};
+  return given;
+}
+
+// A built-in operator's parameter has the C type that goes with its value.
+std::string_view c_type_of(const Parameter& parameter, const Call& call) {
+  if (!parameter.c_types.empty()) return parameter.c_types.front();
+  // An attribute may stand for a tensor, and None for one that is absent.
+  if (!call.attributes.contains(parameter.name) || call.inputs.contains(parameter.name))
+    return "aclTensor*";
+  constexpr std::string_view kByIndex[] = {"aclTensor*", "bool", "int64_t", "double", "char*"};
+  return kByIndex[value_for(parameter, call).index()];
+}
+
+// Throws InputError.
+AclnnArgument argument_for(const Parameter& parameter, const Call& call) {
+  if (parameter.source == Source::constant && is_none(parameter.default_value.value()))
+    return Operand{parameter.name};
+  const std::string_view type = c_type_of(parameter, call);
+  if (type == "aclTensor*") return operand_for(parameter, call);
+  if (type == "aclTensorList*") return tensor_list_for(parameter, call);
+  if (type == "aclIntArray*") return array_for<int64_t>(parameter, call);
+  if (type == "aclFloatArray*") return array_for<float>(parameter, call);
+  if (type == "aclBoolArray*") return array_for<uint8_t>(parameter, call);
+  const Value value = value_for(parameter, call);
+  if (is_none(value)) {
+    if (type.ends_with('*')) return Operand{parameter.name};
+    throw InputError("{} is None, which does not fit {}", parameter.name, type);
+  }
+  if (type == "aclScalar*") return scalar_for(parameter, value);
+  if (type == "double") return as_number<double>(value);
+  if (type == "float") return as_number<float>(value);
+  if (type == "bool") return as_number<bool>(value);
+  if (type != "char*") return as_c_integer(parameter, value, type);
+  const auto& text = std::get<std::string>(value);
+  if (contains(text, '\0')) throw InputError("a C string cannot hold this {}", parameter.name);
+  return text;
 }
 
 // Pairs of int4 must lie side by side along the last axis, which ACL counts in single ones.
@@ -57,13 +175,16 @@ acl::Format format_for(size_t rank) {
 
 }  // namespace
 
-std::variant<std::vector<AclnnArgument>, Inexpressible> encode_for_aclnn(Call call,
+std::variant<std::vector<AclnnArgument>, Inexpressible> encode_for_aclnn(const Call& given,
                                                                          const Function& function,
                                                                          std::string_view name,
                                                                          const Dialect& dialect) {
+  std::optional<Call> restated;
   if (function.before_call != nullptr) {
-    if (const Obstacle obstacle = function.before_call(call, dialect)) return *obstacle;
+    if (const Obstacle obstacle = function.before_call(restated.emplace(given), dialect))
+      return *obstacle;
   }
+  const Call& call = restated ? *restated : given;
   const auto age_of = [&](std::string_view each) {
     return std::ranges::find(function.names, each);
   };
@@ -76,15 +197,29 @@ std::variant<std::vector<AclnnArgument>, Inexpressible> encode_for_aclnn(Call ca
       return Inexpressible{
           fmt::format("{} has no {} but {}", name, parameter.name, format_value(only))};
     }
-    const AclnnArgument& argument = arguments.emplace_back(argument_for(parameter, call));
-    const auto* text = std::get_if<std::string>(&argument);
-    if (text != nullptr && contains(*text, '\0'))
-      return Inexpressible{"a C string cannot hold this " + parameter.name};
-    const auto* operand = std::get_if<Operand>(&argument);
+    try {
+      arguments.push_back(argument_for(parameter, call));
+    } catch (const InputError& error) {
+      return Inexpressible{error.what()};
+    }
+    const auto* operand = std::get_if<Operand>(&arguments.back());
     if (operand != nullptr && operand->tensor && !has_description(*operand->tensor))
       return Inexpressible{"aclnn cannot describe int4 pairs that are strided along the last axis"};
   }
   return arguments;
+}
+
+std::vector<const Operand*> operands_in(const std::vector<AclnnArgument>& arguments) {
+  std::vector<const Operand*> operands;
+  operands.reserve(arguments.size());
+  for (const AclnnArgument& argument : arguments) {
+    const auto* operand = std::get_if<Operand>(&argument);
+    if (operand != nullptr && operand->tensor) operands.push_back(operand);
+    if (const auto* list = std::get_if<std::vector<Operand>>(&argument)) {
+      for (const Operand& member : *list) operands.push_back(&member);
+    }
+  }
+  return operands;
 }
 
 TensorDescription describe(const Tensor& tensor, StorageShape storage_shape) {

@@ -20,14 +20,30 @@ struct Operand {
   Use use = Use::read;
 };
 
-using AclnnArgument = std::variant<Operand, int64_t, double, bool, std::string>;
+// An aclScalar.
+struct Scalar {
+  DType dtype;
+  uint64_t bits;
+};
+
+// The lists are an aclTensorList, an aclIntArray, an aclFloatArray and an aclBoolArray. Every C
+// integer is an int64_t here, and every null pointer an Operand.
+using AclnnArgument =
+    std::variant<Operand, int64_t, double, float, bool, std::string, Scalar, std::vector<Operand>,
+                 std::vector<int64_t>, std::vector<float>, std::vector<uint8_t>>;
+
+// What a first phase may have before its last two.
+inline constexpr size_t kMostFloatArguments = 8;
+inline constexpr size_t kMostOtherArguments = 62;
 
 // The arguments of a first phase, without its last two. `name` is one of the function's names. The
 // operands refer to the function.
-std::variant<std::vector<AclnnArgument>, Inexpressible> encode_for_aclnn(Call call,
+std::variant<std::vector<AclnnArgument>, Inexpressible> encode_for_aclnn(const Call& given,
                                                                          const Function& function,
                                                                          std::string_view name,
                                                                          const Dialect& dialect);
+// Those that have a tensor, in order, with the members of lists.
+std::vector<const Operand*> operands_in(const std::vector<AclnnArgument>& arguments);
 
 // How a dense tensor's storage is described.
 enum class StorageShape : uint8_t {

@@ -14,6 +14,16 @@ namespace opsieve::operators {
 enum class Interface : uint8_t { torch, cann };
 
 struct Parameter {
+  // Where its value comes from. Only an operator file's aclnn bindings use any but the first.
+  enum class Source : uint8_t {
+    named,     // the input, attribute or output of this name
+    constant,  // its default value
+    list,      // those of its members that the call has
+    shape,     // the sizes of the tensor of this name
+    size,      // one of those sizes: its only member gives the axis
+    elements,  // the values of the input of this name, on the host
+  };
+
   // The operator's own name for the input, attribute or output. If the operator lacks it, a call
   // can be imported only with the default.
   std::string name;
@@ -37,6 +47,13 @@ struct Parameter {
   bool is_ignored = false;
   // Such a parameter takes a tensor.
   bool is_tensor = false;
+
+  Source source = Source::named;
+  std::vector<Parameter> members;
+  // The C types that it can be passed as. Calls use the first; with none, they go by the value.
+  std::vector<std::string> c_types;
+  // For an aclScalar, unless it goes by the value.
+  std::optional<DType> scalar_dtype;
 };
 
 inline Parameter keyword(std::string name, Value default_value = {}) {
@@ -90,6 +107,10 @@ struct Function {
   // If Python reaches the function only through autograd: the helper in reports/export/embedded
   // that an exported test calls instead.
   std::string autograd_helper;
+
+  // From an operator file: its file and line, and the attributes of the calls that it serves.
+  std::string place;
+  Named<Value> when;
 };
 
 }  // namespace opsieve::operators

@@ -15,6 +15,8 @@ struct Signature {
   std::vector<std::string> dtype_attributes;
   // Only for the library: the Python source of its kernel, and of the functions that it calls.
   std::string kernel_source;
+  // JSON, for read_aclnn_bindings.
+  std::string aclnn_bindings;
 };
 
 }  // namespace opsieve

@@ -7,9 +7,14 @@
 
 // The part of CANN's C interface that opsieve uses. The adapter takes the types of these functions
 // and finds them at run time; the software NPU defines them. The operators' own functions are not
-// here: their bindings in operators/ops list their parameters.
+// here: their bindings list their parameters.
 
 struct aclTensor;
+struct aclTensorList;
+struct aclScalar;
+struct aclIntArray;
+struct aclFloatArray;
+struct aclBoolArray;
 struct aclOpExecutor;
 
 namespace opsieve::acl {
@@ -77,6 +82,17 @@ aclTensor* aclCreateTensor(const int64_t* shape, uint64_t rank, Type type, const
                            int64_t offset, Format format, const int64_t* storage_shape,
                            uint64_t storage_rank, void* storage);
 Status aclDestroyTensor(const aclTensor* tensor);
+// Destroying a list destroys its members.
+aclTensorList* aclCreateTensorList(const aclTensor* const* tensors, uint64_t count);
+Status aclDestroyTensorList(const aclTensorList* list);
+aclScalar* aclCreateScalar(void* value, Type type);
+Status aclDestroyScalar(const aclScalar* scalar);
+aclIntArray* aclCreateIntArray(const int64_t* values, uint64_t count);
+Status aclDestroyIntArray(const aclIntArray* array);
+aclFloatArray* aclCreateFloatArray(const float* values, uint64_t count);
+Status aclDestroyFloatArray(const aclFloatArray* array);
+aclBoolArray* aclCreateBoolArray(const bool* values, uint64_t count);
+Status aclDestroyBoolArray(const aclBoolArray* array);
 Status aclDestroyAclOpExecutor(aclOpExecutor* executor);
 }
 #pragma GCC visibility pop

@@ -17,6 +17,7 @@
 #include "core/util/error.h"
 #include "core/util/lists.h"
 #include "core/util/sha256.h"
+#include "operators/aclnn_header.h"
 
 namespace opsieve::aclnn {
 namespace {
@@ -52,14 +53,6 @@ std::string setting_in(const fs::path& file, std::string_view key) {
   return "";
 }
 
-fs::path find_home() {
-  if (std::string home = variable("ASCEND_HOME_PATH"); !home.empty()) return home;
-  for (const char* usual : {"/usr/local/Ascend/cann", "/usr/local/Ascend/ascend-toolkit/latest"}) {
-    if (is_there(usual)) return usual;
-  }
-  return {};
-}
-
 fs::path library_of(const fs::path& package) { return package / "op_api/lib/libcust_opapi.so"; }
 
 // dlsym also searches what a library depends on, so this may not be the one that was asked.
@@ -69,10 +62,19 @@ fs::path file_of(void* symbol) {
   return dladdr(symbol, &where) != 0 ? fs::canonical(where.dli_fname, gone) : fs::path();
 }
 
+// `file` holds a function that was found through the library `opened`.
+fs::path headers_for(const fs::path& opened, const fs::path& file, const fs::path& home) {
+  const fs::path package = opened.parent_path().parent_path().parent_path();
+  std::error_code absent;
+  if (fs::equivalent(library_of(package), file, absent))
+    return operators::headers_of_package(package);
+  return home.empty() ? home : operators::headers_of_cann();
+}
+
 }  // namespace
 
 bool Cann::is_present() {
-  return !find_home().empty() || std::ranges::any_of(names_in("/dev"), [](auto& name) {
+  return !operators::cann_home().empty() || std::ranges::any_of(names_in("/dev"), [](auto& name) {
     return name.starts_with("davinci");
   }) || std::ranges::any_of(kRuntimeNames, [](auto* name) {
     return dlopen(name, RTLD_LAZY) != nullptr;
@@ -81,7 +83,7 @@ bool Cann::is_present() {
 
 Cann Cann::installed() {
   Cann cann;
-  cann.home_ = find_home();
+  cann.home_ = operators::cann_home();
   Library runtime{.is_expected = true};
   for (const char* name : kRuntimeNames) {
     runtime.names.emplace_back(name);
@@ -184,18 +186,18 @@ void* Cann::function(const char* name) {
   return found;
 }
 
-std::optional<Entry> Cann::entry(const std::string& name) {
+std::optional<Entry> Cann::entry(const std::string& name, bool prefers_tensors) {
   for (Library& library : std::span(operators_).first(has_package() ? 1 : operators_.size())) {
     void* handle = open(library, RTLD_LOCAL);
     if (handle == nullptr) continue;
-    // A build whose tiling reads an input's values takes that input as a host array, and has a
-    // twin of its first phase that takes tensors.
-    void* first = dlsym(handle, (name + "TensorGetWorkspaceSize").c_str());
+    void* first =
+        prefers_tensors ? dlsym(handle, (name + "TensorGetWorkspaceSize").c_str()) : nullptr;
     if (first == nullptr) first = dlsym(handle, (name + "GetWorkspaceSize").c_str());
     void* second = dlsym(handle, name.c_str());
     if (first == nullptr || second == nullptr || file_of(first) != file_of(second)) continue;
     if (has_package() && !fs::equivalent(file_of(first), library_of(package_))) continue;
-    return Entry{name, first, second, file_of(first)};
+    return Entry{name, first, second, file_of(first),
+                 headers_for(library.names.front(), file_of(first), home_)};
   }
   return std::nullopt;
 }

@@ -16,6 +16,8 @@ struct Entry {
   void* first_phase;
   void* second_phase;
   std::filesystem::path library;
+  // Where that library's headers are installed, if they are.
+  std::filesystem::path headers;
 };
 
 // The libraries of a CANN install, opened as they are needed and never closed.
@@ -35,7 +37,9 @@ class Cann {
 
   // Null if this CANN lacks it.
   void* function(const char* name);
-  std::optional<Entry> entry(const std::string& name);
+  // A build whose tiling reads an input's values takes that input as a host array, and has a twin
+  // of its first phase that takes tensors.
+  std::optional<Entry> entry(const std::string& name, bool prefers_tensors);
 
   // Throws DeviceError if the package has kernels, but for other chips: CANN would run its own.
   void check_package_has_kernels(std::string_view kernel_folder) const;

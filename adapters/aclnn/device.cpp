@@ -5,6 +5,7 @@
 
 #include "adapters/soc.h"
 #include "core/util/lists.h"
+#include "operators/aclnn_binding.h"
 #include "operators/built_in.h"
 
 namespace opsieve::aclnn {
@@ -64,11 +65,12 @@ class AclnnDevice final : public Device {
               .takes_output_buffers = true} {
     cann_.check_package_has_kernels(family_.kernel_folder);
     for (const operators::Description& each : operators::built_in()) bind(each.schema.name);
-    if (cann_.has_package() && bound_.empty()) {
+    if (cann_.has_package() && bound_.empty() && settings.bindings.empty()) {
       throw DeviceError("the package has none of the operators that opsieve tests");
     }
     std::vector<std::string> notices;
     if (!settings.notice.empty()) notices.push_back(settings.notice);
+    for (const auto& [op, json] : settings.bindings) bind_declared(op, json, notices);
     if (family_.target.empty())
       notices.emplace_back(
           "this chip is neither an A2, an A3 nor a 950, so it may refuse what they document");
@@ -81,11 +83,9 @@ class AclnnDevice final : public Device {
   Outcome run(const Call& call) override {
     if (runtime_.is_abandoned())
       throw DeviceError("{}: the card has faulted in this process", info_.spec);
+    if (const auto* bindings = declared_.find(call.op)) return run_declared(call, *bindings);
     const auto found = bound_.find(call.op);
-    if (found == bound_.end()) {
-      return Outcome::lack(
-          fmt::format("{} has no {}", cann_.has_package() ? "the package" : "this CANN", call.op));
-    }
+    if (found == bound_.end()) return lack_of(call.op);
     BoundOperator& op = found->second;
     // A build of the newer dialect refuses the probe in the older one, or answers it with zeros.
     if (!op.dialect && op.function.dialect_probe != nullptr) {
@@ -100,6 +100,24 @@ class AclnnDevice final : public Device {
   }
 
  private:
+  Outcome lack_of(const std::string& name) const {
+    return Outcome::lack(
+        fmt::format("{} has no {}", cann_.has_package() ? "the package" : "this CANN", name));
+  }
+
+  Outcome run_declared(const Call& call, const std::vector<operators::Function>& bindings) {
+    if (bindings.empty())
+      return Outcome::lack("its file has no op.aclnn, which names the function to call");
+    const operators::Function* binding = binding_for(bindings, call);
+    if (binding == nullptr) return Outcome::lack("no op.aclnn of its file is for these attributes");
+    const Entry* entry = declared_entries_.find(binding->names.front());
+    if (entry == nullptr) return lack_of(binding->names.front());
+    Outcome outcome = run_in(call, {*entry, *binding}, {});
+    // The file declares this call, so a binding that cannot make it leaves a part untested.
+    outcome.is_inexpressible = false;
+    return outcome;
+  }
+
   Outcome run_in(const Call& call, const BoundOperator& op, const operators::Dialect& dialect) {
     auto encoded = operators::encode_for_aclnn(call, op.function, op.entry.name, dialect);
     if (const auto* obstacle = std::get_if<operators::Inexpressible>(&encoded))
@@ -117,13 +135,42 @@ class AclnnDevice final : public Device {
     const operators::Function* function = function_of(op, operators::Interface::cann);
     if (function == nullptr) return;
     for (const std::string& name : function->names) {
-      const std::optional<Entry> entry = cann_.entry(name);
+      const std::optional<Entry> entry = cann_.entry(name, true);
       if (!entry) continue;
       info_.facts.set("library." + op,
                       fmt::format("{} in {}", name, cann_.describe(entry->library)));
       bound_.emplace(op, BoundOperator{*entry, *function});
       return;
     }
+  }
+
+  void bind_declared(const std::string& op, const std::string& json,
+                     std::vector<std::string>& notices) {
+    std::vector<operators::Function> bindings = operators::read_aclnn_bindings(json);
+    // A file may stand in for a built-in operator, and use that one's binding.
+    if (bindings.empty() && function_of(op, operators::Interface::cann) != nullptr) return;
+    std::vector<std::string> found;
+    for (operators::Function& binding : bindings) {
+      const std::string& name = binding.names.front();
+      // aclnnClampTensor is no twin of aclnnClamp, so only the function that is named is called.
+      const std::optional<Entry> entry = cann_.entry(name, false);
+      if (!entry) continue;
+      const auto prototype = operators::find_prototype(entry->headers, name);
+      settle_types(binding, prototype);
+      if (prototype) {
+        info_.facts.set("prototype." + name, declaration_of(*prototype, name));
+      } else {
+        add_once(notices,
+                 fmt::format("no header declares {}, so nothing checks the order and the C "
+                             "types of its arguments",
+                             name));
+      }
+      add_once(found, fmt::format("{} in {}", name, cann_.describe(entry->library)));
+      declared_entries_.set(name, *entry);
+    }
+    info_.facts.erase("library." + op);
+    if (!found.empty()) info_.facts.set("library." + op, join(found, "; "));
+    declared_.set(op, std::move(bindings));
   }
 
   SoleUser sole_user_;
@@ -133,6 +180,9 @@ class AclnnDevice final : public Device {
   Launcher launcher_;
   DeviceInfo info_;
   std::map<std::string, BoundOperator> bound_;
+  // The bindings of each operator from a file, and the entries of their functions.
+  Named<std::vector<operators::Function>> declared_;
+  Named<Entry> declared_entries_;
 };
 
 }  // namespace

@@ -14,9 +14,12 @@ struct Settings {
   int32_t card = 0;
   bool guards_padding = false;
   StorageShape storage_shape = StorageShape::flat;
+  // As in DeviceSpec.
+  Named<std::string> bindings;
 };
 
-// Throws DeviceError: a Failed, if ACL itself would not start.
+// Throws DeviceError: a Failed, if ACL itself would not start. Throws InputError if a
+// binding differs from its header.
 std::unique_ptr<Device> make_device(Cann cann, const Settings& settings);
 
 }  // namespace opsieve::aclnn

@@ -11,7 +11,7 @@ constexpr uint64_t kImpossibleBytes = uint64_t{1} << 48;
 
 // `descriptors` are those of the operands that have a tensor, in order.
 FirstPhaseCall first_phase_with(std::vector<operators::AclnnArgument>& arguments,
-                                const std::vector<aclTensor*>& descriptors) {
+                                std::vector<aclTensor*>& descriptors, Runtime& runtime) {
   FirstPhaseCall call;
   auto descriptor = descriptors.begin();
   const auto add = [&]<class Argument>(Argument& argument) {
@@ -19,8 +19,15 @@ FirstPhaseCall first_phase_with(std::vector<operators::AclnnArgument>& arguments
       call.add(argument.tensor ? *descriptor++ : nullptr);
     } else if constexpr (std::is_same_v<Argument, std::string>) {
       call.add(argument.data());
-    } else {
+    } else if constexpr (std::is_arithmetic_v<Argument>) {
       call.add(argument);
+    } else if constexpr (std::is_same_v<Argument, operators::Scalar>) {
+      call.add(runtime.create_scalar(operators::acl_type_of(argument.dtype), argument.bits));
+    } else if constexpr (std::is_same_v<Argument, std::vector<Operand>>) {
+      call.add(runtime.create_list({descriptor, argument.size()}));
+      descriptor += std::ssize(argument);
+    } else {
+      call.add(runtime.create_array(argument));
     }
   };
   for (operators::AclnnArgument& argument : arguments) std::visit(add, argument);
@@ -31,18 +38,14 @@ FirstPhaseCall first_phase_with(std::vector<operators::AclnnArgument>& arguments
 
 Outcome Launcher::launch(const Entry& entry, uint8_t poison,
                          std::vector<operators::AclnnArgument>& arguments) {
-  operands_.clear();
-  for (const operators::AclnnArgument& argument : arguments) {
-    const auto* operand = std::get_if<Operand>(&argument);
-    if (operand != nullptr && operand->tensor) operands_.push_back(operand);
-  }
+  operands_ = operands_in(arguments);
   Outcome outcome;
   try {
     runtime_.enter_thread();
     place_operands(poison);
     uint64_t workspace_bytes = 0;
     aclOpExecutor* executor = nullptr;
-    FirstPhaseCall first_phase = first_phase_with(arguments, descriptors_);
+    FirstPhaseCall first_phase = first_phase_with(arguments, descriptors_, runtime_);
     first_phase.add(&workspace_bytes);
     first_phase.add(&executor);
     runtime_.forget_messages();
@@ -53,7 +56,10 @@ Outcome Launcher::launch(const Entry& entry, uint8_t poison,
   } catch (const Failed& failure) {
     outcome = outcome_of(failure, false);
   }
-  for (aclTensor* descriptor : descriptors_) runtime_.destroy(descriptor);
+  runtime_.destroy_others();
+  for (aclTensor* descriptor : descriptors_) {
+    if (descriptor != nullptr) runtime_.destroy(descriptor);
+  }
   descriptors_.clear();
   return outcome;
 }

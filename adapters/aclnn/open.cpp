@@ -20,7 +20,8 @@ Settings settings_of(const DeviceSpec& spec) {
   return {.spec = spec.text,
           .guards_padding = chooses(spec, "padding", "free", "guarded"),
           .storage_shape = chooses(spec, "storage", "flat", "shaped") ? StorageShape::shaped
-                                                                      : StorageShape::flat};
+                                                                      : StorageShape::flat,
+          .bindings = spec.aclnn_bindings};
 }
 
 int32_t card_of(const DeviceSpec& spec) {
@@ -68,9 +69,10 @@ std::unique_ptr<Device> open_by_kind(const DeviceSpec& spec) {
   if (spec.kind == "sim") return open_sim(spec, "");
   allow_no_argument(spec);
   spec.allow_only({});
-  if (Cann::is_present()) return open_cann(DeviceSpec::parse("aclnn"));
-  return open_sim(DeviceSpec::parse("sim"),
-                  "no Ascend card and no CANN here, so this tests the software NPU, sim");
+  DeviceSpec chosen = spec;
+  chosen.text = chosen.kind = Cann::is_present() ? "aclnn" : "sim";
+  if (chosen.kind == "aclnn") return open_cann(chosen);
+  return open_sim(chosen, "no Ascend card and no CANN here, so this tests the software NPU, sim");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "adapters/aclnn/runtime.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
@@ -121,6 +122,46 @@ void Runtime::download(std::byte* to, const std::byte* from, int64_t bytes) {
 void Runtime::fill(std::byte* to, uint8_t value, int64_t bytes) {
   if (bytes == 0) return;
   check("aclrtMemset", aclrtMemset(to, bytes, value, bytes));
+}
+
+template <class Create, class Destroy, class... Arguments>
+auto* Runtime::create(const char* name, Create* make, Destroy* unmake, Arguments... arguments) {
+  if (make == nullptr || unmake == nullptr) throw DeviceError("this CANN has no {}", name);
+  auto* made = make(arguments...);
+  check(name, made != nullptr ? acl::kSuccess : acl::kInvalidParameter);
+  destructions_.emplace_back([=] { unmake(made); });
+  return made;
+}
+
+aclTensorList* Runtime::create_list(std::span<aclTensor*> tensors) {
+  aclTensorList* list = create("aclCreateTensorList", aclCreateTensorList, aclDestroyTensorList,
+                               tensors.data(), tensors.size());
+  std::ranges::fill(tensors, nullptr);
+  return list;
+}
+
+aclScalar* Runtime::create_scalar(acl::Type type, uint64_t bits) {
+  return create("aclCreateScalar", aclCreateScalar, aclDestroyScalar, &bits, type);
+}
+
+aclIntArray* Runtime::create_array(const std::vector<int64_t>& values) {
+  return create("aclCreateIntArray", aclCreateIntArray, aclDestroyIntArray, values.data(),
+                values.size());
+}
+
+aclFloatArray* Runtime::create_array(const std::vector<float>& values) {
+  return create("aclCreateFloatArray", aclCreateFloatArray, aclDestroyFloatArray, values.data(),
+                values.size());
+}
+
+aclBoolArray* Runtime::create_array(const std::vector<uint8_t>& truths) {
+  return create("aclCreateBoolArray", aclCreateBoolArray, aclDestroyBoolArray,
+                reinterpret_cast<const bool*>(truths.data()), truths.size());
+}
+
+void Runtime::destroy_others() {
+  for (const auto& destruction : destructions_) destruction();
+  destructions_.clear();
 }
 
 void Runtime::discard(aclOpExecutor* executor) noexcept {

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <thread>
+#include <vector>
 
 #include "adapters/aclnn/abi.h"
 #include "adapters/aclnn/cann.h"
@@ -54,6 +57,13 @@ class Runtime {
     return tensor;
   }
   void destroy(aclTensor* tensor) noexcept { aclDestroyTensor(tensor); }
+  // These descriptors live until destroy_others(). A list takes its tensors over.
+  aclTensorList* create_list(std::span<aclTensor*> tensors);
+  aclScalar* create_scalar(acl::Type type, uint64_t bits);
+  aclIntArray* create_array(const std::vector<int64_t>& values);
+  aclFloatArray* create_array(const std::vector<float>& values);
+  aclBoolArray* create_array(const std::vector<uint8_t>& truths);
+  void destroy_others();
   // For an executor that will not be run.
   void discard(aclOpExecutor* executor) noexcept;
   // Runs the second phase, which uses the executor up, and waits for its kernels.
@@ -69,6 +79,8 @@ class Runtime {
   void start();
   void stop() noexcept;
   std::string recent_message();
+  template <class Create, class Destroy, class... Arguments>
+  auto* create(const char* name, Create* make, Destroy* unmake, Arguments... arguments);
 
   template <class Function>
   Function* find(const char* name, bool is_required) {
@@ -85,6 +97,7 @@ class Runtime {
   int times_card_was_set_ = 0;
   std::thread::id thread_;
   void* stream_ = nullptr;
+  std::vector<std::function<void()>> destructions_;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared
 #define OPSIEVE_REQUIRED(name) decltype(&acl::name) name = find<decltype(acl::name)>(#name, true)
@@ -106,6 +119,16 @@ class Runtime {
   OPSIEVE_REQUIRED(aclrtMemset);
   OPSIEVE_REQUIRED(aclCreateTensor);
   OPSIEVE_REQUIRED(aclDestroyTensor);
+  OPSIEVE_OPTIONAL(aclCreateTensorList);
+  OPSIEVE_OPTIONAL(aclDestroyTensorList);
+  OPSIEVE_OPTIONAL(aclCreateScalar);
+  OPSIEVE_OPTIONAL(aclDestroyScalar);
+  OPSIEVE_OPTIONAL(aclCreateIntArray);
+  OPSIEVE_OPTIONAL(aclDestroyIntArray);
+  OPSIEVE_OPTIONAL(aclCreateFloatArray);
+  OPSIEVE_OPTIONAL(aclDestroyFloatArray);
+  OPSIEVE_OPTIONAL(aclCreateBoolArray);
+  OPSIEVE_OPTIONAL(aclDestroyBoolArray);
   OPSIEVE_OPTIONAL(aclDestroyAclOpExecutor);
   OPSIEVE_OPTIONAL(aclrtResetDeviceForce);
   OPSIEVE_OPTIONAL(aclrtDestroyStreamForce);

@@ -5,6 +5,7 @@
 #include "adapters/sim/chip.h"
 #include "adapters/sim/memory.h"
 
+#pragma GCC visibility push(default)
 namespace opsieve::sim {
 
 // A dense array in device memory, as a kernel sees it.
@@ -71,3 +72,4 @@ float reduce(const float* values, int64_t count);
 float dot(const float* a, const float* b, int64_t count);
 
 }  // namespace opsieve::sim
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 
 #include "adapters/sim/core.h"
 
+#pragma GCC visibility push(default)
 namespace opsieve::sim {
 
 using Dims = std::vector<int64_t>;
@@ -93,3 +94,4 @@ bool is_among(const T& value, std::initializer_list<std::type_identity_t<T>> opt
 inline bool is_float(Type type) { return is_among(type, {Type::f32, Type::f16, Type::bf16}); }
 
 }  // namespace opsieve::sim
+#pragma GCC visibility pop

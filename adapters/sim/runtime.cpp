@@ -24,6 +24,9 @@ struct Executor {
 // The launches that have not run yet.
 using Stream = std::vector<Executor>;
 
+// One count for every kind of handle, so that none is taken for another kind's.
+uintptr_t serial = 0;
+
 // Objects behind opaque pointers. A pointer is a serial number, so a stale one is always noticed.
 template <class Object>
 class Handles {
@@ -31,7 +34,6 @@ class Handles {
   explicit Handles(const char* kind) : kind_(kind) {}
 
   void* add(Object object) {
-    static uintptr_t serial = 0;
     if (live.size() == kMostLiveHandles) misuse(leak());
     void* handle = reinterpret_cast<void*>(serial += 8);  // NOLINT(performance-no-int-to-ptr)
     live.emplace(handle, std::move(object));
@@ -65,6 +67,11 @@ struct State {
   int device_users = 0;
   bool has_watchdog = false;
   Handles<View> tensors{"tensor"};
+  Handles<std::vector<const aclTensor*>> lists{"tensor list"};
+  Handles<HostValues> scalars{"scalar"};
+  Handles<HostValues> int_arrays{"int array"};
+  Handles<HostValues> float_arrays{"float array"};
+  Handles<HostValues> bool_arrays{"bool array"};
   Handles<Executor> executors{"executor"};
   Handles<Stream> streams{"stream"};
   Failure first_misuse{};
@@ -169,6 +176,9 @@ void finalise() {
     if (!handles.live.empty()) throw Failure{acl::kInvalidRuntimeParameter, handles.leak()};
   };
   require_none(last.tensors);
+  require_none(last.lists);
+  for (const auto* each : {&last.scalars, &last.int_arrays, &last.float_arrays, &last.bool_arrays})
+    require_none(*each);
   require_none(last.executors);
   require_none(last.streams);
   require(allocations == 0, "leaked: device memory", acl::kInvalidRuntimeParameter);
@@ -206,11 +216,39 @@ View make_view(const int64_t* shape, uint64_t rank, Type type, const int64_t* st
   return view;
 }
 
+template <class Number>
+void* add_values(Handles<HostValues>& handles, Type type, const void* first, uint64_t count) {
+  void* handle = nullptr;
+  guarded([&] {
+    if (count > 0) require_given(first);
+    HostValues made{type};
+    for (uint64_t i = 0; i < count; ++i) {
+      Number number{};
+      std::memcpy(&number, static_cast<const Number*>(first) + i, sizeof number);
+      made.values.push_back(static_cast<double>(number));
+    }
+    handle = handles.add(std::move(made));
+  });
+  return handle;
+}
+
+template <class Object>
+Status destroy(Handles<Object>& handles, const void* handle) {
+  return handle == nullptr ? acl::kSuccess : guarded([&] { handles.take(handle); });
+}
+
 }  // namespace
 
 const Chip& chip() { return *state.chip; }
 
 const View& view_of(const aclTensor* tensor) { return state.tensors.at(tensor); }
+const std::vector<const aclTensor*>& tensors_of(const aclTensorList* list) {
+  return state.lists.at(list);
+}
+const HostValues& values_of(const aclScalar* scalar) { return state.scalars.at(scalar); }
+const HostValues& values_of(const aclIntArray* array) { return state.int_arrays.at(array); }
+const HostValues& values_of(const aclFloatArray* array) { return state.float_arrays.at(array); }
+const HostValues& values_of(const aclBoolArray* array) { return state.bool_arrays.at(array); }
 
 Status first_phase(std::string_view second_phase, uint64_t* workspace_bytes,
                    aclOpExecutor** executor, const std::function<void(Plan&)>& build) {
@@ -305,7 +343,7 @@ Status aclrtSetOpExecuteTimeOut(uint32_t seconds) {
 
 Status aclrtCreateStream(void** stream) {
   return on_device([&] {
-    require_given(stream);
+    require_given(static_cast<const void*>(stream));
     *stream = state.streams.add({});
   });
 }
@@ -326,7 +364,7 @@ Status aclrtSynchronizeStream(void* stream) {
 
 Status aclrtMalloc(void** address, size_t bytes, int32_t) {
   return on_device([&] {
-    require_given(address);
+    require_given(static_cast<const void*>(address));
     require(bytes > 0, "the size is zero", kInvalidParameter);
     *address = reinterpret_cast<void*>(allocate(bytes));  // NOLINT(performance-no-int-to-ptr)
     require(*address != nullptr, "the card has not that much memory", kOutOfDeviceMemory);
@@ -375,9 +413,56 @@ aclTensor* aclCreateTensor(const int64_t* shape, uint64_t rank, Type type, const
   return static_cast<aclTensor*>(handle);
 }
 
-Status aclDestroyTensor(const aclTensor* tensor) {
-  return tensor == nullptr ? kSuccess : guarded([&] { state.tensors.take(tensor); });
+Status aclDestroyTensor(const aclTensor* tensor) { return destroy(state.tensors, tensor); }
+
+aclTensorList* aclCreateTensorList(const aclTensor* const* tensors, uint64_t count) {
+  void* handle = nullptr;
+  guarded([&] { handle = state.lists.add({tensors, tensors + count}); });
+  return static_cast<aclTensorList*>(handle);
 }
+
+Status aclDestroyTensorList(const aclTensorList* list) {
+  if (list == nullptr) return kSuccess;
+  return guarded([&] {
+    for (const aclTensor* tensor : state.lists.take(list)) state.tensors.take(tensor);
+  });
+}
+
+aclScalar* aclCreateScalar(void* value, Type type) {
+  const auto add = [&]<class Number>(Number) {
+    return static_cast<aclScalar*>(add_values<Number>(state.scalars, type, value, 1));
+  };
+  switch (type) {
+    case Type::f64: return add(double{});
+    case Type::f32: return add(float{});
+    case Type::int64: return add(int64_t{});
+    case Type::int32: return add(int32_t{});
+    case Type::boolean: return add(bool{});
+    default: return nullptr;
+  }
+}
+
+aclIntArray* aclCreateIntArray(const int64_t* values, uint64_t count) {
+  return static_cast<aclIntArray*>(
+      add_values<int64_t>(state.int_arrays, Type::int64, values, count));
+}
+
+aclFloatArray* aclCreateFloatArray(const float* values, uint64_t count) {
+  return static_cast<aclFloatArray*>(
+      add_values<float>(state.float_arrays, Type::f32, values, count));
+}
+
+aclBoolArray* aclCreateBoolArray(const bool* values, uint64_t count) {
+  return static_cast<aclBoolArray*>(
+      add_values<bool>(state.bool_arrays, Type::boolean, values, count));
+}
+
+Status aclDestroyScalar(const aclScalar* scalar) { return destroy(state.scalars, scalar); }
+Status aclDestroyIntArray(const aclIntArray* array) { return destroy(state.int_arrays, array); }
+Status aclDestroyFloatArray(const aclFloatArray* array) {
+  return destroy(state.float_arrays, array);
+}
+Status aclDestroyBoolArray(const aclBoolArray* array) { return destroy(state.bool_arrays, array); }
 
 Status aclDestroyAclOpExecutor(aclOpExecutor* executor) {
   return guarded([&] { state.executors.take(executor); });

@@ -5,10 +5,22 @@
 
 #include "adapters/sim/plan.h"
 
+#pragma GCC visibility push(default)
 namespace opsieve::sim {
 
-// Throws Misuse unless the descriptor is alive.
+// What an aclScalar, an aclIntArray, an aclFloatArray or an aclBoolArray stands for.
+struct HostValues {
+  Type type;
+  std::vector<double> values;
+};
+
+// These throw Misuse unless the descriptor is alive.
 const View& view_of(const aclTensor* tensor);
+const std::vector<const aclTensor*>& tensors_of(const aclTensorList* list);
+const HostValues& values_of(const aclScalar* scalar);
+const HostValues& values_of(const aclIntArray* array);
+const HostValues& values_of(const aclFloatArray* array);
+const HostValues& values_of(const aclBoolArray* array);
 
 // An operator's first phase. `build` validates the call and plans its kernels. `second_phase` is
 // the one function that may run the executor.
@@ -18,6 +30,7 @@ Status second_phase(std::string_view name, void* workspace, uint64_t bytes, aclO
                     void* stream);
 
 }  // namespace opsieve::sim
+#pragma GCC visibility pop
 
 // Exports the two phases of an operator. The first phase takes the parameters that come last here,
 // and the two that every first phase ends with. It runs the statement `build`, which fills `plan`.

@@ -209,10 +209,12 @@ int main(int argc, char** argv) {
   using namespace opsieve;
   const std::string_view mode = argc > 2 && fcntl(worker::kControlFd, F_GETFD) >= 0 ? argv[1] : "";
   try {
-    if (mode == "native" && argc == 4) {
+    if (mode == "native" && argc >= 4) {
       keep_heap_warm();
       const auto open_device = [&] {
-        return open_from_module(argv[2], DeviceSpec::parse(argv[3]));
+        DeviceSpec spec = DeviceSpec::parse(argv[3]);
+        for (int i = 4; i + 1 < argc; i += 2) spec.aclnn_bindings.set(argv[i], argv[i + 1]);
+        return open_from_module(argv[2], spec);
       };
       worker::Keeper([&] { return worker::serve(open_device); }, nullptr).run();
     } else if (mode == "fork-server") {

@@ -65,10 +65,15 @@ std::string write_outcome(const Outcome& outcome, const Call& staged) {
 
 class NativeProtocol final : public Protocol {
  public:
-  NativeProtocol(std::string module, std::string spec)
+  NativeProtocol(std::string module, DeviceSpec spec)
       : module_(std::move(module)), spec_(std::move(spec)) {}
 
-  std::vector<std::string> arguments() const override { return {"native", module_, spec_}; }
+  std::vector<std::string> arguments() const override {
+    std::vector<std::string> words = {"native", module_, spec_.text};
+    for (const auto& [op, bindings] : spec_.aclnn_bindings)
+      words.insert(words.end(), {op, bindings});
+    return words;
+  }
 
   DeviceInfo read_greeting(std::string_view message) override {
     Wire in(message);
@@ -95,7 +100,7 @@ class NativeProtocol final : public Protocol {
 
  private:
   std::string module_;
-  std::string spec_;
+  DeviceSpec spec_;
 };
 
 bool send(std::string_view message) { return send_all(kChannelFd, frame(message)); }
@@ -146,7 +151,7 @@ void answer_calls(Device& device, LoadedLibraries& libraries) {
 
 }  // namespace
 
-std::unique_ptr<Protocol> native_protocol(std::string module, std::string spec) {
+std::unique_ptr<Protocol> native_protocol(std::string module, DeviceSpec spec) {
   return std::make_unique<NativeProtocol>(std::move(module), std::move(spec));
 }
 

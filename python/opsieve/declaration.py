@@ -90,6 +90,15 @@ class Routine:
     gradients: Sequence[str | None] = ()
 
 
+@dataclass
+class AclnnCall:
+    place: Place
+    # As the file gives them. aclnn_bindings.py checks them once the operator is whole.
+    function: str
+    arguments: Sequence[object]
+    when: Mapping[str, Option]
+
+
 class Operator:
     """One operator: its arguments, its golden, and the call under test.
 
@@ -126,6 +135,9 @@ class Operator:
         # By role: "golden" and "kernel".
         self.routines: dict[str, Routine] = {}
         self.laws: list[Routine] = []
+        self.aclnn_calls: list[AclnnCall] = []
+        # What a file from `opsieve new` still has as `...`, and where.
+        self.blanks: list[tuple[Place, str]] = []
 
     @property
     def inputs(self) -> dict[str, Input]:
@@ -202,6 +214,7 @@ class Operator:
     def attribute(self, name: str, *options: Option) -> None:
         """An argument that is no tensor, and the values to try, the plainest first."""
         place = caller()
+        options = tuple(self._filled(each, f"the values of {name}", 0) for each in options)
         if not 0 < len(options) <= _MOST_OPTIONS:
             raise Mistake(place, f"give {name} from 1 to {_MOST_OPTIONS} values to try")
         types = {type(option).__name__ for option in options if option is not None}
@@ -236,6 +249,7 @@ class Operator:
         `dtype` may name an attribute. An output `in_place` overwrites the input of its name.
         """
         place = caller()
+        shape, dtype = self._shape_and_dtype(name, shape, dtype)
         if _checked_name(name, place) in self.outputs:
             raise Mistake(place, f"the output {name} is declared twice")
         if (name in self.arguments) != bool(in_place):
@@ -306,6 +320,18 @@ class Operator:
         """The call under test."""
         return self._set("kernel", function)
 
+    def aclnn(
+        self, function: str, *arguments: object, when: Mapping[str, Option] | None = None
+    ) -> None:
+        """The aclnn function under test, and the arguments of its first phase but the last two.
+
+        Each is a name, a constant, None, a list of those, or is made by opsieve.aclnn. With `when`,
+        the function serves only the calls that have these attributes.
+        """
+        if when is not None and not isinstance(when, Mapping):
+            raise Mistake(caller(), 'when= gives the values of attributes, as in {"mode": "half"}')
+        self.aclnn_calls.append(AclnnCall(caller(), function, arguments, when or {}))
+
     def invariant(self, function: Function) -> Function:
         """A law of real numbers: it takes arguments and outputs by name, and returns comparisons.
 
@@ -318,6 +344,19 @@ class Operator:
         """The same, for a law that holds of the rounded outputs themselves."""
         self.laws.append(_routine(function, exact=True))
         return function
+
+    def _filled(self, given: Any, what: str, stand_in: object) -> Any:
+        """The stand-in lets the file run on, so that one message can list every blank."""
+        if given is not ...:
+            return given
+        self.blanks.append((caller(), what))
+        return stand_in
+
+    def _shape_and_dtype(self, name: str, shape: object, dtype: object) -> tuple[Any, Any]:
+        return (
+            self._filled(shape, f"the shape of {name}", "[N]"),
+            self._filled(dtype, f"the dtype of {name}", "int64"),
+        )
 
     def _set(self, role: str, function: Function, gradients: Sequence[str | None] = ()) -> Function:
         if role in self.routines:
@@ -356,6 +395,7 @@ class Operator:
         contiguous: bool,
     ) -> Input:
         place = caller()
+        shape, dtype = self._shape_and_dtype(name, shape, dtype)
         model = self._input(like, place) if like else None
         if model is None and (shape is None or dtype is None):
             raise Mistake(place, f"give {name} a shape and dtypes, or an input that it is like")

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import inspect
+import json
 import math
+import re
 import textwrap
 from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
-from . import calling, library_source
+from . import aclnn_bindings, calling, library_source
 from .constraints import lists_in
 from .declaration import Attribute, Form, Input, Operator, Output, Routine, Rule
 from .dimensions import Dimensions
@@ -25,6 +27,7 @@ _TIES = (0.5, -0.5, 1.5, 2.5, 127.5, -128.5)
 
 def describe(op: Operator, path: str, doc: str) -> Json:
     """Raises Mistake."""
+    _check_blanks(op)
     _check_parts(op)
     dimensions = Dimensions(op)
     golden = op.routines["golden"]
@@ -35,6 +38,7 @@ def describe(op: Operator, path: str, doc: str) -> Json:
         "summary": doc.strip().partition("\n")[0].removesuffix("."),
         "formula": _source_of(golden.function),
         "kernel_source": library_source.kernel_source(path),
+        "aclnn_bindings": json.dumps(aclnn_bindings.describe(op)),
         "arguments": list(op.arguments),
         "inputs": [_input(op, each, dimensions) for each in op.inputs.values()],
         "attributes": [_attribute(op, each) for each in op.attributes.values()],
@@ -49,6 +53,16 @@ def describe(op: Operator, path: str, doc: str) -> Json:
         "any_tie": op.any_tie,
         "refuses_wrong_shapes": op.refuses_wrong_shapes,
     }
+
+
+def _check_blanks(op: Operator) -> None:
+    blanks = list(op.blanks)
+    golden = op.routines.get("golden")
+    if golden is not None and re.fullmatch(r"(def .*:)?\s*\.\.\.", _source_of(golden.function)[-1]):
+        blanks.append((golden.place, "the body of the golden"))
+    if blanks:
+        listed = "".join(f"\n{place}: {what}" for place, what in blanks)
+        raise Mistake(op.place, f"{op.name} is not finished. Write these in place of ...{listed}")
 
 
 def _check_parts(op: Operator) -> None:

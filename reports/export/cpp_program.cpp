@@ -5,6 +5,7 @@
 #include "adapters/install.h"
 #include "core/util/lists.h"
 #include "core/util/words.h"
+#include "operators/aclnn_binding.h"
 #include "operators/aclnn_call.h"
 #include "operators/built_in.h"
 #include "reports/export/exports.h"
@@ -102,22 +103,43 @@ std::string bounds_of(const AllowedValues& allowed) {
   return list_of(items, "bounds_in");
 }
 
-// Its type, and the expression.
-std::pair<std::string_view, std::string> parameter_of(const AclnnArgument& argument) {
-  if (const auto* operand = std::get_if<Operand>(&argument))
-    return {"aclTensor*", operand->tensor ? fmt::format("{}.tensor", operand->name) : "nullptr"};
-  if (const auto* text = std::get_if<std::string>(&argument))
-    return {"char*", fmt::format("&std::string({})[0]", c_string(*text))};
-  if (const auto* truth = std::get_if<bool>(&argument)) return {"bool", *truth ? "true" : "false"};
-  if (const auto* real = std::get_if<double>(&argument))
-    return {"double", std::isnan(*real) ? "nan_" : exact_number(*real)};
-  const int64_t number = std::get<int64_t>(argument);
-  return {"int64_t", number == INT64_MIN ? "INT64_MIN" : std::to_string(number)};
+std::string c_number(double number) { return std::isnan(number) ? "nan_" : exact_number(number); }
+std::string c_number(float number) { return fmt::format("float({})", c_number(double{number})); }
+std::string c_number(uint8_t truth) { return std::to_string(truth); }
+std::string c_number(int64_t number) {
+  return number == INT64_MIN ? "INT64_MIN" : std::to_string(number);
+}
+
+template <class Number>
+std::string c_array(std::string_view maker, const std::vector<Number>& numbers) {
+  const auto spell = [](Number number) { return c_number(number); };
+  return fmt::format("call.{}({{{}}})", maker, join(transformed(numbers, spell), ", "));
+}
+
+// The package's header comes first. A finding has the header of where it was found.
+std::optional<operators::Prototype> prototype_for(const Reproduction& reproduction,
+                                                  const std::string& function) {
+  const std::string* package = reproduction.device.options.find("package");
+  if (package != nullptr) {
+    auto prototype = operators::find_prototype(operators::headers_of_package(*package), function);
+    if (prototype) return prototype;
+  }
+  if (const Finding* finding = reproduction.finding()) {
+    if (const std::string* recorded = finding->device.facts.find("prototype." + function))
+      return operators::prototype_in(operators::tokens_of(*recorded), function, "the finding");
+  }
+  if (package != nullptr || reproduction.device.kind == "sim") return std::nullopt;
+  return operators::find_prototype(operators::headers_of_cann(), function);
 }
 
 class Program {
  public:
-  explicit Program(const Reproduction& reproduction) : reproduction_(reproduction) {}
+  explicit Program(const Reproduction& reproduction) : reproduction_(reproduction) {
+    if (!reproduction.signature) return;
+    declared_ = operators::read_aclnn_bindings(reproduction.signature->aclnn_bindings);
+    for (operators::Function& binding : declared_)
+      settle_types(binding, prototype_for(reproduction, binding.names.front()));
+  }
 
   std::string write() {
     std::string calls;
@@ -164,6 +186,51 @@ class Program {
     return function.names.front();
   }
 
+  const operators::Function& binding_of(const Call& call) const {
+    const bool is_from_file = reproduction_.signature && call.op == reproduction_.input.c.op;
+    const operators::Function* binding = is_from_file
+                                             ? binding_for(declared_, call)
+                                             : function_of(call.op, operators::Interface::cann);
+    if (binding != nullptr) return *binding;
+    throw InputError(
+        "opsieve knows no aclnn function for this call of {}: name one with op.aclnn, or use "
+        "--format python",
+        call.op);
+  }
+
+  // A name from an operator file may be a word of C++ or of the harness.
+  std::string variable_of(std::string_view tensor) const {
+    return fmt::format("{}{}", reproduction_.signature ? "tensor_" : "", tensor);
+  }
+
+  // The type that goes with it, and the expression.
+  std::pair<std::string_view, std::string> parameter_of(const AclnnArgument& argument) {
+    if (const auto* operand = std::get_if<Operand>(&argument))
+      return {"aclTensor*", operand->tensor ? variable_of(operand->name) + ".tensor" : "nullptr"};
+    if (const auto* list = std::get_if<std::vector<Operand>>(&argument)) {
+      const auto address = [&](const Operand& member) { return "&" + variable_of(member.name); };
+      return {"aclTensorList*", "call.list({" + join(transformed(*list, address), ", ") + "})"};
+    }
+    if (const auto* scalar = std::get_if<operators::Scalar>(&argument)) {
+      add_once(types_, type_definition(scalar->dtype));
+      return {"aclScalar*",
+              fmt::format("call.scalar({}, {:#x})", type_name(scalar->dtype), scalar->bits)};
+    }
+    if (const auto* ints = std::get_if<std::vector<int64_t>>(&argument))
+      return {"aclIntArray*", c_array("ints", *ints)};
+    if (const auto* floats = std::get_if<std::vector<float>>(&argument))
+      return {"aclFloatArray*", c_array("floats", *floats)};
+    if (const auto* truths = std::get_if<std::vector<uint8_t>>(&argument))
+      return {"aclBoolArray*", c_array("bools", *truths)};
+    if (const auto* text = std::get_if<std::string>(&argument))
+      return {"char*", fmt::format("&std::string({})[0]", c_string(*text))};
+    if (const auto* truth = std::get_if<bool>(&argument))
+      return {"bool", *truth ? "true" : "false"};
+    if (const auto* real = std::get_if<double>(&argument)) return {"double", c_number(*real)};
+    if (const auto* real = std::get_if<float>(&argument)) return {"float", c_number(*real)};
+    return {"int64_t", c_number(std::get<int64_t>(argument))};
+  }
+
   std::string buffer_of(const Operand& operand) {
     constexpr std::string_view kUses[] = {"kRead", "kWritten", "kWritten", "kScratch"};
     const Tensor& tensor = *operand.tensor;
@@ -171,20 +238,25 @@ class Program {
     const operators::TensorDescription d = operators::describe(
         tensor, has_option("storage", "shaped") ? operators::StorageShape::shaped
                                                 : operators::StorageShape::flat);
-    return fmt::format(
-        "  Buffer& {0} = call.add(\"{0}\", {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}{9});\n",
-        operand.name, kUses[static_cast<size_t>(operand.use)], type_name(tensor.dtype),
-        static_cast<int32_t>(d.format), braced(d.shape), braced(d.strides), d.offset,
-        braced(d.storage_shape), storage_of(operand),
-        d.skipped_bytes > 0 ? fmt::format(", {}", d.skipped_bytes) : "");
+    return fmt::format("  Buffer& {} = call.add(\"{}\", {}, {}, {}, {}, {}, {}, {}, {}{});\n",
+                       variable_of(operand.name), operand.name,
+                       kUses[static_cast<size_t>(operand.use)], type_name(tensor.dtype),
+                       static_cast<int32_t>(d.format), braced(d.shape), braced(d.strides), d.offset,
+                       braced(d.storage_shape), storage_of(operand),
+                       d.skipped_bytes > 0 ? fmt::format(", {}", d.skipped_bytes) : "");
   }
 
-  std::string first_phase(std::string_view function, const std::vector<AclnnArgument>& arguments) {
+  std::string first_phase(const operators::Function& binding, std::string_view function,
+                          const std::vector<AclnnArgument>& arguments) {
     std::vector<std::string> types;
     std::vector<std::string> expressions;
     for (const AclnnArgument& argument : arguments) {
       const auto [type, expression] = parameter_of(argument);
-      types.emplace_back(type);
+      // A null pointer and a narrow integer do not show their types.
+      const std::vector<std::string>& stated = binding.parameters[types.size()].c_types;
+      types.emplace_back(stated.empty()                    ? type
+                         : stated.front() == "aclDataType" ? std::string_view("int32_t")
+                                                           : std::string_view(stated.front()));
       expressions.push_back(expression);
     }
     types.insert(types.end(), {"uint64_t*", "aclOpExecutor**"});
@@ -205,28 +277,24 @@ class Program {
   std::string statements_of(const Step& step, bool is_judged) {
     const Call& call = step.call;
     check_export_size(call);
-    const operators::Function* binding = function_of(call.op, operators::Interface::cann);
-    if (binding == nullptr || reproduction_.signature)
-      throw InputError("opsieve knows no aclnn function for {}: use --format python", call.op);
-    const std::string_view function = name_to_call(*binding, call.op);
-    const auto older = encode_for_aclnn(call, *binding, function, operators::kOlderDialect);
-    const auto newer = encode_for_aclnn(call, *binding, function, operators::kNewerDialect);
+    const operators::Function& binding = binding_of(call);
+    const std::string_view function = name_to_call(binding, call.op);
+    const auto older = encode_for_aclnn(call, binding, function, operators::kOlderDialect);
+    const auto newer = encode_for_aclnn(call, binding, function, operators::kNewerDialect);
     const auto& encoded = older.index() == 0 ? older : newer;
     if (const auto* obstacle = std::get_if<operators::Inexpressible>(&encoded))
       throw InputError("{}: try --format python", obstacle->reason);
     std::string text;
     int64_t bytes = 0;
-    for (const AclnnArgument& argument : std::get<0>(encoded)) {
-      const auto* operand = std::get_if<Operand>(&argument);
-      if (operand == nullptr || !operand->tensor) continue;
+    for (const Operand* operand : operands_in(std::get<0>(encoded))) {
       text += buffer_of(*operand);
       bytes += guarded_bytes(operand->tensor->storage_bytes);
     }
     most_bytes_ = std::max(most_bytes_, bytes);
     text.insert(0, fmt::format("  Call call({});\n", bytes));
-    const std::string attempt = first_phase(function, std::get<0>(encoded));
+    const std::string attempt = first_phase(binding, function, std::get<0>(encoded));
     const std::string retry =
-        newer.index() == 0 ? first_phase(function, std::get<0>(newer)) : attempt;
+        newer.index() == 0 ? first_phase(binding, function, std::get<0>(newer)) : attempt;
     text += fmt::format("  int status = {};\n", attempt);
     if (retry != attempt) {
       text += fmt::format(
@@ -250,20 +318,21 @@ class Program {
                              "  if (refuses(status)) return;\n";
     text += fmt::format("  call.run({});\n  call.expect_nothing_else_written();\n", function);
     for (const auto& [name, allowed] : reproduction_.allowed())
-      text += fmt::format("  {}.expect({});\n", name, bounds_of(allowed));
+      text += fmt::format("  {}.expect({});\n", variable_of(name), bounds_of(allowed));
     if (!reproduction_.fails(Check::nondeterministic)) return text;
     for (const auto& [name, spec] : step.call.outputs) {
       text += fmt::format(
           "  static const Bytes first_{0} = {0}.after;\n"
           "  for (size_t at : {0}.places())\n"
-          "    must(std::memcmp(&{0}.after[at], &first_{0}[at], {0}.type.size), \"{0} has other "
+          "    must(std::memcmp(&{0}.after[at], &first_{0}[at], {0}.type.size), \"{1} has other "
           "bits\");\n",
-          name);
+          variable_of(name), name);
     }
     return text;
   }
 
   const Reproduction& reproduction_;
+  std::vector<operators::Function> declared_;
   std::vector<std::string> prototypes_;
   std::vector<std::string> types_;
   int64_t most_bytes_ = 0;

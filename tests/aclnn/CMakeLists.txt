@@ -1,1 +1,9 @@
-opsieve_pytest(test_aclnn_device.py test_detection.py test_sim_abi.py test_sim_device.py)
+opsieve_pytest(test_aclnn_device.py test_bindings.py test_detection.py test_sim_abi.py
+               test_sim_device.py)
+
+# An operator package, laid out as CANN installs one. Its runtime is the software NPU.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/vendors/tests)
+add_library(cust_opapi SHARED package/operators.cpp)
+target_link_libraries(cust_opapi PRIVATE opsieve_sim)
+set_target_properties(cust_opapi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package}/op_api/lib)
+configure_file(package/aclnn_tests.h ${package}/op_api/include/aclnn_tests.h COPYONLY)

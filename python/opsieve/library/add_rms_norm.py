@@ -18,6 +18,7 @@ op.output("rstd", "[T..., ones(D)]", "f32")
 op.output("x", like="x1")
 op.require("gamma.ndim >= 1")
 op.may_be_empty("T")
+op.aclnn("aclnnAddRmsNorm", "x1", "x2", "gamma", "epsilon", "y", "rstd", "x")
 
 BINDINGS = {"npu_add_rms_norm aclnnAddRmsNorm": "x1, x2, gamma, epsilon=1e-6"}
 

@@ -16,6 +16,7 @@ op.counts("group_index", "[G]", "int32", cumulative=True, optional=True)
 op.output("y", dtype="int8", like="x")
 op.output("scale", {"group_index": "[sum(group_index)]", "not group_index": "[T...]"}, "f32")
 op.require("x.ndim >= 2", "G <= 1024", "smooth_scales or not group_index")
+op.aclnn("aclnnDynamicQuantV2", "x", "smooth_scales", "group_index", torch.int8, "y", "scale", None)
 
 BINDINGS = {
     "npu_dynamic_quant": "x, smooth_scales, group_index, dst_type='int8', "

@@ -16,6 +16,7 @@ op.output("y", like="x")
 op.require("x.ndim in (3, 4)", "n in (4, 6, 8)")
 op.require("h_res is not None", "n == 4", "D % 128 == 0", chip="a2")
 op.may_be_empty("T")
+op.aclnn("aclnnMhcPost", "x", "h_res", "h_out", "h_post", "y")
 
 BINDINGS = {"npu_mhc_post aclnnMhcPost": "x, h_res, h_out, h_post"}
 

@@ -13,6 +13,7 @@ op.attribute("eps", 1e-6, 1e-3)
 op.attribute("num_iters", 1, 2, 3, 5, 20)
 op.output("y", like="x")
 op.require("x.ndim in (3, 4)", "n in (4, 6, 8)")
+op.aclnn("aclnnMhcSinkhorn", "x", opsieve.aclnn.typed("float", "eps"), "num_iters", "y", None, None)
 
 BINDINGS = {
     "npu_mhc_sinkhorn aclnnMhcSinkhorn": "x, eps=1e-6, num_iters=20, out_flag: ignored = None"

@@ -20,6 +20,9 @@ op.require("L in (C, 1)")
 op.require("scales.dtype == 'f32'", "zero_points.dtype == 'int32'", when="div_mode")
 op.require("scales.dtype == x.dtype", "zero_points.dtype == x.dtype", when="not div_mode")
 op.require("dst == 'int8'", "axis in (-1, -2)", when="not div_mode")
+tensors = ("x", "scales", "zero_points")
+op.aclnn("aclnnQuantize", *tensors, "dst", "axis", "y", when={"div_mode": True})
+op.aclnn("aclnnAscendQuantV3", *tensors, False, opsieve.aclnn.text("round"), "dst", "axis", "y")
 
 BINDINGS = {
     "npu_quantize aclnnQuantize": "x, scales, zero_points, dst, axis=1, div_mode=True",

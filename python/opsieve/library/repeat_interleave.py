@@ -14,6 +14,7 @@ op.axis("dim", "R")
 op.output("y", "[M..., R // L * sum(repeats), N...]", like="x")
 op.require("L in (R, 1)")
 op.may_be_empty("M", "N")
+op.aclnn("aclnnRepeatInterleaveWithDim", "x", "repeats", "dim", opsieve.aclnn.size("y", "dim"), "y")
 
 BINDINGS = {
     "torch.repeat_interleave aclnnRepeatInterleaveWithDim aclnnRepeatInterleaveIntWithDim": "x, "

@@ -16,6 +16,7 @@ op.output("y", like="x")
 op.output("rstd", "[T..., ones(D)]", "f32")
 op.require("gamma.ndim >= 1", "gamma.dtype in (x.dtype, 'f32')")
 op.may_be_empty("T")
+op.aclnn("aclnnRmsNorm", "x", "gamma", "epsilon", "y", "rstd")
 
 BINDINGS = {"npu_rms_norm aclnnRmsNorm": "x, gamma, epsilon=1e-6"}
 ALIASES = {"x": ["self", "input"]}

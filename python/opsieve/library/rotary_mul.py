@@ -16,6 +16,8 @@ op.output("y", like="x")
 op.require("D % 2 == 0", "D < 896", "B < 1000", "N < 1000")
 op.require("Br in (1, B)", "Nr in (1, N)", "Nr == 1 or Br == B")
 op.require("Br == Nr == 1", "B * N < 1000", when="rotary_mode == 'interleave'")
+mode = opsieve.aclnn.coded("rotary_mode", {"half": 0, "interleave": 1})
+op.aclnn("aclnnRotaryPositionEmbedding", "x", "r1", "r2", mode, "y")
 
 BINDINGS = {
     "npu_rotary_mul": "x, r1, r2, rotary_mode='half', rotate: tensor = None",

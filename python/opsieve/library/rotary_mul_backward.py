@@ -19,6 +19,8 @@ op.output("dr2", gradient_of="r2")
 op.require("D % 2 == 0", "D < 896", "B * N < 1000")
 op.require("Br in (1, B)", "Nr in (1, N)", "Nr == 1 or Br == B")
 op.require("Br == Nr == 1", when="rotary_mode == 'interleave'")
+mode = opsieve.aclnn.coded("rotary_mode", {"half": 0, "interleave": 1})
+op.aclnn("aclnnRotaryPositionEmbeddingGrad", "grad", "r1", "r2", "x", mode, "dx", "dr1", "dr2")
 
 BINDINGS = {
     "npu_rotary_mul_backward": "grad, x, r1, r2, rotary_mode='half'",

@@ -13,6 +13,7 @@ op.input("x", "[M..., 2*H, N...]", opsieve.FLOATS)
 op.axis("dim", "H")
 op.output("y", "[M..., H, N...]", like="x")
 op.may_be_empty("M", "H", "N")
+op.aclnn("aclnnSwiGlu", "x", "dim", "y")
 
 BINDINGS = {"npu_swiglu aclnnSwiGlu": "x, dim=-1"}
 ALIASES = {"x": ["self", "input"]}

@@ -12,6 +12,7 @@ op.input("grad", "[M..., H, N...]", opsieve.FLOATS)
 op.input("x", "[M..., 2*H, N...]", like="grad")
 op.axis("dim", "H")
 op.output("dx", gradient_of="x")
+op.aclnn("aclnnSwiGluGrad", "grad", "x", "dim", "dx")
 
 BINDINGS = {"npu_swiglu_backward npu_swiglu.backward aclnnSwiGluGrad": "grad, x, dim=-1"}
 ALIASES = {"grad": ["grad_output", "y_grad"], "x": ["self", "input"]}

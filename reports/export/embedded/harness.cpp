@@ -9,11 +9,17 @@
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <functional>
 #include <string>
 #include <vector>
 
 // These are declared here, so that no header is needed.
 struct aclTensor;
+struct aclTensorList;
+struct aclScalar;
+struct aclIntArray;
+struct aclFloatArray;
+struct aclBoolArray;
 struct aclOpExecutor;
 extern "C" {
 int aclInit(const char* config);
@@ -34,6 +40,16 @@ aclTensor* aclCreateTensor(const int64_t* shape, uint64_t rank, int32_t type,
                            const int64_t* strides, int64_t offset, int32_t format,
                            const int64_t* storage_shape, uint64_t storage_rank, void* storage);
 int aclDestroyTensor(const aclTensor* tensor);
+aclTensorList* aclCreateTensorList(const aclTensor* const* tensors, uint64_t count);
+int aclDestroyTensorList(const aclTensorList* list);
+aclScalar* aclCreateScalar(void* value, int32_t type);
+int aclDestroyScalar(const aclScalar* scalar);
+aclIntArray* aclCreateIntArray(const int64_t* values, uint64_t count);
+int aclDestroyIntArray(const aclIntArray* array);
+aclFloatArray* aclCreateFloatArray(const float* values, uint64_t count);
+int aclDestroyFloatArray(const aclFloatArray* array);
+aclBoolArray* aclCreateBoolArray(const bool* values, uint64_t count);
+int aclDestroyBoolArray(const aclBoolArray* array);
 }
 
 // The case defines these.
@@ -57,8 +73,10 @@ struct Bounds {
 struct Type {
   int32_t code;
   size_t size;
-  int exponent_bits;
+  int exponent_bits;  // 0 for an integer
 };
+// The codes of the types that decode() cannot tell by their bits.
+constexpr int32_t kUint8 = 4, kBool = 12, kE4M3 = 36;
 enum Use { kRead, kWritten, kScratch };
 
 constexpr double inf = INFINITY, nan_ = NAN;
@@ -84,9 +102,12 @@ double decode(const uint8_t* element, Type type) {
   uint64_t bits = 0;
   std::memcpy(&bits, element, type.size);
   const int width = 8 * int(type.size), fraction_bits = width - 1 - type.exponent_bits;
+  if (type.code == kUint8 || type.code == kBool) return double(bits);
+  if (type.exponent_bits == 0) return double(int64_t(bits << (64 - width)) >> (64 - width));
   const int top = (1 << type.exponent_bits) - 1, exponent = int(bits >> fraction_bits) & top;
   const double fraction = std::ldexp(double(bits & ((1ULL << fraction_bits) - 1)), -fraction_bits);
-  const double size = exponent == top
+  const bool is_finite = exponent != top || (type.code == kE4M3 && (bits & 7) != 7);
+  const double size = !is_finite
                           ? (fraction == 0 ? inf : nan_)
                           : std::ldexp(fraction + (exponent > 0), std::max(exponent, 1) - top / 2);
   return bits >> (width - 1) ? -size : size;
@@ -165,6 +186,7 @@ struct Buffer {
 // The memory and the two phases of one call.
 struct Call {
   std::deque<Buffer> buffers;
+  std::vector<std::function<void()>> destructions;
   size_t used;
   uint64_t workspace_bytes = 0;
   aclOpExecutor* executor = nullptr;
@@ -191,6 +213,35 @@ struct Call {
     return buffer;
   }
 
+  template <class Descriptor>
+  Descriptor* keep(Descriptor* made, int (*destroy)(const Descriptor*)) {
+    destructions.push_back([=] { destroy(made); });
+    return made;
+  }
+
+  // A list owns its tensors.
+  aclTensorList* list(const std::vector<Buffer*>& members) {
+    std::vector<const aclTensor*> tensors;
+    tensors.reserve(members.size());
+    for (Buffer* member : members) {
+      tensors.push_back(member->tensor);
+      member->tensor = nullptr;
+    }
+    return keep(aclCreateTensorList(tensors.data(), tensors.size()), aclDestroyTensorList);
+  }
+  aclScalar* scalar(Type type, uint64_t bits) {
+    return keep(aclCreateScalar(&bits, type.code), aclDestroyScalar);
+  }
+  aclIntArray* ints(const Sizes& values) {
+    return keep(aclCreateIntArray(values.data(), values.size()), aclDestroyIntArray);
+  }
+  aclFloatArray* floats(const std::vector<float>& values) {
+    return keep(aclCreateFloatArray(values.data(), values.size()), aclDestroyFloatArray);
+  }
+  aclBoolArray* bools(const Bytes& values) {
+    return keep(aclCreateBoolArray((const bool*)values.data(), values.size()), aclDestroyBoolArray);
+  }
+
   void run(int (*second_phase)(void*, uint64_t, aclOpExecutor*, void*)) {
     if (workspace_bytes >> 48 != 0) must(-1, "the workspace is larger than any card");
     buffers.push_back({"workspace", kScratch, {0, 1, 0}, {}, {}, 0, 0, {}, {}, nullptr, nullptr});
@@ -208,6 +259,7 @@ struct Call {
   }
 
   ~Call() {
+    for (const auto& destruction : destructions) destruction();
     for (Buffer& buffer : buffers)
       if (buffer.tensor != nullptr) aclDestroyTensor(buffer.tensor);
   }
