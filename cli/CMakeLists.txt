@@ -14,10 +14,13 @@ target_link_libraries(opsieve_commands PUBLIC opsieve_reports opsieve_adapters P
 
 add_executable(opsieve
   doctor_command.cpp
+  drafting/draft.cpp
+  drafting/op_def.cpp
   export_command.cpp
   import_command.cpp
   main.cpp
   merge_command.cpp
+  new_command.cpp
   settings.cpp
 )
 find_package(tomlplusplus REQUIRED)

@@ -54,6 +54,10 @@ struct Arguments {
   std::string format;
   std::string exported;
 
+  // An aclnn function, and where to read its arguments.
+  std::string function;
+  std::string declared_in;
+
   // The project's settings, if any were read.
   std::filesystem::path settings_file;
   bool ignores_settings = false;

@@ -17,6 +17,7 @@ int replay_command(const Arguments& arguments);
 int minimize_command(const Arguments& arguments);
 int fuzz_command(const Arguments& arguments);
 int export_command(const Arguments& arguments);
+int new_command(const Arguments& arguments);
 int doctor_command(const Arguments& arguments);
 int merge_command(const Arguments& arguments);
 int report_command(const Arguments& arguments);

@@ -9,6 +9,7 @@ int run(std::vector<std::string> words) {
   if (const int* status = std::get_if<int>(&parsed)) return *status;
   const auto& arguments = std::get<Arguments>(parsed);
   if (arguments.command == "ops") return ops_command(arguments);
+  if (arguments.command == "new") return new_command(arguments);
   if (arguments.command == "fuzz") return fuzz_command(arguments);
   if (arguments.command == "doctor") return doctor_command(arguments);
   if (arguments.command == "export") return export_command(arguments);

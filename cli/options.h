@@ -218,6 +218,19 @@ Examples:
 )");
 }
 
+inline void add_new_command(CLI::App& app, Arguments& a) {
+  CLI::App* c = app.add_subcommand("new", "Start an operator file for an aclnn function");
+  add(c, "FUNCTION", a.function, "Its name, such as aclnnRmsNorm")->required();
+  add(c, "PATH", a.declared_in,
+      "A package, a header, an OpDef, or a folder with one (default: the installed CANN)");
+  add(c, "--out FILE", a.exported, "The new file, or stdout for - (default: as rms_norm.py)");
+  c->footer(R"(
+Examples:
+  opsieve new aclnnMyOp vendors/mine
+  opsieve new aclnnMyOp op_host/my_op_def.cpp --out tests/my_op.py
+)");
+}
+
 inline void add_importing_commands(CLI::App& app, Arguments& a) {
   CLI::App* c =
       app.add_subcommand("import", "Turn TTK tables, ATK files and msprobe dumps into cases");
@@ -287,6 +300,7 @@ Examples:
 inline void add_all_commands(CLI::App& app, Arguments& a) {
   app.formatter(std::make_shared<HelpFormatter>());
   add_searching_commands(app, a);
+  add_new_command(app, a);
   add_finding_commands(app, a);
   add_importing_commands(app, a);
   add_reporting_commands(app, a);
