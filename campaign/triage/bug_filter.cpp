@@ -86,9 +86,12 @@ std::vector<const Conditions*> BugFilter::earlier_causes() const {
 
 std::vector<const Conditions*> BugFilter::earlier_causes_absent_from(const Case& c) const {
   std::vector<const Conditions*> causes = earlier_causes();
-  // Conditions on values are left out, since every simple case has zeros.
+  // Every simple case has zeros, so they cannot be avoided.
+  const auto needs_zeros = [](const Condition& each) {
+    return each.is_on_values() && value_kind_of(each) == ValueKind::zero;
+  };
   std::erase_if(causes, [&](const Conditions* cause) {
-    return std::ranges::any_of(*cause, &Condition::is_on_values) || meets(c, schema_, *cause);
+    return std::ranges::any_of(*cause, needs_zeros) || meets(c, schema_, *cause);
   });
   return causes;
 }

@@ -15,19 +15,22 @@ namespace {
 
 using Test = Condition::Test;
 
-// What a condition on values can ask for, the most telling first. Any value is "particular".
+// In the order of ValueKind.
 constexpr std::string_view kValueKinds[] = {"non-finite", "boundary", "large",     "tiny",
                                             "zero",       "negative", "particular"};
 
 // Tells whether one value of the condition's tensor is of the kind that it asks for.
 std::function<bool(double)> value_test(const Case& c, const Condition& condition) {
-  const std::string kind = format_value(condition.values.front());
-  if (kind == "non-finite") return [](double value) { return !std::isfinite(value); };
-  if (kind == "large") return [](double value) { return std::abs(value) > 10; };
-  if (kind == "tiny") return [](double value) { return value != 0 && std::abs(value) < 0x1p-10; };
-  if (kind == "zero") return [](double value) { return value == 0; };
-  if (kind == "negative") return [](double value) { return value < 0; };
-  if (kind != "boundary") return [](double) { return true; };
+  switch (value_kind_of(condition)) {
+    case ValueKind::non_finite: return [](double value) { return !std::isfinite(value); };
+    case ValueKind::large: return [](double value) { return std::abs(value) > 10; };
+    case ValueKind::tiny:
+      return [](double value) { return value != 0 && std::abs(value) < 0x1p-10; };
+    case ValueKind::zero: return [](double value) { return value == 0; };
+    case ValueKind::negative: return [](double value) { return value < 0; };
+    case ValueKind::particular: return [](double) { return true; };
+    case ValueKind::boundary: break;
+  }
   std::vector<double> limits;
   for (const auto& [name, value] : c.attributes) {
     if (const auto* limit = std::get_if<double>(&value))
@@ -104,6 +107,12 @@ std::vector<Case> with_other_sizes(const Case& c, const Schema& schema,
 }
 
 }  // namespace
+
+ValueKind value_kind_of(const Condition& condition) {
+  const auto* const name = std::find(std::begin(kValueKinds), std::end(kValueKinds) - 1,
+                                     format_value(condition.values.front()));
+  return static_cast<ValueKind>(name - std::begin(kValueKinds));
+}
 
 Conditions conditions_on_values(const std::string& tensor) {
   Conditions conditions;

@@ -9,7 +9,11 @@
 
 namespace opsieve {
 
-// One for each kind of values, the most telling first. The last holds for any values.
+// What a condition on values can ask for, the most telling first. Any value is `particular`.
+enum class ValueKind : uint8_t { non_finite, boundary, large, tiny, zero, negative, particular };
+
+ValueKind value_kind_of(const Condition& condition);
+// One for each kind, in that order.
 Conditions conditions_on_values(const std::string& tensor);
 
 // Also for a condition on values, such as x.values=large.

@@ -116,6 +116,15 @@ def test_a_case_with_two_bugs_gives_a_finding_for_each(opsieve, tmp_path, op, te
         assert opsieve("replay", "findings", *sim(fault)).status == 1
 
 
+def test_a_new_bug_does_not_shrink_into_the_values_of_an_accepted_one(opsieve, tmp_path):
+    old, new = "mhc.f16_squares", "mhc.prefill_drops_gamma"
+    opsieve("check", "mhc_pre", *sim(old), *SEARCH, "--fail-fast", "--out", "known")
+    case = {"opsieve_case": 1, "operator": "mhc_pre", "tensors": MHC_TENSORS}
+    (tmp_path / "case.json").write_text(json.dumps(case))
+    run = opsieve("minimize", "case.json", *sim(old, new), "--known", "known")
+    assert [each["conditions"] for each in run.report["findings"]] == [["gamma=given", "T>=257"]]
+
+
 def test_a_finding_excuses_a_written_case_that_names_no_dimension(opsieve, tmp_path):
     tensors = filled(x=("int8", 3, 200), scale=("f32", 200))
     case = {"opsieve_case": 1, "operator": "anti_quant", "tensors": tensors}
