@@ -17,9 +17,11 @@ constexpr int64_t kMostFindingsPerOperator = 20;
 constexpr double kBudgetsForRepeats = 3;
 constexpr int kMostBugsOfOneCase = 3;
 
+// While this grows, a further try at one case can avoid what the last one shrank into.
 size_t count_forms(const std::deque<Finding>& findings) {
   size_t forms = 0;
-  for (const Finding& finding : findings) forms += 1 + finding.other_cases.size();
+  for (const Finding& finding : findings)
+    forms += finding.symptoms.size() + finding.other_cases.size();
   return forms;
 }
 

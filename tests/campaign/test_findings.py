@@ -125,6 +125,12 @@ def test_a_new_bug_does_not_shrink_into_the_values_of_an_accepted_one(opsieve, t
     assert [each["conditions"] for each in run.report["findings"]] == [["gamma=given", "T>=257"]]
 
 
+def test_a_case_that_shrinks_into_a_new_symptom_of_an_old_bug_is_tried_again(opsieve):
+    old, new = "mhc.f16_squares", "mhc.prefill_drops_gamma"
+    run = opsieve("check", "mhc_pre", *sim(old, new), "--cases", "600", "--max-bytes", "512K")
+    assert ["gamma=given", "T>=257"] in [each["conditions"] for each in run.report["findings"]]
+
+
 def test_a_finding_excuses_a_written_case_that_names_no_dimension(opsieve, tmp_path):
     tensors = filled(x=("int8", 3, 200), scale=("f32", 200))
     case = {"opsieve_case": 1, "operator": "anti_quant", "tensors": tensors}
