@@ -256,7 +256,9 @@ bool Expression::mentions(std::string_view wanted) const {
 Expression Expression::rewritten(const std::function<Expression(const Expression&)>& change) const {
   std::vector<Expression> changed = operands();
   for (Expression& operand : changed) operand = operand.rewritten(change);
-  return change(changed == operands() ? *this : of(kind(), std::move(changed)));
+  if (changed == operands()) return change(*this);
+  const Expression rebuilt = of(kind(), std::move(changed));
+  return change(rebuilt);
 }
 
 std::optional<Value> Expression::evaluate(const Lookup& lookup) const {

@@ -26,6 +26,7 @@ std::string named(std::string_view op, const Case& c) {
   std::vector<std::string> tensors;
   for (const auto& [name, spec] : result.tensors) {
     std::vector<std::string> extents;
+    extents.reserve(spec.shape.size());
     for (const Expression& extent : spec.shape) extents.push_back(extent.text());
     tensors.push_back(name + "[" + join(extents, ",") + "]");
   }

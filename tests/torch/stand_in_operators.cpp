@@ -176,7 +176,8 @@ void serve(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   // As a kernel that adds atomically unless it is asked not to, it then differs from call to call.
   if (fault == "atomic" && !at::globalContext().deterministicAlgorithms()) {
     static bool is_odd_call = false;
-    if ((is_odd_call = !is_odd_call)) *outcome.outputs.begin()->second.data() ^= std::byte{1};
+    is_odd_call = !is_odd_call;
+    if (is_odd_call) *outcome.outputs.begin()->second.data() ^= std::byte{1};
   }
   if (fault == "writes_input" && first.count() > 0) *first.data() = ~*first.data();
   if (fault == "writes_gap" && first.offset > 0) *first.storage = ~*first.storage;

@@ -295,6 +295,10 @@ int number_in(const char* text, int otherwise) {
   return text != nullptr ? int(std::strtol(text, nullptr, 10)) : otherwise;
 }
 
+extern "C" void on_alarm(int /*signal*/) {
+  _exit(write(1, "no answer in time\nFAIL\n", 23) < 0 ? 2 : 1);
+}
+
 int main(int argc, char** argv) {
   const int32_t card = number_in(argc > 1 ? argv[1] : nullptr, 0);
   must(aclInit(nullptr), "aclInit", 2);
@@ -306,7 +310,7 @@ int main(int argc, char** argv) {
   pads = soc == nullptr || std::strncmp(soc, "Ascend950", 9) != 0;
   must(aclrtCreateStream(&stream), "aclrtCreateStream", 2);
   must(aclrtMalloc((void**)&arena, kArenaBytes, 0), "aclrtMalloc", 2);
-  std::signal(SIGALRM, [](int) { _exit(write(1, "no answer in time\nFAIL\n", 23) < 0 ? 2 : 1); });
+  std::signal(SIGALRM, on_alarm);
   alarm(number_in(std::getenv("TEST_SECONDS"), kSeconds));
   test();
   aclrtFree(arena);
