@@ -97,9 +97,16 @@ class Attribution {
     }
     // Other values would not show these bugs. What cures them tells them apart.
     if (finding.needs_its_values() || !finding.is_plain()) return true;
-    for (uint32_t seed = 0; seed < kTriesWithOrdinaryValues; ++seed) {
-      const ProbeResult probed =
-          probe_.run(with_ordinary_values(c, data_tensors(c, schema_), seed));
+    const std::vector<std::string> tensors = data_tensors(c, schema_);
+    std::vector<Case> ordinary;
+    ordinary.reserve(kTriesWithOrdinaryValues + tensors.size());
+    for (uint32_t seed = 0; seed < kTriesWithOrdinaryValues; ++seed)
+      ordinary.push_back(with_ordinary_values(c, tensors, seed));
+    // One tensor may hold the rare value that shows the bug, and another the one that disguises it.
+    for (const std::string& kept : tensors)
+      ordinary.emplace_back(ordinary.front()).tensors.at(kept) = c.tensors.at(kept);
+    for (const Case& each : ordinary) {
+      const ProbeResult probed = probe_.run(each);
       if (probed.fails() && finding.shows(probed.failure))
         return finding.has_place_for(probed.failure);
       if (probed.fails_grossly()) break;

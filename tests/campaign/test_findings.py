@@ -27,6 +27,12 @@ def test_a_minimal_case_with_two_causes_hides_neither(opsieve):
     assert conditions == [["dtype=int4x2,int32"], ["scale.form=broadcast"]], run.out
 
 
+def test_a_gross_error_that_a_large_offset_makes_slight_is_no_second_finding(opsieve):
+    search = ["--cases", "4000", "--max-bytes", "64K", "--shard", "2/2"]
+    run = opsieve("check", "anti_quant", *sim("quant.int4_minus_eight"), *search)
+    assert [finding["damage"] for finding in run.report["findings"]] == ["far"], run.out
+
+
 def test_a_wrong_comparison_does_not_take_in_an_overflow(opsieve):
     op, faults = (
         "swiglu_group_quant_backward",
