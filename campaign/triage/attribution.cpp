@@ -34,11 +34,7 @@ class Attribution {
 
   const Finding* owner_of(const Case& c, const Failure& failure) const {
     for (const auto& [finding, conditions] : causes_met_by(c, failure)) {
-      if (finding->is_plain() ? probe_without(*conditions, c, failure) != ProbeStatus::fails &&
-                                    fails_when_small(*finding, *conditions, c)
-                              : fails_only_at_times(*finding, c)) {
-        return finding;
-      }
+      if (is_confirmed(*finding, *conditions, c, failure)) return finding;
     }
     return nullptr;
   }
@@ -72,16 +68,23 @@ class Attribution {
     return causes;
   }
 
+  // The experiments, for a case that meets the conditions.
+  bool is_confirmed(const Finding& finding, const Conditions& conditions, const Case& c,
+                    const Failure& failure) const {
+    if (!finding.is_plain()) return fails_only_at_times(finding, c);
+    return probe_without(conditions, c, failure) != ProbeStatus::fails &&
+           fails_when_small(finding, conditions, c);
+  }
+
   // Whether another finding accounts for what is left of a failure. Its conditions are undone in
   // turn, but no further: each more level would multiply the calls.
   bool has_other_cause(const Case& c, const Failure& failure) const {
     return std::ranges::any_of(causes_met_by(c, failure), [&](const Cause& cause) {
       const auto& [finding, conditions] = cause;
-      if (!finding->is_plain()) return fails_only_at_times(*finding, c);
+      if (is_last_level_ && finding->is_plain()) return true;
       Attribution last = *this;
       last.is_last_level_ = true;
-      return is_last_level_ || (last.probe_without(*conditions, c, failure) != ProbeStatus::fails &&
-                                fails_when_small(*finding, *conditions, c));
+      return last.is_confirmed(*finding, *conditions, c, failure);
     });
   }
 

@@ -84,7 +84,8 @@ class Experiment {
     }
     // A fresh device cures both, or a second try does.
     const bool is_fickle = !a_.is_plain();
-    if (named.empty() && !is_fickle) return all_cure(a_, b_) || all_cure(b_, a_);
+    if (named.empty() && !is_fickle)
+      return cures_all(a_.conditions, b_) || cures_all(b_.conditions, a_);
     // The two are of a size, so a threshold that only one of them names is no cause of its own.
     named.erase(Cause::threshold);
     return (is_fickle || !shared.empty()) && std::ranges::includes(shared, named);
@@ -117,10 +118,6 @@ class Experiment {
       }
       return false;
     });
-  }
-
-  bool all_cure(const Finding& own, const Finding& other) const {
-    return cures_all(own.conditions, other);
   }
 
   const Finding& a_;
