@@ -23,6 +23,8 @@ dependencies:
   - tomlplusplus=3
   - fmt=12
   - dlpack=1
+  - libffi=3
+  - ml_dtypes=0.5
   - mpfr=4.2
   - ruff=0.16
   - mypy=1.20
