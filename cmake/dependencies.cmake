@@ -23,6 +23,12 @@ find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h)
 if(NOT DLPACK_INCLUDE_DIR)
   list(APPEND missing dlpack)
 endif()
+find_path(FFI_INCLUDE_DIR ffi.h)
+# Debian's archive for loadable modules has the first name.
+find_library(FFI_LIBRARY NAMES libffi_pic.a libffi.a NAMES_PER_DIR)
+if(NOT FFI_INCLUDE_DIR OR NOT FFI_LIBRARY)
+  list(APPEND missing libffi)
+endif()
 
 if(missing)
   list(JOIN missing ", " missing)

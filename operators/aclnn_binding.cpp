@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/util/json.h"
+#include "core/util/lists.h"
 #include "core/util/words.h"
-#include "operators/aclnn_call.h"
 
 namespace opsieve::operators {
 namespace {
@@ -90,18 +90,10 @@ const Function* binding_for(const std::vector<Function>& bindings, const Call& c
 }
 
 void settle_types(Function& binding, const std::optional<Prototype>& prototype) {
-  if (prototype) {
-    with_error_prefix([&] { take_types(binding.parameters, prototype->parameters); },
-                      "{}: {} differs from {}: ", binding.place, binding.names.front(),
-                      prototype->origin);
-  }
-  const size_t floats = std::ranges::count_if(binding.parameters, [](const Parameter& each) {
-    return is_one_of(each.c_types.front(), {"float", "double"});
-  });
-  if (floats > kMostFloatArguments || binding.parameters.size() - floats > kMostOtherArguments) {
-    throw InputError("{}: opsieve can pass at most {} floats and doubles, and {} other arguments",
-                     binding.place, kMostFloatArguments, kMostOtherArguments);
-  }
+  if (!prototype) return;
+  with_error_prefix([&] { take_types(binding.parameters, prototype->parameters); },
+                    "{}: {} differs from {}: ", binding.place, binding.names.front(),
+                    prototype->origin);
 }
 
 }  // namespace opsieve::operators

@@ -67,16 +67,24 @@ Number as_number(const Value& value) {
   return static_cast<Number>(std::get<double>(value));
 }
 
-int64_t as_c_integer(const Parameter& parameter, const Value& value, std::string_view type) {
+template <class Integer>
+Integer as_integer(const Parameter& parameter, const Value& value, std::string_view type) {
   const auto number = as_number<int64_t>(value);
-  const int bits = type.ends_with("64_t")   ? 64
-                   : type.ends_with("16_t") ? 16
-                   : type.ends_with("8_t")  ? 8
-                                            : 32;
-  const bool fits = type.starts_with('u') ? number >= 0 && (bits == 64 || number >> bits == 0)
-                                          : is_one_of(number >> (bits - 1), {0, -1});
-  if (!fits) throw InputError("{} is {}, which does not fit {}", parameter.name, number, type);
-  return number;
+  if (!std::in_range<Integer>(number))
+    throw InputError("{} is {}, which does not fit {}", parameter.name, number, type);
+  return static_cast<Integer>(number);
+}
+
+AclnnArgument integer_for(const Parameter& parameter, const Value& value, std::string_view type) {
+  if (type == "int64_t") return as_integer<int64_t>(parameter, value, type);
+  if (type == "int16_t") return as_integer<int16_t>(parameter, value, type);
+  if (type == "int8_t") return as_integer<int8_t>(parameter, value, type);
+  if (type == "uint64_t") return as_integer<uint64_t>(parameter, value, type);
+  if (type == "uint32_t") return as_integer<uint32_t>(parameter, value, type);
+  if (type == "uint16_t") return as_integer<uint16_t>(parameter, value, type);
+  if (type == "uint8_t") return as_integer<uint8_t>(parameter, value, type);
+  // An aclDataType is one too.
+  return as_integer<int32_t>(parameter, value, type);
 }
 
 // By default as torch_npu passes a Python number.
@@ -87,8 +95,8 @@ Scalar scalar_for(const Parameter& parameter, const Value& value) {
                                                                             : DType::int64);
   if (dtype == DType::f64) return {dtype, std::bit_cast<uint64_t>(as_number<double>(value))};
   if (dtype == DType::f32) return {dtype, std::bit_cast<uint32_t>(as_number<float>(value))};
-  const int64_t whole =
-      as_c_integer(parameter, value, dtype == DType::int32 ? "int32_t" : "int64_t");
+  const int64_t whole = dtype == DType::int32 ? as_integer<int32_t>(parameter, value, "int32_t")
+                                              : as_number<int64_t>(value);
   return {dtype, static_cast<uint64_t>(whole)};
 }
 
@@ -115,6 +123,16 @@ AclnnArgument array_for(const Parameter& parameter, const Call& call) {
     }
   }
   return numbers;
+}
+
+AclnnArgument scalar_list_for(const Parameter& parameter, const Call& call) {
+  std::vector<Scalar> given;
+  for (const Parameter& member : parameter.members) {
+    if (const Value value = value_for(member, call); !is_none(value))
+      given.push_back(scalar_for(member, value));
+  }
+  if (given.empty() && !parameter.members.empty()) return Operand{parameter.name};
+  return given;
 }
 
 AclnnArgument tensor_list_for(const Parameter& parameter, const Call& call) {
@@ -144,6 +162,7 @@ AclnnArgument argument_for(const Parameter& parameter, const Call& call) {
   const std::string_view type = c_type_of(parameter, call);
   if (type == "aclTensor*") return operand_for(parameter, call);
   if (type == "aclTensorList*") return tensor_list_for(parameter, call);
+  if (type == "aclScalarList*") return scalar_list_for(parameter, call);
   if (type == "aclIntArray*") return array_for<int64_t>(parameter, call);
   if (type == "aclFloatArray*") return array_for<float>(parameter, call);
   if (type == "aclBoolArray*") return array_for<uint8_t>(parameter, call);
@@ -156,7 +175,7 @@ AclnnArgument argument_for(const Parameter& parameter, const Call& call) {
   if (type == "double") return as_number<double>(value);
   if (type == "float") return as_number<float>(value);
   if (type == "bool") return as_number<bool>(value);
-  if (type != "char*") return as_c_integer(parameter, value, type);
+  if (type != "char*") return integer_for(parameter, value, type);
   const auto& text = std::get<std::string>(value);
   if (contains(text, '\0')) throw InputError("a C string cannot hold this {}", parameter.name);
   return text;

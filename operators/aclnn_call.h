@@ -26,15 +26,12 @@ struct Scalar {
   uint64_t bits;
 };
 
-// The lists are an aclTensorList, an aclIntArray, an aclFloatArray and an aclBoolArray. Every C
-// integer is an int64_t here, and every null pointer an Operand.
-using AclnnArgument =
-    std::variant<Operand, int64_t, double, float, bool, std::string, Scalar, std::vector<Operand>,
-                 std::vector<int64_t>, std::vector<float>, std::vector<uint8_t>>;
-
-// What a first phase may have before its last two.
-inline constexpr size_t kMostFloatArguments = 8;
-inline constexpr size_t kMostOtherArguments = 62;
+// A number has its C type. The lists are an aclTensorList, an aclScalarList, an aclIntArray, an
+// aclFloatArray and an aclBoolArray. Every null pointer is an Operand.
+using AclnnArgument = std::variant<Operand, int64_t, int32_t, int16_t, int8_t, uint64_t, uint32_t,
+                                   uint16_t, uint8_t, double, float, bool, std::string, Scalar,
+                                   std::vector<Operand>, std::vector<Scalar>, std::vector<int64_t>,
+                                   std::vector<float>, std::vector<uint8_t>>;
 
 // The arguments of a first phase, without its last two. `name` is one of the function's names. The
 // operands refer to the function.

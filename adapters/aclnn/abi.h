@@ -12,6 +12,7 @@
 struct aclTensor;
 struct aclTensorList;
 struct aclScalar;
+struct aclScalarList;
 struct aclIntArray;
 struct aclFloatArray;
 struct aclBoolArray;
@@ -87,6 +88,8 @@ aclTensorList* aclCreateTensorList(const aclTensor* const* tensors, uint64_t cou
 Status aclDestroyTensorList(const aclTensorList* list);
 aclScalar* aclCreateScalar(void* value, Type type);
 Status aclDestroyScalar(const aclScalar* scalar);
+aclScalarList* aclCreateScalarList(const aclScalar* const* scalars, uint64_t count);
+Status aclDestroyScalarList(const aclScalarList* list);
 aclIntArray* aclCreateIntArray(const int64_t* values, uint64_t count);
 Status aclDestroyIntArray(const aclIntArray* array);
 aclFloatArray* aclCreateFloatArray(const float* values, uint64_t count);

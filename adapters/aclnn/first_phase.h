@@ -1,57 +1,60 @@
 #pragma once
 
-#include <array>
-#include <bit>
+#include <ffi.h>
+
 #include <cstdint>
-#include <tuple>
+#include <cstring>
 #include <type_traits>
+#include <vector>
 
 #include "adapters/aclnn/abi.h"
-#include "operators/aclnn_call.h"
-
-#if !defined(__linux__) || !(defined(__x86_64__) || defined(__aarch64__))
-#error "FirstPhaseCall relies on the calling conventions of Linux on x86-64 and AArch64"
-#endif
+#include "core/util/error.h"
 
 namespace opsieve::aclnn {
 
 // Calls a C function whose parameters are known only at run time, from an operator's bindings.
-//
-// Both calling conventions put the first eight floats and doubles in registers of their own, a
-// float in the low half. They pass each pointer, integer and bool as one 64-bit word, in order, and
-// a function ignores any further words. So one function type serves every first phase.
 class FirstPhaseCall {
  public:
+  // The function's next parameter has exactly this argument's type.
   template <class Argument>
   void add(Argument argument) {
-    if constexpr (std::is_same_v<Argument, double>) {
-      doubles_.at(double_count_++) = argument;
-    } else if constexpr (std::is_same_v<Argument, float>) {
-      add(std::bit_cast<double>(uint64_t{std::bit_cast<uint32_t>(argument)}));
-    } else if constexpr (std::is_pointer_v<Argument>) {
-      words_.at(word_count_++) = reinterpret_cast<intptr_t>(argument);
-    } else {
-      words_.at(word_count_++) = argument;
-    }
+    types_.push_back(type_of<Argument>());
+    std::memcpy(&values_.emplace_back(), static_cast<const void*>(&argument), sizeof(Argument));
   }
 
-  acl::Status call(void* function) const {
-    return std::apply([&](auto... arguments) { return call_with(function, arguments...); },
-                      std::tuple_cat(doubles_, words_));
+  // Throws DeviceError.
+  acl::Status call(void* function) {
+    ffi_cif signature;
+    if (ffi_prep_cif(&signature, FFI_DEFAULT_ABI, types_.size(), &ffi_type_sint32, types_.data()) !=
+        FFI_OK) {
+      throw DeviceError("libffi cannot make this call");
+    }
+    std::vector<void*> addresses;
+    addresses.reserve(values_.size());
+    for (uint64_t& value : values_) addresses.push_back(&value);
+    ffi_sarg status = 0;
+    ffi_call(&signature, FFI_FN(function), &status, addresses.data());
+    return static_cast<acl::Status>(status);
   }
 
  private:
-  // UBSan would object that this is not the type that the function was defined with.
-  template <class... Arguments>
-  __attribute__((no_sanitize("undefined"))) static acl::Status call_with(void* function,
-                                                                         Arguments... arguments) {
-    return reinterpret_cast<acl::Status (*)(Arguments...)>(function)(arguments...);
+  template <class Argument>
+  static ffi_type* type_of() {
+    constexpr bool kIsSigned = std::is_signed_v<Argument>;
+    if (std::is_pointer_v<Argument>) return &ffi_type_pointer;
+    if (std::is_same_v<Argument, double>) return &ffi_type_double;
+    if (std::is_same_v<Argument, float>) return &ffi_type_float;
+    switch (sizeof(Argument)) {
+      case 1: return kIsSigned ? &ffi_type_sint8 : &ffi_type_uint8;
+      case 2: return kIsSigned ? &ffi_type_sint16 : &ffi_type_uint16;
+      case 4: return kIsSigned ? &ffi_type_sint32 : &ffi_type_uint32;
+      default: return kIsSigned ? &ffi_type_sint64 : &ffi_type_uint64;
+    }
   }
 
-  std::array<double, operators::kMostFloatArguments> doubles_{};
-  std::array<int64_t, operators::kMostOtherArguments + 2> words_{};
-  size_t double_count_ = 0;
-  size_t word_count_ = 0;
+  std::vector<ffi_type*> types_;
+  // Each holds the bytes of one argument.
+  std::vector<uint64_t> values_;
 };
 
 }  // namespace opsieve::aclnn

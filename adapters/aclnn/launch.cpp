@@ -22,7 +22,7 @@ FirstPhaseCall first_phase_with(std::vector<operators::AclnnArgument>& arguments
     } else if constexpr (std::is_arithmetic_v<Argument>) {
       call.add(argument);
     } else if constexpr (std::is_same_v<Argument, operators::Scalar>) {
-      call.add(runtime.create_scalar(operators::acl_type_of(argument.dtype), argument.bits));
+      call.add(runtime.create_scalar(argument));
     } else if constexpr (std::is_same_v<Argument, std::vector<Operand>>) {
       call.add(runtime.create_list({descriptor, argument.size()}));
       descriptor += std::ssize(argument);

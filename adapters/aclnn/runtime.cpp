@@ -140,8 +140,21 @@ aclTensorList* Runtime::create_list(std::span<aclTensor*> tensors) {
   return list;
 }
 
-aclScalar* Runtime::create_scalar(acl::Type type, uint64_t bits) {
-  return create("aclCreateScalar", aclCreateScalar, aclDestroyScalar, &bits, type);
+aclScalar* Runtime::create_scalar(operators::Scalar scalar) {
+  return create("aclCreateScalar", aclCreateScalar, aclDestroyScalar, &scalar.bits,
+                operators::acl_type_of(scalar.dtype));
+}
+
+aclScalarList* Runtime::create_array(const std::vector<operators::Scalar>& scalars) {
+  std::vector<aclScalar*> members;
+  members.reserve(scalars.size());
+  for (const operators::Scalar& scalar : scalars) members.push_back(create_scalar(scalar));
+  aclScalarList* list = create("aclCreateScalarList", aclCreateScalarList, aclDestroyScalarList,
+                               members.data(), members.size());
+  // The list has taken its members over.
+  const auto of_list = destructions_.end() - 1;
+  destructions_.erase(of_list - std::ssize(members), of_list);
+  return list;
 }
 
 aclIntArray* Runtime::create_array(const std::vector<int64_t>& values) {

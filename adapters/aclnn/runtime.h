@@ -11,6 +11,7 @@
 #include "adapters/aclnn/abi.h"
 #include "adapters/aclnn/cann.h"
 #include "core/util/error.h"
+#include "operators/aclnn_call.h"
 
 namespace opsieve::aclnn {
 
@@ -59,7 +60,8 @@ class Runtime {
   void destroy(aclTensor* tensor) noexcept { aclDestroyTensor(tensor); }
   // These descriptors live until destroy_others(). A list takes its tensors over.
   aclTensorList* create_list(std::span<aclTensor*> tensors);
-  aclScalar* create_scalar(acl::Type type, uint64_t bits);
+  aclScalar* create_scalar(operators::Scalar scalar);
+  aclScalarList* create_array(const std::vector<operators::Scalar>& scalars);
   aclIntArray* create_array(const std::vector<int64_t>& values);
   aclFloatArray* create_array(const std::vector<float>& values);
   aclBoolArray* create_array(const std::vector<uint8_t>& truths);
@@ -123,6 +125,8 @@ class Runtime {
   OPSIEVE_OPTIONAL(aclDestroyTensorList);
   OPSIEVE_OPTIONAL(aclCreateScalar);
   OPSIEVE_OPTIONAL(aclDestroyScalar);
+  OPSIEVE_OPTIONAL(aclCreateScalarList);
+  OPSIEVE_OPTIONAL(aclDestroyScalarList);
   OPSIEVE_OPTIONAL(aclCreateIntArray);
   OPSIEVE_OPTIONAL(aclDestroyIntArray);
   OPSIEVE_OPTIONAL(aclCreateFloatArray);

@@ -69,6 +69,7 @@ struct State {
   Handles<View> tensors{"tensor"};
   Handles<std::vector<const aclTensor*>> lists{"tensor list"};
   Handles<HostValues> scalars{"scalar"};
+  Handles<std::vector<const aclScalar*>> scalar_lists{"scalar list"};
   Handles<HostValues> int_arrays{"int array"};
   Handles<HostValues> float_arrays{"float array"};
   Handles<HostValues> bool_arrays{"bool array"};
@@ -177,6 +178,7 @@ void finalise() {
   };
   require_none(last.tensors);
   require_none(last.lists);
+  require_none(last.scalar_lists);
   for (const auto* each : {&last.scalars, &last.int_arrays, &last.float_arrays, &last.bool_arrays})
     require_none(*each);
   require_none(last.executors);
@@ -244,6 +246,9 @@ const Chip& chip() { return *state.chip; }
 const View& view_of(const aclTensor* tensor) { return state.tensors.at(tensor); }
 const std::vector<const aclTensor*>& tensors_of(const aclTensorList* list) {
   return state.lists.at(list);
+}
+const std::vector<const aclScalar*>& scalars_of(const aclScalarList* list) {
+  return state.scalar_lists.at(list);
 }
 const HostValues& values_of(const aclScalar* scalar) { return state.scalars.at(scalar); }
 const HostValues& values_of(const aclIntArray* array) { return state.int_arrays.at(array); }
@@ -440,6 +445,19 @@ aclScalar* aclCreateScalar(void* value, Type type) {
     case Type::boolean: return add(bool{});
     default: return nullptr;
   }
+}
+
+aclScalarList* aclCreateScalarList(const aclScalar* const* scalars, uint64_t count) {
+  void* handle = nullptr;
+  guarded([&] { handle = state.scalar_lists.add({scalars, scalars + count}); });
+  return static_cast<aclScalarList*>(handle);
+}
+
+Status aclDestroyScalarList(const aclScalarList* list) {
+  if (list == nullptr) return kSuccess;
+  return guarded([&] {
+    for (const aclScalar* scalar : state.scalar_lists.take(list)) state.scalars.take(scalar);
+  });
 }
 
 aclIntArray* aclCreateIntArray(const int64_t* values, uint64_t count) {

@@ -17,6 +17,7 @@ struct HostValues {
 // These throw Misuse unless the descriptor is alive.
 const View& view_of(const aclTensor* tensor);
 const std::vector<const aclTensor*>& tensors_of(const aclTensorList* list);
+const std::vector<const aclScalar*>& scalars_of(const aclScalarList* list);
 const HostValues& values_of(const aclScalar* scalar);
 const HostValues& values_of(const aclIntArray* array);
 const HostValues& values_of(const aclFloatArray* array);

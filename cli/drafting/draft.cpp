@@ -64,14 +64,16 @@ class Draft {
       passed_.push_back(tensor(name, argument));
     } else if (argument.is_read_on_host) {
       passed_.push_back(fmt::format("opsieve.aclnn.elements({})", tensor(name, argument)));
-    } else if (type == "aclTensorList*" || type.ends_with("Array*")) {
+    } else if (type.ends_with("List*") || type.ends_with("Array*")) {
       std::vector<std::string> members;
       for (const char* ending : {"_0", "_1"}) {
         const std::string member = new_name(name + ending);
         members.push_back(holds_tensors(type) ? tensor(member, argument)
                                               : attribute(member, argument));
       }
-      passed_.push_back("[" + join(members, ", ") + "]");
+      const std::string list = "[" + join(members, ", ") + "]";
+      passed_.push_back(type == "aclScalarList*" ? fmt::format("opsieve.aclnn.scalar({})", list)
+                                                 : list);
     } else if (is_one_of(type, {"int64_t", "double", "bool", "char*"})) {
       passed_.push_back(attribute(name, argument));
     } else {
@@ -154,9 +156,9 @@ op = opsieve.Operator("{1}")
 };
 
 bool can_be_passed(const std::string& c_type) {
-  return contains(split("aclTensor* aclTensorList* aclScalar* aclIntArray* aclFloatArray* "
-                        "aclBoolArray* aclDataType char* bool float double int8_t int16_t int32_t "
-                        "int64_t uint8_t uint16_t uint32_t uint64_t",
+  return contains(split("aclTensor* aclTensorList* aclScalar* aclScalarList* aclIntArray* "
+                        "aclFloatArray* aclBoolArray* aclDataType char* bool float double int8_t "
+                        "int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t",
                         ' '),
                   c_type);
 }

@@ -25,7 +25,10 @@ def typed(c_type: str, argument: object) -> Argument:
 
 
 def scalar(argument: object, dtype: object = None) -> Argument:
-    """A number as an aclScalar. By default that holds an f64, an int64 or a bool."""
+    """A number as an aclScalar, or a list as an aclScalarList.
+
+    By default a scalar holds an f64, an int64 or a bool.
+    """
     return Argument("scalar", argument, dtype)
 
 

@@ -20,7 +20,7 @@ Json = dict[str, Any]
 
 _INTEGERS = [f"{sign}int{bits}_t" for sign in ("", "u") for bits in (64, 32, 16, 8)]
 _REALS = ["double", "float", "aclScalar*"]
-_ARRAYS = ["aclIntArray*", "aclFloatArray*", "aclBoolArray*"]
+_ARRAYS = ["aclIntArray*", "aclFloatArray*", "aclBoolArray*", "aclScalarList*"]
 _C_TYPES = {
     "tensor": ["aclTensor*"],
     "bool": ["bool", *_INTEGERS, "aclScalar*"],
@@ -32,9 +32,9 @@ _C_TYPES = {
 }
 _LIST_TYPES = {
     "tensor": ["aclTensorList*"],
-    "bool": ["aclBoolArray*"],
-    "int": ["aclIntArray*", "aclFloatArray*"],
-    "float": ["aclFloatArray*"],
+    "bool": ["aclBoolArray*", "aclScalarList*"],
+    "int": ["aclIntArray*", "aclFloatArray*", "aclScalarList*"],
+    "float": ["aclFloatArray*", "aclScalarList*"],
     "dtype": ["aclIntArray*"],
 }
 _SCALAR_DTYPES = {
@@ -126,6 +126,8 @@ class _Binding:
         if len(kinds) > 1 or not kinds <= set(_LIST_TYPES):
             raise self.mistake(f"{name} must hold only tensors, only numbers or only bools")
         c_types = _LIST_TYPES[kinds.pop()] if kinds else [*_ARRAYS, "aclTensorList*"]
+        if any(each["c_types"] == ["aclScalar*"] for each in members):
+            c_types = ["aclScalarList*"]
         return _parameter("list", name, "list", members=members, c_types=c_types)
 
     # The rest are named after the functions of opsieve.aclnn.
@@ -145,6 +147,9 @@ class _Binding:
         return made | {"c_types": [plain]}
 
     def scalar(self, argument: object, dtype: object) -> Json:
+        if isinstance(argument, (list, tuple)):
+            members = [self.scalar(each, dtype) for each in argument]
+            return self.listed(members) | {"c_types": ["aclScalarList*"]}
         made = self.typed(argument, "aclScalar*")
         if dtype is None:
             return made

@@ -203,6 +203,11 @@ class Program {
     return fmt::format("{}{}", reproduction_.signature ? "tensor_" : "", tensor);
   }
 
+  std::string type_and_bits(const operators::Scalar& scalar) {
+    add_once(types_, type_definition(scalar.dtype));
+    return fmt::format("{}, {:#x}", type_name(scalar.dtype), scalar.bits);
+  }
+
   // The type that goes with it, and the expression.
   std::pair<std::string_view, std::string> parameter_of(const AclnnArgument& argument) {
     if (const auto* operand = std::get_if<Operand>(&argument))
@@ -211,10 +216,11 @@ class Program {
       const auto address = [&](const Operand& member) { return "&" + variable_of(member.name); };
       return {"aclTensorList*", "call.list({" + join(transformed(*list, address), ", ") + "})"};
     }
-    if (const auto* scalar = std::get_if<operators::Scalar>(&argument)) {
-      add_once(types_, type_definition(scalar->dtype));
-      return {"aclScalar*",
-              fmt::format("call.scalar({}, {:#x})", type_name(scalar->dtype), scalar->bits)};
+    if (const auto* scalar = std::get_if<operators::Scalar>(&argument))
+      return {"aclScalar*", "call.scalar(" + type_and_bits(*scalar) + ")"};
+    if (const auto* scalars = std::get_if<std::vector<operators::Scalar>>(&argument)) {
+      const auto pair = [&](const auto& scalar) { return "{" + type_and_bits(scalar) + "}"; };
+      return {"aclScalarList*", "call.scalars({" + join(transformed(*scalars, pair), ", ") + "})"};
     }
     if (const auto* ints = std::get_if<std::vector<int64_t>>(&argument))
       return {"aclIntArray*", c_array("ints", *ints)};
@@ -228,7 +234,11 @@ class Program {
       return {"bool", *truth ? "true" : "false"};
     if (const auto* real = std::get_if<double>(&argument)) return {"double", c_number(*real)};
     if (const auto* real = std::get_if<float>(&argument)) return {"float", c_number(*real)};
-    return {"int64_t", c_number(std::get<int64_t>(argument))};
+    const auto widened = []<class Argument>(const Argument& each) {
+      if constexpr (std::is_integral_v<Argument>) return static_cast<int64_t>(each);
+      return int64_t{0};
+    };
+    return {"int64_t", c_number(std::visit(widened, argument))};
   }
 
   std::string buffer_of(const Operand& operand) {

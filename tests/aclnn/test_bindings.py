@@ -39,7 +39,7 @@ def exported(opsieve, package, build, tmp_path):
 
 
 def test_every_kind_of_argument_arrives(opsieve, package):
-    run = opsieve("check", "blend.py", "echo.py", "rms_norm", *MINE, *SMALL)
+    run = opsieve("check", "blend.py", "echo.py", "spill.py", *MINE, *SMALL)
     assert run.status == 0, run.out + run.err
     assert "leaked" not in run.err and "no header" not in run.out + run.err
     assert [tally["passed"] for tally in run.report["operators"].values()] == [200] * 3
@@ -84,6 +84,14 @@ def test_an_export_has_the_c_types_that_the_finding_was_found_with(opsieve, pack
     (package / HEADER).unlink()
     program = exported(run.report["findings"][0], "echo.py")
     assert "int: element 0 is 0, not from -1 to -1" in program(**fault).stdout
+    assert program().stdout == "ok\n"
+
+
+def test_an_export_passes_scalar_lists(opsieve, exported):
+    fault = {"FAULT": "counts_from_zero"}
+    run = opsieve("check", "spill.py", *MINE, *SMALL, "--fail-fast", env=fault)
+    program = exported(run.report["findings"][0], "spill.py")
+    assert "seen: element 23 is 0, not from 3 to 3" in program(**fault).stdout
     assert program().stdout == "ok\n"
 
 

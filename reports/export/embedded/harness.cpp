@@ -17,6 +17,7 @@
 struct aclTensor;
 struct aclTensorList;
 struct aclScalar;
+struct aclScalarList;
 struct aclIntArray;
 struct aclFloatArray;
 struct aclBoolArray;
@@ -44,6 +45,8 @@ aclTensorList* aclCreateTensorList(const aclTensor* const* tensors, uint64_t cou
 int aclDestroyTensorList(const aclTensorList* list);
 aclScalar* aclCreateScalar(void* value, int32_t type);
 int aclDestroyScalar(const aclScalar* scalar);
+aclScalarList* aclCreateScalarList(const aclScalar* const* scalars, uint64_t count);
+int aclDestroyScalarList(const aclScalarList* list);
 aclIntArray* aclCreateIntArray(const int64_t* values, uint64_t count);
 int aclDestroyIntArray(const aclIntArray* array);
 aclFloatArray* aclCreateFloatArray(const float* values, uint64_t count);
@@ -231,6 +234,13 @@ struct Call {
   }
   aclScalar* scalar(Type type, uint64_t bits) {
     return keep(aclCreateScalar(&bits, type.code), aclDestroyScalar);
+  }
+  // A list owns its scalars.
+  aclScalarList* scalars(const std::vector<std::pair<Type, uint64_t>>& values) {
+    std::vector<const aclScalar*> members;
+    members.reserve(values.size());
+    for (auto each : values) members.push_back(aclCreateScalar(&each.second, each.first.code));
+    return keep(aclCreateScalarList(members.data(), members.size()), aclDestroyScalarList);
   }
   aclIntArray* ints(const Sizes& values) {
     return keep(aclCreateIntArray(values.data(), values.size()), aclDestroyIntArray);

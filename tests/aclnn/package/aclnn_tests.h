@@ -25,6 +25,15 @@ aclnnStatus aclnnEchoGetWorkspaceSize(aclTensor* xRef, const aclTensor* biasOpti
                                       const aclIntArray* unusedOptional, aclTensorList* seenOut,
                                       uint64_t* workspaceSize, aclOpExecutor** executor);
 
+// More reals and more integers than registers hold. `seen` gets them, then each scalar with its
+// type.
+aclnnStatus aclnnSpillGetWorkspaceSize(const aclTensor* x, float a, double b, float c, double d,
+                                       float e, double f, float g, double h, float i, double j,
+                                       uint8_t k, int16_t l, uint16_t m, uint32_t n, int32_t o,
+                                       int8_t p, bool q, float r, const aclScalarList* scalars,
+                                       const aclScalarList* narrow, aclTensor* seenOut,
+                                       uint64_t* workspaceSize, aclOpExecutor** executor);
+
 aclnnStatus aclnnRmsNormGetWorkspaceSize(const aclTensor* x, const aclTensor* gamma, double epsilon,
                                          const aclTensor* yOut, const aclTensor* rstdOut,
                                          uint64_t* workspaceSize, aclOpExecutor** executor);

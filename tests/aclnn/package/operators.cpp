@@ -97,6 +97,17 @@ void echo(Plan& plan, const aclTensor* x, const aclTensor* bias, float gain,
   plan.write_back(view, values);
 }
 
+void spill(Plan& plan, const aclTensor* seen, std::vector<double> numbers,
+           std::initializer_list<const aclScalarList*> lists) {
+  for (const aclScalarList* list : lists) {
+    for (const aclScalar* scalar : scalars_of(list))
+      numbers.insert(numbers.end(), {values_of(scalar).values[0], double(values_of(scalar).type)});
+  }
+  if (has_fault("counts_from_zero")) numbers.back() = 0;
+  const Global to = plan.output(plan.view(seen));
+  plan.launch(1, [=](Core& core) { store_all(core, to, Floats(numbers.begin(), numbers.end())); });
+}
+
 void rms_norm(Plan& plan, const View& x, const View& gamma, float epsilon, const View& y,
               const View& rstd) {
   const int64_t count = x.count();
@@ -137,6 +148,16 @@ OPSIEVE_ACLNN_FUNCTION(
     const aclScalar* limit, const aclFloatArray* reals, const aclBoolArray* truths,
     const aclIntArray* shape, const aclIntArray* groups, int64_t length, float last,
     const aclIntArray* unused, aclTensorList* seen)
+
+OPSIEVE_ACLNN_FUNCTION(aclnnSpill,
+                       spill(plan, seen,
+                             {a, b, c, d, e, f, g, h, i, j, double(k), double(l), double(m),
+                              double(n), double(o), double(p), double(q), r},
+                             {scalars, narrow}),
+                       const aclTensor* /*x*/, float a, double b, float c, double d, float e,
+                       double f, float g, double h, float i, double j, uint8_t k, int16_t l,
+                       uint16_t m, uint32_t n, int32_t o, int8_t p, bool q, float r,
+                       const aclScalarList* scalars, const aclScalarList* narrow, aclTensor* seen)
 
 OPSIEVE_ACLNN_FUNCTION(aclnnRmsNorm,
                        rms_norm(plan, plan.view(x), plan.view(gamma), static_cast<float>(epsilon),
