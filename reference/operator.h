@@ -10,22 +10,10 @@
 #include "core/case.h"
 #include "operators/schemas.h"
 #include "reference/bounds/arithmetic.h"
+#include "reference/results.h"
 #include "reference/target.h"
 
 namespace opsieve {
-
-// Receives a formula's intervals a block at a time, so that no expected tensor is ever stored.
-class Results {
- public:
-  virtual ~Results() = default;
-
-  // Dense. The formula takes views of it, and never reads it.
-  virtual const Tensor& output(std::string_view name) const = 0;
-  // The blocks of a formula's outermost loop. Where threads share a case, each gets some of them.
-  virtual std::vector<Span> share_of(int64_t count) { return blocks(count); }
-  // Each element of each output must be given exactly once.
-  virtual void expect(const Tensor& view_of_output, Span span, const Bounded& expected) = 0;
-};
 
 // Why a call has no meaning.
 struct Flaw {

@@ -175,7 +175,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.speed", description=__doc__)
     parser.add_argument("--part", nargs="+", choices=parts, default=parts, help="default: all")
     parser.add_argument("--build", type=Path, default=BUILD)
+    parser.add_argument("--avx2", action="store_true", help="keep both sides from using AVX-512")
     options = parser.parse_args()
+    if options.avx2:
+        os.environ |= {"ATEN_CPU_CAPABILITY": "avx2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
     os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
     build = options.build.resolve()
     targets = ["cmake", "--build", str(build), "--target", "opsieve-speed"]

@@ -2,28 +2,26 @@
 
 #include <benchmark/benchmark.h>
 
+#include <cstdlib>
 #include <cstring>
 
+#include "adapters/open.h"
 #include "campaign/record/case_inputs.h"
 #include "core/util/error.h"
+#include "core/util/simd.h"
 #include "properties/check/comparison.h"
-#include "properties/check/intervals.h"
 
 namespace opsieve {
 namespace {
 
 constexpr int64_t kElements = int64_t{1} << 24;
 
-// A right answer: the middle of each interval.
-Named<Tensor> midpoints(const Operator& op, const Call& call) {
-  Named<Tensor> outputs;
-  for (const auto& [name, spec] : call.outputs)
-    outputs.set(name, Tensor::empty(spec.dtype, spec.shape));
-  each_expectation(op, call, {}, [&](const Expectation& each) {
-    const Tensor& output = outputs.at(each.output);
-    encode(output.dtype, each.exact, output.data() + each.index * size_of(output.dtype));
-  });
-  return outputs;
+// A kernel's own answer, which does not always equal the plain evaluation.
+Named<Tensor> answer_of_sim(const Call& call) {
+  Outcome outcome = open_device("sim")->run(call);
+  if (outcome.status != Outcome::Status::answered) throw Error("sim: {}", outcome.message);
+  for (auto& [name, output] : outcome.outputs) output = output.dense();
+  return outcome.outputs;
 }
 
 int64_t bytes_of(const Named<Tensor>& tensors) {
@@ -34,7 +32,7 @@ int64_t bytes_of(const Named<Tensor>& tensors) {
 
 void judge(benchmark::State& state, const Operator& op, const Case& c) {
   const Call call = make_call(op, c);
-  const Named<Tensor> answer = midpoints(op, call);
+  const Named<Tensor> answer = answer_of_sim(call);
   const Profile profile;
   for ([[maybe_unused]] auto _ : state) {
     Comparison comparison(answer, profile.ties);
@@ -67,6 +65,10 @@ void copy(benchmark::State& state) {
 int main(int argc, char** argv) {
   using namespace opsieve;
   benchmark::Initialize(&argc, argv);
+  // PyTorch's own variable, so that both sides use the same vectors.
+  const char* capability = std::getenv("ATEN_CPU_CAPABILITY");
+  if (capability != nullptr && std::string_view(capability) == "avx2")
+    simd::allowed_targets &= ~HWY_AVX3;
   const Catalog catalog = Catalog::built_in();
   try {
     for (const CaseInput& input : read_case_inputs({argv + 1, argv + argc}, catalog, {})) {

@@ -2,11 +2,34 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <future>
 #include <stdexcept>
 
+#include "reference/plain/float_lanes.h"
+
 namespace opsieve {
 namespace {
+
+// Intervals for more single lanes than this cost more than those of their whole block.
+constexpr int64_t kMostDoubts = 6;
+constexpr int kLongestRest = 63;
+
+// One block in 32, the first among them. Multiples of the golden ratio keep step with no row.
+bool is_in_sample(int64_t first_index) {
+  return static_cast<uint64_t>(first_index) * 0x9e3779b97f4a7c15 >> 59 == 0;
+}
+
+// What a sample says of `all` elements.
+Sharpness scaled_to(int64_t all, Sharpness sample) {
+  if (sample.elements == all) return sample;
+  const double times = static_cast<double>(all) / std::max<double>(sample.elements, 1);
+  for (int64_t* count : {&sample.sharp, &sample.vague})
+    *count = std::llround(static_cast<double>(*count) * times);
+  sample.elements = all;
+  return sample;
+}
 
 // How many of a block's first `count` intervals could not reject a gross error. The `narrow` lanes
 // are known to reject one.
@@ -62,6 +85,7 @@ std::optional<Comparison> Comparison::in_parallel(const Named<Tensor>& outputs, 
     for (const auto& [name, output] : share.outputs_) {
       if (output.damage.count() > 0) return std::nullopt;
       whole.outputs_.at(name).sharpness.add(output.sharpness);
+      whole.outputs_.at(name).unmeasured += output.unmeasured;
     }
   }
   return whole;
@@ -84,9 +108,42 @@ Comparison::Output& Comparison::owner_of(const Tensor& view) {
   throw std::logic_error("a formula gave intervals for a tensor that is no view of an output");
 }
 
+void Comparison::evaluate(const Tensor& view, Span span, const Evaluation& plainly,
+                          const Evaluation& with_bounds) {
+  if (!is_kernel_float(view.dtype) || owner_of(view).tensor.count() < kFewestElementsToScreen ||
+      is_in_sample(view.storage_index(span.begin))) {
+    return with_bounds(span);
+  }
+  if (blocks_to_rest_ > 0) {
+    --blocks_to_rest_;
+    purpose_ = Purpose::judging;
+    with_bounds(span);
+  } else {
+    accepted_ = Mask::first(span.count);
+    plainly(span);
+    purpose_ = Purpose::settling_doubts;
+    if (span.count - accepted_.count() > kMostDoubts) {
+      blocks_to_rest_ = last_rest_ = std::min(2 * last_rest_ + 1, kLongestRest);
+      with_bounds(span);
+    } else {
+      last_rest_ = 0;
+      accepted_.each_unset(span.count, [&](int64_t i) { with_bounds({span.begin + i, 1}); });
+    }
+  }
+  purpose_ = Purpose::measuring;
+}
+
+void Comparison::screen(const Tensor& view, Span span, const Floats& legal) {
+  owner_of(view).unmeasured += span.count;
+  const Floats actual = PlainArithmetic().load(view, span);
+  accepted_ = accepted_ & float_lanes::rounds_to(format_of(view.dtype), legal, actual);
+}
+
 void Comparison::expect(const Tensor& view, Span span, const Bounded& expected) {
   Output& output = owner_of(view);
-  Sharpness& sharpness = output.sharpness;
+  if (purpose_ == Purpose::judging) output.unmeasured += span.count;
+  Sharpness unused;
+  Sharpness& sharpness = purpose_ == Purpose::measuring ? output.sharpness : unused;
   sharpness.elements += span.count;
   const Lanes actual;
   read_block(view, span, actual.data());
@@ -118,7 +175,8 @@ void Comparison::expect(const Tensor& view, Span span, const Bounded& expected) 
 Sharpness Comparison::sharpness() const {
   Sharpness all;
   for (const auto& [name, output] : outputs_) {
-    const Sharpness& own = output.sharpness;
+    const Sharpness own =
+        scaled_to(output.sharpness.elements + output.unmeasured, output.sharpness);
     all.add(own);
     all.has_vague_output |= 2 * own.vague > own.elements - own.passed_over;
   }
@@ -128,10 +186,10 @@ Sharpness Comparison::sharpness() const {
 std::vector<Failure> Comparison::failures() const {
   std::vector<Failure> failures;
   for (const auto& [name, output] : outputs_) {
-    const auto& [tensor, damage, counts] = output;
-    if (counts.elements != tensor.count()) {
+    const auto& [tensor, damage, counts, unmeasured] = output;
+    if (counts.elements + unmeasured != tensor.count()) {
       throw std::logic_error(fmt::format("a formula gave {} intervals for the {} elements of {}",
-                                         counts.elements, tensor.count(), name));
+                                         counts.elements + unmeasured, tensor.count(), name));
     }
     if (damage.count() > 0) failures.push_back(damage.failure(name, tensor));
   }

@@ -28,7 +28,12 @@ struct Sharpness {
   void add(const Sharpness& more);
 };
 
-// Judges a device's outputs against a formula's intervals, a block at a time.
+// In a smaller output, every element gets its interval.
+inline constexpr int64_t kFewestElementsToScreen = 1 << 15;
+
+// Judges a device's outputs against a formula's intervals, a block at a time. An element of a large
+// output that equals the plain evaluation is right, and needs no interval. A sample of its blocks
+// gets intervals anyway, and gives the sharpness of the whole output.
 class Comparison final : public Results {
  public:
   // The outputs have the shapes and dtypes that the call defines, and are dense.
@@ -52,9 +57,17 @@ class Comparison final : public Results {
   struct Output {
     Tensor tensor;
     Damage damage;
+    // Of the sample, or of every element.
     Sharpness sharpness;
+    // The elements outside the sample.
+    int64_t unmeasured = 0;
   };
+  // What the intervals of the present block are for.
+  enum class Purpose : uint8_t { measuring, judging, settling_doubts };
 
+  void evaluate(const Tensor& view, Span span, const Evaluation& plainly,
+                const Evaluation& with_bounds) override;
+  void screen(const Tensor& view, Span span, const Floats& legal) override;
   Output& owner_of(const Tensor& view);
 
   Named<Output> outputs_;
@@ -62,6 +75,13 @@ class Comparison final : public Results {
   // It takes every one in `shares_` of the blocks, and this many pass before its next.
   int shares_ = 1;
   int to_pass_ = 0;
+  Purpose purpose_ = Purpose::measuring;
+  // The lanes of the present block that have equalled their plain values.
+  Mask accepted_;
+  // A kernel that rounds otherwise leaves most lanes in doubt. After such a block, this many get
+  // their intervals at once, and twice as many the next time.
+  int blocks_to_rest_ = 0;
+  int last_rest_ = 0;
 };
 
 }  // namespace opsieve

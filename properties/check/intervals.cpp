@@ -4,6 +4,7 @@
 
 #include "core/refill.h"
 #include "core/util/error.h"
+#include "properties/check/comparison.h"
 
 namespace opsieve {
 namespace {
@@ -61,8 +62,10 @@ bool CachedIntervals::suits(const Operator& op, const Call& call) {
   for (const auto& [name, output] : call.outputs) elements += element_count(output.shape);
   const bool stays_readable =
       all_inputs(call, [](const Tensor& t) { return refill_of(t) == nullptr; });
-  return stays_readable && elements <= kMostBlocks * kBlockSize / 2 &&
-         (op.is_traced || call.input_elements() >= kFewestInputElements);
+  if (op.is_traced) return stays_readable && elements <= kMostBlocks * kBlockSize / 2;
+  // Most elements of a larger output need no interval.
+  return stays_readable && elements < kFewestElementsToScreen &&
+         call.input_elements() >= kFewestInputElements;
 }
 
 std::optional<CachedIntervals> CachedIntervals::of(const Operator& op, const Call& call,

@@ -4,10 +4,10 @@
 #include <array>
 #include <cassert>
 #include <cmath>
-#include <cstring>
 #include <limits>
 
 #include "core/util/lists.h"
+#include "reference/bounds/elements.h"
 #include "reference/bounds/exact.h"
 #include "reference/bounds/non_finite.h"
 
@@ -79,65 +79,11 @@ Bounded map_lanes(const Bounded& x, Map map) {
   return result;
 }
 
-constexpr int64_t kCacheLine = 64;
-
-// Formulas take blocks from many rows in turn, which the processor does not foresee. This asks for
-// what lies `ahead` of a run.
-void prefetch(const Tensor& view, const void* run, int64_t bytes, int64_t ahead) {
-  const auto* start = static_cast<const std::byte*>(run);
-  const int64_t end = std::min(ahead + bytes, view.storage.get() + view.storage_bytes - start);
-  for (int64_t at = ahead; at < end; at += kCacheLine) __builtin_prefetch(start + at, 0, 2);
-}
-
-// Runs are often a few cache lines long, and then a call to memcpy costs more than the copy.
-void copy_run(void* to, const void* from, int64_t bytes) {
-  if (bytes % kCacheLine != 0) return (void)std::memcpy(to, from, bytes);
-  for (int64_t at = 0; at < bytes; at += kCacheLine) {
-    std::memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, kCacheLine);
-    asm("");  // Else the compiler makes one call of the loop.
-  }
-}
-
-// Where a block's elements lie side by side: in the view itself, or else copied to `room`.
-template <class Bits>
-const std::byte* gather(const Tensor& view, Span span, std::byte* room) {
-  const auto* source = reinterpret_cast<const Bits*>(view.storage.get());
-  const int64_t block_bytes = span.count * sizeof(Bits);
-  const std::byte* where = room;
-  Runs(view).each(span.begin, span.count,
-                  [&](int64_t first, int64_t stride, int64_t length, int64_t done) {
-                    Bits* target = reinterpret_cast<Bits*>(room) + done;
-                    if (stride == 1 && length == span.count) {
-                      where = reinterpret_cast<const std::byte*>(source + first);
-                      prefetch(view, where, block_bytes, block_bytes);
-                    } else if (stride == 1 && length >= 16) {
-                      copy_run(target, source + first, length * sizeof(Bits));
-                      prefetch(view, source + first, length * sizeof(Bits), 4 * block_bytes);
-                    } else if (stride == 0) {
-                      std::fill_n(target, length, Bits{source[first]});
-                    } else {
-                      for (int64_t i = 0; i < length; ++i) target[i] = source[first + i * stride];
-                    }
-                  });
-  return where;
-}
-
-const std::byte* elements_of(const Tensor& view, Span span, std::byte* room) {
-  const int64_t size = size_of(view.dtype);
-  if (view.is_dense()) {
-    const std::byte* block = view.data() + span.begin * size;
-    prefetch(view, block, span.count * size, span.count * size);
-    return block;
-  }
-  if (size == 4) return gather<uint32_t>(view, span, room);
-  return size == 2 ? gather<uint16_t>(view, span, room) : gather<uint8_t>(view, span, room);
-}
-
 // Empty unless every value is known to be finite.
 std::optional<Exactness> read_exact_block(const Tensor& view, Span span, double* values) {
   if (is_one_of(view.dtype, {DType::f32, DType::f16, DType::bf16, DType::int8})) {
-    alignas(64) std::array<std::byte, kBlockSize * sizeof(float)> room;
-    const std::byte* elements = elements_of(view, span, room.data());
+    ElementRoom room;
+    const std::byte* elements = elements_of(view, span, room);
     if (const auto exactness = lanes::widen(view.dtype, elements, span.count, values))
       return exactness;
   }
@@ -333,6 +279,7 @@ Bounded Arithmetic::product(Operands factors, double* reach) const {
 }
 
 Term Arithmetic::term(Operands factors) const {
+  if (factors.size() == 1) return {factors[0].block->copy()};
   Lanes reach;
   Bounded value = product(factors, reach.data());
   return {std::move(value), std::move(reach), static_cast<int>(factors.size())};

@@ -92,7 +92,7 @@ class Arithmetic {
   Bounded sigmoid(const Bounded& x) const;
   Bounded rsqrt(const Bounded& x) const;
 
-  // The product of two factors or more.
+  // The product of the factors.
   Term term(Operands factors) const;
   // In `size` lanes. These two take up to kTermsAtOnce.
   Terms terms(int64_t size, std::span<const Term> first) const;

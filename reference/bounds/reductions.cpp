@@ -6,17 +6,37 @@
 #include <functional>
 #include <optional>
 
+#include "reference/plain/float_lanes.h"
+#include "reference/plain/plain_arithmetic.h"
+
 namespace opsieve {
 namespace {
+
+bool is_square(std::span<const Tensor> factors) {
+  return factors[0].data() == factors[1].data() && factors[0].strides == factors[1].strides &&
+         factors[0].dtype == factors[1].dtype;
+}
 
 Term term_of(const Arithmetic& f, std::span<const Tensor> factors, Span span) {
   assert(factors.size() == 1 || factors.size() == 2);
   Bounded first = f.load(factors[0], span);
   if (factors.size() == 1) return {std::move(first)};
-  const bool is_square = factors[0].data() == factors[1].data() &&
-                         factors[0].strides == factors[1].strides &&
-                         factors[0].dtype == factors[1].dtype;
-  return is_square ? f.term({first, first}) : f.term({first, f.load(factors[1], span)});
+  return is_square(factors) ? f.term({first, first}) : f.term({first, f.load(factors[1], span)});
+}
+
+// Most products of 16-bit values are exact in f32, and then a block of them needs no radii.
+std::optional<lanes::Tally<double>> tally_of_short_products(const lanes::Rules& rules,
+                                                            std::span<const Tensor> factors,
+                                                            Span span) {
+  const auto is_short = [](const Tensor& t) { return is_float(t.dtype) && size_of(t.dtype) == 2; };
+  if (factors.size() != 2 || !std::ranges::all_of(factors, is_short)) return std::nullopt;
+  const Floats first = PlainArithmetic().load(factors[0], span);
+  const auto tally_with = [&](const Floats& second) {
+    return float_lanes::tally_of_products(rules, first, format_of(factors[0].dtype).precision,
+                                          second, format_of(factors[1].dtype).precision);
+  };
+  return is_square(factors) ? tally_with(first)
+                            : tally_with(PlainArithmetic().load(factors[1], span));
 }
 
 // A block of one row of a matrix product's operand.
@@ -209,11 +229,20 @@ Terms terms_along_rows(const Arithmetic& f, std::initializer_list<Tensor> factor
   // The lanes share one row.
   Terms terms(rows.count);
   const std::span<const Tensor> views(factors.begin(), factors.size());
-  const int64_t rest = length % kBlockSize;
+  const lanes::Rules rules(f.profile());
   for (int64_t row = 0; row < rows.count; ++row) {
-    const int64_t begin = (rows.begin + row) * length;
-    if (length > rest) {
-      terms.merge(row, terms_of_each(f, kBlockSize, length / kBlockSize, [&](int64_t j) {
+    int64_t begin = (rows.begin + row) * length;
+    const int64_t end = begin + length;
+    for (; begin < end; begin += kBlockSize) {
+      const Span part{begin, std::min(kBlockSize, end - begin)};
+      const auto tally = tally_of_short_products(rules, views, part);
+      if (!tally) break;
+      terms.merge(row, *tally, 0, 2);
+    }
+    if (begin >= end) continue;
+    const int64_t rest = (end - begin) % kBlockSize;
+    if (end - begin > rest) {
+      terms.merge(row, terms_of_each(f, kBlockSize, (end - begin) / kBlockSize, [&](int64_t j) {
                     return term_of(f, views, {begin + rest + j * kBlockSize, kBlockSize});
                   }));
     }

@@ -97,19 +97,18 @@ Tensor unpack_int4(const Tensor& packed) {
   return values;
 }
 
-void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
+void formula(const Call& call, Chip, const Arithmetic& bounds, Results& results) {
   const Tensor x = is_int4(call.input("x")) ? unpack_int4(call.input("x")) : call.input("x");
   const Tensor* given_offset = call.optional_input("offset");
   const auto offset = given_offset != nullptr ? spread(*given_offset, x.shape) : std::nullopt;
   const Tensor scale = spread(call.input("scale"), x.shape).value();
   const bool squares = call.attribute<bool>("sqrt_mode");
-  for (const Span span : results.share_of(x.count())) {
-    const Bounded shifted =
-        offset ? f.sum({f.load(x, span), f.load(*offset, span)}) : f.load(x, span);
-    const Bounded s = f.load(scale, span);
-    results.expect(results.output("y"), span,
-                   squares ? f.product({shifted, s, s}) : f.product({shifted, s}));
-  }
+  const Tensor& y = results.output("y");
+  results.each_block(bounds, y, [&](const auto& f, Span span) {
+    const auto shifted = offset ? f.sum({f.load(x, span), f.load(*offset, span)}) : f.load(x, span);
+    const auto s = f.load(scale, span);
+    results.expect(y, span, squares ? f.product({shifted, s, s}) : f.product({shifted, s}));
+  });
 }
 
 }  // namespace

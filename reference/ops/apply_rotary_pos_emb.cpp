@@ -108,7 +108,7 @@ Named<OutputSpec> outputs(const Call& call) {
   return specs;
 }
 
-void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
+void formula(const Call& call, Chip, const Arithmetic& bounds, Results& results) {
   const auto& mode = call.attribute<std::string>("rotary_mode");
   const int64_t width = call.input("cos").size(-1);
   // Every mode is some groups of two parts that rotate into each other.
@@ -127,23 +127,23 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
     const auto cos = split(call.input("cos"));
     const auto sin = split(call.input("sin"));
     const auto rotated = split(output);
-    for (const Span span : results.share_of(v[0].count())) {
-      const auto expect = [&](size_t part, const Bounded& own, const Bounded& rot) {
+    results.each_block(bounds, rotated[0], [&](const auto& f, Span span) {
+      const auto expect = [&](size_t part, const auto& own, const auto& rot) {
         results.expect(rotated[part], span,
                        f.sum({f.product({own, f.load(cos[part], span)}),
                               f.product({rot, f.load(sin[part], span)})}));
       };
-      const Bounded v1 = f.load(v[0], span);
-      const Bounded v2 = f.load(v[1], span);
+      const auto v1 = f.load(v[0], span);
+      const auto v2 = f.load(v[1], span);
       expect(0, v1, negative(v2));
       expect(1, v2, v1);
-    }
+    });
     // The rest of the head stays. As a sum of one term, it may be flushed on its way through.
     const Tensor rest = input.slice(-1, width, input.size(-1) - width);
     const Tensor result = output.slice(-1, width, rest.size(-1));
-    for (const Span span : results.share_of(rest.count())) {
+    results.each_block(bounds, result, [&](const auto& f, Span span) {
       results.expect(result, span, f.sum({f.load(rest, span)}));
-    }
+    });
   }
 }
 

@@ -92,6 +92,23 @@ Bounded with_or_without(const Arithmetic& f, const Bounded& gate, const Bounded&
   return both;
 }
 
+// For a block of tokens. Each stream is [tokens, D], and its gate has a lane for each token.
+void h_in_formula(const std::vector<Tensor>& streams, const std::vector<SharedValue>& h_pre,
+                  Span tokens, const Arithmetic& bounds, Results& results) {
+  const Tensor& h_in = results.output("h_in");
+  const int64_t d = h_in.size(-1);
+  const int64_t first = tokens.begin * d;
+  const auto mix = [&](const auto& f, Span span) {
+    const auto terms = terms_of_each(f, span.count, std::ssize(streams), [&](int64_t i) {
+      return f.term({repeat_lanes(h_pre[i].in(f), d, {span.begin - first, span.count}),
+                     f.load(streams[i], span)});
+    });
+    results.expect(h_in, span, f.total(terms));
+  };
+  for (const Span part : blocks(tokens.count * d))
+    results.block(bounds, h_in, {first + part.begin, part.count}, mix);
+}
+
 // Each lane is a token.
 void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
   const Sizes s(call);
@@ -103,7 +120,10 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
   const MatrixProduct mix{v, call.optional_input("gamma"), call.input("phi"),
                           call.attribute<int64_t>("inner_precise") == 1 ? kHf32Error : 0};
   const Bounded norm_eps = f.constant(call.attribute<double>("norm_eps"));
-  const Bounded hc_eps = f.constant(call.attribute<double>("hc_eps"));
+  const double hc_eps = call.attribute<double>("hc_eps");
+  const auto pre_gate = [&](const auto& g, const auto& z) {
+    return g.sum({g.sigmoid(z), g.constant(hc_eps)});
+  };
   const Bounded per_element = f.constant(1 / static_cast<double>(s.n * s.d));
 
   for (const Span tokens : results.share_of(count)) {
@@ -117,7 +137,7 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
     const Bounded inv_rms = f.rsqrt(f.sum({mean_square, norm_eps}));
     expect("inv_rms", 0, inv_rms);
 
-    std::vector<Bounded> h_pre;
+    std::vector<SharedValue> h_pre;
     for (const Span columns : blocks(s.k, 128)) {
       int64_t k = columns.begin;
       for (const Terms& h_mix : terms_of_product(f, mix, tokens, columns)) {
@@ -126,10 +146,10 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
         const Bounded z =
             f.sum({f.total(h_mix, {inv_rms, alpha}), f.constant(call.input("bias").at(k))});
         if (k < s.n) {
-          expect("h_pre", k, h_pre.emplace_back(f.sum({f.sigmoid(z), hc_eps})));
+          expect("h_pre", k, h_pre.emplace_back(f, z, pre_gate).in(f));
         } else if (k < 2 * s.n) {
           Bounded h_post = f.product({f.constant(2), f.sigmoid(z)});
-          if (!s.has_residual) h_post = with_or_without(f, h_post, hc_eps);
+          if (!s.has_residual) h_post = with_or_without(f, h_post, f.constant(hc_eps));
           expect("h_post", k - s.n, h_post);
         } else {
           expect("h_res", k - 2 * s.n, z);
@@ -138,13 +158,7 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
       }
     }
 
-    for (const Span part : blocks(tokens.count * s.d)) {
-      const Span span{tokens.begin * s.d + part.begin, part.count};
-      const Terms h_in = terms_of_each(f, span.count, s.n, [&](int64_t i) {
-        return f.term({repeat_lanes(h_pre[i], s.d, part), f.load(streams[i], span)});
-      });
-      results.expect(results.output("h_in"), span, f.total(h_in));
-    }
+    h_in_formula(streams, h_pre, tokens, f, results);
   }
 }
 

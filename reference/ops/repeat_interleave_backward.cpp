@@ -74,7 +74,7 @@ Named<OutputSpec> outputs(const Call& call) {
   return {{"result", {call.input("grad").dtype, call.input("self").shape}}};
 }
 
-void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
+void formula(const Call& call, Chip, const Arithmetic& bounds, Results& results) {
   const int axis = static_cast<int>(axis_of(call));
   const Tensor& grad = call.input("grad");
   const Tensor result = results.output("result").reshape(self_shape(call));
@@ -82,9 +82,9 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
 
   // Sums groups of equal length, which are the last axis of `groups`.
   const auto sum_groups = [&](const Tensor& groups, const Tensor& sums) {
-    for (const Span span : results.share_of(sums.count())) {
+    results.each_block(bounds, sums, [&](const auto& f, Span span) {
       results.expect(sums, span, f.total(terms_along_rows(f, {groups}, span)));
-    }
+    });
   };
   if (result.count() == 0) return;
   if (counts.size() == 1) {

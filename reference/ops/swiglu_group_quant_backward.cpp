@@ -90,56 +90,62 @@ int64_t live_rows(const Call& call) {
 }
 
 // Elements from `live` on are zero. The 950 does not read them; others may multiply them by 0.
-Bounded zero_from(int64_t live, Span span, Chip chip, Bounded values) {
+template <class Block>
+void zero_from(int64_t live, Span span, Chip chip, Block& values) {
   const int64_t kept = std::clamp<int64_t>(live - span.begin, 0, span.count);
-  if (kept == span.count) return values;
-  if (chip != Chip::ascend950) return masked(std::move(values), Mask::first(kept));
+  if (kept == span.count) return;
+  if (chip != Chip::ascend950) {
+    values = masked(std::move(values), Mask::first(kept));
+    return;
+  }
   for (int64_t i = kept; i < span.count; ++i) values.set(i, {});
-  return values;
 }
 
-void grad_x_formula(const Call& call, Chip chip, const Arithmetic& f, Results& results) {
+void grad_x_formula(const Call& call, Chip chip, const Arithmetic& bounds, Results& results) {
   const int64_t rows = rows_of(call);
   const int64_t width = call.input("grad_y").size(-1);
   const int64_t live = live_rows(call) * width;
   const auto halves = [&](const Tensor& t) {
     const Tensor both = t.reshape({rows, 2, width});
-    return std::pair(both.select(1, 0), both.select(1, 1));
+    return std::array{both.select(1, 0), both.select(1, 1)};
   };
-  const auto [a_view, b_view] = halves(call.input("x"));
-  const auto [da_view, db_view] = halves(results.output("grad_x"));
+  const auto x = halves(call.input("x"));
+  const auto grad_x = halves(results.output("grad_x"));
   std::optional<Tensor> weight;
   if (const Tensor* given = call.optional_input("weight")) {
     weight = given->reshape({rows, 1}).expand({rows, width});
   }
   const std::optional<double> c = limit_of(call);
-  const Bounded one = f.constant(1);
+  const Tensor& grad_y = call.input("grad_y");
 
-  for (const Span span : results.share_of(rows * width)) {
-    Bounded a = f.load(a_view, span);
-    Bounded b = f.load(b_view, span);
+  results.each_block(bounds, grad_x[0], [&](const auto& f, Span span) {
+    auto a = f.load(x[0], span);
+    auto b = f.load(x[1], span);
     const Mask a_is_free = c ? below(a, *c) : ~Mask();
     const Mask b_is_free = c ? below(b, *c) & above(b, -*c) : ~Mask();
     if (c) {
       a = clamp(a, -HUGE_VAL, *c);
       b = clamp(b, -*c, *c);
     }
-    const Bounded g = f.load(call.input("grad_y"), span);
-    const Bounded s = f.sigmoid(a);
+    const auto g = f.load(grad_y, span);
+    const auto s = f.sigmoid(a);
+    const auto one = f.constant(1);
     // As scales, the other factors may be multiplied into 1 + a(1 - s) term by term, which
     // covers s + a s (1 - s) and the other usual forms of the derivative.
-    const Terms slope = f.terms(
-        span.count, std::array{Term{f.constant(1)}, f.term({a, f.sum({one, negative(s)})})});
-    const Bounded w = weight ? f.load(*weight, span) : f.constant(1);
-    Bounded da = weight ? f.total(slope, {g, w, b, s}) : f.total(slope, {g, b, s});
-    Bounded db = weight ? f.product({g, w, a, s}) : f.product({g, a, s});
+    const auto slope =
+        f.terms(span.count, std::array{f.term({one}), f.term({a, f.sum({one, negative(s)})})});
+    const auto w = weight ? f.load(*weight, span) : f.constant(1);
+    auto da = weight ? f.total(slope, {g, w, b, s}) : f.total(slope, {g, b, s});
+    auto db = weight ? f.product({g, w, a, s}) : f.product({g, a, s});
     if (c) {
       da = masked(std::move(da), a_is_free);
       db = masked(std::move(db), b_is_free);
     }
-    results.expect(da_view, span, zero_from(live, span, chip, std::move(da)));
-    results.expect(db_view, span, zero_from(live, span, chip, std::move(db)));
-  }
+    zero_from(live, span, chip, da);
+    zero_from(live, span, chip, db);
+    results.expect(grad_x[0], span, da);
+    results.expect(grad_x[1], span, db);
+  });
 }
 
 void formula(const Call& call, Chip chip, const Arithmetic& f, Results& results) {
@@ -147,10 +153,10 @@ void formula(const Call& call, Chip chip, const Arithmetic& f, Results& results)
   if (call.optional_input("weight") == nullptr) return;
   const int64_t live = live_rows(call);
   for (const Span rows : results.share_of(rows_of(call))) {
-    const Terms products =
-        terms_along_rows(f, {call.input("grad_y"), call.input("y_origin")}, rows);
-    results.expect(results.output("grad_weight"), rows,
-                   zero_from(live, rows, chip, f.total(products)));
+    Bounded sums =
+        f.total(terms_along_rows(f, {call.input("grad_y"), call.input("y_origin")}, rows));
+    zero_from(live, rows, chip, sums);
+    results.expect(results.output("grad_weight"), rows, sums);
   }
 }
 

@@ -1,5 +1,5 @@
 opsieve_gtest(generator_test
-  SOURCES generator_test.cpp invariant_test.cpp judge_test.cpp
+  SOURCES generator_test.cpp invariant_test.cpp judge_test.cpp screening_test.cpp
   LIBRARIES opsieve_test_support
   NEED_TORCH Invariant Judge)
 
