@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/passing.h"
 #include "core/tensor.h"
 #include "core/util/named.h"
 #include "core/value.h"
@@ -39,6 +40,8 @@ struct Call {
   uint8_t poison = kFirstPoison;
   // Host tensors end flush with a guard page, where any access crashes, instead of a guard band.
   bool at_guard_page = false;
+  // For the inputs and outputs that are lists, or in the NZ format.
+  Named<Passing> passing;
 
   const Tensor& input(std::string_view name) const { return inputs.at(name); }
   const Tensor* optional_input(std::string_view name) const { return inputs.find(name); }

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/features.h"
+#include "core/matching.h"
 #include "core/refill.h"
 #include "core/util/error.h"
 #include "core/util/lists.h"
@@ -44,8 +46,12 @@ class ShapeResolver {
       };
       with_error_prefix(resolve, "tensors.{}.shape[{}]: ", name, axis);
     }
-    if (spec.domain.below)
-      with_error_prefix([&] { extent(*spec.domain.below); }, "tensors.{}.below: ", name);
+    const Domain& domain = spec.domain;
+    for (const Expression& each : domain.extents()) {
+      const bool is_block = domain.paging && each == domain.paging->block;
+      const char* const field = domain.window ? "window" : is_block ? "block" : "below";
+      with_error_prefix([&] { extent(each); }, "tensors.{}.{}: ", name, field);
+    }
     return shape;
   }
 
@@ -69,7 +75,9 @@ class ShapeResolver {
       throw InputError("{} is no size: an extent can only use the sum of a tensor", symbol.text());
     if (is_sum && case_.tensors.contains(name)) return sum_of(name);
     if (const int64_t* dim = case_.dims.find(name); dim != nullptr && !is_sum) return *dim;
-    if (const auto* whole = std::get_if<int64_t>(case_.attributes.find(name))) return *whole;
+    Facts attributes;
+    for (const auto& [each, value] : case_.attributes) attributes.add_attribute(each, value);
+    if (const auto* whole = std::get_if<int64_t>(attributes.find(name))) return *whole;
     throw InputError("{} is not {}", name,
                      is_sum ? "a tensor or an integer attribute" : "listed in dims");
   }
@@ -141,7 +149,9 @@ Tensor values_of(const TensorSpec& spec, const Shape& shape) {
 
 Tensor stored_values(const Case& c, const TensorSpec& spec, const Shape& shape) {
   Tensor values = recipe_values(spec, shape);
-  if (spec.domain.below) wrap_below(values, extent_in(c, *spec.domain.below));
+  arrange(values, spec.domain,
+          {[&](const Expression& extent) { return extent_in(c, extent); },
+           [&](const std::string& list) { return counts_of(c, list); }});
   if (spec.domain.is_cumulative) accumulate(values);
   return values;
 }
@@ -157,6 +167,12 @@ Call outline(const Case& c, const Schema& schema, int64_t max_bytes) {
   for (const AttributeArgument& attribute : schema.attributes) {
     const Value* given = c.attributes.find(attribute.name);
     call.attributes.set(attribute.name, given != nullptr ? *given : attribute.default_value);
+  }
+  for (const auto& [name, rule] : schema.passing) {
+    const auto rows = transformed(counts_of(c, rule.split_by), [](double count) {
+      return static_cast<int64_t>(round_to(DType::int64, count));
+    });
+    call.passing.set(name, {rule.is_list, rows, rule.is_nz.holds(choices_in(schema, call))});
   }
   return call;
 }
@@ -181,7 +197,7 @@ bool shapes_mention(const Case& c, std::string_view name) {
   return std::ranges::any_of(c.tensors, [&](const auto& entry) {
     const TensorSpec& spec = entry.second;
     return std::ranges::any_of(spec.shape, mentions_it) ||
-           (spec.domain.below && mentions_it(*spec.domain.below));
+           std::ranges::any_of(spec.domain.extents(), mentions_it);
   });
 }
 

@@ -29,6 +29,19 @@ Value option(const std::string& word) {
   return dtype ? Value(std::string(name_of(*dtype))) : parse_value(word);
 }
 
+// At the commas that are not inside a list, as in [0,1],[1,0].
+std::vector<std::string> split_options(std::string_view text) {
+  std::vector<std::string> words;
+  for (const std::string& part : split(text, ',')) {
+    if (!words.empty() && words.back().starts_with('[') && !words.back().ends_with(']')) {
+      words.back() += "," + part;
+    } else {
+      words.push_back(part);
+    }
+  }
+  return words;
+}
+
 std::string options_text(const std::vector<Value>& values, std::string_view separator) {
   return join(transformed(values, format_value), separator);
 }
@@ -61,7 +74,7 @@ Condition Condition::parse(std::string_view text) {
     }
   } else if (is_equality) {
     condition.test = sign == "!=" ? Test::none_of : Test::one_of;
-    condition.values = transformed(split(right, ','), option);
+    condition.values = transformed(split_options(right), option);
   } else {
     condition.test = sign[0] == '>' ? Test::at_least : Test::at_most;
     condition.values = {whole_number(right, text) + (sign == ">" ? 1 : sign == "<" ? -1 : 0)};

@@ -30,6 +30,13 @@ std::optional<int64_t> crossing(const Expression& left, const Expression& right,
 
 }  // namespace
 
+void Facts::add_attribute(const std::string& name, const Value& value) {
+  set(name, value);
+  const auto* list = std::get_if<std::vector<int64_t>>(&value);
+  for (size_t i = 0; list != nullptr && i < list->size(); ++i)
+    set(name + "[" + std::to_string(i) + "]", (*list)[i]);
+}
+
 void Facts::add_counts(const std::string& name, const std::vector<double>& counts) {
   lists.set(name, counts);
   const auto set_statistic = [&](Expression::Kind kind, double value) {

@@ -14,6 +14,8 @@ struct Facts : Named<Value> {
   // The lists of counts. A constraint calls one element of q "q[i]".
   Named<std::vector<double>> lists;
 
+  // For a list, adds each element too, as NAME[0].
+  void add_attribute(const std::string& name, const Value& value);
   // Adds the list itself, and sum(NAME), min(NAME) and max(NAME).
   void add_counts(const std::string& name, const std::vector<double>& counts);
 };

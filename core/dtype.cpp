@@ -35,7 +35,7 @@ constexpr double kLargestF64 = std::numeric_limits<double>::max();
 constexpr double kLargestBf16 = 0x1.fep127;
 
 // In the order of DType.
-constexpr std::array<DTypeFacts, 14> kFacts = {{
+constexpr std::array<DTypeFacts, 17> kFacts = {{
     {"f32", -kLargestF32, kLargestF32, {"float32", "fp32", "float"}, 24, -126},
     {"f16", -65504, 65504, {"float16", "fp16", "half"}, 11, -14},
     {"bf16", -kLargestBf16, kLargestBf16, {"bfloat16"}, 8, -126},
@@ -47,9 +47,12 @@ constexpr std::array<DTypeFacts, 14> kFacts = {{
     {"int64", -0x1p63, 0x1p63 - 1024, {"long"}},
     {"bool", 0, 1, {}},
     {"int4x2", 0, 255, {"quint4x2"}},
+    {"e2m1x2", 0, 255, {"float4_e2m1fn_x2"}},
+    {"e1m2x2", 0, 255, {"float4_e1m2fn_x2"}},
     {"hifloat8", -32768, 32768, {}},
     {"e5m2", -57344, 57344, {"float8_e5m2"}, 3, -14},
     {"e4m3fn", -448, 448, {"float8_e4m3fn"}, 4, -6},
+    {"e8m0", 0x1p-127, 0x1p127, {"float8_e8m0", "float8_e8m0fnu"}, 1, -127},
 }};
 
 const DTypeFacts& facts_of(DType dtype) { return kFacts[static_cast<size_t>(dtype)]; }
@@ -150,6 +153,21 @@ uint8_t encode_hifloat8(double value) {
   return nearest->second | (value < 0 && nearest->second != 0 ? 0x80 : 0);
 }
 
+constexpr uint8_t kE8m0NaN = 0xff;
+
+double decode_e8m0(uint8_t bits) { return bits == kE8m0NaN ? kNaN : power_of_two(bits - 127); }
+
+uint8_t encode_e8m0(double value) {
+  if (!std::isfinite(value)) return kE8m0NaN;
+  const double size = std::clamp(std::abs(value), 0x1p-127, 0x1p127);
+  const int exponent = exponent_of(size);
+  return static_cast<uint8_t>(127 + exponent + (size >= 1.5 * power_of_two(exponent) ? 1 : 0));
+}
+
+int without_negative_zeros(uint8_t pair) {
+  return pair - ((pair & 0x0f) == 0x08 ? 0x08 : 0) - ((pair & 0xf0) == 0x80 ? 0x80 : 0);
+}
+
 int64_t saturate(DType dtype, double value) {
   if (std::isnan(value)) return 0;
   return static_cast<int64_t>(
@@ -195,6 +213,13 @@ FloatFormat format_of(DType dtype) {
   return {facts.precision, facts.min_exponent, facts.highest};
 }
 
+double spacing_at(DType dtype, double value) {
+  if (dtype != DType::hifloat8) return format_of(dtype).spacing(value);
+  const int exponent = std::max(exponent_of(value), -22);
+  const int far = std::abs(exponent);
+  return power_of_two(exponent - (far <= 3 ? 3 : far <= 7 ? 2 : far <= 15 ? 1 : 0));
+}
+
 double decode(DType dtype, const std::byte* element) {
   switch (dtype) {
     case DType::f64: return load<double>(element);
@@ -204,6 +229,9 @@ double decode(DType dtype, const std::byte* element) {
     case DType::e5m2:
     case DType::e4m3fn: return SmallFloat(dtype).decode(load<uint8_t>(element));
     case DType::hifloat8: return decode_hifloat8(load<uint8_t>(element));
+    case DType::e8m0: return decode_e8m0(load<uint8_t>(element));
+    case DType::e2m1x2:
+    case DType::e1m2x2: return without_negative_zeros(load<uint8_t>(element));
     case DType::int8: return load<int8_t>(element);
     case DType::int16: return load<int16_t>(element);
     case DType::int32: return load<int32_t>(element);
@@ -225,6 +253,7 @@ void encode(DType dtype, double value, std::byte* element) {
       store(static_cast<uint8_t>(SmallFloat(dtype).encode(value)), element);
       break;
     case DType::hifloat8: store(encode_hifloat8(value), element); break;
+    case DType::e8m0: store(encode_e8m0(value), element); break;
     default: {
       static_assert(std::endian::native == std::endian::little);
       const int64_t whole = saturate(dtype, value);

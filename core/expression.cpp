@@ -78,6 +78,11 @@ class Parser {
       return closed(Expression::symbol(word(), Expression::kind_of(first)));
     // As in x.offset.
     if (take(".")) first += "." + word();
+    // An element of a list attribute.
+    if (take("[")) {
+      first += "[" + word() + "]";
+      if (!take("]")) fail("lacks a closing bracket");
+    }
     return Expression::symbol(std::move(first));
   }
 
@@ -125,6 +130,7 @@ class Parser {
 
 bool is_true(const Value& value) {
   if (const auto* truth = std::get_if<bool>(&value)) return *truth;
+  if (const auto* list = std::get_if<std::vector<int64_t>>(&value)) return !list->empty();
   return !is_none(value) && value != Value("") && number_of(value) != 0.0;
 }
 

@@ -135,16 +135,23 @@ std::optional<Shape> Match::shape_of(const Pattern& pattern) const {
 }
 
 Facts choices_in(const Schema& schema, const Call& call) {
-  Facts facts{call.attributes};
+  Facts facts;
+  for (const auto& [name, value] : call.attributes) facts.add_attribute(name, value);
   for (const TensorArgument& argument : schema.tensors) {
     const Tensor* tensor = call.optional_input(argument.name);
     facts.set(argument.name, tensor != nullptr ? Value(true) : Value());
     if (tensor == nullptr) continue;
     facts.set(argument.name + ".dtype", std::string(name_of(tensor->dtype)));
     facts.set(argument.name + ".ndim", int64_t{tensor->rank()});
-    if (argument.role != TensorArgument::Role::counts || tensor->storage == nullptr) continue;
+  }
+  for (const TensorArgument& argument : schema.tensors) {
+    const Tensor* tensor = call.optional_input(argument.name);
+    if (argument.role != TensorArgument::Role::counts || tensor == nullptr ||
+        tensor->storage == nullptr) {
+      continue;
+    }
     std::vector<double> counts = tensor->values();
-    if (argument.domain.is_cumulative)
+    if (argument.is_cumulative.holds(facts))
       std::adjacent_difference(counts.begin(), counts.end(), counts.begin());
     facts.add_counts(argument.name, counts);
   }

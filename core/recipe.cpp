@@ -51,7 +51,7 @@ const Float8Table& float8_table(DType dtype) {
     return codes;
   };
   static const std::array kTables = {table_of(DType::hifloat8), table_of(DType::e5m2),
-                                     table_of(DType::e4m3fn)};
+                                     table_of(DType::e4m3fn), table_of(DType::e8m0)};
   return kTables[static_cast<int>(dtype) - static_cast<int>(DType::hifloat8)];
 }
 
@@ -122,9 +122,11 @@ class Filler {
             [&](int64_t i) { return (keys_[i] % 2 == 0 ? first : -first) + noise_[i]; });
       case Kind::integers: return set_each(whole);
       case Kind::magnitudes:
+      case Kind::powers:
         rehash(kDetailSalt);
         return set_each([&](int64_t i) {
-          const double fraction = static_cast<int32_t>(others_[i] >> 9) * 0x1p-23;
+          const double fraction =
+              recipe_.kind == Kind::powers ? 0 : static_cast<int32_t>(others_[i] >> 9) * 0x1p-23;
           const double size = (1 + fraction) * power_of_two(static_cast<int>(whole(i)));
           return (1 - 2 * static_cast<int>(others_[i] % 2)) * size;
         });
@@ -247,6 +249,27 @@ Tensor fit_literal(const Tensor& literal, DType dtype, const Shape& shape) {
   return fitted;
 }
 
+void apply(const Ridge& ridge, const Tensor& tensor) {
+  if (ridge.axis < -tensor.rank()) return;
+  const auto axis = static_cast<int>(ridge.axis);
+  const int64_t extent = tensor.size(axis);
+  const int64_t inner = dense_strides(tensor.shape).end()[axis];
+  const int64_t rows = axis > -tensor.rank() ? tensor.size(axis - 1) : 1;
+  for (int64_t line = 0; line * extent * inner < tensor.count(); ++line) {
+    const int64_t start = ridge.shift == 0 ? std::min(ridge.start, extent - 1)
+                                           : ridge.start + ridge.shift * (line % rows);
+    for (int64_t at = std::max<int64_t>(start, 0); at < std::min(start + ridge.length, extent);
+         ++at) {
+      const double added = ridge.height + ridge.slope * static_cast<double>(at - start);
+      for (int64_t i = 0; i < inner; ++i) {
+        std::byte* element =
+            tensor.data() + ((line * extent + at) * inner + i) * size_of(tensor.dtype);
+        encode(tensor.dtype, decode(tensor.dtype, element) + added, element);
+      }
+    }
+  }
+}
+
 void apply(const Override& change, const Tensor& tensor) {
   int64_t index = 0;
   for (int axis = 0; axis < tensor.rank(); ++axis) {
@@ -266,14 +289,21 @@ void check_recipe(const Recipe& recipe) {
   };
   check_range("density", recipe.density, 0, 1);
   check_range("special_share", recipe.special_share, 0, 1);
+  for (const Ridge& ridge : recipe.ridges) {
+    check_range("ridges.axis", static_cast<double>(ridge.axis), -kMaxRank, -1);
+    check_range("ridges.start", static_cast<double>(ridge.start), -0x1p40, 0x1p40);
+    check_range("ridges.length", static_cast<double>(ridge.length), 0, 0x1p40);
+    check_range("ridges.shift", static_cast<double>(ridge.shift), -0x1p20, 0x1p20);
+  }
   if (recipe.kind == Kind::literal || recipe.kind == Kind::constant) return;
 
   const RecipeWords& words = words_of(recipe.kind);
-  const bool is_whole = recipe.kind == Kind::integers || recipe.kind == Kind::magnitudes;
+  const bool has_exponents = is_one_of(recipe.kind, {Kind::magnitudes, Kind::powers});
+  const bool is_whole = recipe.kind == Kind::integers || has_exponents;
   double low = std::numeric_limits<float>::lowest();
   double high = std::numeric_limits<float>::max();
   if (recipe.kind == Kind::integers) std::tie(low, high) = std::pair(-0x1p31, 0x1p31 - 1);
-  if (recipe.kind == Kind::magnitudes) std::tie(low, high) = std::pair(-149, 127);
+  if (has_exponents) std::tie(low, high) = std::pair(-149, 127);
   check_range(words.first, recipe.first, low, high);
   if (is_whole || recipe.kind == Kind::uniform) low = recipe.first;
   check_range(words.second, recipe.second, low, high);
@@ -294,6 +324,7 @@ Tensor fill(const Recipe& recipe, DType dtype, const Shape& shape) {
   } else {
     Filler<float>(recipe, tensor).fill();
   }
+  for (const Ridge& ridge : recipe.ridges) apply(ridge, tensor);
   for (const Override& change : recipe.overrides) apply(change, tensor);
   return tensor;
 }

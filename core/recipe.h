@@ -14,6 +14,19 @@ struct Override {
   double value = 0;
 };
 
+// A stretch of one axis whose values are raised: a peak, a rise, a run or a band of a mask.
+struct Ridge {
+  // Counted from the end, as -1. A tensor with fewer axes has no such ridge.
+  int64_t axis = -1;
+  int64_t start = 0;
+  int64_t length = 1;
+  // How far it moves for each step along the axis before.
+  int64_t shift = 0;
+  // What is added at its start, and how much more at each further step.
+  double height = 1;
+  double slope = 0;
+};
+
 // A tensor's values. Each is a pure function of the recipe and the element's coordinates, so that
 // a smaller tensor keeps the values that remain. Stored cases depend on every bit of it:
 // docs/reference/case-format.md has the definition, and a change of behaviour needs a new kind.
@@ -27,6 +40,7 @@ struct Recipe {
     ramp,        // first + second * a position that wraps at 251
     cancelling,  // `first` with alternating signs, plus noise of deviation `second`
     bits,        // any bit pattern
+    powers,      // magnitudes that are exact powers of two
     literal,
   };
 
@@ -42,6 +56,8 @@ struct Recipe {
   std::vector<Override> overrides;
   // Of the tensor's rank. Where the tensor has been resized, it is cut or repeated to fit.
   Tensor literal;
+  // Added before the overrides.
+  std::vector<Ridge> ridges;
 
   static Recipe constant(double value) { return {.first = value}; }
   static Recipe normal(double deviation, uint32_t seed) {
@@ -73,6 +89,7 @@ inline constexpr RecipeWords kRecipeWords[] = {
     {Recipe::Kind::ramp, "ramp", "start", "step", 0, 1},
     {Recipe::Kind::cancelling, "cancelling", "size", "noise", 256, 1},
     {Recipe::Kind::bits, "bits", "", "", 0, 0},
+    {Recipe::Kind::powers, "powers", "low_exponent", "high_exponent", -10, 10},
 };
 inline const RecipeWords& words_of(Recipe::Kind kind) {
   return kRecipeWords[static_cast<size_t>(kind)];

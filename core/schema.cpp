@@ -86,6 +86,13 @@ int64_t Schema::packing_of(DType dtype) const {
   return values != nullptr ? *values : 1;
 }
 
+bool Schema::are_lengths(const std::string& counts) const {
+  return std::ranges::any_of(constraints, [&](const Constraint& rule) {
+    return contains(rule.lists, counts) ||
+           contains(rule.test.symbols(), Expression::symbol(counts, Expression::Kind::max));
+  });
+}
+
 Value coerce(const AttributeArgument& attribute, const Value& value) {
   using Type = AttributeArgument::Type;
   if (is_none(value) && is_none(attribute.default_value)) return value;
@@ -95,6 +102,7 @@ Value coerce(const AttributeArgument& attribute, const Value& value) {
     case Type::text: return require<std::string>(value, "text");
     case Type::real: return coerce_real(value);
     case Type::dtype: return coerce_dtype(value);
+    case Type::integers: return require<Shape>(value, "a list of whole numbers");
     default: return require<int64_t>(value, "a whole number");
   }
 }

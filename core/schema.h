@@ -38,6 +38,10 @@ struct TensorArgument {
   std::vector<int64_t> thresholds;
   // Why a call is out of scope for this tensor's sake.
   std::string objection;
+  // It holds 0 and 1, whatever its dtype.
+  bool is_mask = false;
+  // For counts, the choices under which the tensor holds their running sums.
+  Expression is_cumulative = Expression::constant(false);
 };
 
 struct AttributeArgument {
@@ -49,6 +53,7 @@ struct AttributeArgument {
     text,
     axis_order,  // text with a letter for each axis of the tensors, as "BSND"
     dtype,       // a dtype's name, or a negative number for a code that names none
+    integers,
   };
 
   std::string name;
@@ -75,6 +80,14 @@ struct OutputArgument {
   Expression dtype;
   Expression when;
   bool in_place = false;
+};
+
+// How a tensor reaches a device, where that is not as one tensor in the ND format.
+struct PassingRule {
+  // It is a list: of its slices along the first axis, or of as many rows each as these counts say.
+  bool is_list = false;
+  std::string split_by;
+  Expression is_nz;
 };
 
 struct Dimension {
@@ -106,6 +119,8 @@ struct Schema {
   Named<std::string> broadcasts;
   // By dtype, how many values along the last axis share an element of the first tensor.
   Named<int64_t> packing;
+  // By input or output.
+  Named<PassingRule> passing;
   // False if the rows that chips document are too wide to have very many of.
   bool documents_tall_cases = false;
   // The operator file that it comes from, unless opsieve ships the operator.
@@ -119,6 +134,8 @@ struct Schema {
   // With its axes in the order that these attributes give.
   Pattern in_order(Pattern pattern, const Named<Value>& values) const;
   int64_t packing_of(DType dtype) const;
+  // Whether the counts are lengths: a constraint tests each of them, or the greatest.
+  bool are_lengths(const std::string& counts) const;
 };
 
 // The value as the attribute's own type: 5 becomes 5.0, "float16" becomes "f16". Throws InputError.

@@ -5,17 +5,19 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 namespace opsieve {
 
 // An attribute's value. A dtype is its name.
-using Value = std::variant<std::monostate, bool, int64_t, double, std::string>;
+using Value =
+    std::variant<std::monostate, bool, int64_t, double, std::string, std::vector<int64_t>>;
 
 inline bool is_none(const Value& value) { return std::holds_alternative<std::monostate>(value); }
 
-// As "none", "true", "3", "1e-06" or "BSND".
+// As "none", "true", "3", "1e-06", "[1,0,2]" or "BSND".
 std::string format_value(const Value& value);
-// The inverse of format_value: what is no number, truth value or "none" is a string.
+// The inverse of format_value: what is no number, list, truth value or "none" is a string.
 Value parse_value(std::string_view text);
 // Integers and floats alike.
 std::optional<double> number_of(const Value& value);

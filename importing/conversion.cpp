@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/matching.h"
 #include "core/util/lists.h"
 #include "core/util/words.h"
 #include "importing/sources.h"
@@ -18,13 +19,15 @@ using Role = TensorArgument::Role;
 
 bool is_literal(const TensorSpec& spec) { return spec.values.kind == Recipe::Kind::literal; }
 
-// CANN counts int4 one by one, and a case in bytes.
+// CANN counts values of 4 bits one by one, and a case in bytes.
 Shape packed_shape(const StatedTensor& stated) {
   Shape shape = stated.shape;
-  if (!lower_case(stated.dtype).ends_with("int4")) return shape;
+  const std::string dtype = lower_case(stated.dtype);
+  if (!dtype.ends_with("int4") && !dtype.ends_with("_e2m1") && !dtype.ends_with("_e1m2"))
+    return shape;
   if (shape.empty() || shape.back() % 2 != 0 || stated.offset != 0 ||
       layout_of(shape, stated.strides, 0) != Layout()) {
-    throw InputError("int4 must be dense, with an even last axis");
+    throw InputError("{} must be dense, with an even last axis", stated.dtype);
   }
   shape.back() /= 2;
   return shape;
@@ -50,6 +53,7 @@ class Converter {
     each_input(&Converter::add_outline);
     // The sizes are known to be within the limit before anything is read or drawn.
     shapes_ = shapes_of(case_, files_.max_bytes());
+    facts_ = closest_match(op_.schema, outline(case_, op_.schema, INT64_MAX)).facts;
     each_input(&Converter::add_values);
     make_consistent();
     // The limits change no value now. They keep the case in its operator's range as it is varied.
@@ -78,7 +82,6 @@ class Converter {
     TensorSpec spec{.dtype = *dtype,
                     .layout = layout_of(stated.shape, stated.strides, stated.offset)};
     spec.shape = constant_shape(packed_shape(stated));
-    spec.domain.is_cumulative = argument.domain.is_cumulative;
     case_.tensors.set(argument.name, std::move(spec));
   }
 
@@ -94,6 +97,7 @@ class Converter {
   void add_values(const TensorArgument& argument, const StatedTensor& stated) {
     TensorSpec& spec = case_.tensors.at(argument.name);
     const Shape shape = stored_shape(spec.layout, shapes_.at(argument.name));
+    spec.domain.is_cumulative = argument.is_cumulative.holds(facts_);
     if (stated.listed) {
       spec.values = recipe_listing(*stated.listed, spec.dtype, shape);
     } else if (reads(argument, stated)) {
@@ -102,6 +106,7 @@ class Converter {
       const auto seed = static_cast<uint32_t>(&argument - op_.schema.tensors.data()) + 1;
       spec.values = recipe_for(within_declared(argument, stated), spec.dtype, shape, seed);
       spec.domain.within = argument.domain.within;
+      if (argument.domain.is_structured() || argument.domain.has_open_rows) arrange_as(argument);
       if (argument.role == Role::counts) drawn_counts_.push_back(argument.name);
       return;
     }
@@ -109,6 +114,14 @@ class Converter {
     std::vector<double> counts = fill(spec.values, spec.dtype, shape).values();
     std::adjacent_difference(counts.begin(), counts.end(), counts.begin());
     spec.values = recipe_listing(counts, spec.dtype, shape);
+  }
+
+  // Values that are drawn from a range are hardly ever distinct, or a causal mask, by chance.
+  void arrange_as(const TensorArgument& argument) {
+    Domain& domain = case_.tensors.at(argument.name).domain = argument.domain;
+    for (Expression* extent : domain.extents())
+      *extent = Expression::constant(DomainFacts::of(facts_).extent(*extent));
+    call_.differences.push_back(argument.name + " is arranged as the operator declares it");
   }
 
   StatedTensor within_declared(const TensorArgument& argument, StatedTensor stated) {
@@ -235,6 +248,7 @@ class Converter {
   TensorFiles& files_;
   Case case_;
   Named<Shape> shapes_;
+  Facts facts_;
   std::vector<std::string> drawn_counts_;
 };
 

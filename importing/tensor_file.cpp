@@ -51,7 +51,7 @@ Tensor read_raw(const fs::path& file, DType dtype, const Shape& shape) {
 
 // What the file's elements are read as.
 DType stored_dtype(const std::string& type, DType wanted) {
-  const bool numpy_lacks_it = is_float8(wanted) || is_one_of(wanted, {DType::bf16, DType::int4x2});
+  const bool numpy_lacks_it = is_float8(wanted) || is_pair(wanted) || wanted == DType::bf16;
   for (const std::string_view kind : {"uint", "int", "void"}) {
     if (numpy_lacks_it && type == fmt::format("{}{}", kind, 8 * size_of(wanted))) return wanted;
   }

@@ -65,6 +65,8 @@ Recipe spread(const StatedTensor& stated, DType dtype, uint32_t seed) {
 
 Recipe recipe_for(const StatedTensor& stated, DType dtype, const Shape& shape, uint32_t seed) {
   if (dtype == DType::int4x2) return packed_int4(stated.range, seed);
+  // Every code of fp4 is an ordinary number.
+  if (is_pair(dtype)) return {.kind = Kind::bits, .seed = seed};
   Recipe recipe = spread(stated, dtype, seed);
   check_recipe(recipe);
   if (recipe.kind == Kind::constant) return recipe;

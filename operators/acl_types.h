@@ -20,8 +20,11 @@ enum class Type : int32_t {
   hifloat8 = 34,
   e5m2 = 35,
   e4m3fn = 36,
+  e8m0 = 37,
+  e2m1 = 40,
+  e1m2 = 41,
 };
 
-enum class Format : int32_t { nchw = 0, nd = 2, ncdhw = 30, ncl = 47 };
+enum class Format : int32_t { nchw = 0, nd = 2, fractal_nz = 29, ncdhw = 30, ncl = 47 };
 
 }  // namespace opsieve::acl

@@ -74,7 +74,7 @@ std::vector<Function> read_aclnn_bindings(std::string_view json) {
                      .parameters = transformed(field.at("arguments").items(), read_parameter),
                      .place = field.at("place").text()};
     for (const auto& [name, value] : field.at("when").members())
-      binding.when.set(name, value.scalar());
+      binding.when.set(name, value.value());
     return binding;
   });
 }

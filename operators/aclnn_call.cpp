@@ -27,6 +27,30 @@ Operand operand_for(const Parameter& parameter, const Call& call) {
   return {name};
 }
 
+// With just the memory from its first element to its last.
+Tensor on_its_own(Tensor view) {
+  int64_t elements = view.count() > 0 ? 1 : 0;
+  for (int axis = 0; axis < view.rank() && elements > 0; ++axis)
+    elements += (view.size(axis) - 1) * view.strides[axis];
+  view.storage = {view.storage, view.data()};
+  view.storage_bytes = elements * size_of(view.dtype);
+  view.offset = 0;
+  return view;
+}
+
+// None if the call lacks the tensor, and one unless it is a list.
+std::vector<Operand> operands_for(const Parameter& parameter, const Call& call) {
+  Operand given = operand_for(parameter, call);
+  if (!given.tensor) return {};
+  const Passing* passing = call.passing.find(parameter.name);
+  if (passing == nullptr || !(passing->is_list || passing->is_nz)) return {std::move(given)};
+  return transformed(members_of(*given.tensor, *passing), [&](const Tensor& part) {
+    const bool is_nz = passing->is_nz && part.rank() >= 2;
+    const Tensor placed = is_nz ? to_nz(part) : on_its_own(part);
+    return Operand{given.name, placed, given.use, given.tensor, part, is_nz};
+  });
+}
+
 // Null if the call lacks the tensor.
 const Shape* shape_in(const Call& call, const std::string& name) {
   if (const Tensor* input = call.inputs.find(name)) return &input->shape;
@@ -110,6 +134,8 @@ AclnnArgument array_for(const Parameter& parameter, const Call& call) {
         numbers.push_back(as_number<Number>(value));
     }
     if (numbers.empty() && !parameter.members.empty()) return Operand{parameter.name};
+  } else if (const auto* list = std::get_if<Shape>(call.attributes.find(parameter.name))) {
+    for (const int64_t number : *list) numbers.push_back(static_cast<Number>(number));
   } else if (const Shape* shape = shape_in(call, parameter.name); shape == nullptr) {
     return Operand{parameter.name};
   } else if (parameter.source == Source::shape) {
@@ -137,11 +163,10 @@ AclnnArgument scalar_list_for(const Parameter& parameter, const Call& call) {
 
 AclnnArgument tensor_list_for(const Parameter& parameter, const Call& call) {
   std::vector<Operand> given;
-  for (const Parameter& member : parameter.members) {
-    if (Operand operand = operand_for(member, call); operand.tensor)
-      given.push_back(std::move(operand));
-  }
-  if (given.empty() && !parameter.members.empty()) return Operand{parameter.name};
+  for (const Parameter& member : parameter.members) given = given + operands_for(member, call);
+  if (parameter.source == Source::named) given = operands_for(parameter, call);
+  if (given.empty() && (parameter.source == Source::named || !parameter.members.empty()))
+    return Operand{parameter.name};
   return given;
 }
 
@@ -151,7 +176,8 @@ std::string_view c_type_of(const Parameter& parameter, const Call& call) {
   // An attribute may stand for a tensor, and None for one that is absent.
   if (!call.attributes.contains(parameter.name) || call.inputs.contains(parameter.name))
     return "aclTensor*";
-  constexpr std::string_view kByIndex[] = {"aclTensor*", "bool", "int64_t", "double", "char*"};
+  constexpr std::string_view kByIndex[] = {"aclTensor*", "bool",  "int64_t",
+                                           "double",     "char*", "aclIntArray*"};
   return kByIndex[value_for(parameter, call).index()];
 }
 
@@ -160,7 +186,10 @@ AclnnArgument argument_for(const Parameter& parameter, const Call& call) {
   if (parameter.source == Source::constant && is_none(parameter.default_value.value()))
     return Operand{parameter.name};
   const std::string_view type = c_type_of(parameter, call);
-  if (type == "aclTensor*") return operand_for(parameter, call);
+  if (type == "aclTensor*") {
+    const std::vector<Operand> given = operands_for(parameter, call);
+    return given.empty() ? Operand{parameter.name} : given.front();
+  }
   if (type == "aclTensorList*") return tensor_list_for(parameter, call);
   if (type == "aclScalarList*") return scalar_list_for(parameter, call);
   if (type == "aclIntArray*") return array_for<int64_t>(parameter, call);
@@ -181,9 +210,9 @@ AclnnArgument argument_for(const Parameter& parameter, const Call& call) {
   return text;
 }
 
-// Pairs of int4 must lie side by side along the last axis, which ACL counts in single ones.
+// Pairs of 4 bits must lie side by side along the last axis, which ACL counts in single ones.
 bool has_description(const Tensor& tensor) {
-  return tensor.dtype != DType::int4x2 || tensor.rank() == 0 || tensor.count() == 0 ||
+  return !is_pair(tensor.dtype) || tensor.rank() == 0 || tensor.count() == 0 ||
          tensor.size(-1) == 1 || tensor.strides.back() == 1;
 }
 
@@ -221,9 +250,11 @@ std::variant<std::vector<AclnnArgument>, Inexpressible> encode_for_aclnn(const C
     } catch (const InputError& error) {
       return Inexpressible{error.what()};
     }
-    const auto* operand = std::get_if<Operand>(&arguments.back());
-    if (operand != nullptr && operand->tensor && !has_description(*operand->tensor))
-      return Inexpressible{"aclnn cannot describe int4 pairs that are strided along the last axis"};
+  }
+  for (const Operand* operand : operands_in(arguments)) {
+    if (!has_description(*operand->tensor))
+      return Inexpressible{
+          "aclnn cannot describe 4-bit pairs that are strided along the last axis"};
   }
   return arguments;
 }
@@ -241,10 +272,20 @@ std::vector<const Operand*> operands_in(const std::vector<AclnnArgument>& argume
   return operands;
 }
 
-TensorDescription describe(const Tensor& tensor, StorageShape storage_shape) {
+TensorDescription describe(const Operand& operand, StorageShape storage_shape) {
+  const Tensor& tensor = operand.tensor.value();
+  if (operand.is_nz) {
+    TensorDescription nz{.shape = operand.part.shape,
+                         .format = acl::Format::fractal_nz,
+                         .storage_shape = tensor.shape};
+    for (Shape* shape : {&nz.shape, &nz.storage_shape})
+      shape->back() *= is_pair(tensor.dtype) ? 2 : 1;
+    nz.strides = dense_strides(nz.shape);
+    return nz;
+  }
   TensorDescription described{tensor.shape, tensor.strides, tensor.offset};
   int64_t stored = tensor.storage_bytes / size_of(tensor.dtype);
-  if (tensor.dtype == DType::int4x2) {
+  if (is_pair(tensor.dtype)) {
     Shape strides = leading(tensor.strides);
     for (int64_t& stride : strides) stride *= 2;
     // It is not known whether ACL counts an offset in bytes or in int4, so none is given.

@@ -18,6 +18,11 @@ struct Operand {
   std::string_view name;
   std::optional<Tensor> tensor;
   Use use = Use::read;
+  // For a member of a list, or a tensor in the NZ format: the call's tensor, and the part of it
+  // that this one stands for.
+  std::optional<Tensor> whole;
+  Tensor part;
+  bool is_nz = false;
 };
 
 // An aclScalar.
@@ -58,6 +63,6 @@ struct TensorDescription {
   // From the start of the tensor's storage to the address that is given.
   int64_t skipped_bytes = 0;
 };
-TensorDescription describe(const Tensor& tensor, StorageShape storage_shape);
+TensorDescription describe(const Operand& operand, StorageShape storage_shape);
 
 }  // namespace opsieve::operators

@@ -16,6 +16,10 @@ struct Codes {
   TorchDType torch;
 };
 
+constexpr Codes only_on_npu(DType dtype, acl::Type type) {
+  return {dtype, type, {"", kFirstNpuCode + static_cast<int64_t>(type)}};
+}
+
 // A dtype's first row is the one that calls use.
 constexpr Codes kCodes[] = {
     {DType::f32, acl::Type::f32, {"float32", 6}},
@@ -29,9 +33,10 @@ constexpr Codes kCodes[] = {
     {DType::int64, acl::Type::int64, {"int64", 4}},
     {DType::boolean, acl::Type::boolean, {"bool", 11}},
     {DType::int4x2, acl::Type::int4, {"quint4x2", 16}},
-    {DType::hifloat8,
-     acl::Type::hifloat8,
-     {"", kFirstNpuCode + static_cast<int64_t>(acl::Type::hifloat8)}},
+    only_on_npu(DType::e2m1x2, acl::Type::e2m1),
+    only_on_npu(DType::e1m2x2, acl::Type::e1m2),
+    only_on_npu(DType::hifloat8, acl::Type::hifloat8),
+    only_on_npu(DType::e8m0, acl::Type::e8m0),
     {DType::e5m2, acl::Type::e5m2, {"float8_e5m2", 23}},
     {DType::e4m3fn, acl::Type::e4m3fn, {"float8_e4m3fn", 24}},
     {DType::int8, acl::Type::int8, {"qint8", 12}},
@@ -46,8 +51,10 @@ const Codes& codes_of(DType dtype) { return *std::ranges::find(kCodes, dtype, &C
 acl::Type acl_type_of(DType dtype) { return codes_of(dtype).acl; }
 
 TorchDType torch_dtype_of(DType dtype) {
-  return codes_of(is_one_of(dtype, {DType::hifloat8, DType::int4x2}) ? DType::uint8 : dtype).torch;
+  return codes_of(travels_as_bytes(dtype) ? DType::uint8 : dtype).torch;
 }
+
+int64_t npu_code_of(DType dtype) { return only_on_npu(dtype, acl_type_of(dtype)).torch.code; }
 
 TorchDType torch_argument_for(DType dtype) { return codes_of(dtype).torch; }
 
@@ -69,7 +76,9 @@ std::optional<DType> stated_dtype(const Value& value, Interface interface) {
     if (name.starts_with(prefix)) name.erase(0, prefix.size());
   }
   if (is_one_of(name, {"qint8", "quint8", "qint32"})) name.erase(0, 1);
-  if (name == "int4") return DType::int4x2;
+  // CANN names one value of a pair.
+  if (is_one_of(name, {"int4", "float4_e2m1", "float4_e1m2"}))
+    name = name.substr(name.size() - 4) + "x2";
   return name == "hif8" ? DType::hifloat8 : parse_dtype(name);
 }
 

@@ -14,7 +14,9 @@ struct TorchDType {
 };
 
 acl::Type acl_type_of(DType dtype);
-// What a tensor of this dtype is given as: hifloat8 and int4x2 travel as uint8.
+// torch_npu's number for a dtype, as torch_npu.hifloat8 is 290.
+int64_t npu_code_of(DType dtype);
+// What a tensor of this dtype is given as.
 TorchDType torch_dtype_of(DType dtype);
 // What an argument that names this dtype is given as.
 TorchDType torch_argument_for(DType dtype);

@@ -11,7 +11,7 @@
 namespace opsieve::operators {
 namespace {
 
-// Three dtypes travel as uint8, and the function decides which one it reads.
+// Several dtypes travel as uint8, and the function decides which one it reads.
 Obstacle misread_input(const Call& call, const Function& function) {
   for (const auto& [name, tensor] : call.inputs) {
     const DType read_as = name == function.hifloat8_input ? DType::hifloat8 : DType::uint8;
@@ -88,6 +88,7 @@ TorchCall encode_for_torch(const Call& call, const Signature& signature) {
     const std::optional<DType> dtype =
         contains(signature.dtype_attributes, name) ? call.dtype_attribute(name) : std::nullopt;
     if (dtype) argument.value = torch_dtype_of(*dtype);
+    if (dtype && travels_as_bytes(*dtype)) argument.value = Value(npu_code_of(*dtype));
   }
   encoded.results = results_of(call, signature.results);
   return encoded;

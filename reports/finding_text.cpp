@@ -4,48 +4,12 @@
 
 #include "core/util/lists.h"
 #include "core/util/words.h"
+#include "reports/value_text.h"
 
 namespace opsieve {
 namespace {
 
-constexpr int64_t kMostValuesShown = 12;
-constexpr size_t kMostExceptionsShown = 4;
 constexpr int64_t kMostEarlierCallsShown = 3;
-
-// As " but [0, 64] = 1". Empty if there are too many to show.
-std::optional<std::string> exceptions_to(const std::string& usual, const Tensor& values) {
-  std::vector<std::string> others;
-  const std::vector<double> all = values.values();
-  for (int64_t i = 0; i < std::ssize(all) && others.size() <= kMostExceptionsShown; ++i) {
-    if (i > 0 && all[i] == all[i - 1] && others.empty()) continue;
-    const std::string value = format_number(values.dtype, all[i]);
-    if (value != usual)
-      others.push_back(format_shape(coordinates_of(i, values.shape)) + " = " + value);
-  }
-  if (others.size() > kMostExceptionsShown) return std::nullopt;
-  return others.empty() ? "" : " but " + join(others, ", ");
-}
-
-std::string describe_values(const Case& c, const TensorSpec& spec, const Shape& shape) {
-  const int64_t count = element_count(shape);
-  if (count > kMostValuesShown && spec.values.kind != Recipe::Kind::literal) {
-    return fmt::format(", {}", words_of(spec.values.kind).name);
-  }
-  const Tensor values = stored_values(c, spec, shape).expand(shape).dense();
-  std::vector<std::string> shown;
-  shown.reserve(kMostValuesShown + 1);
-  for (int64_t i = 0; i < std::min(count, kMostValuesShown); ++i) {
-    shown.push_back(format_number(spec.dtype, values.at(i)));
-  }
-  if (count > kMostValuesShown) {
-    // The first may be exceptions themselves.
-    for (const std::string& usual : {shown[0], shown[1], shown[2]}) {
-      if (const auto others = exceptions_to(usual, values)) return ", all " + usual + *others;
-    }
-    shown.emplace_back("...");
-  }
-  return " = {" + join(shown, ", ") + "}";
-}
 
 std::string replay_command(const Finding& finding) {
   std::string command = "opsieve replay " + shell_word(finding.file.string());

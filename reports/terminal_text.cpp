@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "campaign/record/length_labels.h"
 #include "campaign/record/shortfalls.h"
 #include "core/util/lists.h"
 #include "core/util/words.h"
@@ -114,7 +115,7 @@ std::string describe_coverage(const Named<Tally>& operators) {
   for (const auto& [name, tally] : operators) {
     if (!tally.coverage.empty()) text += fmt::format("answers judged for {}\n", name);
     for (const auto& [feature, counts] : tally.coverage) {
-      if (!is_main_choice(feature, counts)) continue;
+      if (!is_main_choice(feature, counts) && !is_about_lengths(feature)) continue;
       std::vector<std::string> parts;
       for (const auto& [value, count] : most_first(counts))
         parts.push_back(printable(value) + " " + with_commas(count));

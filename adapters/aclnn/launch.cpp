@@ -78,15 +78,15 @@ void Launcher::place_operands(uint8_t poison) {
   }
   tensors_.place(pieces_, poison);
   for (size_t i = 0; i < pieces_.size(); ++i) {
-    descriptors_.push_back(describe(*operands_[i]->tensor, pieces_[i].address));
+    descriptors_.push_back(describe(*operands_[i], pieces_[i].address));
   }
 }
 
-aclTensor* Launcher::describe(const Tensor& tensor, std::byte* storage) {
-  const operators::TensorDescription d = operators::describe(tensor, storage_shape_);
+aclTensor* Launcher::describe(const Operand& operand, std::byte* storage) {
+  const operators::TensorDescription d = operators::describe(operand, storage_shape_);
   return runtime_.create_tensor(d.shape.data(), d.shape.size(),
-                                operators::acl_type_of(tensor.dtype), d.strides.data(), d.offset,
-                                d.format, d.storage_shape.data(), d.storage_shape.size(),
+                                operators::acl_type_of(operand.tensor->dtype), d.strides.data(),
+                                d.offset, d.format, d.storage_shape.data(), d.storage_shape.size(),
                                 storage + d.skipped_bytes);
 }
 
@@ -111,7 +111,8 @@ Outcome Launcher::execute(const Entry& entry, uint8_t poison, uint64_t workspace
   workspace_.collect(workspaces, outcome.memory_faults);
   for (const Operand* operand : operands_) {
     if (is_one_of(operand->use, {Operand::Use::written, Operand::Use::in_place})) {
-      outcome.outputs.set(operand->name, *operand->tensor);
+      if (operand->is_nz) copy_from_nz(*operand->tensor, operand->part);
+      outcome.outputs.set(operand->name, operand->whole.value_or(*operand->tensor));
     }
   }
   return outcome;

@@ -28,7 +28,7 @@ class Launcher {
 
  private:
   void place_operands(uint8_t poison);
-  aclTensor* describe(const Tensor& tensor, std::byte* storage);
+  aclTensor* describe(const Operand& operand, std::byte* storage);
   Outcome execute(const Entry& entry, uint8_t poison, uint64_t workspace_bytes,
                   aclOpExecutor* executor);
   Outcome outcome_of(const Failed& failure, bool is_first_phase);

@@ -9,6 +9,8 @@ namespace {
 constexpr int kBoolCode = 6;
 constexpr int kE4m3fnCode = 10;
 constexpr int kE5m2Code = 12;
+constexpr int kE8m0Code = 14;
+constexpr int kE2m1Code = 17;
 
 DLDataType dlpack_type_of(DType dtype) {
   const auto scalar = [&](int code) {
@@ -28,6 +30,9 @@ DLDataType dlpack_type_of(DType dtype) {
     case DType::e5m2: return scalar(kE5m2Code);
     case DType::e4m3fn: return scalar(kE4m3fnCode);
     case DType::int4x2: return {kDLInt, 4, 2};
+    case DType::e8m0: return scalar(kE8m0Code);
+    case DType::e2m1x2: return {kE2m1Code, 4, 2};
+    case DType::e1m2x2:
     case DType::hifloat8: break;
   }
   return scalar(kDLOpaqueHandle);
@@ -47,6 +52,10 @@ OpsieveAttribute attribute_of(const std::string& name, const Value& value) {
   } else if (const auto* text = std::get_if<std::string>(&value)) {
     attribute.kind = OPSIEVE_TEXT;
     attribute.text = text->c_str();
+  } else if (const auto* list = std::get_if<Shape>(&value)) {
+    attribute.kind = OPSIEVE_INT_LIST;
+    attribute.list = list->data();
+    attribute.list_length = list->size();
   }
   return attribute;
 }

@@ -147,12 +147,16 @@ class PythonProtocol final : public worker::Protocol {
       if (output == nullptr) return "null";
       return fmt::format(R"(["{}",{}])", each.output, describe(output->buffer.value(), arena));
     };
+    std::vector<std::string> lists;
+    for (const auto& [name, passing] : call.passing) {
+      if (passing.is_list) lists.push_back(fmt::format(R"("{}":{})", name, passing.rows));
+    }
     return fmt::format(
         R"({{"function":"{}","declared":{},"slot_bytes":{},"poison":{},"fence":{},"inputs":{{{}}},)"
-        R"("positional":[{}],"keywords":{{{}}},"results":[{}]}})",
+        R"("positional":[{}],"keywords":{{{}}},"results":[{}],"lists":{{{}}}}})",
         torch_call.function, signature != nullptr, arena.geometry().slot_bytes, call.poison,
         staging.fence(), listed(call.inputs, input), listed(torch_call.positional, positional),
-        listed(torch_call.keywords, keyword), listed(torch_call.results, result));
+        listed(torch_call.keywords, keyword), listed(torch_call.results, result), join(lists, ","));
   }
 
   Outcome read_reply(std::string_view message, const Staging& staging) override {

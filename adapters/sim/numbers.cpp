@@ -96,7 +96,9 @@ void widen_int4(const std::byte* from, float* to, int64_t count) {
 
 int64_t bits_of(Type type) {
   switch (type) {
-    case Type::int4: return 4;
+    case Type::int4:
+    case Type::e2m1:
+    case Type::e1m2: return 4;
     case Type::f16:
     case Type::bf16:
     case Type::int16: return 16;

@@ -409,11 +409,15 @@ aclTensor* aclCreateTensor(const int64_t* shape, uint64_t rank, Type type, const
   guarded([&] {
     require((shape != nullptr || rank == 0) && (storage_shape != nullptr || storage_rank == 0),
             "a shape is null");
-    require(is_among(format, {Format::nd, Format::ncl, Format::nchw, Format::ncdhw}),
-            "the format is not a plain one");
+    require(is_among(format,
+                     {Format::nd, Format::ncl, Format::nchw, Format::ncdhw, Format::fractal_nz}),
+            "the format is neither a plain one nor NZ");
     const View whole{
         type, {storage_shape, storage_shape + storage_rank}, {}, 0, address_of(storage)};
-    handle = state.tensors.add(make_view(shape, rank, type, strides, offset, whole));
+    // A kernel sees an NZ tensor as it is stored.
+    handle = state.tensors.add(format == Format::fractal_nz
+                                   ? make_view(storage_shape, storage_rank, type, nullptr, 0, whole)
+                                   : make_view(shape, rank, type, strides, offset, whole));
   });
   return static_cast<aclTensor*>(handle);
 }

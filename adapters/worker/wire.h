@@ -90,8 +90,10 @@ class Wire {
             is_reading_ ? spec.buffer.emplace() : spec.buffer.value());
   }
   void transfer(Call& call) {
-    (*this)(call.op, call.inputs, call.attributes, call.outputs, call.poison, call.at_guard_page);
+    (*this)(call.op, call.inputs, call.attributes, call.outputs, call.poison, call.at_guard_page,
+            call.passing);
   }
+  void transfer(Passing& passing) { (*this)(passing.is_list, passing.rows, passing.is_nz); }
   void transfer(MemoryFault& fault) { (*this)(fault.kind, fault.tensor, fault.detail); }
   // Without its outputs, which may lie anywhere.
   void transfer(Outcome& o) {

@@ -11,8 +11,8 @@ namespace {
 
 // In the order of their enums.
 constexpr std::array<std::string_view, 3> kRoles = {"data", "counts", "in_place"};
-constexpr std::array<std::string_view, 7> kTypes = {"boolean", "integer",    "axis", "real",
-                                                    "text",    "axis_order", "dtype"};
+constexpr std::array<std::string_view, 8> kTypes = {"boolean", "integer",    "axis",  "real",
+                                                    "text",    "axis_order", "dtype", "integers"};
 
 // The format of an enum that is stored as its name.
 template <class Enum, class Names>
@@ -35,7 +35,7 @@ void attribute_fields(JsonArchive& io, AttributeArgument& attribute) {
   io.required("type", attribute.type, enum_format<AttributeArgument::Type>(kTypes));
   io.required("default", attribute.default_value, [&](JsonArchive& field, Value& value) {
     if (!field.is_reading()) return field.write(Json(value));
-    value = field.source().scalar();
+    value = field.source().value();
     value = field.source().blame([&] { return coerce(attribute, value); });
   });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "campaign/record/length_labels.h"
 #include "core/features.h"
 #include "core/util/lists.h"
 #include "properties/generate/sizes.h"
@@ -122,6 +123,8 @@ void Tally::cover(const Case& c, const Schema& schema, const Verdict& verdict) {
     count_in_table(empty_coverage);
   } else {
     most_elements_tested = std::max(most_elements_tested, labels.elements);
+    for (const auto& [feature, label] : length_labels(c, schema))
+      ++entry(entry(coverage, feature), label);
   }
 }
 

@@ -25,7 +25,8 @@ double cost_of_value(double value) {
 
 double cost_of_values(const TensorSpec& spec, int64_t elements) {
   const Recipe& recipe = spec.values;
-  const bool is_unmixed = recipe.special_share == 0 && recipe.overrides.empty();
+  const bool is_unmixed =
+      recipe.special_share == 0 && recipe.overrides.empty() && recipe.ridges.empty();
   double each = kCostOfOtherRecipe;
   if (is_literal(spec) && recipe.literal.count() <= kMostLiteralElements) {
     double total = 0;

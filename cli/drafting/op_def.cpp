@@ -34,9 +34,7 @@ std::vector<std::string> dtypes_in(Tokens tokens) {
     if (!token.starts_with("DT_")) continue;
     const std::optional<DType> dtype =
         token == "DT_FLOAT" ? DType::f32 : stated_dtype(token, operators::Interface::cann);
-    // PyTorch lacks these two, so an operator file does too.
-    if (dtype && !is_one_of(*dtype, {DType::int4x2, DType::hifloat8}))
-      add_once(names, fmt::format("{}", *dtype));
+    if (dtype) add_once(names, fmt::format("{}", *dtype));
   }
   return names;
 }

@@ -25,6 +25,9 @@ struct CaseContext {
 // Throws InputError, naming the field. The document's "finding" is left to the caller.
 Case read_case(const Field& document, const CaseContext& context);
 
+// The fields of a tensor from "within" on. Throws InputError.
+Domain read_domain(const Field& tensor);
+
 // Stores a tensor that is too long to list, and returns the name of its file.
 using TensorStore = std::function<std::string(const std::string& name, const Tensor& values)>;
 

@@ -87,10 +87,27 @@ const RecipeWords& read_recipe_name(const Field& name) {
                         join(names, ", ")));
 }
 
+// Each is applied to the whole tensor.
+constexpr size_t kMostRidges = 16;
+
+Ridge read_ridge(const Field& field) {
+  field.allow_only({"axis", "start", "length", "shift", "height", "slope"});
+  Ridge ridge;
+  for (const auto& [key, number] :
+       {std::pair("axis", &ridge.axis), std::pair("start", &ridge.start),
+        std::pair("length", &ridge.length), std::pair("shift", &ridge.shift)}) {
+    if (const auto given = field.find(key)) *number = given->integer();
+  }
+  if (const auto height = field.find("height")) ridge.height = height->number();
+  if (const auto slope = field.find("slope")) ridge.slope = slope->number();
+  return ridge;
+}
+
 Recipe read_computed_recipe(const Field& field) {
   const RecipeWords& words = read_recipe_name(field.at("recipe"));
-  std::vector<std::string_view> keys = {"recipe",  words.first, words.second,    "seed",
-                                        "density", "specials",  "special_share", "overrides"};
+  std::vector<std::string_view> keys = {"recipe",        words.first, words.second,
+                                        "seed",          "density",   "specials",
+                                        "special_share", "ridges",    "overrides"};
   std::erase(keys, "");
   field.allow_only(keys);
   const auto number = [&](std::string_view key, double otherwise) {
@@ -109,6 +126,9 @@ Recipe read_computed_recipe(const Field& field) {
     recipe.specials = transformed(field.at("specials").items(), &Field::number);
     recipe.special_share = field.at("special_share").number();
   }
+  recipe.ridges = transformed(field.items_at("ridges"), read_ridge);
+  if (recipe.ridges.size() > kMostRidges)
+    field.at("ridges").fail(fmt::format("has more than {} entries", kMostRidges));
   field.blame_inside([&] { check_recipe(recipe); });
   return recipe;
 }
@@ -160,25 +180,42 @@ Expression read_extent(const Field& field) {
   return field.blame([&] { return Expression::parse(field.text()); });
 }
 
-Domain read_domain(const Field& tensor) {
-  Domain domain;
-  if (const auto ends = tensor.find("within")) {
-    if (ends->size() != 2 || !((*ends)[0].number() <= (*ends)[1].number()))
-      ends->fail("must be [least, greatest]");
-    domain.within = {(*ends)[0].number(), (*ends)[1].number()};
+bool read_flag(const Field& object, std::string_view key) {
+  const std::optional<Field> flag = object.find(key);
+  if (flag && !std::holds_alternative<bool>(flag->scalar())) flag->fail("must be true or false");
+  return flag && flag->scalar() == Value(true);
+}
+
+void read_rules_of_indices(const Field& tensor, Domain& domain) {
+  const Field below = tensor.at("below");
+  if (below.is_list()) {
+    if (below.size() < 1 || below.size() > kMaxRank)
+      below.fail(fmt::format("must have from 1 to {} extents", kMaxRank));
+    domain.coordinates = transformed(below.items(), read_extent);
   }
-  if (const auto limit = tensor.find("below")) domain.below = read_extent(*limit);
-  if (const auto cumulative = tensor.find("cumulative")) {
-    if (!std::holds_alternative<bool>(cumulative->scalar()))
-      cumulative->fail("must be true or false");
-    domain.is_cumulative = cumulative->scalar() == Value(true);
+  domain.below = below.is_list() ? Expression::product(domain.coordinates) : read_extent(below);
+  if (const auto distinct = tensor.find("distinct")) {
+    if (!is_one_of(distinct->text(), {"row", "all"})) distinct->fail(R"(must be "row" or "all")");
+    domain.distinct =
+        distinct->text() == "row" ? Domain::Distinct::in_a_row : Domain::Distinct::everywhere;
   }
-  return domain;
+  domain.has_none = read_flag(tensor, "none");
+  if (tensor.find("lengths") || tensor.find("block"))
+    domain.paging = {tensor.at("lengths").text(), read_extent(tensor.at("block"))};
+}
+
+Domain::Window read_window(const Field& field) {
+  field.allow_only({"before", "after", "from_end"});
+  Domain::Window window{.is_from_end = read_flag(field, "from_end")};
+  if (const auto before = field.find("before")) window.before = read_extent(*before);
+  if (const auto after = field.find("after")) window.after = read_extent(*after);
+  return window;
 }
 
 // All but the values, which need the shape worked out first.
 TensorSpec read_tensor_outline(const Field& field) {
-  field.allow_only({"dtype", "shape", "layout", "values", "within", "below", "cumulative"});
+  field.allow_only({"dtype", "shape", "layout", "values", "within", "below", "distinct", "none",
+                    "lengths", "block", "window", "open_rows", "cumulative"});
   TensorSpec spec;
   const std::optional<DType> dtype = parse_dtype(field.at("dtype").text());
   if (!dtype) field.at("dtype").fail("is not a dtype; the dtypes are " + dtype_names());
@@ -213,7 +250,8 @@ void read_attributes(const Field& attributes, const Schema& schema, Case& c) {
   attributes.allow_only(names_of(schema.attributes));
   for (const auto& [name, field] : attributes.members()) {
     const AttributeArgument& attribute = *schema.attribute(name);
-    const Value value = field.scalar();
+    const Value value =
+        attribute.type == AttributeArgument::Type::integers ? field.value() : field.scalar();
     c.attributes.set(name, field.blame([&] { return coerce(attribute, value); }));
   }
 }
@@ -223,7 +261,7 @@ bool uses_sum(const TensorSpec& spec) {
     return contains(transformed(extent.symbols(), &Expression::kind), Expression::Kind::sum);
   };
   return std::ranges::any_of(spec.shape, has_sum) ||
-         (spec.domain.below && has_sum(*spec.domain.below));
+         std::ranges::any_of(spec.domain.extents(), has_sum);
 }
 
 void read_tensors(const Field& document, const Schema& schema, const CaseContext& context,
@@ -238,6 +276,8 @@ void read_tensors(const Field& document, const Schema& schema, const CaseContext
     } else if (!argument.optional || tensors.find(argument.name)) {
       const TensorSpec& spec =
           c.tensors.set(argument.name, read_tensor_outline(tensors.at(argument.name)));
+      if (const auto& paging = spec.domain.paging; paging && !schema.tensor(paging->lengths))
+        tensors.at(argument.name).at("lengths").fail("is no tensor of " + schema.name);
       if (!uses_sum(spec)) without_sums.tensors.set(argument.name, spec);
     }
   }
@@ -255,6 +295,22 @@ void read_tensors(const Field& document, const Schema& schema, const CaseContext
 }
 
 }  // namespace
+
+Domain read_domain(const Field& tensor) {
+  Domain domain;
+  if (const auto ends = tensor.find("within")) {
+    if (ends->size() != 2 || !((*ends)[0].number() <= (*ends)[1].number()))
+      ends->fail("must be [least, greatest]");
+    domain.within = {(*ends)[0].number(), (*ends)[1].number()};
+  }
+  for (const char* key : {"below", "distinct", "none", "lengths", "block"}) {
+    if (!domain.below && tensor.find(key)) read_rules_of_indices(tensor, domain);
+  }
+  if (const auto window = tensor.find("window")) domain.window = read_window(*window);
+  domain.has_open_rows = read_flag(tensor, "open_rows");
+  domain.is_cumulative = read_flag(tensor, "cumulative");
+  return domain;
+}
 
 Case read_case(const Field& document, const CaseContext& context) {
   check_version(document);

@@ -50,6 +50,19 @@ Json overrides_json(const TensorSpec& spec, const Shape& shape) {
   return list;
 }
 
+Json ridges_json(const std::vector<Ridge>& ridges) {
+  Json list = Json::array();
+  for (const Ridge& ridge : ridges) {
+    Json entry = Json::object();
+    entry.set("axis", ridge.axis).set("start", ridge.start).set("length", ridge.length);
+    if (ridge.shift != 0) entry.set("shift", ridge.shift);
+    entry.set("height", ridge.height);
+    if (ridge.slope != 0) entry.set("slope", ridge.slope);
+    list.add(std::move(entry));
+  }
+  return list;
+}
+
 Json recipe_json(const TensorSpec& spec, const Shape& shape) {
   const Recipe& recipe = spec.values;
   const RecipeWords& words = words_of(recipe.kind);
@@ -63,6 +76,7 @@ Json recipe_json(const TensorSpec& spec, const Shape& shape) {
     json.set("specials", Json::array_of(recipe.specials))
         .set("special_share", recipe.special_share);
   }
+  if (!recipe.ridges.empty()) json.set("ridges", ridges_json(recipe.ridges));
   if (!recipe.overrides.empty() && element_count(shape) > 0) {
     json.set("overrides", overrides_json(spec, shape));
   }
@@ -78,6 +92,30 @@ Json layout_json(const Layout& layout) {
   return json;
 }
 
+void add_domain(const Domain& domain, Json& json) {
+  if (const auto& ends = domain.within)
+    json.set("within", Json::array_of(std::array{ends->first, ends->second}));
+  if (!domain.coordinates.empty()) {
+    json.set("below", Json::array_of(transformed(domain.coordinates, &Expression::text)));
+  } else if (domain.below) {
+    json.set("below", domain.below->text());
+  }
+  if (domain.distinct != Domain::Distinct::no)
+    json.set("distinct", domain.distinct == Domain::Distinct::in_a_row ? "row" : "all");
+  if (domain.has_none) json.set("none", true);
+  if (const auto& paging = domain.paging)
+    json.set("lengths", paging->lengths).set("block", paging->block.text());
+  if (const auto& window = domain.window) {
+    Json sides = Json::object();
+    if (window->before) sides.set("before", window->before->text());
+    if (window->after) sides.set("after", window->after->text());
+    if (window->is_from_end) sides.set("from_end", true);
+    json.set("window", std::move(sides));
+  }
+  if (domain.has_open_rows) json.set("open_rows", true);
+  if (domain.is_cumulative) json.set("cumulative", true);
+}
+
 Json tensor_json(const std::string& name, const TensorSpec& spec, const Shape& shape,
                  const TensorStore& store) {
   Json extents = Json::array();
@@ -88,10 +126,7 @@ Json tensor_json(const std::string& name, const TensorSpec& spec, const Shape& s
   Json json = Json::object();
   json.set("dtype", std::string(name_of(spec.dtype))).set("shape", std::move(extents));
   if (spec.layout != Layout()) json.set("layout", layout_json(spec.layout));
-  if (const auto& ends = spec.domain.within)
-    json.set("within", Json::array_of(std::array{ends->first, ends->second}));
-  if (spec.domain.below) json.set("below", spec.domain.below->text());
-  if (spec.domain.is_cumulative) json.set("cumulative", true);
+  add_domain(spec.domain, json);
   const Shape stored = stored_shape(spec.layout, shape);
   json.set("values", spec.values.kind == Recipe::Kind::literal
                          ? literal_json(name, fill(spec.values, spec.dtype, stored), store)

@@ -41,6 +41,8 @@ class Field {
   // A number, "nan", "inf" or "-inf".
   double number() const;
   Value scalar() const;
+  // That, or a list of whole numbers.
+  Value value() const;
   Shape integers() const;
   std::vector<std::string> texts() const;
 

@@ -49,15 +49,25 @@ typedef struct OpsieveTensor {
   size_t storage_bytes;
 } OpsieveTensor;
 
-enum { OPSIEVE_NONE = 0, OPSIEVE_BOOL = 1, OPSIEVE_INT = 2, OPSIEVE_REAL = 3, OPSIEVE_TEXT = 4 };
+enum {
+  OPSIEVE_NONE = 0,
+  OPSIEVE_BOOL = 1,
+  OPSIEVE_INT = 2,
+  OPSIEVE_REAL = 3,
+  OPSIEVE_TEXT = 4,
+  OPSIEVE_INT_LIST = 5
+};
 
 typedef struct OpsieveAttribute {
   const char* name;
-  /* OPSIEVE_NONE to OPSIEVE_TEXT. It says which field holds the value; the others are 0 or "". */
+  /* One of the above. It says which field holds the value; the others are 0, "" or NULL. */
   int32_t kind;
   int64_t integer; /* also a bool, as 0 or 1 */
   double real;
   const char* text; /* also a dtype, by its name */
+  /* Read these only if kind is OPSIEVE_INT_LIST, since older releases have no such fields. */
+  const int64_t* list;
+  size_t list_length;
 } OpsieveAttribute;
 
 /* One call of an operator, with the names that `opsieve ops OP` prints. It may be invalid, and then

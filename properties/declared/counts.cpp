@@ -1,4 +1,5 @@
-// Lists of counts are drawn freely. Then each rule that they break is met by moving one list.
+// Lists of counts are drawn freely, and mostly stretched towards the limits that rules set them.
+// Then each rule that they break is met by moving one list.
 
 #include "properties/declared/counts.h"
 
@@ -14,6 +15,9 @@ namespace {
 
 constexpr int kMostRepairs = 20;
 constexpr int64_t kFarthestStep = 32;
+constexpr int64_t kBeyondAnyLimit = INT32_MAX;
+// Limits up to this are within reach of the smallest cases too.
+constexpr int64_t kAlwaysWithinReach = 1024;
 
 std::string mean_of(const std::string& list) { return "mean of " + list; }
 
@@ -38,6 +42,7 @@ class CountsGenerator {
     for (const auto& [name, pattern] : outline_.patterns) {
       if (schema_.tensor(name)->role == TensorArgument::Role::counts) draw_list(name, *pattern);
     }
+    if (!recipes_.empty() && draw_.percent(85)) stretch_lists();
     for (int repairs = 0; !recipes_.empty(); ++repairs) {
       for (const std::string& name : recipes_.names()) {
         std::vector<double> counts = facts_.lists.at(name);
@@ -89,6 +94,110 @@ class CountsGenerator {
   void replace(const std::string& name, const std::vector<double>& counts) {
     recipes_.set(name, Recipe::of(Tensor::of(dtype_of(name), {std::ssize(counts)}, counts)));
     facts_.add_counts(name, counts);
+  }
+
+  struct Ceiling {
+    int64_t most;
+    // The sizes that its rule names, as the block's in lens <= MB * BS.
+    std::vector<int64_t> units;
+  };
+
+  // The greatest value of `unknown` that the rules allow. Empty if they set no limit.
+  std::optional<Ceiling> ceiling_of(const std::string& unknown, Facts facts) const {
+    const auto facts_at = [&](int64_t value) -> const Facts& {
+      facts.set(unknown, value);
+      return facts;
+    };
+    std::optional<Ceiling> lowest;
+    for (const Constraint* rule : outline_.rules) {
+      const std::vector<std::string> names = rule->test.names();
+      if (!contains(names, unknown) || !rule->is_broken_by_values(facts_at(kBeyondAnyLimit)) ||
+          !rule->is_broken_by_values(facts_at(kBeyondAnyLimit + 1))) {
+        continue;
+      }
+      Ceiling ceiling{0};
+      for (const int64_t point : turning_points(rule->test, kBeyondAnyLimit, facts_at)) {
+        for (const int64_t value : {point - 1, point}) {
+          if (!rule->is_broken_by_values(facts_at(value)))
+            ceiling.most = std::max(ceiling.most, value);
+        }
+      }
+      for (const std::string& name : names) {
+        const double size =
+            name == unknown ? 0 : Expression::symbol(name).number(facts).value_or(0);
+        if (size >= 1 && size < kBeyondAnyLimit)
+          ceiling.units.push_back(static_cast<int64_t>(size));
+      }
+      if (ceiling.most > 0 && (!lowest || ceiling.most < lowest->most)) lowest = ceiling;
+    }
+    return lowest;
+  }
+
+  // A limit that is only a number says nothing of what the case has room for.
+  bool is_within_reach(const std::string& name, const std::optional<Ceiling>& ceiling) const {
+    if (!ceiling || (ceiling->units.empty() && sizes_a_tensor(schema_, outline_, name)))
+      return false;
+    return ceiling->most <= std::max(s_.budget(), kAlwaysWithinReach);
+  }
+
+  // The limit itself, the end of a block or a tile, or anything up to the limit.
+  double draw_length(const Ceiling& ceiling) const {
+    const int64_t any = draw_.between(1, ceiling.most);
+    const int64_t unit = !ceiling.units.empty() && draw_.percent(70)
+                             ? draw_.one_of(ceiling.units)
+                             : int64_t{16} << draw_.between(0, 3);
+    const int64_t edge = blocks_for(any, unit) * unit;
+    const int64_t length =
+        draw_.one_of<int64_t>({any, any, any, any, ceiling.most, ceiling.most, ceiling.most - 1,
+                               edge, edge - 1, edge - unit + 1, edge - unit + 1, edge - unit});
+    return static_cast<double>(std::clamp<int64_t>(length, 0, ceiling.most));
+  }
+
+  // False if no rule limits its elements. With `by_element`, other lists may be the limit.
+  bool stretch(const std::string& name, bool by_element) {
+    std::vector<double> counts = facts_.lists.at(name);
+    Facts known = values_alone();
+    std::optional<Ceiling> ceiling = ceiling_of(element_of(name), known);
+    const auto of_max = ceiling_of(Feature::count(Statistic::max, name).text(), known);
+    if (of_max && (!ceiling || of_max->most < ceiling->most)) ceiling = of_max;
+    bool has_changed = false;
+    // The rest of a long list keeps the counts that it has.
+    for (size_t i = 0; i < std::min<size_t>(counts.size(), kAlwaysWithinReach); ++i) {
+      if (by_element) {
+        set_elements(counts.size(), i, known);
+        ceiling = ceiling_of(element_of(name), known);
+      }
+      if (!is_within_reach(name, ceiling)) continue;
+      counts[i] = draw_length(*ceiling);
+      has_changed = true;
+    }
+    if (has_changed) replace(name, counts);
+    return has_changed;
+  }
+
+  void stretch_lists() {
+    std::vector<std::string> rest;
+    for (const std::string& name : recipes_.names()) {
+      if (schema_.tensor(name)->limit || facts_.lists.at(name).empty()) continue;
+      if (!stretch(name, false)) rest.push_back(name);
+    }
+    for (const std::string& name : rest) {
+      // Such a list has its share of the case's size already.
+      if (sizes_a_tensor(schema_, outline_, name) && !draw_.one_in(4)) continue;
+      if (schema_.are_lengths(name) && stretch(name, true)) continue;
+      const auto ceiling = ceiling_of(Feature::count(Statistic::sum, name).text(), values_alone());
+      if (!is_within_reach(name, ceiling)) continue;
+      std::vector<double> counts = facts_.lists.at(name);
+      set_statistic(Statistic::sum, static_cast<int64_t>(draw_length(*ceiling)), counts);
+      replace(name, counts);
+    }
+  }
+
+  // One element of each list that has this length.
+  void set_elements(size_t length, size_t index, Facts& facts) const {
+    for (const auto& [name, list] : facts_.lists) {
+      if (list.size() == length) facts.set(element_of(name), list[index]);
+    }
   }
 
   // Moving a list that sizes a tensor changes the case's size, and moving one that the run's
@@ -173,9 +282,7 @@ class CountsGenerator {
       for (const auto& [name, list] : facts_.lists) row.push_back(i < list.size() ? list[i] : 0);
       const auto [entry, is_new] = solved.try_emplace(row, counts[i]);
       if (is_new) {
-        for (const auto& [name, list] : facts_.lists) {
-          if (list.size() == counts.size()) at_one_index.set(element_of(name), list[i]);
-        }
+        set_elements(counts.size(), i, at_one_index);
         const auto value = rule.is_broken_by_values(at_one_index)
                                ? solve(rule, element_of(moved), at_one_index)
                                : std::nullopt;

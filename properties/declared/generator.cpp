@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/util/error.h"
 #include "properties/declared/counts.h"
 #include "properties/declared/outline.h"
+#include "properties/declared/patterns.h"
 
 namespace opsieve::declared {
 namespace {
@@ -13,6 +15,8 @@ using Role = TensorArgument::Role;
 
 // A range that is wider than this only keeps out extremes, so ordinary values suit it.
 constexpr double kWidestRange = 1e6;
+
+constexpr int64_t kPercentWithPatterns = 25;
 
 class Generator {
  public:
@@ -28,6 +32,7 @@ class Generator {
     counts_ = draw_all_counts(d_.schema, outline_, facts_, s_);
     for (const auto& [name, pattern] : outline_.patterns)
       add_tensor(*d_.schema.tensor(name), *pattern);
+    if (s_.draw().percent(kPercentWithPatterns)) add_patterns();
     if (!d_.refuses_wrong_shapes) s_.never_breaks();
   }
 
@@ -37,19 +42,46 @@ class Generator {
     TensorSpec& spec = s_.tensor(argument.name, dtype, outline_.names.spell(pattern),
                                  hints_for(argument, dtype, pattern));
     spec.domain = argument.domain;
+    for (Expression* extent : spec.domain.extents()) *extent = outline_.names.spell(*extent);
     if (argument.is_contiguous) s_.keeps_contiguous(argument.name);
     if (argument.role == Role::counts) {
       spec.values = counts_.at(argument.name);
+      spec.domain.is_cumulative = argument.is_cumulative.holds(facts_);
     } else if (argument.limit) {
-      spec.domain.below = outline_.names.spell(*argument.limit);
-      spec.values = indices_below(size_of(*argument.limit), std::ssize(spec.shape));
-    } else if (dtype == DType::boolean) {
-      spec.values = Recipe::constant(1);
-      spec.values.density = s_.draw().one_of<double>({0.5, 0.5, 0.9, 0.1, 1, 0});
-      spec.values.seed = s_.draw().seed();
+      if (lacks_blocks(shape_of(spec), argument.domain, DomainFacts::of(facts_)))
+        throw InputError("{} needs more blocks than there are", argument.name);
+      spec.values = draw_indices(s_.draw(), argument.domain, size_of(*argument.limit),
+                                 std::ssize(spec.shape));
+    } else if (argument.domain.window) {
+      spec.values = {};
+    } else if (dtype == DType::boolean || argument.is_mask) {
+      spec.values = draw_mask(s_.draw(), shape_of(spec));
     } else if (argument.domain.within) {
       spread_over(*argument.domain.within, spec.values);
     }
+  }
+
+  // A pattern shows best among plain values, so the other floating inputs get those.
+  void add_patterns() {
+    std::vector<TensorSpec*> floats;
+    for (auto& [name, spec] : s_.so_far().tensors) {
+      if (!is_integer(spec.dtype) && spec.dtype != DType::e8m0) floats.push_back(&spec);
+    }
+    if (floats.empty()) return;
+    const TensorSpec* chosen = s_.draw().one_of(floats);
+    for (TensorSpec* spec : floats) {
+      const bool has_one = spec == chosen || s_.draw().percent(25);
+      spec->values = has_one ? draw_pattern(s_.draw(), *spec, shape_of(*spec))
+                             : draw_background(s_.draw(), *spec);
+    }
+  }
+
+  Shape shape_of(const TensorSpec& spec) const {
+    Named<Value> sizes = facts_;
+    for (const auto& [name, size] : s_.so_far().dims) sizes.set(name, size);
+    return transformed(spec.shape, [&](const Expression& extent) {
+      return extent.whole_number(sizes).value_or(0);
+    });
   }
 
   int64_t size_of(const Expression& size) const { return size.whole_number(facts_).value_or(0); }
@@ -83,20 +115,6 @@ class Generator {
     values.kind = Recipe::Kind::uniform;
     values.first = low;
     values.second = high;
-  }
-
-  Recipe indices_below(int64_t limit, int64_t rank) const {
-    Draw& draw = s_.draw();
-    const auto last = static_cast<double>(std::max<int64_t>(limit - 1, 0));
-    switch (draw.weighted({6, 2, 1, 1})) {
-      case 0: break;
-      case 1: return Recipe::integers(0, std::min(last, 2.0), draw.seed());
-      case 2: return {Recipe::Kind::ramp, 0, 1};
-      default: return Recipe::constant(draw.percent(50) ? last : 0);
-    }
-    Recipe any = Recipe::integers(0, last, draw.seed());
-    if (draw.percent(50)) any.overrides.push_back({Shape(rank, -1), last});
-    return any;
   }
 
   const Declaration& d_;

@@ -19,7 +19,8 @@ Facts draw_modes(const Schema& schema, CaseBuilder& s) {
     modes.set(argument.name, !argument.optional || s.has(argument.name) ? Value(true) : Value());
   for (const AttributeArgument& attribute : schema.attributes) {
     if (!attribute.entry)
-      modes.set(attribute.name, coerce(attribute, s.choose(attribute.name, attribute.options)));
+      modes.add_attribute(attribute.name,
+                          coerce(attribute, s.choose(attribute.name, attribute.options)));
   }
   return modes;
 }

@@ -150,10 +150,10 @@ void repair(const Outline& outline, const Constraint& rule, const Dim& dim, Name
   sizes.at(dim.name) = best;
 }
 
-std::vector<Dim> dims_in(const Constraint& rule, const Outline& outline,
+std::vector<Dim> dims_in(const Expression& formula, const Outline& outline,
                          const std::vector<Dim>& dims) {
-  std::vector<std::string> names = rule.test.names();
-  for (const std::string& name : rule.test.names()) {
+  std::vector<std::string> names = formula.names();
+  for (const std::string& name : formula.names()) {
     const Expression* other = outline.names.stand_ins.find(name);
     if (other != nullptr) std::ranges::copy(other->names(), std::back_inserter(names));
   }
@@ -165,6 +165,32 @@ std::vector<Dim> dims_in(const Constraint& rule, const Outline& outline,
     });
   });
   return mentioned;
+}
+
+// Left to chance, most block tables would have one column, and distinct indices would be made few
+// to fit their limit. So the table widens, and the limit grows.
+void make_room(const TensorArgument& indices, const Outline& outline, const std::vector<Dim>& dims,
+               CaseBuilder& s) {
+  using Kind = Expression::Kind;
+  const Domain& domain = indices.domain;
+  std::vector<Expression> extents = transformed(*outline.patterns.at(indices.name), &Extent::size);
+  if (extents.empty()) return;
+  const auto meet = [&](const Expression& least, const Expression& size) {
+    const Constraint rule{Expression::of(Kind::at_most, {least, size})};
+    std::vector<Dim> free = dims_in(size, outline, dims);
+    std::erase_if(free,
+                  [&](const Dim& dim) { return s.is_limited(dim.name) || !dim.choices.empty(); });
+    if (!free.empty() && rule.is_broken(outline.facts_with(s.so_far().dims)))
+      repair(outline, rule, s.draw().one_of(free), s.so_far().dims);
+  };
+  const auto few = [&] { return Expression::constant(s.draw().one_of<int64_t>({1, 2, 2, 3, 4})); };
+  if (domain.paging) {
+    for (const Expression& extent : extents) meet(few(), extent);
+  }
+  if (domain.distinct == Domain::Distinct::no) return;
+  if (!domain.coordinates.empty()) extents.pop_back();
+  if (domain.distinct == Domain::Distinct::in_a_row) extents = {extents.back()};
+  meet(Expression::product(extents), *indices.limit);
 }
 
 }  // namespace
@@ -185,10 +211,14 @@ void draw_sizes(const Schema& schema, const Outline& outline, std::vector<Dim> e
         {dim.name, Condition::Test::at_most, {std::min<int64_t>(dim.most, INT32_MAX)}}};
     s.derive(dim.name, meet_conditions(s.draw(), dim, size, range), dim.multiple_of);
   }
+  for (const TensorArgument& argument : schema.tensors) {
+    if (argument.domain.below && outline.patterns.contains(argument.name))
+      make_room(argument, outline, dims, s);
+  }
   for (int repairs = 0;; ++repairs) {
     const Constraint* rule = first_broken(outline.rules, outline.facts_with(sizes));
     if (rule == nullptr) return;
-    const std::vector<Dim> mentioned = dims_in(*rule, outline, dims);
+    const std::vector<Dim> mentioned = dims_in(rule->test, outline, dims);
     if (mentioned.empty() || repairs == kMostRepairs) throw InputError("{}", rule->text);
     repair(outline, *rule, s.draw().one_of(mentioned), sizes);
   }

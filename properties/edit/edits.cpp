@@ -66,7 +66,7 @@ void rename_dim(Case& c, const std::string& from, const std::string& to) {
   };
   for (auto& [tensor, spec] : c.tensors) {
     for (Expression& extent : spec.shape) extent = extent.rewritten(renamed);
-    if (spec.domain.below) spec.domain.below = spec.domain.below->rewritten(renamed);
+    for (Expression* extent : spec.domain.extents()) *extent = extent->rewritten(renamed);
   }
   for (auto& [name, size] : c.dims) {
     if (name == from) name = to;
@@ -263,6 +263,9 @@ void drop_axis(TensorSpec& spec, size_t axis) {
   std::erase(spec.layout.order, static_cast<int64_t>(axis));
   for (int64_t& other : spec.layout.order) other -= other > static_cast<int64_t>(axis) ? 1 : 0;
   for (Override& change : spec.values.overrides) erase_axis(change.at);
+  const int64_t from_end = static_cast<int64_t>(axis) - std::ssize(spec.shape) - 1;
+  std::erase_if(spec.values.ridges, [&](const Ridge& ridge) { return ridge.axis == from_end; });
+  for (Ridge& ridge : spec.values.ridges) ridge.axis += ridge.axis < from_end ? 1 : 0;
   if (!is_literal(spec)) return;
   Tensor& literal = spec.values.literal;
   if (literal.count() > 0) {

@@ -17,7 +17,8 @@ class Namer {
     case_.dims = {};
     for (const auto& [name, tensor] : call_.inputs) {
       case_.tensors.at(name).shape = constant_shape(tensor.shape);
-      case_.tensors.at(name).domain.below.reset();
+      for (Expression* extent : case_.tensors.at(name).domain.extents())
+        *extent = Expression::constant(extent_in(given_, *extent));
       const auto pattern = pattern_in(schema_, *schema_.tensor(name), match_.facts);
       for (const Extent& extent : patterns_.set(name, pattern.value_or(Pattern()))) {
         for (const std::string& each : extent.size.names()) define(each);
@@ -66,9 +67,11 @@ class Namer {
       }
       spec.shape[axis] = spelling_of(shape[axis], likely);
     }
-    if (const auto& below = given_.tensors.at(name).domain.below) {
-      const Expression limit = schema_.tensor(name)->limit.value_or(*below);
-      spec.domain.below = spelling_of(extent_in(given_, *below), {names_.spell(limit)});
+    const std::vector<Expression> declared = schema_.tensor(name)->domain.extents();
+    const std::vector<Expression*> extents = spec.domain.extents();
+    for (size_t i = 0; i < extents.size(); ++i) {
+      const Expression likely = i < declared.size() ? names_.spell(declared[i]) : *extents[i];
+      *extents[i] = spelling_of(extent_in(case_, *extents[i]), {likely});
     }
   }
 

@@ -97,9 +97,9 @@ std::vector<Feature> size_features(const Case& c, const Schema& schema) {
   for (const TensorArgument& argument : schema.tensors) {
     if (argument.role == TensorArgument::Role::counts && !counts_of(c, argument.name).empty()) {
       // Counts that size no tensor share out the rows of one, and their total says how many.
-      features.push_back(
-          Feature::count(sizes_a_tensor(c, schema, argument.name) ? Statistic::max : Statistic::sum,
-                         argument.name));
+      const bool is_share =
+          !sizes_a_tensor(c, schema, argument.name) && !schema.are_lengths(argument.name);
+      features.push_back(Feature::count(is_share ? Statistic::sum : Statistic::max, argument.name));
     }
   }
   return features;
@@ -152,6 +152,10 @@ Case with_ordinary_values(Case c, const std::vector<std::string>& tensors, uint3
     if (spec == nullptr) continue;
     // Each tensor gets values of its own.
     seed += 1000;
+    if (spec->domain.within == std::pair(0.0, 1.0) && is_integer(spec->dtype)) {
+      spec->values = Recipe::integers(0, 1, seed);
+      continue;
+    }
     spec->values = is_integer(spec->dtype) ? Recipe{.kind = Recipe::Kind::bits, .seed = seed}
                                            : Recipe::normal(1, seed);
   }

@@ -196,7 +196,8 @@ void CaseBuilder::lay_out(const TensorArgument& argument, const Shape& shape, bo
   if (!shape.empty()) kinds.insert(kinds.end(), 3, "sliced");
   if (shape.size() > 1) kinds.insert(kinds.end(), 3, "permuted");
   // Broadcast counts would change the size of the case; a broadcast output has no meaning.
-  if (!shape.empty() && argument.role == Role::data) kinds.emplace_back("broadcast");
+  if (!shape.empty() && argument.role == Role::data && !argument.domain.is_structured())
+    kinds.emplace_back("broadcast");
   if (contains(contiguous_, argument.name)) kinds = {"offset"};
   std::erase_if(kinds, [&](const Value& kind) { return !allows(feature, kind); });
   Layout& layout = case_.tensors.at(argument.name).layout;

@@ -51,7 +51,7 @@ Recipe exact(Draw& draw) {
 }
 
 Recipe scaled(Draw& draw, DType dtype) {
-  const FloatFormat format = edge_format(dtype);
+  const FloatFormat format = edge_format(dtype == DType::e8m0 ? DType::bf16 : dtype);
   const int64_t least = format.min_exponent - format.precision + 1;
   const int64_t most = std::ilogb(format.largest);
   // Half the time within reach of f16, whose limits a kernel may have by mistake.
@@ -82,6 +82,8 @@ Recipe whole_numbers(Draw& draw, DType dtype) {
 
 Recipe base_recipe(Draw& draw, ValueProfile value_profile, DType dtype, const ValueHints& hints) {
   if (is_integer(dtype)) return whole_numbers(draw, dtype);
+  // Scales far from 1 would overflow whatever they multiply.
+  if (dtype == DType::e8m0 && value_profile != ValueProfile::wild) return {Kind::powers, -4, 4};
   if (is_float8(dtype) && draw.percent(60)) return {Kind::bits};
   switch (value_profile) {
     case ValueProfile::exact: return exact(draw);

@@ -5,6 +5,7 @@ from . import aclnn
 from .declaration import FINITE, FLOATS, Operator
 from .mistakes import Mistake
 from .program import get_include
+from .storage import e1m2x2, e2m1x2, e8m0, from_nz, hifloat8, int4x2, pack, to_nz, unpack
 from .testing import CheckError, Findings, NoVerdict, check
 
 __all__ = [
@@ -17,5 +18,14 @@ __all__ = [
     "Operator",
     "aclnn",
     "check",
+    "e1m2x2",
+    "e2m1x2",
+    "e8m0",
+    "from_nz",
     "get_include",
+    "hifloat8",
+    "int4x2",
+    "pack",
+    "to_nz",
+    "unpack",
 ]

@@ -12,9 +12,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from .aclnn import Argument
-from .declaration import AclnnCall, Operator
+from .declaration import Operator
 from .formulas import dtype_name
 from .mistakes import Mistake, suggestion
+from .parts import AclnnCall
 
 Json = dict[str, Any]
 
@@ -28,6 +29,7 @@ _C_TYPES = {
     "float": _REALS,
     "str": ["char*"],
     "dtype": ["aclDataType", *_INTEGERS],
+    "list": ["aclIntArray*", "aclFloatArray*", "aclBoolArray*"],
     "NoneType": ["aclTensor*", "aclTensorList*", "aclScalar*", *_ARRAYS, "char*"],
 }
 _LIST_TYPES = {
@@ -81,6 +83,7 @@ class _Binding:
     def option(self, name: str, value: object) -> object:
         attribute = self.op.attributes[self.among(name, self.op.attributes, "attribute")]
         wanted = dtype_name(value) if attribute.type == "dtype" else value
+        wanted = list(wanted) if isinstance(wanted, tuple) else wanted
         if wanted not in attribute.options:
             raise self.mistake(f"when=: {value!r} is not among the values of {name}")
         option = attribute.options[attribute.options.index(wanted)]
@@ -108,6 +111,8 @@ class _Binding:
         if name in self.passed:
             raise self.mistake(f"{name} is passed twice; a tensor in place is passed once")
         self.passed.append(name)
+        if name in self.op.passing and self.op.passing[name].is_list:
+            return _parameter("named", name, "tensor", c_types=_LIST_TYPES["tensor"])
         return _parameter("named", name, "tensor")
 
     def constant(self, value: Any) -> Json:

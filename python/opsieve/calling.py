@@ -47,3 +47,57 @@ def golden_arguments(op: Operator) -> list[str]:
 def law_arguments(op: Operator) -> dict[str, str]:
     """By the name that a law has for it, each output."""
     return {f"{name}_out" if name in op.arguments else name: name for name in op.outputs}
+
+
+def members_of(tensor: Any, rows: Sequence[int]) -> list[Any]:
+    """As core/passing.h cuts a list's tensor."""
+    if tensor.dim() == 0 or rows and (min(rows) < 0 or sum(rows) != len(tensor)):
+        return [tensor]
+    return list(tensor.split(list(rows)) if rows else tensor.unbind())
+
+
+def joined(members: Sequence[Any], is_split: bool) -> Any:
+    import torch
+
+    return (torch.cat if is_split else torch.stack)([torch.as_tensor(each) for each in members])
+
+
+def is_one_list(returned: Any) -> bool:
+    """For an operator whose only result is a list: whether that was returned outside a tuple."""
+    return isinstance(returned, (tuple, list)) and not any(
+        isinstance(each, (tuple, list)) for each in returned
+    )
+
+
+def golden_caller(op: Operator) -> Caller:
+    """It takes and gives each list as one tensor, while the golden itself sees the members."""
+    routine = op.routines["golden"]
+    call = caller_of(routine.function, golden_arguments(op))
+    lists = {name: each.split_by for name, each in op.passing.items() if each.is_list}
+
+    def with_lists(arguments: Mapping[str, Any]) -> Any:
+        given = dict(arguments)
+        for name, counts in lists.items():
+            if given.get(name) is not None:
+                rows = arguments[counts].tolist() if counts else []
+                # Running sums add up to the total only where they equal their counts.
+                if sum(rows) != len(given[name]):
+                    rows = [end - start for start, end in zip([0, *rows], rows)]
+                given[name] = members_of(given[name], rows)
+        returned = call(given)
+        if returned is None or routine.gradients or not lists.keys() & op.outputs.keys():
+            return returned
+        if (
+            not isinstance(returned, (tuple, list))
+            or len(op.outputs) == 1
+            and is_one_list(returned)
+        ):
+            returned = [returned]
+        return [
+            joined(each, bool(lists[name]))
+            if name in lists and isinstance(each, (tuple, list))
+            else each
+            for name, each in zip(op.outputs, returned)
+        ]
+
+    return with_lists if lists else call

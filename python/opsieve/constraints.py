@@ -5,13 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import reduce
 
-from .declaration import Input, Operator, Rule
-from .formulas import Extent, Formula, names_in
+from .declaration import Operator
+from .formulas import TRUE, Extent, Formula, names_in, spell
 from .mistakes import Mistake, Place
+from .parts import Input, Rule
 
 # "q[i]" is one element of the list of counts q.
 _ELEMENT = "[i]"
-_TEXT_TYPES = ("str", "dtype")
+_TEXT_TYPES = ("str", "dtype", "list")
 
 
 def measures_of(tensor: str) -> tuple[str, str]:
@@ -40,6 +41,34 @@ def check_condition(op: Operator, condition: Formula, place: Place) -> None:
     """For the condition of a shape or of an output. Raises Mistake."""
     for name in lists_in(_TypeChecker(op, place).truth(condition)):
         raise Mistake(place, f"only op.require can test each element of {name}")
+
+
+def rules_of_indices(tensor: Input) -> list[Rule]:
+    """What the sizes must allow for such indices to exist."""
+    assert tensor.limit is not None
+    limit, count = tensor.limit, ["name", measures_of(tensor.name)[1]]
+    exists = ["or", [">=", limit.formula, ["value", 1]], ["==", count, ["value", 0]]]
+    rules = [Rule(f"some index is below {limit.text}", tensor.place, exists, TRUE)]
+    applies: Formula = ["name", tensor.name]
+    for when, extents in tensor.forms:
+        if tensor.block is not None:
+            room = ["*", extents[1].formula, tensor.block.formula]
+            test = ["<=", ["name", tensor.lengths + _ELEMENT], room]
+            rules.append(
+                Rule(
+                    f"{tensor.lengths} <= {spell(room)}", tensor.place, test, ["and", applies, when]
+                )
+            )
+        elif tensor.distinct and not tensor.none:
+            axes = extents[-1:] if tensor.distinct == "row" else extents
+            factors = [each.formula for each in axes[: -1 if tensor.coordinates else None]]
+            needed = reduce(lambda a, b: ["*", a, b], factors or [["value", 1]])
+            text = f"{spell(needed)} distinct indices are below {limit.text}"
+            rules.append(
+                Rule(text, tensor.place, ["<=", needed, limit.formula], ["and", applies, when])
+            )
+        applies = ["and", applies, ["not", when]]
+    return rules
 
 
 def in_dimensions(op: Operator, rule: Rule) -> list[Rule]:
@@ -111,6 +140,8 @@ class _TypeChecker:
         if self._is_text(left) != self._is_text(right):
             text = left if self._is_text(left) else right
             raise Mistake(self._place, f"{text[1]} is no number, so it never equals one")
+        if (self._type_of(left) == "list") != (self._type_of(right) == "list"):
+            raise Mistake(self._place, f"only one of {left[1]} and {right[1]} is a list")
         return self._value(left), self._value(right)
 
     def _value(self, formula: Formula) -> Formula:

@@ -13,10 +13,11 @@ from typing import Any
 
 from . import aclnn_bindings, calling, library_source
 from .constraints import lists_in
-from .declaration import Attribute, Form, Input, Operator, Output, Routine, Rule
+from .declaration import Operator
 from .dimensions import Dimensions
 from .formulas import names_in
 from .mistakes import Mistake, suggestion
+from .parts import Attribute, Form, Input, Output, Routine, Rule
 
 Json = dict[str, Any]
 
@@ -43,6 +44,10 @@ def describe(op: Operator, path: str, doc: str) -> Json:
         "inputs": [_input(op, each, dimensions) for each in op.inputs.values()],
         "attributes": [_attribute(op, each) for each in op.attributes.values()],
         "outputs": [_output(each) for each in op.outputs.values()],
+        "passing": {
+            name: {"is_list": each.is_list, "split_by": each.split_by, "is_nz": each.is_nz}
+            for name, each in op.passing.items()
+        },
         "dimensions": {name: _dimension(op, name, dimensions) for name in dimensions.places},
         "rules": [_rule(rule) for rule in dimensions.rules if not rule.chip],
         "chip_limits": [_rule(rule) for rule in dimensions.rules if rule.chip],
@@ -126,6 +131,24 @@ def _edges_of_golden(op: Operator) -> list[float]:
     return edges
 
 
+def _domain(declared: Input) -> Json:
+    """As a case file has it."""
+    domain: Json = {"open_rows": declared.open_rows}
+    if declared.values is not None:
+        domain["within"] = [_number(end) for end in declared.values]
+    if declared.kind == "indices" and declared.limit is not None:
+        domain["below"] = [each.text for each in declared.coordinates] or declared.limit.text
+        domain["none"] = declared.none
+    if declared.distinct:
+        domain["distinct"] = declared.distinct
+    if declared.block is not None:
+        domain |= {"lengths": declared.lengths, "block": declared.block.text}
+    if declared.window is not None:
+        sides = {side: extent.text for side, extent in declared.window.items()}
+        domain["window"] = {**sides, "from_end": declared.from_end}
+    return domain
+
+
 def _input(op: Operator, declared: Input, dimensions: Dimensions) -> Json:
     first = next(iter(op.inputs))
     described = {
@@ -136,15 +159,15 @@ def _input(op: Operator, declared: Input, dimensions: Dimensions) -> Json:
         "dtype_name": "dtype" if declared.dtype_of == first else f"{declared.dtype_of}_dtype",
         "dtypes": declared.dtypes,
         "optional": declared.optional,
-        "contiguous": declared.contiguous,
+        # The members of a list are written back one by one, so they must not interleave.
+        "contiguous": declared.contiguous or declared.name in op.passing.keys() & op.outputs.keys(),
+        "domain": _domain(declared),
         "cumulative": declared.cumulative,
         "in_place": declared.name in op.outputs,
         "edges": [_number(edge) for edge in declared.edges + _edges_of_golden(op)],
         "thresholds": op.size_thresholds.get(f"sum({declared.name})", [[]])[0],
         "objection": f"{declared.place}: {declared.name} has another dtype, layout or range",
     }
-    if declared.values is not None:
-        described["values"] = [_number(end) for end in declared.values]
     if declared.limit is not None:
         described["limit"] = declared.limit.formula
     for extent in declared.forms[0][1]:

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from . import constraints, formulas
-from .declaration import RESERVED, Input, Operator, Output, Rule
+from .declaration import Operator
 from .formulas import TRUE, Extent, Formula, names_in
 from .mistakes import Mistake, Place, suggestion
+from .parts import RESERVED, Input, Output, Rule
 
 
 class Dimensions:
@@ -19,6 +20,9 @@ class Dimensions:
         self._counts = [name for name, each in op.inputs.items() if each.kind == "counts"]
         # What is settled before any size is.
         self._choices = {*op.arguments, *(f"{n}.{a}" for n in op.inputs for a in ("dtype", "ndim"))}
+        # The attributes that may be sizes, and the elements of lists.
+        self._integers = {name for each in op.attributes.values() for name in each.integers()}
+        self._choices |= self._integers
         self._sums = {f"sum({name})" for name in self._counts}
         # Where each is first used, and whether it stands for several axes.
         self.places: dict[str, Place] = {}
@@ -32,7 +36,10 @@ class Dimensions:
         self._check_types()
         self.stands_for = self._find_stand_ins()
         self._check_determined()
-        self.rules += self._implied_rules() + self._rules_of_indices()
+        self._check_lists()
+        self.rules += self._implied_rules()
+        for tensor in op.inputs.values():
+            self.rules += constraints.rules_of_indices(tensor) if tensor.kind == "indices" else []
         self.rules = [each for rule in self.rules for each in constraints.in_dimensions(op, rule)]
 
     def _input_extents(self) -> Iterator[tuple[Input, Extent]]:
@@ -44,9 +51,10 @@ class Dimensions:
         if extent.is_group and extent.formula[0] == "value":
             raise Mistake(place, f"only an output's shape can have ones({extent.text})")
         for name in names_in(extent.formula):
-            is_attribute = getattr(self._op.attributes.get(name), "type", "") == "int"
-            if name in self._sums or (is_attribute and not extent.is_group):
+            if name in self._sums or (name in self._integers and not extent.is_group):
                 continue
+            if name.endswith("]"):
+                raise Mistake(place, f"{name} needs a list attribute whose every list has it")
             if not name.isidentifier():
                 raise Mistake(place, f"{name} needs counts, which op.counts declares")
             if name in self._op.arguments or name in RESERVED:
@@ -70,25 +78,21 @@ class Dimensions:
                     self._check_option(part[1][1], other, place)
 
     def _check_option(self, name: str, other: Formula, place: Place) -> None:
-        if other[0] != "value" or not isinstance(other[1], str):
+        if other[0] != "value" or not isinstance(other[1], (str, list)):
             return
         attribute = self._op.attributes.get(name)
         is_dtype = name.endswith(".dtype") or getattr(attribute, "type", "") == "dtype"
         if is_dtype:
             other[1] = formulas.dtype_name(other[1]) or other[1]
-        options = list(formulas.DTYPES) if is_dtype else getattr(attribute, "options", [])
+        options = list(formulas.ALL_DTYPES) if is_dtype else getattr(attribute, "options", [])
         if other[1] not in options:
-            hint = suggestion(other[1], map(str, options))
+            hint = suggestion(str(other[1]), map(str, options))
             raise Mistake(place, f"{name} is never {other[1]!r}: {hint}")
 
     def _check_uses(self) -> None:
         op = self._op
         extremes = {f"{end}({name})" for name in self._counts for end in ("min", "max")}
-        sizes = {
-            *self.places,
-            *self._sums,
-            *(n for n, a in op.attributes.items() if a.type == "int"),
-        }
+        sizes = {*self.places, *self._sums, *self._integers}
         everything = self._choices | sizes | extremes
         measures = {each for name in op.inputs for each in constraints.measures_of(name)}
         for rule in self.rules:
@@ -96,8 +100,13 @@ class Dimensions:
         for declared in op.inputs.values():
             for when, _ in declared.forms:
                 self._check_names(when, declared.place, self._choices)
-            if declared.limit is not None:
-                self._check_names(declared.limit.formula, declared.place, sizes)
+            for extent in declared.extents():
+                self._check_names(extent.formula, declared.place, sizes)
+        conditions = [(each.is_nz, each.place) for each in op.passing.values()]
+        conditions += [(each.cumulative, each.place) for each in op.inputs.values()]
+        for condition, place in conditions:
+            self._check_names(condition, place, self._choices)
+            constraints.check_condition(op, condition, place)
         for output in op.outputs.values():
             self._check_names(output.when, output.place, everything)
             for when, extents in output.forms:
@@ -155,20 +164,23 @@ class Dimensions:
                 self.places[name], f"{name} does not follow from the shapes: give it an axis alone"
             )
 
+    def _check_lists(self) -> None:
+        """Nothing would say what dtype and shape a list of no tensors stands for."""
+        op = self._op
+        tensors: dict[str, Input | Output] = {**op.outputs, **op.inputs}
+        for name, passing in op.passing.items():
+            counts = op.inputs.get(passing.split_by)
+            if counts is not None and counts.optional:
+                raise Mistake(passing.place, f"{counts.name} splits {name}, so it is not optional")
+            for _, extents in (counts or tensors[name]).forms if passing.is_list else ():
+                if any(map(self._may_be_empty, names_in(extents[0].formula))):
+                    cause = f"the list {name} needs a member, so {extents[0].text} cannot be empty"
+                    raise Mistake(passing.place, cause)
+
     def _may_be_empty(self, name: str) -> bool:
         """One that stands for others may be 0 when those may."""
         sources = [n for each in self.stands_for.get(name, ()) for n in names_in(each.formula)]
         return any(each in self._op.empty_dimensions for each in [name, *sources])
-
-    def _rules_of_indices(self) -> list[Rule]:
-        rules = []
-        for name, tensor in self._op.inputs.items():
-            if tensor.kind == "indices" and tensor.limit is not None:
-                is_empty = ["==", ["name", constraints.measures_of(name)[1]], ["value", 0]]
-                test = ["or", [">=", tensor.limit.formula, ["value", 1]], is_empty]
-                text = f"some index is below {tensor.limit.text}"
-                rules.append(Rule(text, tensor.place, test, TRUE))
-        return rules
 
     def _implied_rules(self) -> list[Rule]:
         rules = []

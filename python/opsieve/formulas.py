@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .mistakes import Mistake, Place
+from .storage import NPU_DTYPES
 
 # ["value", 3], ["name", "D"], or an operator and its operands: core/expression.h.
 Formula = list[Any]
@@ -28,11 +29,14 @@ DTYPES = {
     "e5m2": "float8_e5m2",
     "e4m3fn": "float8_e4m3fn",
 }
+ALL_DTYPES = DTYPES | {name: name for name in NPU_DTYPES}
+ALL_DTYPES |= {"e8m0": "float8_e8m0fnu", "e2m1x2": "float4_e2m1fn_x2"}
 _SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"}
 _TESTS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _TESTS |= {ast.Is: "==", ast.IsNot: "!="}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
-_CALLS = r"(sum|min|max|len)\(\w+\)|\w+\.numel\(\)"
+# Each of these is one name.
+_SYMBOLS = r"(sum|min|max|len)\(\w+\)|\w+\.numel\(\)|\w+\[\d+\]"
 _LONGEST_TEXT = 500
 _LONGEST_EXTENT = 100
 _MOST_AXES = 8
@@ -47,8 +51,8 @@ class Extent(NamedTuple):
 
 def dtype_name(dtype: object) -> str | None:
     """Of a torch.dtype, or of either name for one."""
-    text = str(dtype).removeprefix("torch.")
-    return next((own for own, torchs in DTYPES.items() if text in (own, torchs)), None)
+    text = str(dtype).removeprefix("torch.").removeprefix("opsieve.")
+    return next((own for own, torchs in ALL_DTYPES.items() if text in (own, torchs)), None)
 
 
 def parts_of(formula: Formula) -> Iterator[Formula]:
@@ -83,7 +87,9 @@ def is_extent(formula: Formula) -> bool:
     return all(
         part[0] in ("+", "-", "*", "/", "//")
         or (part[0] == "value" and type(part[1]) is int and 0 <= part[1] < 2**53)
-        or (part[0] == "name" and bool(re.fullmatch(r"\w+|sum\(\w+\)", part[1], re.ASCII)))
+        or (
+            part[0] == "name" and bool(re.fullmatch(r"\w+(\[\d+\])?|sum\(\w+\)", part[1], re.ASCII))
+        )
         for part in parts_of(formula)
     )
 
@@ -108,7 +114,7 @@ def parse_extent(text: object, place: Place) -> Extent:
 
 
 def parse_shape(text: object, place: Place) -> list[Extent]:
-    if not isinstance(text, str) or not re.fullmatch(r"\s*\[[^][]*\]\s*", text):
+    if not isinstance(text, str) or not re.fullmatch(r"\s*\[([^][]|\[\d+\])*\]\s*", text):
         raise Mistake(place, f'a shape is text such as "[B, S, 2*H]" or "[T..., D]", not {text!r}')
     inner = text.strip()[1:-1].strip().removesuffix(",")
     extents = []
@@ -130,12 +136,14 @@ def parse_shape(text: object, place: Place) -> list[Extent]:
 def _convert(node: ast.expr) -> Formula:
     if isinstance(node, ast.Constant) and isinstance(node.value, (int, float, str, type(None))):
         return ["value", node.value]
+    if re.fullmatch(r"[\[(](-?\d{1,18}\b(, ?)?)*[\])]", ast.unparse(node)):
+        return ["value", list(ast.literal_eval(node))]
     if isinstance(node, ast.Name):
         return ["name", node.id]
     if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
-        dtype = dtype_name(node.attr) if node.value.id == "torch" else None
+        dtype = dtype_name(node.attr) if node.value.id in ("torch", "opsieve") else None
         return ["value", dtype] if dtype else ["name", f"{node.value.id}.{node.attr}"]
-    if isinstance(node, ast.Call) and re.fullmatch(_CALLS, ast.unparse(node)):
+    if isinstance(node, (ast.Call, ast.Subscript)) and re.fullmatch(_SYMBOLS, ast.unparse(node)):
         return ["name", ast.unparse(node)]
     if isinstance(node, ast.BinOp) and type(node.op) in _SIGNS:
         return [_SIGNS[type(node.op)], _convert(node.left), _convert(node.right)]

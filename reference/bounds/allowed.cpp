@@ -21,7 +21,7 @@ double cast_end(double value, DType dtype, Ties ties, double outward) {
 }  // namespace
 
 double step_at(double value, DType dtype) {
-  return is_float(dtype) || is_float8(dtype) ? format_of(dtype).spacing(value) : 1;
+  return is_float(dtype) || is_float8(dtype) ? spacing_at(dtype, value) : 1;
 }
 
 bool is_wider_than(double share, const Number& number, double typical, DType dtype) {
@@ -75,7 +75,7 @@ std::string Allowed::describe() const {
 Number before_cast(double value, DType dtype) {
   if (std::isnan(value)) return Number::exactly(value);
   if (std::isinf(value)) return {0, HUGE_VAL, value > 0 ? kPlusInfinity : kMinusInfinity};
-  return {value, format_of(dtype).spacing(value) / 2};
+  return {value, spacing_at(dtype, value) / 2};
 }
 
 }  // namespace opsieve

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/case_file/case_file.h"
 #include "core/util/error.h"
 #include "core/util/lists.h"
 
@@ -23,7 +24,7 @@ auto list_of(const Field& list, Read read) {
 Expression read_formula(const Field& field) {
   using Kind = Expression::Kind;
   const Kind kind = Expression::kind_of(field[0].text());
-  if (kind == Kind::constant) return Expression::constant(field[1].scalar());
+  if (kind == Kind::constant) return Expression::constant(field[1].value());
   if (kind == Kind::name) {
     const std::string name = field[1].text();
     const bool is_statistic = is_one_of(name.substr(0, 4), {"sum(", "min(", "max("});
@@ -73,27 +74,25 @@ void read_input(const Field& field, Schema& schema) {
   argument.objection = field.at("objection").text();
   if (const auto limit = field.find("limit")) argument.limit = read_formula(*limit);
   argument.thresholds = field.at("thresholds").integers();
-  if (const auto ends = field.find("values")) {
-    argument.domain.within = {(*ends)[0].number(), (*ends)[1].number()};
-    check_range(argument, field.at("place").text());
-  }
+  argument.domain = read_domain(field.at("domain"));
+  if (argument.domain.within) check_range(argument, field.at("place").text());
   const std::string kind = field.at("kind").text();
-  if (kind == "indices") argument.domain.below = argument.limit;
   if (kind == "counts") argument.role = TensorArgument::Role::counts;
   if (flag(field, "in_place")) argument.role = TensorArgument::Role::in_place;
-  argument.domain.is_cumulative = flag(field, "cumulative");
+  argument.is_mask = kind == "mask";
+  argument.is_cumulative = read_formula(field.at("cumulative"));
   if (const auto dim = field.find("broadcasts")) schema.broadcasts.set(argument.name, dim->text());
   schema.tensors.push_back(std::move(argument));
 }
 
 AttributeArgument read_attribute(const Field& field) {
   using Type = AttributeArgument::Type;
-  static const Named<Type> kTypes = {{"bool", Type::boolean}, {"int", Type::integer},
-                                     {"float", Type::real},   {"str", Type::text},
-                                     {"axis", Type::axis},    {"dtype", Type::dtype}};
+  static const Named<Type> kTypes = {
+      {"bool", Type::boolean}, {"int", Type::integer}, {"float", Type::real},   {"str", Type::text},
+      {"axis", Type::axis},    {"dtype", Type::dtype}, {"list", Type::integers}};
   AttributeArgument attribute{field.at("name").text(), kTypes.at(field.at("type").text())};
   attribute.options = list_of(field.at("options"),
-                              [&](const Field& each) { return coerce(attribute, each.scalar()); });
+                              [&](const Field& each) { return coerce(attribute, each.value()); });
   // None can be an option only if it is the default.
   const bool may_be_none = std::any_of(attribute.options.begin(), attribute.options.end(), is_none);
   if (!may_be_none) attribute.default_value = attribute.options.front();
@@ -121,6 +120,10 @@ Schema read_declared_schema(const Field& field) {
     schema.dimensions.set(name, {flag(each, "may_be_empty"), each.at("thresholds").integers(),
                                  list_of(each.at("stands_for"), read_formula)});
     if (flag(each, "is_group")) schema.implied_dims.set(name, "1");
+  }
+  for (const auto& [name, each] : field.at("passing").members()) {
+    schema.passing.set(
+        name, {flag(each, "is_list"), each.at("split_by").text(), read_formula(each.at("is_nz"))});
   }
   return schema;
 }

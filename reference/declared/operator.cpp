@@ -17,14 +17,25 @@ bool takes(const AttributeArgument& attribute, const Value& value) {
          contains(attribute.options, value);
 }
 
+// What is as its domain asks is what arranging leaves alone.
+bool is_arranged(const Tensor& tensor, const Domain& domain, const Facts& facts) {
+  if (!domain.below && !domain.window && !domain.has_open_rows) return true;
+  const DomainFacts known = DomainFacts::of(facts);
+  if (lacks_blocks(tensor.shape, domain, known)) return false;
+  const Tensor arranged = tensor.dense().clone();
+  arrange(arranged, domain, known);
+  return identical(arranged, tensor);
+}
+
 bool has_its_values(const TensorArgument& argument, const Tensor& tensor, const Facts& facts) {
   if (argument.role == TensorArgument::Role::counts) {
     return Expression::symbol(argument.name, Expression::Kind::min).number(facts).value_or(0) >= 0;
   }
-  std::optional<std::pair<double, double>> ends = argument.domain.within;
-  if (argument.limit) ends = {0, argument.limit->number(facts).value_or(0) - 1};
   // An outline has no values to object to.
-  if (!ends || tensor.storage == nullptr) return true;
+  if (tensor.storage == nullptr) return true;
+  if (!is_arranged(tensor, argument.domain, facts)) return false;
+  const auto& ends = argument.domain.within;
+  if (!ends) return true;
   const std::vector<double> values = tensor.values();
   return std::all_of(values.begin(), values.end(),
                      [&](double value) { return value >= ends->first && value <= ends->second; });

@@ -142,8 +142,7 @@ void Sample::add_cast(int64_t count, Ids operand, DType dtype) {
     for (int64_t i = 0; i < span.count; ++i) {
       Number after = exact::cast(block[i], dtype);
       // A kernel's own operand may be a few steps away, where the rounding is another.
-      if (is_floating && block[i].radius > 0)
-        after.radius += 2 * format_of(dtype).spacing(after.mid);
+      if (is_floating && block[i].radius > 0) after.radius += 2 * spacing_at(dtype, after.mid);
       block.set(i, after);
     }
     return block;

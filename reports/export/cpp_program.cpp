@@ -246,8 +246,8 @@ class Program {
     const Tensor& tensor = *operand.tensor;
     add_once(types_, type_definition(tensor.dtype));
     const operators::TensorDescription d = operators::describe(
-        tensor, has_option("storage", "shaped") ? operators::StorageShape::shaped
-                                                : operators::StorageShape::flat);
+        operand, has_option("storage", "shaped") ? operators::StorageShape::shaped
+                                                 : operators::StorageShape::flat);
     return fmt::format("  Buffer& {} = call.add(\"{}\", {}, {}, {}, {}, {}, {}, {}, {}{});\n",
                        variable_of(operand.name), operand.name,
                        kUses[static_cast<size_t>(operand.use)], type_name(tensor.dtype),

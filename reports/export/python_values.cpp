@@ -24,9 +24,9 @@ std::string python_list(const std::vector<Repeated>& repeats, std::string_view i
   return bracketed("[]", items, indent);
 }
 
-// The 8-bit floats and int4 pairs are given by their codes.
+// The 8-bit floats and 4-bit pairs are given by their codes.
 std::string element_text(DType dtype, const std::byte* element) {
-  if (is_float8(dtype) || dtype == DType::int4x2)
+  if (is_float8(dtype) || is_pair(dtype))
     return fmt::format("0x{:02x}", static_cast<uint8_t>(*element));
   if (dtype == DType::int64) {
     int64_t number = 0;

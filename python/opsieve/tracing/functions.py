@@ -11,8 +11,9 @@ import torch
 from torch import Tensor
 
 from .. import calling
-from ..declaration import Operator, Routine
+from ..declaration import Operator
 from ..mistakes import Mistake
+from ..parts import Routine
 
 # By name, the dtype and shape of each output that the call defines.
 Outlines = dict[str, tuple[torch.dtype, list[int]]]
@@ -51,7 +52,7 @@ def law(op: Operator, routine: Routine, arguments: dict[str, Any]) -> list[Tenso
 
 @functools.cache
 def _caller(op: Operator) -> calling.Caller:
-    return calling.caller_of(op.routines["golden"].function, calling.golden_arguments(op))
+    return calling.golden_caller(op)
 
 
 @functools.cache

@@ -14,6 +14,7 @@ from .. import calling, files
 from ..declaration import Operator
 from ..description import describe
 from ..mistakes import Mistake, Place, explain
+from ..storage import NPU_DTYPES
 from ..worker import channel
 from ..worker.channel import Message
 from . import functions
@@ -23,6 +24,7 @@ from .tensor import bounded, lift
 from .values import cast
 
 _GOLDEN = -1
+_DTYPE_ARGUMENTS: dict[str, Any] = {**TORCH_DTYPES, **NPU_DTYPES}
 
 _operators: dict[tuple[str, str], Operator] = {}
 
@@ -119,7 +121,7 @@ def _arguments(op: Operator, request: Message, integers: memoryview, tape: Tape)
             size = math.prod(shape) * dtype.itemsize
             arguments[name], integers = tensor_of(integers[:size], dtype, shape), integers[size:]
     for name, value in request["attributes"].items():
-        convert: Any = {"float": float, "dtype": TORCH_DTYPES.get}.get(op.attributes[name].type)
+        convert: Any = {"float": float, "dtype": _DTYPE_ARGUMENTS.get}.get(op.attributes[name].type)
         arguments[name] = value if convert is None or value is None else convert(value)
     return arguments
 

@@ -11,10 +11,13 @@ import torch
 from torch import Tensor
 
 from ..formulas import DTYPES
+from ..storage import NPU_DTYPES
 
 ZERO, ONE, ANYTHING = 0, 1, 2
 TORCH_DTYPES = {name: getattr(torch, torchs) for name, torchs in DTYPES.items()}
 DTYPE_NAMES = {dtype: name for name, dtype in TORCH_DTYPES.items()}
+# A golden has 4-bit pairs as their bytes, and the 8-bit floats that PyTorch lacks as their numbers.
+TORCH_DTYPES |= {name: torch.uint8 if name.endswith("x2") else torch.float32 for name in NPU_DTYPES}
 
 _HEADER = struct.Struct("16s16sII")
 _LENGTH = struct.Struct("I")

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from .. import calling
 from . import accelerator
 from .allocations import Guards
 from .arena import Arena
@@ -15,6 +16,9 @@ from .channel import Message
 
 # By name, what the kernel returned and the buffer that it goes in.
 _Results = dict[str, tuple[torch.Tensor, list[Any]]]
+
+# What opsieve gives as uint8, a kernel may return as one of these.
+_CODED_DTYPES = ("torch.float8_e8m0fnu", "torch.float4_e2m1fn_x2")
 
 
 @functools.cache
@@ -31,7 +35,7 @@ def _outline(tensor: torch.Tensor) -> tuple[object, ...]:
 
 def _as_tensor(value: Any) -> torch.Tensor | None:
     if isinstance(value, torch.Tensor):
-        return value
+        return value.view(torch.uint8) if str(value.dtype) in _CODED_DTYPES else value
     # torch takes none of NumPy's negative strides.
     return torch.as_tensor(value.copy()) if hasattr(value, "__array_interface__") else None
 
@@ -84,12 +88,26 @@ class Call:
         if returned is None:
             # A kernel that works in place need not return its arguments.
             returned = [result and self._inputs.get(result[0]) for result in wanted]
+        elif len(wanted) == 1 and wanted[0] and wanted[0][0] in self._request["lists"]:
+            returned = [returned] if calling.is_one_list(returned) else returned
         values = returned if isinstance(returned, (tuple, list)) else (returned,)
         return {
             result[0]: (tensor, result[1])
             for result, value in zip(wanted, values)
-            if result is not None and (tensor := _as_tensor(value)) is not None
+            if result is not None and (tensor := self._whole(result[0], value)) is not None
         }
+
+    def _whole(self, name: str, value: Any) -> torch.Tensor | None:
+        """A list as one tensor. None if its members are not as they are declared."""
+        rows = self._request["lists"].get(name)
+        if rows is None or not isinstance(value, (tuple, list)):
+            return _as_tensor(value)
+        members = [each for each in map(_as_tensor, value) if each is not None]
+        kinds = {(each.dtype, each.shape[1:] if rows else each.shape) for each in members}
+        if len(kinds) != 1 or rows and [each.shape[:1] for each in members] != [(n,) for n in rows]:
+            return None
+        whole: torch.Tensor = calling.joined(members, bool(rows))
+        return whole
 
     def _input(
         self, place: list[int], dtype: str, shape: list[int], strides: list[int], offset: int
@@ -107,7 +125,8 @@ class Call:
 
     def _argument(self, kind: str, value: Any) -> Any:
         if kind == "input":
-            return self._inputs[value]
+            tensor, rows = self._inputs[value], self._request["lists"].get(value)
+            return tensor if rows is None else calling.members_of(tensor, rows)
         if kind == "dtype":
             return _dtype(value)
         return float(value) if kind == "float" else value
