@@ -1,5 +1,5 @@
-// Why a byte is undefined. The cause travels with the byte, and is reported only if the byte reaches
-// a result.
+// Why a byte is undefined. The cause travels with the byte, and is reported only if the byte
+// reaches a result.
 #pragma once
 
 #include <string>

@@ -19,7 +19,8 @@ namespace opsieve::ascendc {
 struct Buffer {
   enum class State { kIdle, kAllocated, kQueued };
   Local tensor;
-  State state = State::kIdle;
+  State state = State::kAllocated;
+  bool has_queue = false;
   Clocks filled{};
   Clocks freed{};
 };

@@ -23,7 +23,8 @@ constexpr size_t kGuardBytes = size_t{64} << 10;
 Fiber* entering = nullptr;
 
 void begin_switch(void** saved, const void* stack, size_t bytes) {
-  if (__sanitizer_start_switch_fiber != nullptr) __sanitizer_start_switch_fiber(saved, stack, bytes);
+  if (__sanitizer_start_switch_fiber != nullptr)
+    __sanitizer_start_switch_fiber(saved, stack, bytes);
 }
 
 void end_switch(void* saved, const void** stack, size_t* bytes) {

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "adapters/ascendc/machine/core.h"
-#include "adapters/ascendc/machine/lanes.h"
+#include "adapters/ascendc/machine/vector/lanes.h"
 
 namespace opsieve::ascendc {
 namespace {
@@ -182,17 +182,17 @@ bool GlobalMemory::fetch(Area& area, int64_t begin, int64_t bytes, uint8_t* data
       read_unwritten(area, done, byte, data + (done - begin), shadow_from(done));
     }
   };
-  for (auto next = first_after(area.writes, begin);
-       next != area.writes.end() && next->first < end; ++next) {
+  for (auto next = first_after(area.writes, begin); next != area.writes.end() && next->first < end;
+       ++next) {
     const Piece& piece = next->second;
     skip_to(next->first);
     const int64_t low = std::max(next->first, begin);
     done = std::min(piece.end, end);
     Shadow cause = piece.shadow;
     if (!(atomic && piece.is_atomic) && !precedes(piece.stamp)) {
-      cause = run().causes.add(
-          race(piece.stamp, "reads global memory that %s may still be writing: no wait orders them.",
-               "reads global memory that %s writes: no barrier orders them."));
+      cause = run().causes.add(race(
+          piece.stamp, "reads global memory that %s may still be writing: no wait orders them.",
+          "reads global memory that %s writes: no barrier orders them."));
     }
     if (cause != 0) std::fill_n(shadow_from(low), done - low, cause);
   }
@@ -214,8 +214,8 @@ void GlobalMemory::store(Area& area, int64_t begin, int64_t bytes, const uint8_t
   for (auto next = first_after(area.reads, begin); next != area.reads.end() && next->first < end;
        ++next) {
     const Piece& piece = next->second;
-    has_early_read_ |= piece.stamp.core != core().index && !(atomic && piece.is_atomic) &&
-                       !precedes(piece.stamp);
+    has_early_read_ |=
+        piece.stamp.core != core().index && !(atomic && piece.is_atomic) && !precedes(piece.stamp);
   }
   // An atomic write has met its rivals as a read already.
   for (auto next = first_after(area.writes, begin);
@@ -234,11 +234,11 @@ void GlobalMemory::store(Area& area, int64_t begin, int64_t bytes, const uint8_t
       if (shadow != nullptr) std::copy_n(shadow, bytes, raced_.data());
       shadow = raced_.data();
     }
-    std::fill_n(&raced_[low - begin], count,
-                run().causes.add(race(
-                    piece.stamp,
-                    "writes global memory that %s may still be writing: no wait orders them.",
-                    "writes global memory that %s also writes: no barrier orders them.")));
+    std::fill_n(
+        &raced_[low - begin], count,
+        run().causes.add(race(
+            piece.stamp, "writes global memory that %s may still be writing: no wait orders them.",
+            "writes global memory that %s also writes: no barrier orders them.")));
   }
   std::memcpy(area.data + begin, data, bytes);
   for (int64_t low = 0, high = 0; low < bytes; low = high) {

@@ -122,8 +122,8 @@ std::optional<Report> try_poisoned_scalars(Scheduler& s) {
   s.run.memory.restore();
   s.run.poisons_scalars = true;
   if (!run_once(s) && s.run.memory.outputs() == outputs) return std::nullopt;
-  return report_of(cause, "The value is read by " + describe(cause.other) +
-                              ", and the results depend on it.");
+  return report_of(
+      cause, "The value is read by " + describe(cause.other) + ", and the results depend on it.");
 }
 
 }  // namespace
@@ -151,10 +151,10 @@ void wait_for_cores(int channel, int senders, const Site& at) {
 }
 
 const char* name_of(Report::Kind kind) {
-  constexpr const char* kNames[] = {
-      "global-bounds", "input-written", "local-bounds", "capacity",  "alignment",
-      "argument",      "undefined",     "queue",        "deadlock",  "pipe-race",
-      "core-race",     "trap",          "unsupported"};
+  constexpr const char* kNames[] = {"global-bounds", "input-written", "local-bounds", "capacity",
+                                    "alignment",     "argument",      "undefined",    "queue",
+                                    "deadlock",      "pipe-race",     "core-race",    "trap",
+                                    "unsupported"};
   return kNames[static_cast<int>(kind)];
 }
 

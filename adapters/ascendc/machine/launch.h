@@ -49,7 +49,7 @@ struct Report {
     kLocalBounds,  // A write past a local buffer, or an access outside the unified buffer.
     kCapacity,     // More buffers or events than the chip has.
     kAlignment,
-    kArgument,  // An argument for which the documentation defines no result.
+    kArgument,   // An argument for which the documentation defines no result.
     kUndefined,  // Memory that was never written reaches a result.
     kQueue,
     kDeadlock,

@@ -23,39 +23,35 @@ Buffer& buffer_of(const Local& tensor, const Site& at) {
   return core().buffers[tensor.buffer];
 }
 
-Local add_buffer(uint32_t address, uint64_t bytes, uint32_t limit, const Site& at) {
-  if (address + bytes > limit) {
-    fail(Report::Kind::kCapacity, at,
-         "asks for more local memory than there is: %" PRIu64 " bytes in all, of %u.",
-         address + bytes, limit);
-  }
-  const Local tensor{address, address, static_cast<uint32_t>(address + bytes),
-                     static_cast<int32_t>(core().buffers.size())};
-  core().buffers.push_back({tensor, Buffer::State::kAllocated});
-  return tensor;
-}
-
 }  // namespace
 
 Pool whole_buffer() {
   return {0, 0, static_cast<uint32_t>(unified_buffer_bytes(run().launch->chip))};
 }
 
+Local reserve(Pool& pool, uint32_t bytes, const Site& at) {
+  const uint32_t begin = pool.next;
+  const uint64_t end = begin + (uint64_t{bytes} + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
+  if (end > pool.end) {
+    fail(Report::Kind::kCapacity, at,
+         "asks for more local memory than there is: %" PRIu64 " bytes in all, of %u.",
+         end - pool.begin, pool.end - pool.begin);
+  }
+  pool.next = end;
+  return {begin, begin, pool.next};
+}
+
 Local allocate(Pool& pool, uint32_t bytes, const Site& at) {
-  const uint64_t padded = (uint64_t{bytes} + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
-  const Local tensor = add_buffer(pool.next, padded, pool.end, at);
-  pool.next = tensor.end;
+  Local tensor = reserve(pool, bytes, at);
+  tensor.buffer = static_cast<int32_t>(core().buffers.size());
+  core().buffers.push_back({tensor});
   return tensor;
 }
 
 Local place(uint32_t address, uint32_t bytes, const Site& at) {
   Pool rest = whole_buffer();
   rest.next = address;
-  Local tensor = allocate(rest, bytes, at);
-  // A kernel may make such tensors without end, and they belong to no queue.
-  core().buffers.pop_back();
-  tensor.buffer = -1;
-  return tensor;
+  return reserve(rest, bytes, at);
 }
 
 void release_buffers() {
@@ -73,6 +69,7 @@ int make_queue(Pool& pool, int buffers, uint32_t bytes, const Site& at) {
   for (int i = 0; i < buffers; ++i) {
     allocate(pool, bytes, at);
     core().buffers.back().state = Buffer::State::kIdle;
+    core().buffers.back().has_queue = true;
   }
   core().queues.push_back({first, buffers});
   return static_cast<int>(core().queues.size()) - 1;
@@ -125,6 +122,7 @@ Local queue_pop(int queue, Route route, const Site& at) {
 
 void queue_free(const Local& tensor, Route route, const Site& at) {
   Buffer& buffer = buffer_of(tensor, at);
+  if (!buffer.has_queue) return;
   if (buffer.state == Buffer::State::kIdle) {
     fail(Report::Kind::kQueue, at, "is given a tensor that has been freed already.");
   }
@@ -132,12 +130,20 @@ void queue_free(const Local& tensor, Route route, const Site& at) {
   buffer.freed = core().pipes.release(route.to);
 }
 
+void queue_drain(int queue, Route route) {
+  if (queue < 0 || queue >= std::ssize(core().queues)) return;
+  const Queue& own = core().queues[queue];
+  for (int i = 0; i < own.buffers; ++i) {
+    core().pipes.acquire(route.from, core().buffers[own.first_buffer + i].freed);
+  }
+}
+
 QueueCounts queue_counts(int queue) {
   if (queue < 0 || queue >= std::ssize(core().queues)) return {0, 0};
   const Queue& own = core().queues[queue];
   const auto first = core().buffers.begin() + own.first_buffer;
-  const auto idle = std::ranges::count(first, first + own.buffers, Buffer::State::kIdle,
-                                       &Buffer::state);
+  const auto idle =
+      std::ranges::count(first, first + own.buffers, Buffer::State::kIdle, &Buffer::state);
   return {static_cast<int>(idle), own.queued};
 }
 

@@ -107,7 +107,8 @@ void UnifiedBuffer::find_pointer_writes(int begin, int end) {
 }
 
 void UnifiedBuffer::name_unwritten(int begin, int bytes, Shadow* shadow) {
-  if (std::find(&shadow_[begin], &shadow_[begin] + bytes, kNeverWritten) == &shadow_[begin] + bytes) {
+  if (std::find(&shadow_[begin], &shadow_[begin] + bytes, kNeverWritten) ==
+      &shadow_[begin] + bytes) {
     std::copy_n(&shadow_[begin], bytes, shadow);
     return;
   }
@@ -117,7 +118,8 @@ void UnifiedBuffer::name_unwritten(int begin, int bytes, Shadow* shadow) {
 }
 
 bool UnifiedBuffer::conflicts(const Access& access, uint32_t bytes) const {
-  return (access.bytes & bytes) != 0 && !core().follows(static_cast<Pipe>(access.pipe), access.time);
+  return (access.bytes & bytes) != 0 &&
+         !core().follows(static_cast<Pipe>(access.pipe), access.time);
 }
 
 bool UnifiedBuffer::read(const Local& tensor, int64_t offset, int bytes, uint8_t* data,
@@ -144,8 +146,9 @@ bool UnifiedBuffer::read(const Local& tensor, int64_t offset, int bytes, uint8_t
     if (conflicts(block.write, used)) {
       if (!is_shadowed) std::fill_n(shadow, bytes, 0);
       is_shadowed = true;
-      const Shadow cause = run().causes.add(pipe_race(
-          "reads local memory that %s may still be writing: no wait orders them.", block.write.time));
+      const Shadow cause = run().causes.add(
+          pipe_race("reads local memory that %s may still be writing: no wait orders them.",
+                    block.write.time));
       mark_bytes(shadow, begin, index, used & block.write.bytes, cause);
     }
     if (pipe == Pipe::kScalar || index * kBlockBytes >= needed_end) continue;
@@ -204,9 +207,9 @@ void UnifiedBuffer::write(const Local& tensor, int64_t offset, int bytes, const 
       std::fill_n(&shadow_[low], count, 0);
     }
     if (raced != 0) {
-      const Shadow cause = run().causes.add(pipe_race(
-          "writes local memory that %s may still be writing: no wait orders them.",
-          block.write.time));
+      const Shadow cause = run().causes.add(
+          pipe_race("writes local memory that %s may still be writing: no wait orders them.",
+                    block.write.time));
       mark_bytes(shadow_.data(), 0, index, raced, cause);
     }
     if (pipe == Pipe::kScalar) {

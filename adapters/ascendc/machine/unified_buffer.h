@@ -39,8 +39,9 @@ class UnifiedBuffer {
   // For access through a pointer, which the model does not see.
   uint8_t* pointer(const Local& tensor);
   uint8_t* reference(const Local& tensor, int bytes);
-  int64_t offset_of(const void* pointer) const {
-    return static_cast<int64_t>(reinterpret_cast<uintptr_t>(pointer) -
+  // On the chip such an address fits in 32 bits, so a kernel may have dropped the others.
+  int32_t offset_of(const void* pointer) const {
+    return static_cast<int32_t>(reinterpret_cast<uintptr_t>(pointer) -
                                 reinterpret_cast<uintptr_t>(data_.data()));
   }
 

@@ -12,16 +12,18 @@ class Site {
  public:
   Site() = delete;
   static constexpr Site here(const char* path = __builtin_FILE(), int number = __builtin_LINE()) {
-    return {"", path, number};
+    return {Key(), "", path, number};
   }
-  constexpr Site operator()(const char* function) const { return {function, file, line}; }
+  constexpr Site operator()(const char* function) const { return {Key(), function, file, line}; }
 
   const char* name;
   const char* file;
   int line;
 
  private:
-  constexpr Site(const char* function, const char* path, int number)
+  // No list in braces that a kernel passes can be taken for a site.
+  struct Key {};
+  constexpr Site(Key, const char* function, const char* path, int number)
       : name(function), file(path), line(number) {}
 };
 
@@ -33,10 +35,9 @@ enum class Type : uint8_t {
 };
 // clang-format on
 
-constexpr int bits_of(Type type) {
-  constexpr uint8_t kBits[] = {0, 4, 8, 8, 16, 16, 32, 32, 64, 64, 4, 4, 8, 8, 8, 8, 16, 16, 32, 64};
-  return kBits[static_cast<int>(type)];
-}
+inline constexpr uint8_t kTypeBits[] = {0, 4, 8, 8, 16, 16, 32, 32, 64, 64,
+                                        4, 4, 8, 8, 8,  8,  16, 16, 32, 64};
+constexpr int bits_of(Type type) { return kTypeBits[static_cast<int>(type)]; }
 
 // In the order of AscendC::RoundMode.
 enum class Rounding : uint8_t { kNone, kEven, kFloor, kCeil, kAway, kZero, kOdd, kHybrid };
@@ -70,7 +71,8 @@ enum class Setting : uint8_t {
   kReducedValue,
   kReducedIndex,
   kMergedCounts,
-  kSqueezedBytes,
+  kKeptCount,
+  kMutexes,
   kCount,
 };
 uint64_t& setting(Setting which);
@@ -90,6 +92,8 @@ struct Pool {
 };
 Pool whole_buffer();
 Local allocate(Pool& pool, uint32_t bytes, const Site& at);
+// The same, for memory that is no buffer itself.
+Local reserve(Pool& pool, uint32_t bytes, const Site& at);
 Local place(uint32_t address, uint32_t bytes, const Site& at);
 void release_buffers();
 
@@ -108,6 +112,7 @@ void queue_push(int queue, int depth, const Local& tensor, Route route, const Si
 Local queue_pop(int queue, Route route, const Site& at);
 void queue_take(const Local& tensor, Route route, const Site& at);
 void queue_free(const Local& tensor, Route route, const Site& at);
+void queue_drain(int queue, Route route);
 QueueCounts queue_counts(int queue);
 
 // Synchronisation
@@ -327,8 +332,8 @@ struct Spread {
 struct PendingStore {
   uint8_t* address = nullptr;
   int bytes = 0;
-  uint8_t data[32];
-  Shadow shadow[32];
+  uint8_t data[32] = {};
+  Shadow shadow[32] = {};
 };
 
 void compute_register(const Operation& operation, const Register& target, const Register& a,
@@ -341,15 +346,13 @@ void select_registers(const Register& target, const Register& a, const Register&
                       const Predicate& mask, const Site& at);
 void reduce_register(Op op, Group group, const Register& target, const Register& source,
                      const Predicate& mask, const Site& at);
-void sequence_register(const Register& target, uint64_t first, bool descends);
-// Lane i of the target is the lane that `indices` names. Without indices, it is lane 0.
+void sequence_register(const Register& target, uint64_t first, bool descends, const Site& at);
+// Lane i of the target is the lane that `indices` names, which may be a scalar.
 void permute_register(const Register& target, const Register& source, const Register& indices,
                       const Site& at);
 void interleave_registers(bool undoes, const Register& low, const Register& high, const Register& a,
                           const Register& b, const Site& at);
 void resize_lanes(const Register& target, const Register& source, bool upper_half, const Site& at);
-int squeeze_register(const Register& target, const Register& source, const Predicate& mask,
-                     const Site& at);
 
 void load_register(const Register& target, const Register& second, const void* source,
                    const Spread& spread, const Site& at);
@@ -365,9 +368,10 @@ void move_by_indices(bool gathers, const Register& vector, const void* base, int
 
 // Sets every `every`th of the first `count` lanes, of `lanes` in all.
 void make_predicate(Predicate& target, int lanes, uint32_t count, int every = 1);
-void predicate_from_mask(Predicate& target, int lanes);
 void combine_predicates(Op op, Predicate& target, const Predicate& a, const Predicate& b,
                         const Predicate& mask);
+// Packs or unpacks the entries, as resize_lanes does with bytes.
+void resize_predicate(Predicate& target, const Predicate& source, bool packs, bool upper_half);
 // `bytes` of memory stand for the whole predicate.
 void move_predicate(bool loads, Predicate& predicate, const void* memory, int bytes,
                     const Site& at);

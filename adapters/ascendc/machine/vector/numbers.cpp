@@ -1,4 +1,4 @@
-#include "adapters/ascendc/machine/numbers.h"
+#include "adapters/ascendc/machine/vector/numbers.h"
 
 #include <algorithm>
 #include <bit>
@@ -82,16 +82,15 @@ uint64_t to_floating(Type type, double value, Rounding rounding, bool saturates)
   if (std::isinf(value)) return sign | (saturates ? format.largest : format.infinity);
   const int exponent = std::max(value == 0 ? -1022 : std::ilogb(value), 1 - format.bias);
   const double steps = round_to_whole(std::ldexp(value, format.fraction_bits - exponent), rounding);
-  const uint64_t code = (static_cast<uint64_t>(exponent + format.bias - 1) << format.fraction_bits) +
-                        static_cast<uint64_t>(std::abs(steps));
+  const uint64_t code =
+      (static_cast<uint64_t>(exponent + format.bias - 1) << format.fraction_bits) +
+      static_cast<uint64_t>(std::abs(steps));
   if (code <= format.largest) return sign | code;
   const bool stays_finite = saturates || rounding == Rounding::kZero ||
                             rounding == Rounding::kOdd ||
                             rounding == (negative ? Rounding::kCeil : Rounding::kFloor);
   return sign | (stays_finite ? format.largest : format.infinity);
 }
-
-__extension__ using Int128 = __int128;
 
 uint64_t to_integer(Type type, Int128 value, bool saturates) {
   const int bits = bits_of(type);
@@ -158,12 +157,6 @@ double round_to_whole(double value, Rounding rounding) {
   }
 }
 
-int64_t integer_of(Type type, uint64_t bits) {
-  const int spare = 64 - bits_of(type);
-  if (is_unsigned(type)) return static_cast<int64_t>(bits << spare >> spare);
-  return static_cast<int64_t>(bits << spare) >> spare;
-}
-
 double decode(Type type, uint64_t bits) {
   switch (type) {
     case Type::kFloat: return std::bit_cast<float>(static_cast<uint32_t>(bits));
@@ -172,7 +165,6 @@ double decode(Type type, uint64_t bits) {
     case Type::kDouble: return std::bit_cast<double>(bits);
     case Type::kHifloat8: return from_hifloat8(bits);
     case Type::kE8M0: return bits == 0xff ? kNaN : std::ldexp(1.0, static_cast<int>(bits) - 127);
-    case Type::kUint64: return static_cast<double>(bits);
     default: break;
   }
   if (!is_floating(type)) return static_cast<double>(integer_of(type, bits));
@@ -197,34 +189,15 @@ uint64_t encode(Type type, double value, Rounding rounding) {
 
 uint64_t convert(Type to, Type from, uint64_t bits, Rounding rounding, bool saturates) {
   if (is_floating(from)) return from_real(to, decode(from, bits), rounding, saturates);
-  const Int128 value = from == Type::kUint64 ? Int128{bits} : Int128{integer_of(from, bits)};
+  const Int128 value = integer_of(from, bits);
   if (!is_floating(to)) return to_integer(to, value, saturates);
   if (to == Type::kDouble) return std::bit_cast<uint64_t>(static_cast<double>(value));
   return to_floating(to, to_double_for_rounding(value), rounding, saturates);
 }
 
-uint64_t lane_bits(const uint8_t* data, Type type, int lane) {
-  switch (bits_of(type)) {
-    case 4: return (data[lane / 2] >> (lane % 2 * 4)) & 15;
-    case 8: return data[lane];
-    case 16: return reinterpret_cast<const uint16_t*>(data)[lane];
-    case 32: return reinterpret_cast<const uint32_t*>(data)[lane];
-    default: return reinterpret_cast<const uint64_t*>(data)[lane];
-  }
-}
-
-void set_lane_bits(uint8_t* data, Type type, int lane, uint64_t bits) {
-  switch (bits_of(type)) {
-    case 4: {
-      const int shift = lane % 2 * 4;
-      data[lane / 2] = (data[lane / 2] & ~(15 << shift)) | (bits & 15) << shift;
-      break;
-    }
-    case 8: data[lane] = bits; break;
-    case 16: reinterpret_cast<uint16_t*>(data)[lane] = bits; break;
-    case 32: reinterpret_cast<uint32_t*>(data)[lane] = bits; break;
-    default: reinterpret_cast<uint64_t*>(data)[lane] = bits;
-  }
+uint64_t nth_term(Type type, uint64_t first, uint64_t step, int64_t index) {
+  if (!is_floating(type)) return first + index * step;
+  return encode(type, decode(type, first) + static_cast<double>(index) * decode(type, step));
 }
 
 void widen(Type type, const uint8_t* data, float* values, int count) {
