@@ -3,20 +3,20 @@
 // it covers.
 #pragma once
 
-#include "interface/arithmetic.h"
-#include "interface/buffers.h"
-#include "interface/copies.h"
-#include "interface/layout.h"
-#include "interface/library.h"
-#include "interface/reductions.h"
-#include "interface/refused.h"
-#include "interface/scalars.h"
-#include "interface/selection.h"
-#include "interface/sorting.h"
-#include "interface/synchronisation.h"
-#include "interface/tensor_lists.h"
+#include "./interface/arithmetic.h"
+#include "./interface/buffers.h"
+#include "./interface/copies.h"
+#include "./interface/layout.h"
+#include "./interface/library.h"
+#include "./interface/reductions.h"
+#include "./interface/refused.h"
+#include "./interface/scalars.h"
+#include "./interface/selection.h"
+#include "./interface/sorting.h"
+#include "./interface/synchronisation.h"
+#include "./interface/tensor_lists.h"
 
 #if __NPU_ARCH__ == 3510
-#include "interface/register_math.h"
-#include "interface/register_memory.h"
+#include "./interface/register_math.h"
+#include "./interface/register_memory.h"
 #endif
