@@ -21,14 +21,14 @@ constexpr int64_t kMostBytesOfAFile = 1 << 24;
 fs::path library_folder() { return fs::path(package_folder()) / "opsieve" / "library"; }
 
 // It may be named as torch_npu names it.
-std::string library_name(std::string_view name) {
+std::optional<LibraryEntry> library_entry(std::string_view name) {
   for (const std::string_view prefix : {"torch_npu.", "npu_"}) {
     if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
   }
-  std::error_code ignored;
-  const bool exists = is_identifier(name) && !name.starts_with('_') &&
-                      fs::exists(library_folder() / (std::string(name) + ".py"), ignored);
-  return exists ? std::string(name) : "";
+  for (const LibraryEntry& entry : library_entries()) {
+    if (entry.name == name) return entry;
+  }
+  return std::nullopt;
 }
 
 // The goldens run in the interpreter that the kernels do.
@@ -61,8 +61,9 @@ std::string file_of(const std::string& word) {
 std::vector<LibraryEntry> library_entries() {
   std::vector<LibraryEntry> entries;
   std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(library_folder(), ignored)) {
+  for (const auto& entry : fs::recursive_directory_iterator(library_folder(), ignored)) {
     const fs::path& file = entry.path();
+    // A file whose name starts with _ holds what several operators share.
     if (file.extension() != ".py" || file.filename().string().starts_with('_')) continue;
     // The first line of its docstring.
     std::string summary = split(read_file(file, kMostBytesOfAFile), '\n').front();
@@ -106,8 +107,8 @@ void Operators::look_for(std::string_view wanted) {
     load(file, false);
     if (catalog_.find(wanted) != nullptr) return;
   }
-  const std::string name = library_name(wanted);
-  if (!name.empty() && !signatures_.contains(name)) load(library_folder() / (name + ".py"), true);
+  const std::optional<LibraryEntry> entry = library_entry(wanted);
+  if (entry && !signatures_.contains(entry->name)) load(entry->file, true);
 }
 
 std::vector<std::string> Operators::load(const std::string& file, bool is_shipped) {

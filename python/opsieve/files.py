@@ -8,6 +8,7 @@ import random
 import sys
 from types import ModuleType
 
+from . import library_source
 from .declaration import Operator
 from .mistakes import Mistake
 from .worker.loading import import_file
@@ -30,7 +31,7 @@ def module_of(path: str) -> ModuleType:
     path = os.path.realpath(path)
     if path not in _modules:
         folder = os.path.dirname(path)
-        is_shipped = folder == os.path.realpath(os.path.join(os.path.dirname(__file__), "library"))
+        is_shipped = library_source.is_shipped(path)
         if not is_shipped and folder not in sys.path:
             sys.path.insert(0, folder)
         _seed()

@@ -19,10 +19,19 @@ from typing import Any
 FOLDER = Path(__file__).resolve().parent / "library"
 
 
+def files() -> dict[str, Path]:
+    """By their operators' names. A file whose name starts with _ holds shared code."""
+    return dict(sorted((file.stem, file) for file in FOLDER.rglob("[!_.]*.py")))
+
+
+def is_shipped(path: str) -> bool:
+    return Path(path).resolve().is_relative_to(FOLDER)
+
+
 def functions() -> list[dict[str, Any]]:
     """Those of every file, for importing/conventions.cpp."""
     found = []
-    for file in sorted(FOLDER.glob("[!_.]*.py")):
+    for file in files().values():
         statements = ast.parse(file.read_bytes()).body
         constants = {
             name: ast.literal_eval(each.value)
@@ -55,15 +64,41 @@ def _parameters(listed: str, aliases: dict[str, list[str]]) -> Iterator[dict[str
 
 
 def kernel_source(path: str) -> str:
-    """For an exported test: `kernel` and the functions that it calls. Empty for a user's file."""
-    if Path(path).resolve().parent != FOLDER:
+    """For an exported test: `kernel` and all that it uses. Empty for a user's file."""
+    if not is_shipped(path):
         return ""
-    source = Path(path).read_text(encoding="utf-8")
-    defined = [each for each in ast.parse(source).body if isinstance(each, ast.FunctionDef)]
-    needed, kept = {"kernel"}, []
-    # In the library, a function comes after those that it calls.
-    for function in reversed(defined):
-        if function.name in needed:
-            needed |= {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
-            kept.append(f"{ast.get_source_segment(source, function)}\n")
-    return "\n\n".join(reversed(kept))
+    return "\n\n".join(dict.fromkeys(_definitions(Path(path), {"kernel"})))
+
+
+def _definitions(file: Path, names: set[str]) -> list[str]:
+    """Of these names and of what they use, with opsieve's own modules written out."""
+    source = file.read_text(encoding="utf-8")
+    lines, needed = source.splitlines(keepends=True), set(names)
+    kept: list[str] = []
+    # In the library, a definition comes after those that it uses.
+    for statement in reversed(ast.parse(source).body):
+        if not (wanted := needed & _names_defined_by(statement)):
+            continue
+        if isinstance(statement, ast.ImportFrom) and str(statement.module).startswith("opsieve."):
+            module = FOLDER.parent.parent.joinpath(*str(statement.module).split("."))
+            kept[:0] = _definitions(module.with_suffix(".py"), wanted)
+            continue
+        # Decorators are left behind.
+        parts: list[ast.AST] = [statement]
+        if isinstance(statement, ast.FunctionDef):
+            parts = [*statement.body, *statement.args.defaults]
+        needed |= {n.id for part in parts for n in ast.walk(part) if isinstance(n, ast.Name)}
+        kept.insert(0, "".join(lines[statement.lineno - 1 : statement.end_lineno]))
+    return kept
+
+
+def _names_defined_by(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.FunctionDef):
+        return {statement.name}
+    if isinstance(statement, (ast.Import, ast.ImportFrom)):
+        # An exported test imports these itself.
+        return {each.asname or each.name for each in statement.names} - {"torch", "F", "Tensor"}
+    if isinstance(statement, ast.Assign):
+        # Only constants: a variable of the declaration may have the name of a function's own.
+        return {name for name in map(ast.unparse, statement.targets) if name.isupper()}
+    return set()

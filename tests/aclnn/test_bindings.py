@@ -202,7 +202,7 @@ def test_a_mistake_has_its_line(bindings_of, package, tmp_path, new, complaint):
 @pytest.mark.torch
 def test_the_library_calls_the_functions_whose_tables_it_imports(bindings_of, source):
     unbound = []
-    for file in (source / "python/opsieve/library").glob("*.py"):
+    for file in (source / "python/opsieve/library").rglob("[!_]*.py"):
         called = {each["function"] for each in bindings_of(file)}
         assert called <= set(" ".join(runpy.run_path(str(file))["BINDINGS"]).split())
         unbound += [] if called else [file.stem]

@@ -1,11 +1,16 @@
 """The operator files that opsieve ships."""
 
+import builtins
+import dis
+import re
+import types
+
 import pytest
 
-NAMES = """
-    add_rms_norm dynamic_quant mhc_post mhc_sinkhorn quantize repeat_interleave rms_norm
-    rms_norm_backward rotary_mul rotary_mul_backward swiglu swiglu_backward
-""".split()  # noqa: SIM905
+from opsieve import library_source
+
+FILES = library_source.files()
+NAMES = list(FILES)
 
 
 def test_ops_lists_them_without_python(opsieve, tmp_path):
@@ -14,11 +19,41 @@ def test_ops_lists_them_without_python(opsieve, tmp_path):
     assert all(each["summary"] in run.out for each in run.report["library"])
 
 
+def test_no_two_files_have_one_name():
+    assert len(NAMES) == len(list(library_source.FOLDER.rglob("[!_]*.py"))) >= 12
+
+
 def test_pytorch_passes_each(opsieve):
     run = opsieve("check", *NAMES, "--device", "aten:cpu", "--cases", 100, "--max-bytes", "16K")
     assert run.status == 0, run.out + run.err
     assert all(run.report["operators"][name]["passed"] == 100 for name in NAMES)
     assert run.report["operators"]["mhc_sinkhorn"]["vague_cases"] < 10
+
+
+def globals_used_by(code):
+    used = {each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"}
+    inner = [each for each in code.co_consts if isinstance(each, types.CodeType)]
+    return used.union(*map(globals_used_by, inner))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_kernel_of_an_exported_test_is_whole(name):
+    source = library_source.kernel_source(FILES[name])
+    code = compile(f"from __future__ import annotations\n{source}", name, "exec")
+    defined = {each.argval for each in dis.get_instructions(code) if each.opname == "STORE_NAME"}
+    assert globals_used_by(code) <= {*defined, *vars(builtins), "torch", "F", "Tensor"}
+    functions = re.findall(r"^def (\w+)", source, re.MULTILINE)
+    assert "kernel" in functions and len(functions) == len(set(functions))
+    assert "import opsieve" not in source
+
+
+@pytest.mark.torch
+def test_each_has_three_planted_faults(source, monkeypatch):
+    monkeypatch.syspath_prepend(source)
+    from bench.operator_files import planted
+
+    assert sorted(planted.FAULTS) == NAMES
+    assert all(callable(planted.faulty_kernel(name, n)) for name in NAMES for n in range(3))
 
 
 def test_mhc_sinkhorn_is_tested_at_20_iterations(opsieve, files):
@@ -84,6 +119,5 @@ def test_on_an_npu_each_calls_torch_npu_by_its_schema(files, monkeypatch):
     monkeypatch.syspath_prepend(files)
     import schemas
 
-    assert schemas.called_by_library() == {f"npu_{name}" for name in NAMES} - {
-        "npu_repeat_interleave"
-    }
+    called = schemas.called_by_library()
+    assert [name for name in NAMES if f"npu_{name}" not in called[name]] == ["repeat_interleave"]
