@@ -144,12 +144,12 @@ def with_edits(source: str, edits: dict[int, Edit]) -> str:
     return source
 
 
-def build(mutants: list[Mutant], folder: Path) -> list[Subject]:
-    """Makes `folder` a CANN install, whose one library has all the mutants."""
-    sources = {file.name: file.read_text() for file in sorted(SIM.glob("*.cpp"))}
-    for prefix, name in FILES.items():
-        edits = {n: each.edit for n, each in enumerate(mutants, 1) if each.prefix == prefix}
-        sources[name] = SELECTOR + with_edits(sources[name], edits)
+def sim_sources() -> dict[str, str]:
+    return {file.name: file.read_text() for file in sorted(SIM.glob("*.cpp"))}
+
+
+def install(sources: dict[str, str], folder: Path) -> Path:
+    """Makes `folder` a CANN install, whose one library is built from edited sources of sim."""
     headers = [file.read_text() for file in sorted(SIM.glob("*.h"))]
     digest = hashlib.sha256("".join([*sources.values(), *headers]).encode()).hexdigest()
     library, stamp = folder / "lib64" / "libacl_rt.so", folder / "sources.sha256"
@@ -163,6 +163,15 @@ def build(mutants: list[Mutant], folder: Path) -> list[Subject]:
         subprocess.run([*command, *sources, "-o", str(library)], cwd=folder, check=True)
         library.with_name("libopapi.so").symlink_to(library.name)
         stamp.write_text(digest)
+    return library
+
+
+def build(mutants: list[Mutant], folder: Path) -> list[Subject]:
+    sources = sim_sources()
+    for prefix, name in FILES.items():
+        edits = {n: each.edit for n, each in enumerate(mutants, 1) if each.prefix == prefix}
+        sources[name] = SELECTOR + with_edits(sources[name], edits)
+    library = install(sources, folder)
     return [
         Subject(each.name, OPERATORS[each.prefix], each.chip, library, mutant=number)
         for number, each in enumerate(mutants, 1)

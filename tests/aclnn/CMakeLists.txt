@@ -1,5 +1,5 @@
 opsieve_pytest(test_aclnn_device.py test_bindings.py test_detection.py test_new.py test_sim_abi.py
-               test_sim_device.py)
+               test_sim_device.py test_unseen.py)
 
 # An operator package, laid out as CANN installs one. Its runtime is the software NPU.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/vendors/tests)

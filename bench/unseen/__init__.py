@@ -1,0 +1,1 @@
+"""Faults that are modelled on real fixes. See docs/internals/unseen-faults.md."""

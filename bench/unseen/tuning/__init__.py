@@ -1,0 +1,1 @@
+"""The half that generators may be tuned on."""
