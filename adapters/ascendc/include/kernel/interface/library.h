@@ -6,37 +6,50 @@
 
 namespace AscendC {
 
+// The model gives the same result for every algorithm.
+#define OPSIEVE_ALGORITHMS(Name, ...) \
+  enum class Name##Algo{__VA_ARGS__}; \
+  struct Name##Config {               \
+    Name##Algo algo{};                \
+  };
+OPSIEVE_ALGORITHMS(Sin, POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION)
+OPSIEVE_ALGORITHMS(Cos, POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION)
+OPSIEVE_ALGORITHMS(Atan, TAYLOR_EXPANSION, POLYNOMIAL_APPROXIMATION)
+OPSIEVE_ALGORITHMS(Erf, PADE_APPROXIMATION, SUBSECTION_POLYNOMIAL_APPROXIMATION)
+OPSIEVE_ALGORITHMS(Fmod, NORMAL, ITERATION_COMPENSATION)
+#undef OPSIEVE_ALGORITHMS
+
 // Each has forms with and without a work buffer and a count.
 #define OPSIEVE_LIBRARY_UNARY(Name, ...)                                                        \
-  template <typename T, bool = false, bool = false>                                             \
+  template <typename T, bool = false, const auto & ...>                                         \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, OPSIEVE_AT) { \
     sieve::elementwise({sieve::Op::__VA_ARGS__}, sieve::tensor(dst), sieve::tensor(src), {},    \
                        sieve::leading(count), at(__func__));                                    \
   }                                                                                             \
-  template <typename T, bool = false, bool = false>                                             \
+  template <typename T, bool = false, const auto & ...>                                         \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,  \
             uint32_t count, OPSIEVE_AT) {                                                       \
     Name(dst, src, count, at);                                                                  \
   }                                                                                             \
-  template <typename T, bool = false>                                                           \
+  template <typename T, bool = false, const auto & ...>                                         \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                               \
             const LocalTensor<uint8_t>& = {}, OPSIEVE_AT) {                                     \
     Name(dst, src, src.GetSize(), at);                                                          \
   }
 
 #define OPSIEVE_LIBRARY_BINARY(Name, op)                                                     \
-  template <typename T, bool = false>                                                        \
+  template <typename T, bool = false, const auto & ...>                                      \
   void Name(const LocalTensor<T>& dst, const sieve::Source<T>& a, const sieve::Source<T>& b, \
             uint32_t count, OPSIEVE_AT) {                                                    \
     sieve::elementwise({sieve::Op::op}, sieve::tensor(dst), a.operand, b.operand,            \
                        sieve::leading(count), at(__func__));                                 \
   }                                                                                          \
-  template <typename T, bool = false>                                                        \
+  template <typename T, bool = false, const auto & ...>                                      \
   void Name(const LocalTensor<T>& dst, const sieve::Source<T>& a, const sieve::Source<T>& b, \
             const LocalTensor<uint8_t>&, uint32_t count, OPSIEVE_AT) {                       \
     Name(dst, a, b, count, at);                                                              \
   }                                                                                          \
-  template <typename T, bool = false>                                                        \
+  template <typename T, bool = false, const auto & ...>                                      \
   void Name(const LocalTensor<T>& dst, const sieve::Source<T>& a, const sieve::Source<T>& b, \
             const LocalTensor<uint8_t>& = {}, OPSIEVE_AT) {                                  \
     Name(dst, a, b, dst.GetSize(), at);                                                      \
@@ -73,6 +86,11 @@ OPSIEVE_LIBRARY_BINARY(Fmod, kFmod)
 OPSIEVE_LIBRARY_BINARY(Xor, kXor)
 #undef OPSIEVE_LIBRARY_BINARY
 #undef OPSIEVE_LIBRARY_UNARY
+
+template <typename T, bool kIsPrecise, bool kIsFast>
+void Gelu(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, OPSIEVE_AT) {
+  Gelu(dst, src, count, at);
+}
 
 #define OPSIEVE_CLAMP(Name, op)                                                                \
   template <typename T, bool = false>                                                          \
