@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -16,6 +17,10 @@ struct DeviceSpec {
   Named<std::string> options;
   // No part of the text: Signature::aclnn_bindings, for each operator that comes from a file.
   Named<std::string> aclnn_bindings;
+  // For each operator of the run: its Signature's lists as JSON, or nothing for a built-in one.
+  Named<std::string> signatures;
+  // A device calls this many times a second while it compiles a kernel.
+  std::function<void()> while_compiling = [] {};
 
   // These throw InputError.
   static DeviceSpec parse(std::string_view text);

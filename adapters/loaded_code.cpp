@@ -63,16 +63,19 @@ std::vector<std::string> LoadedCodeLog::take_new_files() {
   return paths;
 }
 
+void log_loaded_code(const std::string& path) {
+  if (const char* log = std::getenv(kLogVariable)) std::ofstream(log, std::ios::app) << path + '\0';
+}
+
 LoadedLibraries::LoadedLibraries() : seen_(list_libraries()), loads_(count_loads()) {}
 
 void LoadedLibraries::log_new_ones() {
   const uint64_t loads = count_loads();
   if (std::exchange(loads_, loads) == loads) return;
-  const char* log = std::getenv(kLogVariable);
   for (const std::string& path : list_libraries()) {
     if (contains(seen_, path)) continue;
     seen_.push_back(path);
-    if (log != nullptr) std::ofstream(log, std::ios::app) << path + '\0';
+    log_loaded_code(path);
   }
 }
 

@@ -25,6 +25,9 @@ class LoadedCodeLog {
   std::string unfinished_path_;
 };
 
+// In a native worker, for code that is no shared library.
+void log_loaded_code(const std::string& path);
+
 // In a native worker. Make it before the device is opened.
 class LoadedLibraries {
  public:

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/device.h"
 #include "core/util/named.h"
@@ -26,7 +27,9 @@ struct DeviceOptions {
   const std::atomic<bool>* cancelled = nullptr;
   // Tells the user why nothing is happening, as during the wait for a hang. One line, no newline.
   std::function<void(std::string_view)> say_while_waiting;
-  // By operator.
+  // Those of the run.
+  std::vector<std::string> operators;
+  // Of those that come from files.
   Named<Signature> signatures;
 };
 

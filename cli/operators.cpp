@@ -42,6 +42,7 @@ Signature signature_of(const declared::Declaration& d) {
   Signature signature{d.path, d.arguments};
   for (const OutputArgument& output : d.schema.outputs) signature.results.push_back(output.name);
   for (const AttributeArgument& attribute : d.schema.attributes) {
+    signature.attributes.push_back(attribute.name);
     if (attribute.type == AttributeArgument::Type::dtype)
       signature.dtype_attributes.push_back(attribute.name);
   }

@@ -146,6 +146,7 @@ void Session::open_devices(const std::vector<std::string>& operators) {
                               .timeout_seconds = arguments_.timeout_seconds,
                               .cancelled = &interrupted,
                               .say_while_waiting = say_while_waiting,
+                              .operators = operators,
                               .signatures = operators_.signatures_of(operators)};
   // All at once, since each may take seconds to import its libraries.
   std::vector<std::future<std::unique_ptr<Device>>> opening;

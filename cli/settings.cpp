@@ -43,17 +43,25 @@ std::string program_from(const fs::path& folder, const std::string& name) {
   return contains(name, '/') ? from_folder(folder, name) : name;
 }
 
+std::string option_from(const fs::path& folder, const std::string& kind, const std::string& key,
+                        const std::string& value) {
+  if (key == "package") return from_folder(folder, value);
+  if (is_one_of(key, {"python", "library"})) return program_from(folder, value);
+  if (kind != "ascendc") return value;
+  if (key == "compiler") return program_from(folder, value);
+  if (!is_one_of(key, {"include", "source"})) return value;
+  const auto moved = [&](const std::string& path) { return from_folder(folder, path); };
+  return join(transformed(split(value, ':'), moved), ":");
+}
+
 std::string device_from(const fs::path& folder, const std::string& text) {
   const DeviceSpec spec = DeviceSpec::parse(text);
+  const bool is_a_path = spec.names_a_file() || spec.kind == "ascendc";
   std::string moved = spec.kind;
   if (!spec.argument.empty())
-    moved += ":" + (spec.names_a_file() ? from_folder(folder, spec.argument) : spec.argument);
-  for (const auto& [key, value] : spec.options) {
-    moved += fmt::format(",{}={}", key,
-                         key == "package"                        ? from_folder(folder, value)
-                         : is_one_of(key, {"python", "library"}) ? program_from(folder, value)
-                                                                 : value);
-  }
+    moved += ":" + (is_a_path ? from_folder(folder, spec.argument) : spec.argument);
+  for (const auto& [key, value] : spec.options)
+    moved += fmt::format(",{}={}", key, option_from(folder, spec.kind, key, value));
   return moved;
 }
 

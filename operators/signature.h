@@ -12,6 +12,7 @@ struct Signature {
   // Its inputs and attributes, and its outputs, in order.
   std::vector<std::string> arguments;
   std::vector<std::string> results;
+  std::vector<std::string> attributes;
   std::vector<std::string> dtype_attributes;
   // Only for the library: the Python source of its kernel, and of the functions that it calls.
   std::string kernel_source;

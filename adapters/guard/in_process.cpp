@@ -27,6 +27,10 @@ class GuardedDevice final : public Device {
     return outcome;
   }
 
+  std::optional<Plan> plan(const Call& outline) override { return device_->plan(outline); }
+  std::vector<CoveragePoint> take_coverage() override { return device_->take_coverage(); }
+  double seconds_compiling() const override { return device_->seconds_compiling(); }
+
  private:
   Arena arena_;
   std::unique_ptr<Device> device_;

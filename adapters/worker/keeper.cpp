@@ -213,7 +213,11 @@ int main(int argc, char** argv) {
       keep_heap_warm();
       const auto open_device = [&] {
         DeviceSpec spec = DeviceSpec::parse(argv[3]);
-        for (int i = 4; i + 1 < argc; i += 2) spec.aclnn_bindings.set(argv[i], argv[i + 1]);
+        for (int i = 4; i + 2 < argc; i += 3) {
+          const bool is_binding = std::string_view(argv[i]) == "aclnn";
+          (is_binding ? spec.aclnn_bindings : spec.signatures).set(argv[i + 1], argv[i + 2]);
+        }
+        spec.while_compiling = worker::say_still_compiling;
         return open_from_module(argv[2], spec);
       };
       worker::Keeper([&] { return worker::serve(open_device); }, nullptr).run();

@@ -17,6 +17,9 @@ using Status = Outcome::Status;
 // Every message from the worker starts with one of these.
 enum class Heading : uint8_t { fine, input_error, device_error };
 
+// And every message to it with one of these.
+enum class Request : uint8_t { run, plan };
+
 // Where the elements of an output are.
 enum class Location : uint8_t { argument, buffer, message };
 
@@ -56,9 +59,9 @@ Tensor read_output(Wire& in, const std::string& name, const Call& staged) {
   return output;
 }
 
-std::string write_outcome(const Outcome& outcome, const Call& staged) {
+std::string write_outcome(const Outcome& outcome, const Call& staged, const std::vector<CoveragePoint>& coverage) {
   Wire out;
-  out(Heading::fine, outcome, outcome.outputs.size());
+  out(Heading::fine, outcome, coverage, outcome.outputs.size());
   for (const auto& [name, output] : outcome.outputs) write_output(out(name), name, output, staged);
   return out.written();
 }
@@ -71,7 +74,9 @@ class NativeProtocol final : public Protocol {
   std::vector<std::string> arguments() const override {
     std::vector<std::string> words = {"native", module_, spec_.text};
     for (const auto& [op, bindings] : spec_.aclnn_bindings)
-      words.insert(words.end(), {op, bindings});
+      words.insert(words.end(), {"aclnn", op, bindings});
+    for (const auto& [op, signature] : spec_.signatures)
+      words.insert(words.end(), {"signature", op, signature});
     return words;
   }
 
@@ -84,13 +89,14 @@ class NativeProtocol final : public Protocol {
   }
 
   std::variant<std::string, Outcome> request(const Staging& staging) override {
-    return Wire(&staging.arena())(staging.arena().geometry(), staging.call()).written();
+    return Wire(&staging.arena())(Request::run, staging.arena().geometry(), staging.call()).written();
   }
 
   Outcome read_reply(std::string_view message, const Staging& staging) override {
     Wire in(message);
     if (in.read<Heading>() != Heading::fine) throw DeviceError("{}", in.read<std::string>());
     auto outcome = in.read<Outcome>();
+    in(coverage_);
     for (auto left = in.read<size_t>(); left > 0; --left) {
       const auto name = in.read<std::string>();
       outcome.outputs.set(name, read_output(in, name, staging.call()));
@@ -98,7 +104,20 @@ class NativeProtocol final : public Protocol {
     return outcome;
   }
 
+  std::string request_plan(const Call& outline) override {
+    return Wire()(Request::plan, outline).written();
+  }
+
+  std::optional<Plan> read_plan(std::string_view message) override {
+    Wire in(message);
+    if (in.read<Heading>() != Heading::fine) throw DeviceError("{}", in.read<std::string>());
+    return in.read<bool>() ? std::optional(in.read<Plan>()) : std::nullopt;
+  }
+
+  std::vector<CoveragePoint> take_coverage() override { return std::exchange(coverage_, {}); }
+
  private:
+  std::vector<CoveragePoint> coverage_;
   std::string module_;
   DeviceSpec spec_;
 };
@@ -131,6 +150,12 @@ Outcome run_catching(Device& device, const Call& staged) {
   }
 }
 
+std::string answer_plan(Device& device, Wire request) {
+  request.read<Request>();
+  const std::optional<Plan> plan = device.plan(request.read<Call>());
+  return Wire()(Heading::fine, plan.has_value(), plan.value_or(Plan())).written();
+}
+
 void answer_calls(Device& device, LoadedLibraries& libraries) {
   static Arena arena{FileDescriptor(kArenaFd)};
   pthread_atfork(nullptr, nullptr, [] { arena.stop_sharing(); });
@@ -139,13 +164,17 @@ void answer_calls(Device& device, LoadedLibraries& libraries) {
   SpinWait spin_wait;
   for (std::string request; !(request = receive(reader, spin_wait)).empty();) {
     Wire in(request, &arena);
+    if (in.read<Request>() == Request::plan) {
+      if (!send(answer_plan(device, Wire(request)))) return;
+      continue;
+    }
     arena.map(in.read<Arena::Geometry>());
     const auto staged = in.read<Call>();
     const Outcome outcome = run_catching(device, staged);
     // A child that the kernel forked may come back here too.
     if (getpid() != self) _exit(0);
     libraries.log_new_ones();
-    if (!send(write_outcome(outcome, staged))) return;
+    if (!send(write_outcome(outcome, staged, device.take_coverage()))) return;
   }
 }
 
@@ -154,6 +183,8 @@ void answer_calls(Device& device, LoadedLibraries& libraries) {
 std::unique_ptr<Protocol> native_protocol(std::string module, DeviceSpec spec) {
   return std::make_unique<NativeProtocol>(std::move(module), std::move(spec));
 }
+
+void say_still_compiling() { send(""); }
 
 int serve(const std::function<std::unique_ptr<Device>()>& open) noexcept {
   std::unique_ptr<Device> device;

@@ -12,6 +12,9 @@ namespace opsieve::worker {
 
 std::unique_ptr<Protocol> native_protocol(std::string module, DeviceSpec spec);
 
+// In a worker: the time since its last message went on compiling, and is no hang.
+void say_still_compiling();
+
 // A worker's whole life. Returns its exit status.
 int serve(const std::function<std::unique_ptr<Device>()>& open) noexcept;
 

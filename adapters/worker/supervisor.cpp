@@ -13,6 +13,7 @@ using Kind = Process::Event::Kind;
 using Status = Outcome::Status;
 
 constexpr double kSecondsToOpen = 300;
+constexpr double kSecondsToPlan = 10;
 constexpr size_t kLastLines = 12;
 constexpr size_t kLongestLine = 300;
 // A card that faults by chance must not be taken for a dead one.
@@ -61,6 +62,17 @@ class Supervisor final : public Device {
     if (attempt.outcome.status == Status::answered) keep_if_smallest(call);
     return std::move(attempt.outcome);
   }
+
+  // A call whose planning crashes has no plan. Running it is what makes that a finding.
+  std::optional<Plan> plan(const Call& outline) override {
+    if (!info_.can_plan || has_hung_planning_ || !ensure_worker()) return std::nullopt;
+    has_served_ = true;
+    const Process::Event event = process_.ask(protocol_->request_plan(outline), kSecondsToPlan, {});
+    has_hung_planning_ = event.kind == Kind::silent;
+    return event.kind == Kind::message ? protocol_->read_plan(event.text) : std::nullopt;
+  }
+
+  std::vector<CoveragePoint> take_coverage() override { return protocol_->take_coverage(); }
 
   bool restart() override {
     if (has_served_) process_.kill();
@@ -240,6 +252,7 @@ class Supervisor final : public Device {
   Process process_;
   DeviceInfo info_;
   Named<TimeoutPolicy> timeouts_;
+  bool has_hung_planning_ = false;
   // Of the present worker.
   bool has_served_ = false;
   std::vector<std::string> warm_operators_;

@@ -25,6 +25,11 @@ class Protocol {
   virtual std::variant<std::string, Outcome> request(const Staging& staging) = 0;
   // Of the last request. Its outputs may lie in the arena. Throws InputError if it is garbled.
   virtual Outcome read_reply(std::string_view message, const Staging& staging) = 0;
+  // These two are only for a device that can plan.
+  virtual std::string request_plan(const Call& /*outline*/) { return ""; }
+  virtual std::optional<Plan> read_plan(std::string_view /*message*/) { return std::nullopt; }
+  // What the replies have brought since the last time.
+  virtual std::vector<CoveragePoint> take_coverage() { return {}; }
   // Whether a line of a dead worker's stderr says nothing of the device.
   virtual bool is_noise(std::string_view /*line*/) const { return false; }
 };

@@ -13,7 +13,7 @@ namespace opsieve::worker {
 
 // Values as bytes, between two programs of one build. A Wire either writes the values that it is
 // called with or reads into them, so one list of a type's fields serves both ends. A tensor's
-// elements do not travel: they lie in the arena.
+// elements do not travel: they lie in the arena. Without an arena, tensors have no memory.
 class Wire {
  public:
   // For writing.
@@ -81,8 +81,10 @@ class Wire {
   }
 
   void transfer(Tensor& t) {
+    (*this)(t.dtype, t.shape, t.strides, t.offset, t.storage_bytes);
+    if (arena_ == nullptr) return;
     Arena::Place place = is_reading_ ? Arena::Place() : arena_->place_of(t.storage.get());
-    (*this)(t.dtype, t.shape, t.strides, t.offset, t.storage_bytes, place);
+    transfer(place);
     if (is_reading_) t.storage = {std::shared_ptr<void>(), arena_->address(place)};
   }
   void transfer(OutputSpec& spec) {
@@ -97,13 +99,15 @@ class Wire {
   void transfer(MemoryFault& fault) { (*this)(fault.kind, fault.tensor, fault.detail); }
   // Without its outputs, which may lie anywhere.
   void transfer(Outcome& o) {
-    (*this)(o.status, o.message, o.memory_faults, o.device_faulted, o.is_inexpressible);
+    (*this)(o.status, o.message, o.memory_faults, o.device_faulted, o.is_inexpressible, o.violation.rule, o.violation.place);
   }
+  void transfer(Plan& plan) { (*this)(plan.key, plan.path, plan.numbers); }
+  void transfer(CoveragePoint& point) { (*this)(point.file, point.number, point.is_reached); }
   void transfer(DeviceInfo& info) {
     // Stops compiling when DeviceInfo gains a field.
-    auto& [spec, target, facts, unsupported, notice, buffers, host, where, skipped, profile,
+    auto& [spec, target, facts, unsupported, notice, buffers, host, can_plan, where, skipped, profile,
            recompiled_for] = info;
-    (*this)(spec, target, facts, unsupported, notice, buffers, host, where, skipped, profile,
+    (*this)(spec, target, facts, unsupported, notice, buffers, host, can_plan, where, skipped, profile,
             recompiled_for);
   }
 

@@ -107,6 +107,7 @@ bool Probe::is_cured(const Verdict& verdict) const {
     case Check::refused_valid:
       return has_answered && verdict.ruling.validity == Validity::documented;
     case Check::crash:
+    case Check::sanitizer:
     case Check::timeout: return has_answered || verdict.result == Result::rejected;
     case Check::invariant: return contains(verdict.invariants, symptom_.part);
     case Check::overrun:

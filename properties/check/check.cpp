@@ -11,10 +11,10 @@ namespace opsieve {
 namespace {
 
 // In the order of Check.
-constexpr std::array<std::string_view, 10> kNames = {
+constexpr std::array<std::string_view, 11> kNames = {
     "value",         "invariant",        "unwritten",     "overrun",
     "input-changed", "nondeterministic", "refused-valid", "accepted-invalid",
-    "crash",         "timeout"};
+    "crash",         "timeout", "sanitizer"};
 
 // In the order of DamageKind.
 constexpr std::array<std::string_view, 8> kDamageNames = {"",    "rounding", "far",    "zero",

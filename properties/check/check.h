@@ -19,6 +19,7 @@ enum class Check : uint8_t {
   accepted_invalid,
   crash,
   timeout,
+  sanitizer,
 };
 
 std::string_view name_of(Check check);
@@ -41,10 +42,12 @@ enum class DamageKind : uint8_t {
 // What is wrong, in terms that many cases share.
 struct Symptom {
   Check check = Check::value;
-  // What failed: an output, an input, an invariant or a rule of the contract. May be empty.
+  // What failed: an output, an input, an invariant, or a rule of the contract or of the chip. May
+  // be empty.
   std::string part;
   DamageKind damage = DamageKind::none;
-  // Of a crash or a refusal: the message without its numbers.
+  // Of a crash or a refusal: the message without its numbers. Of a sanitizer's report: the kernel's
+  // file and line.
   std::string gist;
 
   // The kind of damage or the gist, as files store it.
@@ -52,6 +55,10 @@ struct Symptom {
   void set_damage(const std::string& text);
 
   bool is_at(const Symptom& other) const { return check == other.check && part == other.part; }
+  bool has_no_answer() const {
+    return check == Check::crash || check == Check::timeout || check == Check::sanitizer ||
+           check == Check::refused_valid;
+  }
   bool is_slight() const { return damage == DamageKind::slight; }
   // Wrong numbers take many forms, which one bug may all show. Other damage names its cause.
   bool has_many_forms() const { return check == Check::value && damage != DamageKind::shape; }

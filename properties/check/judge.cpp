@@ -30,6 +30,12 @@ std::string gist(std::string_view message) {
   return text;
 }
 
+Symptom symptom_of_crash(const Outcome& outcome) {
+  const auto& [rule, place] = outcome.violation;
+  return rule.empty() ? Symptom{Check::crash, "", {}, gist(outcome.message)}
+                      : Symptom{Check::sanitizer, rule, {}, place};
+}
+
 std::optional<Failure> shape_failure(const std::string& name, const OutputSpec& spec,
                                      const Tensor* given) {
   if (given != nullptr && given->dtype == spec.dtype && given->shape == spec.shape)
@@ -152,9 +158,7 @@ Judge::CallResult Judge::make_checked_call(const Operator& op, const Call& call,
   switch (outcome.status) {
     case Status::unsupported: verdict.result = Result::unsupported; return called;
     case Status::exhausted: verdict.result = Result::exhausted; return called;
-    case Status::crashed:
-      fail(verdict, {{Check::crash, "", {}, gist(outcome.message)}, outcome.message});
-      return called;
+    case Status::crashed: fail(verdict, {symptom_of_crash(outcome), outcome.message}); return called;
     case Status::timed_out: fail(verdict, {{Check::timeout}, outcome.message}); return called;
     case Status::refused:
       verdict.result = is_invalid ? Result::rejected : Result::declined;
