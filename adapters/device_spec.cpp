@@ -44,7 +44,7 @@ std::string DeviceSpec::option(std::string_view key, const std::string& otherwis
 }
 
 void check_kind(const DeviceSpec& spec) {
-  constexpr std::string_view kKinds[] = {"aclnn", "sim",    "auto",  "aten",
+  constexpr std::string_view kKinds[] = {"aclnn", "sim",    "auto",   "aten",
                                          "torch", "plugin", "python", "ascendc"};
   if (contains(kKinds, spec.kind)) return;
   throw InputError("{:?} is not a device{}; the kinds are {}", spec.text,

@@ -11,10 +11,13 @@
 namespace opsieve {
 
 std::unique_ptr<Device> open_device(std::string_view text, const DeviceOptions& options) {
-  static const Named<std::string> kModules = {
-      {"aclnn", "libopsieve_aclnn.so"}, {"sim", "libopsieve_aclnn.so"},
-      {"auto", "libopsieve_aclnn.so"},  {"aten", kTorchModule},
-      {"torch", kTorchModule},          {"plugin", "libopsieve_plugin.so"}, {"ascendc", "libopsieve_ascendc.so"}};
+  static const Named<std::string> kModules = {{"aclnn", "libopsieve_aclnn.so"},
+                                              {"sim", "libopsieve_aclnn.so"},
+                                              {"auto", "libopsieve_aclnn.so"},
+                                              {"aten", kTorchModule},
+                                              {"torch", kTorchModule},
+                                              {"plugin", "libopsieve_plugin.so"},
+                                              {"ascendc", "libopsieve_ascendc.so"}};
   DeviceSpec spec = DeviceSpec::parse(text);
   check_kind(spec);
   if (spec.kind == "python") return python::open(spec, options);

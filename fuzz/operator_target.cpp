@@ -22,6 +22,7 @@
 #include "campaign/clock.h"
 #include "campaign/record/case_inputs.h"
 #include "campaign/search/case_runner.h"
+#include "campaign/search/edge_cases.h"
 #include "campaign/search/neighbours.h"
 #include "cli/commands.h"
 #include "cli/session.h"
@@ -37,6 +38,10 @@ namespace {
 
 // Sanitizers slow the largest cases to a few seconds.
 constexpr double kDefaultHangSeconds = 120;
+constexpr int64_t kMostElementsOfAnEdge = 1 << 23;
+// The work that the edges of a device's plans get, as a share of that of the other inputs.
+constexpr double kShareOfEdges = 0.5;
+constexpr double kShareOfIdleEdges = 0.01;
 
 std::string_view text_of(std::span<const uint8_t> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
@@ -83,6 +88,10 @@ class OperatorRun {
     if (!arguments.around.empty())
       seeds = read_seeds(arguments.around, {subject_.name()}, session_.catalog(), scope_)
                   .at(subject_.name());
+    if (seeds.empty() && session_.summary().device.can_plan) {
+      edges_.emplace(subject_, scope_, arguments.seed, kMostElementsOfAnEdge,
+                     [this](const Case& c) { return plan(c); });
+    }
     mutator_.emplace(subject_, scope_, std::move(seeds));
     watch_ = {};
     std::thread([this] { watch_for_hangs(); }).detach();
@@ -110,6 +119,7 @@ class OperatorRun {
     running_since_ = -1;
     count_features(*c, subject_.schema(), verdict);
     mutator_->steer(*c, take_comparisons());
+    session_.summary().kernel_coverage.add(judge.device().take_coverage());
     tally.add(verdict);
     tally.cover(*c, subject_.schema(), verdict);
     session_.summary().seconds = watch_.seconds();
@@ -124,8 +134,12 @@ class OperatorRun {
 
   // The text of the next case, made from this input. Empty if there is none that fits.
   std::string mutate(std::span<const uint8_t> bytes, size_t most_bytes, uint32_t seed) {
-    const std::optional<Case> next = mutator_->mutate(case_of(bytes), seed);
-    if (!next) return "";
+    std::optional<Case> next = next_edge_case();
+    if (!next) {
+      next = mutator_->mutate(case_of(bytes), seed);
+      if (!next) return "";
+      note_other_case(*next);
+    }
     std::string text = case_json(*next).text();
     if (text.size() > most_bytes) return "";
     // An edited case holds more than its file does, such as the period of its repeated counts. It
@@ -162,6 +176,31 @@ class OperatorRun {
   }
 
  private:
+  // A tiling function that crashes or hangs is a finding here too.
+  std::optional<Plan> plan(const Case& c) {
+    running_ = c;
+    running_since_ = watch_.seconds();
+    std::optional<Plan> made = plan_of(c, subject_, scope_, session_.judges().front().device());
+    running_since_ = -1;
+    running_.reset();
+    return made;
+  }
+
+  // Turns go by work and not by time, so that a seed has one course.
+  std::optional<Case> next_edge_case() {
+    if (!edges_ || edges_->work() >= work_due_to_edges_) return std::nullopt;
+    std::optional<Case> c = edges_->next();
+    take_comparisons();
+    return c;
+  }
+
+  void note_other_case(const Case& c) {
+    const std::optional<Named<Shape>> shapes = edges_ ? shapes_if_valid(c) : std::nullopt;
+    if (!shapes) return;
+    work_due_to_edges_ += EdgeCases::cost_of(input_elements(*shapes)) *
+                          (edges_->is_idle() ? kShareOfIdleEdges : kShareOfEdges);
+  }
+
   std::optional<Case> case_of(std::span<const uint8_t> bytes) const {
     const std::string_view text = text_of(bytes);
     if (!text.empty() && text == mutant_.first) return mutant_.second;
@@ -199,6 +238,8 @@ class OperatorRun {
   Scope scope_;
   std::optional<CaseRunner> runner_;
   std::optional<Mutator> mutator_;
+  std::optional<EdgeCases> edges_;
+  double work_due_to_edges_ = 0;
   // The last mutant, read beforehand so that the reader's branches do not count as its coverage.
   std::pair<std::string, Case> mutant_;
   Stopwatch watch_;

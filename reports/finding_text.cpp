@@ -78,8 +78,7 @@ std::string describe_rules(const Measurement& measurement) {
 
 std::string describe_tolerances(const Finding& finding) {
   const std::vector<Measurement>& measured = finding.measurements;
-  if (finding.failure.has_no_answer())
-    return "do not apply, because the device gave no answer";
+  if (finding.failure.has_no_answer()) return "do not apply, because the device gave no answer";
   if (finding.is_invalid) return "do not apply, because an invalid case has no right answer";
   if (finding.failure.damage == DamageKind::shape) return "every rule also catches this";
   if (measured.empty())
@@ -112,9 +111,10 @@ std::string describe_history(const Finding& finding) {
 FindingText text_of(const Finding& finding, const Catalog& catalog) {
   const Failure& failure = finding.failure;
   FindingText finding_text{
-      .title = fmt::format("{} on {}: {}{}", finding.minimal.op, finding.device.spec,
-                           name_of(failure.check),
-                           is_one_of(failure.check, {Check::invariant, Check::sanitizer}) ? " (" + failure.part + ")" : ""),
+      .title = fmt::format(
+          "{} on {}: {}{}", finding.minimal.op, finding.device.spec, name_of(failure.check),
+          is_one_of(failure.check, {Check::invariant, Check::sanitizer}) ? " (" + failure.part + ")"
+                                                                         : ""),
       .arguments = describe_arguments(finding.minimal, catalog.at(finding.minimal.op).schema()),
       .evidence = failure.evidence,
       .earlier_calls = describe_earlier_calls(finding, catalog),

@@ -125,6 +125,53 @@ std::string describe_coverage(const Named<Tally>& operators) {
   return text.empty() ? text : text + "\n";
 }
 
+// The first few, as "1, 2, 3 and 4 more".
+std::string list_some(std::vector<std::string> items) {
+  constexpr size_t kMostListed = 12;
+  const size_t more = items.size() - std::min(items.size(), kMostListed);
+  items.resize(items.size() - more);
+  return join(items, ", ") + (more > 0 ? fmt::format(" and {} more", more) : "");
+}
+
+// As "57-60", where no line between the two was reached.
+std::vector<std::string> missed_ranges(const KernelCoverage::Points& lines) {
+  std::vector<std::string> ranges;
+  std::optional<uint64_t> first;
+  for (const auto& [line, is_reached] : lines) {
+    if (is_reached) {
+      first.reset();
+    } else if (first) {
+      ranges.back() = fmt::format("{}-{}", *first, line);
+    } else {
+      ranges.push_back(std::to_string(first.emplace(line)));
+    }
+  }
+  return ranges;
+}
+
+std::string describe_kernel_coverage(const KernelCoverage& coverage) {
+  if (coverage.empty()) return "";
+  const auto keys = [&](bool are_reached) {
+    const auto spell = [](uint64_t key) { return std::to_string(key); };
+    const std::vector<uint64_t> numbers = numbers_of(coverage.keys, are_reached);
+    return numbers.empty() ? "none" : list_some(transformed(numbers, spell));
+  };
+  int64_t reached = 0;
+  int64_t all = 0;
+  std::string missed;
+  for (const auto& [file, lines] : coverage.lines_by_file) {
+    const auto here = std::ssize(numbers_of(lines, true));
+    reached += here;
+    all += std::ssize(lines);
+    if (here < std::ssize(lines))
+      missed += fmt::format("  missed in {}: {}\n", file,
+                            here == 0 ? "every line" : list_some(missed_ranges(lines)));
+  }
+  return printable(
+      fmt::format("tiling keys reached: {}; missed: {}\nkernel lines reached: {} of {}\n{}\n",
+                  keys(true), keys(false), with_commas(reached), with_commas(all), missed));
+}
+
 }  // namespace
 
 std::string describe(const Finding& finding, const Catalog& catalog) {
@@ -217,9 +264,9 @@ std::string describe_outcome(const RunSummary& summary) {
 }
 
 std::string describe(const RunSummary& summary) {
-  return describe_coverage(summary.operators) + describe_table(summary.operators) +
-         describe_caveats(summary) + describe_shortfalls(summary) +
-         printable(describe_outcome(summary)) + "\n";
+  return describe_coverage(summary.operators) + describe_kernel_coverage(summary.kernel_coverage) +
+         describe_table(summary.operators) + describe_caveats(summary) +
+         describe_shortfalls(summary) + printable(describe_outcome(summary)) + "\n";
 }
 
 std::string printable(std::string_view text, std::string_view indent) {

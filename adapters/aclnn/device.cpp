@@ -62,7 +62,8 @@ class AclnnDevice final : public Device {
               .facts = {{"soc", runtime_.soc().empty() ? "unknown" : runtime_.soc()},
                         {"cann", cann_.version()},
                         {"card", physical_card(settings.card)}},
-              .takes_output_buffers = true} {
+              .takes_output_buffers = true,
+              .can_plan = runtime_.can_discard()} {
     cann_.check_package_has_kernels(family_.kernel_folder);
     for (const operators::Description& each : operators::built_in()) bind(each.schema.name);
     if (cann_.has_package() && bound_.empty() && settings.bindings.empty()) {
@@ -99,7 +100,32 @@ class AclnnDevice final : public Device {
     return run_in(call, op, op.dialect.value_or(operators::kOlderDialect));
   }
 
+  std::optional<Plan> plan(const Call& outline) override {
+    const std::optional<BoundOperator> op = bound_for(outline);
+    const auto reads_values = [](const operators::Parameter& each) {
+      return each.source == operators::Parameter::Source::elements;
+    };
+    if (!op || runtime_.is_abandoned() ||
+        std::ranges::any_of(op->function.parameters, reads_values))
+      return std::nullopt;
+    auto encoded = operators::encode_for_aclnn(outline, op->function, op->entry.name,
+                                               op->dialect.value_or(operators::kOlderDialect));
+    auto* arguments = std::get_if<0>(&encoded);
+    return arguments != nullptr ? launcher_.plan(op->entry, *arguments) : std::nullopt;
+  }
+
  private:
+  std::optional<BoundOperator> bound_for(const Call& call) const {
+    if (const auto* bindings = declared_.find(call.op)) {
+      const operators::Function* binding = binding_for(*bindings, call);
+      const Entry* entry =
+          binding != nullptr ? declared_entries_.find(binding->names.front()) : nullptr;
+      return entry != nullptr ? std::optional(BoundOperator{*entry, *binding}) : std::nullopt;
+    }
+    const auto found = bound_.find(call.op);
+    return found != bound_.end() ? std::optional(found->second) : std::nullopt;
+  }
+
   Outcome lack_of(const std::string& name) const {
     return Outcome::lack(
         fmt::format("{} has no {}", cann_.has_package() ? "the package" : "this CANN", name));

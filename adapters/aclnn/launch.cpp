@@ -45,23 +45,53 @@ Outcome Launcher::launch(const Entry& entry, uint8_t poison,
     place_operands(poison);
     uint64_t workspace_bytes = 0;
     aclOpExecutor* executor = nullptr;
-    FirstPhaseCall first_phase = first_phase_with(arguments, descriptors_, runtime_);
-    first_phase.add(&workspace_bytes);
-    first_phase.add(&executor);
-    runtime_.forget_messages();
-    const acl::Status status = first_phase.call(entry.first_phase);
+    const acl::Status status = call_first_phase(entry, arguments, workspace_bytes, executor);
     outcome = status == acl::kSuccess
                   ? execute(entry, poison, workspace_bytes, executor)
                   : outcome_of(runtime_.failure(entry.name + "GetWorkspaceSize", status), true);
   } catch (const Failed& failure) {
     outcome = outcome_of(failure, false);
   }
+  destroy_arguments();
+  return outcome;
+}
+
+std::optional<Plan> Launcher::plan(const Entry& entry,
+                                   std::vector<operators::AclnnArgument>& arguments) {
+  std::optional<Plan> plan;
+  try {
+    runtime_.enter_thread();
+    for (const Operand* operand : operands_in(arguments))
+      descriptors_.push_back(describe(*operand, nullptr));
+    uint64_t workspace_bytes = 0;
+    aclOpExecutor* executor = nullptr;
+    if (call_first_phase(entry, arguments, workspace_bytes, executor) == acl::kSuccess) {
+      runtime_.discard(executor);
+      plan = {.numbers = {static_cast<int64_t>(workspace_bytes)}};
+    }
+  } catch (const Failed&) {
+    plan.reset();
+  }
+  destroy_arguments();
+  return plan;
+}
+
+acl::Status Launcher::call_first_phase(const Entry& entry,
+                                       std::vector<operators::AclnnArgument>& arguments,
+                                       uint64_t& workspace_bytes, aclOpExecutor*& executor) {
+  FirstPhaseCall first_phase = first_phase_with(arguments, descriptors_, runtime_);
+  first_phase.add(&workspace_bytes);
+  first_phase.add(&executor);
+  runtime_.forget_messages();
+  return first_phase.call(entry.first_phase);
+}
+
+void Launcher::destroy_arguments() {
   runtime_.destroy_others();
   for (aclTensor* descriptor : descriptors_) {
     if (descriptor != nullptr) runtime_.destroy(descriptor);
   }
   descriptors_.clear();
-  return outcome;
 }
 
 void Launcher::place_operands(uint8_t poison) {

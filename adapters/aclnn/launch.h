@@ -25,8 +25,13 @@ class Launcher {
   // Throws DeviceError.
   Outcome launch(const Entry& entry, uint8_t poison,
                  std::vector<operators::AclnnArgument>& arguments);
+  // The first phase alone, with null addresses. It gives away the size of the workspace.
+  std::optional<Plan> plan(const Entry& entry, std::vector<operators::AclnnArgument>& arguments);
 
  private:
+  acl::Status call_first_phase(const Entry& entry, std::vector<operators::AclnnArgument>& arguments,
+                               uint64_t& workspace_bytes, aclOpExecutor*& executor);
+  void destroy_arguments();
   void place_operands(uint8_t poison);
   aclTensor* describe(const Operand& operand, std::byte* storage);
   Outcome execute(const Entry& entry, uint8_t poison, uint64_t workspace_bytes,

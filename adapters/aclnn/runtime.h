@@ -66,6 +66,7 @@ class Runtime {
   aclFloatArray* create_array(const std::vector<float>& values);
   aclBoolArray* create_array(const std::vector<uint8_t>& truths);
   void destroy_others();
+  bool can_discard() const { return aclDestroyAclOpExecutor != nullptr; }
   // For an executor that will not be run.
   void discard(aclOpExecutor* executor) noexcept;
   // Runs the second phase, which uses the executor up, and waits for its kernels.

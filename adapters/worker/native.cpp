@@ -59,7 +59,8 @@ Tensor read_output(Wire& in, const std::string& name, const Call& staged) {
   return output;
 }
 
-std::string write_outcome(const Outcome& outcome, const Call& staged, const std::vector<CoveragePoint>& coverage) {
+std::string write_outcome(const Outcome& outcome, const Call& staged,
+                          const std::vector<CoveragePoint>& coverage) {
   Wire out;
   out(Heading::fine, outcome, coverage, outcome.outputs.size());
   for (const auto& [name, output] : outcome.outputs) write_output(out(name), name, output, staged);
@@ -89,7 +90,8 @@ class NativeProtocol final : public Protocol {
   }
 
   std::variant<std::string, Outcome> request(const Staging& staging) override {
-    return Wire(&staging.arena())(Request::run, staging.arena().geometry(), staging.call()).written();
+    return Wire(&staging.arena())(Request::run, staging.arena().geometry(), staging.call())
+        .written();
   }
 
   Outcome read_reply(std::string_view message, const Staging& staging) override {

@@ -99,16 +99,17 @@ class Wire {
   void transfer(MemoryFault& fault) { (*this)(fault.kind, fault.tensor, fault.detail); }
   // Without its outputs, which may lie anywhere.
   void transfer(Outcome& o) {
-    (*this)(o.status, o.message, o.memory_faults, o.device_faulted, o.is_inexpressible, o.violation.rule, o.violation.place);
+    (*this)(o.status, o.message, o.memory_faults, o.device_faulted, o.is_inexpressible,
+            o.violation.rule, o.violation.place);
   }
   void transfer(Plan& plan) { (*this)(plan.key, plan.path, plan.numbers); }
   void transfer(CoveragePoint& point) { (*this)(point.file, point.number, point.is_reached); }
   void transfer(DeviceInfo& info) {
     // Stops compiling when DeviceInfo gains a field.
-    auto& [spec, target, facts, unsupported, notice, buffers, host, can_plan, where, skipped, profile,
-           recompiled_for] = info;
-    (*this)(spec, target, facts, unsupported, notice, buffers, host, can_plan, where, skipped, profile,
-            recompiled_for);
+    auto& [spec, target, facts, unsupported, notice, buffers, host, can_plan, where, skipped,
+           profile, recompiled_for] = info;
+    (*this)(spec, target, facts, unsupported, notice, buffers, host, can_plan, where, skipped,
+            profile, recompiled_for);
   }
 
   const Arena* arena_;

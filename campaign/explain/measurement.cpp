@@ -112,8 +112,7 @@ int64_t ErrorMap::wrong_elements() const {
 
 std::optional<Measurement> measure(const Judge& judge, const Case& c, const Failure& failure,
                                    const Circumstances& circumstances) {
-  if (interrupted || failure.has_no_answer())
-    return std::nullopt;
+  if (interrupted || failure.has_no_answer()) return std::nullopt;
   const Operator& op = judge.subject_of(c).op;
   const CheckConfig& config = judge.config();
   const Call call = make_call(op, c, config.max_bytes);

@@ -113,6 +113,7 @@ void resume_from(const fs::path& record, const Catalog& catalog, bool device_is_
                      record.string(), difference);
   }
   summary.operators = std::move(earlier.operators);
+  summary.kernel_coverage = std::move(earlier.kernel_coverage);
   summary.progress = std::move(earlier.progress);
   summary.seconds = earlier.seconds;
   summary.compile_seconds = earlier.compile_seconds;

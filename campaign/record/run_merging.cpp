@@ -37,6 +37,7 @@ void add_counts(const RunSummary& run, RunSummary& total) {
   }
   total.parts.insert(total.parts.end(), run.parts.begin(), run.parts.end());
   for (const auto& [name, tally] : run.operators) total.tally(name).add(tally);
+  total.kernel_coverage.add(run.kernel_coverage);
   total.seconds += run.seconds;
   total.compile_seconds += run.compile_seconds;
   total.failures_not_pursued += run.failures_not_pursued;

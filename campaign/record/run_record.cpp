@@ -177,6 +177,8 @@ void run_fields(JsonArchive& io, RunSummary& run, const RunFile& run_file) {
   io.required("unsupported_checks", run.device.unsupported_checks);
   io.required("skipped_checks", run.skipped, check_format);
   io.required("operators", run.operators, tally_fields);
+  io.only_if(!run.kernel_coverage.empty(), "kernel_coverage", run.kernel_coverage,
+             kernel_coverage_fields);
   io.optional("parts", run.parts, part_fields);
   io.derived("gaps", [&] { return run.gaps; });
   if (!run.replayed.empty())

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "campaign/record/kernel_coverage.h"
 #include "campaign/record/run_part.h"
 #include "campaign/triage/finding.h"
 #include "core/util/named.h"
@@ -129,6 +130,7 @@ struct RunSummary {
   double seconds = 0;
   double compile_seconds = 0;
   Named<Tally> operators;
+  KernelCoverage kernel_coverage;
   // New ones and accepted ones.
   std::vector<Finding> findings;
   // Accepted findings that no longer fail.

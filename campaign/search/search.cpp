@@ -9,6 +9,7 @@
 #include "campaign/clock.h"
 #include "campaign/search/aimed_cases.h"
 #include "campaign/search/case_runner.h"
+#include "campaign/search/edge_cases.h"
 #include "campaign/search/large_case_limiter.h"
 #include "campaign/search/neighbours.h"
 #include "core/util/lists.h"
@@ -30,6 +31,12 @@ constexpr double kShareForKnownCrashes = 0.15;
 // only up to this many seconds, or this many times the search's own, whichever is more.
 constexpr double kFreeCompileSeconds = 300;
 constexpr double kFreeCompileTimes = 3;
+// The time that the edges of a device's plans get, for each second of the other cases.
+constexpr double kTimeForEdges = 1;
+constexpr double kTimeForIdleEdges = 0.01;
+constexpr int64_t kMostElementsOfAnEdge = 1 << 24;
+// In place of a case's number. An edge depends on the device, so it has none.
+constexpr int64_t kEdge = -1;
 
 // Most likely the device lacks the operator.
 bool is_unanswered(const Tally& tally) {
@@ -76,8 +83,8 @@ class Search {
   bool run(const std::vector<Judge>& judges) {
     std::vector<std::thread> others;
     for (size_t i = 1; i < judges.size(); ++i)
-      others.emplace_back([&, i] { work_until_error(judges[i]); });
-    work_until_error(judges.front());
+      others.emplace_back([&, i] { work_until_error(judges[i], i); });
+    work_until_error(judges.front(), 0);
     for (std::thread& thread : others) thread.join();
     if (error_) std::rethrow_exception(error_);
     return std::ranges::all_of(operators_, [&](OperatorState& state) {
@@ -97,8 +104,17 @@ class Search {
     std::optional<AimedCases> aimed;
   };
 
+  // One job's search for the edges of one operator.
+  struct EdgeSearch {
+    std::optional<EdgeCases> cases;
+    // What it may still spend.
+    double seconds_due = 0;
+    uint64_t turns = 0;
+  };
+
   // One thread and its device.
   struct Job {
+    size_t number;
     const Judge& judge;
     CaseRunner runner;
     // Its own clock, which stands still while it shrinks.
@@ -107,6 +123,7 @@ class Search {
     double compiled = 0;
     // Whether the device has answered each operator.
     std::vector<bool> is_warm;
+    std::vector<EdgeSearch> edges;
   };
 
   // One case to judge.
@@ -120,13 +137,19 @@ class Search {
     bool is_counted = false;
   };
 
-  void work_until_error(const Judge& judge) {
+  void work_until_error(const Judge& judge, size_t number) {
     try {
-      Job job{.judge = judge,
+      Job job{.number = number,
+              .judge = judge,
               .runner = CaseRunner(judge),
               .searched = searched_before_,
-              .is_warm = std::vector<bool>(operators_.size())};
-      while (std::optional<Task> task = take(job.searched)) work_on(*task, job);
+              .is_warm = std::vector<bool>(operators_.size()),
+              .edges = std::vector<EdgeSearch>(operators_.size())};
+      while (std::optional<Task> task = take(job.searched)) {
+        const double before = job.searched;
+        work_on(*task, job);
+        work_on_edges(task->subject, job.searched - before, job);
+      }
     } catch (const DeviceError& error) {
       const std::scoped_lock lock(mutex_);
       summary_.device_error = error.what();
@@ -160,18 +183,55 @@ class Search {
     return seconds;
   }
 
+  // With --cases there are none, so that shards add up to one run.
+  void work_on_edges(size_t subject, double seconds_on_others, Job& job) {
+    Device& device = job.judge.device();
+    if (!device.info().can_plan || plan_.cases || !plan_.around.empty() || !job.is_warm[subject])
+      return;
+    EdgeSearch& edges = job.edges[subject];
+    if (!edges.cases) {
+      const Subject& op = *plan_.subjects[subject];
+      const Scope& scope = plan_.scopes[subject];
+      // Jobs, shards and a resumed run each start from other cases.
+      const uint64_t seed = stable_hash(
+          fmt::format("{} {} {} {}", plan_.seed, plan_.shard.index, job.number, searched_before_));
+      edges.cases.emplace(op, scope, seed, kMostElementsOfAnEdge,
+                          [&](const Case& c) { return plan_of(c, op, scope, device); });
+    }
+    edges.seconds_due +=
+        seconds_on_others * (edges.cases->is_idle() ? kTimeForIdleEdges : kTimeForEdges);
+    while (edges.seconds_due > 0 && !stopped_ && !interrupted && !is_out_of_time(job.searched)) {
+      const double before = job.searched;
+      const Stopwatch watch;
+      Task task{subject, kEdge, edges.cases->next()};
+      count_planning(subject, watch.seconds(), job);
+      if (task.c) work_on(task, job);
+      edges.seconds_due -= job.searched - before;
+    }
+  }
+
+  void count_planning(size_t subject, double seconds, Job& job) {
+    const std::scoped_lock lock(mutex_);
+    operators_[subject].seconds += seconds;
+    operators_[subject].limiter.record("", 0, seconds);
+    job.searched += seconds;
+    summary_.seconds = std::max(summary_.seconds, job.searched);
+  }
+
   void work_on(Task& task, Job& job) {
     const Stopwatch watch;
     const double compiled_before = job.judge.device().seconds_compiling();
-    task.c = case_for(task);
+    if (task.index != kEdge) task.c = case_for(task);
     if (task.c) {
       const Named<Shape> shapes = shapes_of(*task.c, INT64_MAX);
       task.size_class = size_class_of(shapes);
       task.elements = input_elements(shapes);
     }
     const bool is_sent = task.c && (task.is_counted || should_run(task, job));
+    if (task.index == kEdge && !is_sent) return;
+    const uint64_t turn = task.index == kEdge ? job.edges[task.subject].turns++ : task.index;
     const Verdict verdict =
-        is_sent ? job.runner.run(*task.c, task.index) : Verdict{Verdict::Result::left_out};
+        is_sent ? job.runner.run(*task.c, turn) : Verdict{Verdict::Result::left_out};
     double seconds = watch.seconds();
     // A compiler that fails for every case must not keep the search from ending. Nor must a worker
     // that imports its modules anew after each death.
@@ -241,6 +301,8 @@ class Search {
         std::ranges::any_of(known_crashes_, is_its_cause)) {
       return false;
     }
+    if (task.index == kEdge)
+      return operators_[task.subject].limiter.has_time_for(task.size_class, task.elements);
     // Aimed cases, and those around seeds, have the sizes that were asked for.
     return !plan_.around.empty() || AimedCases::is_aimed(task.index) ||
            operators_[task.subject].limiter.admits(task.size_class, task.elements);
@@ -314,7 +376,8 @@ class Search {
     OperatorState& state = operators_[task.subject];
     std::erase(state.progress.unjudged, task.index);
     std::erase(state.progress.unsettled, task.index);
-    if (verdict.has_failed()) state.progress.unsettled.push_back(task.index);
+    summary_.kernel_coverage.add(job.judge.device().take_coverage());
+    if (verdict.has_failed() && task.index != kEdge) state.progress.unsettled.push_back(task.index);
     if (task.is_counted) return false;
     state.tally.add(verdict);
     if (task.c) state.tally.cover(*task.c, plan_.subjects[task.subject]->schema(), verdict);

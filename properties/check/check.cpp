@@ -14,7 +14,7 @@ namespace {
 constexpr std::array<std::string_view, 11> kNames = {
     "value",         "invariant",        "unwritten",     "overrun",
     "input-changed", "nondeterministic", "refused-valid", "accepted-invalid",
-    "crash",         "timeout", "sanitizer"};
+    "crash",         "timeout",          "sanitizer"};
 
 // In the order of DamageKind.
 constexpr std::array<std::string_view, 8> kDamageNames = {"",    "rounding", "far",    "zero",

@@ -158,7 +158,9 @@ Judge::CallResult Judge::make_checked_call(const Operator& op, const Call& call,
   switch (outcome.status) {
     case Status::unsupported: verdict.result = Result::unsupported; return called;
     case Status::exhausted: verdict.result = Result::exhausted; return called;
-    case Status::crashed: fail(verdict, {symptom_of_crash(outcome), outcome.message}); return called;
+    case Status::crashed:
+      fail(verdict, {symptom_of_crash(outcome), outcome.message});
+      return called;
     case Status::timed_out: fail(verdict, {{Check::timeout}, outcome.message}); return called;
     case Status::refused:
       verdict.result = is_invalid ? Result::rejected : Result::declined;
