@@ -48,9 +48,10 @@ void try_operators(const Arguments& arguments, const std::string& spec, Diagnosi
   for (const Subject& subject : operators.catalog()) {
     if (arguments.operators.empty()) names.push_back(subject.name());
   }
-  const std::unique_ptr<Device> device =
-      open_device(operators.device_for(spec, names),
-                  {.python = arguments.python, .signatures = operators.signatures_of(names)});
+  const std::unique_ptr<Device> device = open_device(
+      operators.device_for(spec, names), {.python = arguments.python,
+                                          .operators = names,
+                                          .signatures = operators.signatures_of(names)});
   const DeviceInfo& info = device->info();
   diagnosis.facts = info.facts;
   const Judge judge(operators.catalog(), *device,

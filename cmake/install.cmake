@@ -4,6 +4,7 @@
 #   bin/                   opsieve, its worker and opsieve-ci
 #   include/opsieve/       the plugin header, and DLPack's
 #   lib/opsieve/           the devices' modules and sim
+#   lib/opsieve/ascendc/   the headers that Ascend C projects are compiled with
 #   lib/opsieve/python/    the Python package
 #   lib/opsieve/runtime/   the shared libraries that came from the toolchain
 #   lib/opsieve/fuzz/      the same tree again, under the sanitizers, with opsieve-fuzz as its program
@@ -14,8 +15,8 @@ set(programs opsieve opsieve-worker)
 if(OPSIEVE_SANITIZE)
   set(programs opsieve-fuzz opsieve-worker)
 endif()
-set(modules opsieve_aclnn opsieve_plugin opsieve_sim)
-install(TARGETS ${programs} ${modules} RUNTIME_DEPENDENCY_SET runtime
+set(modules opsieve_aclnn opsieve_ascendc_machine opsieve_plugin opsieve_sim)
+install(TARGETS ${programs} ${modules} opsieve_ascendc RUNTIME_DEPENDENCY_SET runtime
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib/opsieve)
 
 # Where an installed target looks for shared libraries. The built one looks there and then in the
@@ -38,6 +39,9 @@ if(NOT OPSIEVE_STANDALONE)
     opsieve_search_path(${target} lib/opsieve $ORIGIN/runtime)
   endforeach()
 endif()
+
+opsieve_search_path(opsieve_ascendc lib/opsieve $ORIGIN:$ORIGIN/runtime)
+install(DIRECTORY adapters/ascendc/include/ DESTINATION lib/opsieve/ascendc)
 
 if(TARGET opsieve_torch)
   install(TARGETS opsieve_torch LIBRARY DESTINATION lib/opsieve)

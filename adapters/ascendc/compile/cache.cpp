@@ -24,8 +24,10 @@ fs::path cache_folder() {
     const char* value = std::getenv(name);
     return fs::path(value != nullptr ? value : "");
   };
-  if (const fs::path own = variable("OPSIEVE_CACHE"); !own.empty()) return absolute(own) / "ascendc";
-  if (const fs::path xdg = variable("XDG_CACHE_HOME"); xdg.is_absolute()) return xdg / "opsieve/ascendc";
+  if (const fs::path own = variable("OPSIEVE_CACHE"); !own.empty())
+    return absolute(own) / "ascendc";
+  if (const fs::path xdg = variable("XDG_CACHE_HOME"); xdg.is_absolute())
+    return xdg / "opsieve/ascendc";
   if (const fs::path home = variable("HOME"); !home.empty()) return home / ".cache/opsieve/ascendc";
   throw DeviceError("HOME is not set, so set OPSIEVE_CACHE to a folder for compiled kernels");
 }

@@ -27,7 +27,8 @@ std::pair<int, Compiler::Result> run_program(Words words) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return {errno, {}};
   const FileDescriptor from_program(ends[0]);
-  std::vector<char*> arguments = transformed(words, [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  std::vector<char*> arguments =
+      transformed(words, [](const std::string& word) { return const_cast<char*>(word.c_str()); });
   arguments.push_back(nullptr);
   // Its messages are read, so they must be in English.
   std::string locale = "LC_ALL=C";
@@ -41,7 +42,8 @@ std::pair<int, Compiler::Result> run_program(Words words) {
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), variables.data());
+  const int error =
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), variables.data());
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   if (error != 0) return {error, {}};
@@ -65,11 +67,13 @@ std::string between(std::string_view text, std::string_view before, std::string_
 }
 
 // As Clang and as GCC word it.
-Words names_in(const Words& lines, std::initializer_list<std::pair<const char*, const char*>> forms) {
+Words names_in(const Words& lines,
+               std::initializer_list<std::pair<const char*, const char*>> forms) {
   Words names;
   for (const std::string& line : lines) {
     for (const auto& [before, after] : forms) {
-      if (const std::string name = between(line, before, after); !name.empty()) add_once(names, name);
+      if (const std::string name = between(line, before, after); !name.empty())
+        add_once(names, name);
     }
   }
   return names;
@@ -78,8 +82,8 @@ Words names_in(const Words& lines, std::initializer_list<std::pair<const char*, 
 std::string describe_failure(std::string_view what, const std::string& output) {
   Words lines = split(output, '\n');
   std::erase(lines, "");
-  const Words headers = names_in(lines, {{"fatal error: '", "' file not found"},
-                                         {"fatal error: ", ": No such file"}});
+  const Words headers = names_in(
+      lines, {{"fatal error: '", "' file not found"}, {"fatal error: ", ": No such file"}});
   const Words names = names_in(lines, {{"undeclared identifier '", "'"},
                                        {"no member named '", "'"},
                                        {"no template named '", "'"},
@@ -95,11 +99,13 @@ std::string describe_failure(std::string_view what, const std::string& output) {
   if (!headers.empty()) {
     text += fmt::format(": {} was not found. Give its folder as include=DIR", join(headers, ", "));
   } else if (!names.empty()) {
-    text += fmt::format(": neither the project nor opsieve's model of Ascend C has {}", join(names, ", "));
+    text += fmt::format(": neither the project nor opsieve's model of Ascend C has {}",
+                        join(names, ", "));
   }
   for (size_t i = 0; i < std::min(lines.size(), kMostLinesShown); ++i)
     text += "\n" + lines[i].substr(0, kLongestLineShown);
-  if (lines.size() > kMostLinesShown) text += fmt::format("\n... and {} more lines", lines.size() - kMostLinesShown);
+  if (lines.size() > kMostLinesShown)
+    text += fmt::format("\n... and {} more lines", lines.size() - kMostLinesShown);
   return text;
 }
 
@@ -124,8 +130,10 @@ Compiler::Compiler(const std::string& name, Chip chip) : chip_(chip) {
   }
   const auto& [error, macros] = ran;
   if (error != 0 || macros.has_failed) {
-    throw DeviceError("the C++ compiler {} does not run: {}\nInstall Clang or GCC, or name one as compiler=PROGRAM",
-                      join(command_, " "), error != 0 ? std::generic_category().message(error) : macros.output);
+    throw DeviceError(
+        "the C++ compiler {} does not run: {}\nInstall Clang or GCC, or name one as "
+        "compiler=PROGRAM",
+        join(command_, " "), error != 0 ? std::generic_category().message(error) : macros.output);
   }
   const auto macro = [&](std::string_view wanted) {
     return between(macros.output, fmt::format("#define {} ", wanted), "\n");
@@ -142,8 +150,16 @@ Compiler::Compiler(const std::string& name, Chip chip) : chip_(chip) {
 Compiler::Setup Compiler::setup_for(Side side) const {
   const fs::path headers = header_folder();
   // The model does the arithmetic, so optimising would only make the build slow, and lines inexact.
-  Words flags = {"-std=gnu++17", "-O0", "-g1", "-gdwarf-4", "-w", "-fPIC", "-fvisibility=hidden",
-                 "-fno-strict-aliasing", "-ffp-contract=off", "-Wno-narrowing"};
+  Words flags = {"-std=gnu++17",
+                 "-O0",
+                 "-g1",
+                 "-gdwarf-4",
+                 "-w",
+                 "-fPIC",
+                 "-fvisibility=hidden",
+                 "-fno-strict-aliasing",
+                 "-ffp-contract=off",
+                 "-Wno-narrowing"};
   flags = flags + (is_clang_ ? Words{"-Wno-missing-template-arg-list-after-template-kw",
                                      "-Wno-non-pod-varargs", "-Wno-register", "-ferror-limit=40"}
                              : Words{"-fpermissive", "-fmax-errors=40"});
@@ -160,7 +176,8 @@ Compiler::Setup Compiler::setup_for(Side side) const {
   const fs::path made = cached("prelude", identity, [&](const fs::path& folder) {
     write_file_unsynced(folder / "prelude.h", prelude);
     run(flags + Words{"-x", "c++-header", folder / "prelude.h", "-o", folder / "prelude.h.gch",
-                      "-MD", "-MF", folder / "rule"}, "opsieve's own header");
+                      "-MD", "-MF", folder / "rule"},
+        "opsieve's own header");
     return files_in_rule(folder / "rule");
   });
   return {flags + Words{"-include", made / "prelude.h"}, made / "prelude.h.gch", identity};
@@ -168,7 +185,8 @@ Compiler::Setup Compiler::setup_for(Side side) const {
 
 Compiler::Result Compiler::try_run(const Words& arguments) const {
   auto [error, result] = run_program(command_ + arguments);
-  if (error != 0) throw DeviceError("{}: {}", command_.front(), std::generic_category().message(error));
+  if (error != 0)
+    throw DeviceError("{}: {}", command_.front(), std::generic_category().message(error));
   return std::move(result);
 }
 
@@ -184,14 +202,16 @@ Compiler::Counted Compiler::compile_counted(const Setup& setup, const Sources& s
   const char* hooks = is_clang_ ? "-fsanitize-coverage=bb,no-prune,trace-pc,trace-cmp"
                                 : "-fsanitize-coverage=trace-pc,trace-cmp";
   run(setup.flags + include_flags(sources) + arguments +
-          Words{hooks, "-S", "-o", assembly, "-MMD", "-MF", folder / "rule"}, what);
+          Words{hooks, "-S", "-o", assembly, "-MMD", "-MF", folder / "rule"},
+      what);
   CountedAssembly counted = with_counters(read_product(assembly), [&](const std::string& file) {
     std::error_code ignored;
     const fs::path real = fs::canonical(file, ignored);
     return sources.texts.contains(real) ? real.string() : "";
   });
   write_file_unsynced(assembly, counted.text);
-  return {assembly, std::move(counted.lines), files_in_rule(folder / "rule") + std::vector{setup.precompiled}};
+  return {assembly, std::move(counted.lines),
+          files_in_rule(folder / "rule") + std::vector{setup.precompiled}};
 }
 
 fs::path header_folder() {
@@ -203,7 +223,8 @@ fs::path header_folder() {
 }
 
 Words include_flags(const Sources& sources) {
-  return transformed(sources.include_folders, [](const fs::path& folder) { return "-I" + folder.string(); });
+  return transformed(sources.include_folders,
+                     [](const fs::path& folder) { return "-I" + folder.string(); });
 }
 
 std::vector<fs::path> files_in_rule(const fs::path& file) {

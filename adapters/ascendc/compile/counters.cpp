@@ -84,17 +84,20 @@ class Rewriter {
     std::string_view rest = line;
     const std::string_view first = take_word(rest);
     if (first == ".file") {
-      if (const int number = take_number(rest); number >= 0) files_[number] = users_file_(path_in(rest));
+      if (const int number = take_number(rest); number >= 0)
+        files_[number] = users_file_(path_in(rest));
     } else if (first == ".loc") {
       file_ = &files_[take_number(rest)];
       line_ = take_number(rest);
       note_line();
     } else if (first == ".size") {
       end_block();
-    } else if (const size_t hook = rest.find(kHookPrefix); hook != std::string_view::npos && first[0] != '.') {
+    } else if (const size_t hook = rest.find(kHookPrefix);
+               hook != std::string_view::npos && first[0] != '.') {
       const std::string_view name = rest.substr(hook + kHookPrefix.size());
       if (name.starts_with("pc")) return start_block();
-      if (!is_in_users_code() || !contains(kComparisonHooks, name.substr(0, name.find('@')))) return;
+      if (!is_in_users_code() || !contains(kComparisonHooks, name.substr(0, name.find('@'))))
+        return;
     } else if (first == ".addrsig_sym" && hook != std::string_view::npos) {
       return;
     }
@@ -105,7 +108,8 @@ class Rewriter {
     end_block();
     result_.text += fmt::format(kCounters, blocks_);
     for (const std::string_view hook : kComparisonHooks)
-      result_.text += fmt::format(".weak {0}{1}\n.type {0}{1}, %function\n{0}{1}: ret\n", kHookPrefix, hook);
+      result_.text +=
+          fmt::format(".weak {0}{1}\n.type {0}{1}, %function\n{0}{1}: ret\n", kHookPrefix, hook);
     return std::move(result_);
   }
 
@@ -118,7 +122,9 @@ class Rewriter {
     if (!has_users_lines() || lines.back().line != line_) lines.push_back({blocks_, *file_, line_});
   }
 
-  bool has_users_lines() const { return !result_.lines.empty() && result_.lines.back().block == blocks_; }
+  bool has_users_lines() const {
+    return !result_.lines.empty() && result_.lines.back().block == blocks_;
+  }
 
   void start_block() {
     end_block();
@@ -160,7 +166,8 @@ std::span<uint8_t> adopt_counters(void* library) {
   auto* const* range = static_cast<uint8_t**>(dlsym(library, "opsieve_counter_range"));
   const std::span<uint8_t> counters(range[0], range[1]);
   using Add = void(const void* begin, const void* end);
-  auto* add_counters = reinterpret_cast<Add*>(dlsym(RTLD_DEFAULT, "__sanitizer_cov_8bit_counters_init"));
+  auto* add_counters =
+      reinterpret_cast<Add*>(dlsym(RTLD_DEFAULT, "__sanitizer_cov_8bit_counters_init"));
   auto* add_table = reinterpret_cast<Add*>(dlsym(RTLD_DEFAULT, "__sanitizer_cov_pcs_init"));
   if (add_counters == nullptr || add_table == nullptr || counters.empty()) return counters;
   add_counters(range[0], range[1]);

@@ -68,7 +68,8 @@ extern "C" [[gnu::visibility("default")]] void opsieve_entry(void* list) {{
 // Whether a line of the preprocessor or an `if constexpr` may test the key.
 bool tests_key_while_compiling(const Sources& sources) {
   for (const auto& [file, text] : sources.texts) {
-    for (size_t at = text.find("TILING_KEY_IS"); at != std::string::npos; at = text.find("TILING_KEY_IS", at + 1)) {
+    for (size_t at = text.find("TILING_KEY_IS"); at != std::string::npos;
+         at = text.find("TILING_KEY_IS", at + 1)) {
       const size_t start = text.rfind('\n', at) + 1;
       const std::string before = text.substr(start, at - start);
       for (const char* sign : {"#if", "#elif", "constexpr"}) {
@@ -82,7 +83,8 @@ bool tests_key_while_compiling(const Sources& sources) {
 // Tokens have single signs, so that :: and >> must be joined again.
 std::string spelled(Tokens tokens) {
   std::string text;
-  for (const std::string& token : tokens) text += operators::is_word(token) ? " " + token + " " : token;
+  for (const std::string& token : tokens)
+    text += operators::is_word(token) ? " " + token + " " : token;
   return text;
 }
 
@@ -93,13 +95,16 @@ std::string statements_in(const std::string& source) {
   for (size_t i = 0; i < tokens.size(); ++i) {
     const auto here = tokens.begin() + static_cast<ptrdiff_t>(i);
     if (tokens[i] == "__global__") {
-      const auto start = std::find_if(std::reverse_iterator(here), tokens.rend(), [](const std::string& token) {
-        return token == ";" || token == "}";
-      }).base();
+      const auto start =
+          std::find_if(std::reverse_iterator(here), tokens.rend(), [](const std::string& token) {
+            return token == ";" || token == "}";
+          }).base();
       const auto type = std::find(here, tokens.end(), "void");
       const auto bracket = std::find(type, tokens.end(), "(");
       if (bracket != tokens.end())
-        found += fmt::format("{}\t{}\n", std::find(start, here, "template") != here ? "template" : "function", bracket[-1]);
+        found += fmt::format("{}\t{}\n",
+                             std::find(start, here, "template") != here ? "template" : "function",
+                             bracket[-1]);
     } else if (tokens[i] == "REGISTER_NONE_TILING") {
       found += "none\n";
     } else if (is_one_of(tokens[i], {"REGISTER_TILING_DEFAULT", "REGISTER_TILING_FOR_TILINGKEY"})) {
@@ -109,7 +114,8 @@ std::string statements_in(const std::string& source) {
       std::string condition = is_keyed ? join(items.front(), "") : "true";
       std::erase(condition, '"');
       const Words parts = transformed(std::span(items).subspan(is_keyed ? 1 : 0), spelled);
-      found += fmt::format("{}\t{}\t{}\n", is_keyed ? "keyed" : "default", condition, join(parts, ","));
+      found +=
+          fmt::format("{}\t{}\t{}\n", is_keyed ? "keyed" : "default", condition, join(parts, ","));
     }
   }
   return found;
@@ -118,7 +124,8 @@ std::string statements_in(const std::string& source) {
 // With the types for the codes of dtypes.
 std::string template_arguments(const abi::Instance& instance) {
   const auto spell = [](const std::string& argument) -> std::string {
-    return argument.starts_with('#') ? names_of_dtype(std::stoi(argument.substr(1))).in_kernel : argument;
+    return argument.starts_with('#') ? names_of_dtype(std::stoi(argument.substr(1))).in_kernel
+                                     : argument;
   };
   return "<" + join(transformed(split(instance.arguments, ','), spell), ", ") + ">";
 }
@@ -126,7 +133,8 @@ std::string template_arguments(const abi::Instance& instance) {
 std::string definition_of(const abi::TilingStruct& tiling) {
   std::string text = fmt::format("struct alignas(8) {} {{\n", tiling.name);
   for (const abi::TilingField& field : tiling.fields) {
-    text += fmt::format("  {} {}{};\n", field.type, field.name, field.count > 0 ? fmt::format("[{}]", field.count) : "");
+    text += fmt::format("  {} {}{};\n", field.type, field.name,
+                        field.count > 0 ? fmt::format("[{}]", field.count) : "");
   }
   return text + "};\n";
 }
@@ -164,8 +172,10 @@ KernelBuilder::KernelBuilder(const Project& project, const Compiler& compiler,
 std::string KernelBuilder::dtype_macros(const std::vector<int32_t>& dtypes) const {
   std::string text = kCodeMacros;
   for (size_t i = 0; i < dtypes.size(); ++i) {
-    std::string name = i < op_.inputs.size() ? op_.inputs[i].name : op_.outputs[i - op_.inputs.size()].name;
-    for (char& letter : name) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+    std::string name =
+        i < op_.inputs.size() ? op_.inputs[i].name : op_.outputs[i - op_.inputs.size()].name;
+    for (char& letter : name)
+      letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
     text += fmt::format("#define FORMAT_{} 2\n", name);
     if (!sources_.mention("DTYPE_" + name) && !sources_.mention("DTYPE_##")) continue;
     text += fmt::format("#define DTYPE_{0} {1}\n#define ORIG_DTYPE_{0} {2}\n", name,
@@ -174,16 +184,19 @@ std::string KernelBuilder::dtype_macros(const std::vector<int32_t>& dtypes) cons
   return text;
 }
 
-KernelBuilder::Survey KernelBuilder::survey(const std::string& macros, const Compiler::Setup& setup) const {
+KernelBuilder::Survey KernelBuilder::survey(const std::string& macros,
+                                            const Compiler::Setup& setup) const {
   const Words flags = setup.flags + include_flags(sources_);
-  const fs::path made = cached("survey", join(flags + Words{macros, file_}, "\n"), [&](const fs::path& folder) {
-    write_file_unsynced(folder / "generated.h", macros + "#undef __global__\n");
-    compiler_.run(flags + Words{"-include", folder / "generated.h", "-E", "-P", file_, "-o",
-                                folder / "source", "-MMD", "-MF", folder / "rule"}, file_.string());
-    write_file_unsynced(folder / "statements", statements_in(read_product(folder / "source")));
-    remove(folder / "source");
-    return files_in_rule(folder / "rule") + std::vector{setup.precompiled};
-  });
+  const fs::path made =
+      cached("survey", join(flags + Words{macros, file_}, "\n"), [&](const fs::path& folder) {
+        write_file_unsynced(folder / "generated.h", macros + "#undef __global__\n");
+        compiler_.run(flags + Words{"-include", folder / "generated.h", "-E", "-P", file_, "-o",
+                                    folder / "source", "-MMD", "-MF", folder / "rule"},
+                      file_.string());
+        write_file_unsynced(folder / "statements", statements_in(read_product(folder / "source")));
+        remove(folder / "source");
+        return files_in_rule(folder / "rule") + std::vector{setup.precompiled};
+      });
   const std::string wanted = *op_.kernel_function != '\0' ? op_.kernel_function : op_.type;
   Survey survey;
   Words entries;
@@ -205,8 +218,9 @@ KernelBuilder::Survey KernelBuilder::survey(const std::string& macros, const Com
     throw DeviceError("{}: no __global__ function is named after {}", file_.string(), wanted);
   for (const Words& parts : keyed) {
     survey.struct_depends_on_key = true;
-    survey.tiling_struct = fmt::format("typename ::opsieve_tiling::Choice<({}), {}, {}>::Type", parts[1],
-                                       parts[2], survey.tiling_struct.empty() ? "void" : survey.tiling_struct);
+    survey.tiling_struct =
+        fmt::format("typename ::opsieve_tiling::Choice<({}), {}, {}>::Type", parts[1], parts[2],
+                    survey.tiling_struct.empty() ? "void" : survey.tiling_struct);
   }
   return survey;
 }
@@ -223,19 +237,23 @@ std::string KernelBuilder::generated_structs(uint64_t key) const {
     const std::string owner = each.registered_for;
     if (owner.empty()) continue;
     for (const abi::TilingStruct* part : std::exchange(pending, {})) {
-      if ((owner != type && !owner.starts_with(type + "_")) || contains(defined, part->name)) continue;
+      if ((owner != type && !owner.starts_with(type + "_")) || contains(defined, part->name))
+        continue;
       defined.emplace_back(part->name);
       text += definition_of(*part);
     }
-    if (owner == fmt::format("{}_{}", type, key) || (owner == type && chosen.empty())) chosen = each.name;
+    if (owner == fmt::format("{}_{}", type, key) || (owner == type && chosen.empty()))
+      chosen = each.name;
   }
   return chosen.empty() ? text : text + fmt::format("#define OPSIEVE_TILING_STRUCT ::{}\n", chosen);
 }
 
 std::string KernelBuilder::entry_calling(const std::string& function) const {
-  const bool returns_shapes = std::ranges::any_of(op_.outputs, &abi::TensorDefinition::has_computed_shape);
+  const bool returns_shapes =
+      std::ranges::any_of(op_.outputs, &abi::TensorDefinition::has_computed_shape);
   Words arguments(op_.inputs.size() + op_.outputs.size() + (returns_shapes ? 3 : 2));
-  for (size_t i = 0; i < arguments.size(); ++i) arguments[i] = fmt::format("inputs_outputs_workspace_tiling[{}]", i);
+  for (size_t i = 0; i < arguments.size(); ++i)
+    arguments[i] = fmt::format("inputs_outputs_workspace_tiling[{}]", i);
   return fmt::format(kEntry, function, join(arguments, ", "));
 }
 
@@ -244,10 +262,13 @@ std::optional<fs::path> KernelBuilder::build(const std::vector<int32_t>& dtypes,
   const std::string constant_key = fmt::format("#define TILING_KEY_VAR {}UL\n", key);
   std::string header = dtype_macros(dtypes);
   if (needs_constant_key_)
-    header += constant_key + "#undef TILING_KEY_IS\n#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))\n";
+    header += constant_key +
+              "#undef TILING_KEY_IS\n#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))\n";
   Survey found = survey(header, setup);
   if (!needs_constant_key_) {
-    header += found.struct_depends_on_key ? constant_key : "#define TILING_KEY_VAR ::opsieve_tiling::opsieve_tiling_key\n";
+    header += found.struct_depends_on_key
+                  ? constant_key
+                  : "#define TILING_KEY_VAR ::opsieve_tiling::opsieve_tiling_key\n";
   }
   is_template_ = found.is_template;
   if (is_template_) {
@@ -257,16 +278,18 @@ std::optional<fs::path> KernelBuilder::build(const std::vector<int32_t>& dtypes,
     if (*instance.tiling_struct != '\0') found.tiling_struct = instance.tiling_struct;
   }
   header += kRegistrations;
-  header += found.registers_struct ? fmt::format("#define OPSIEVE_TILING_STRUCT {}\n", found.tiling_struct)
-                                   : generated_structs(key);
+  header += found.registers_struct
+                ? fmt::format("#define OPSIEVE_TILING_STRUCT {}\n", found.tiling_struct)
+                : generated_structs(key);
   const std::string entry = entry_calling(found.entry);
   const Words parts = {setup.identity, header, entry, file_};
   return cached("kernel", join(parts + include_flags(sources_), "\n"), [&](const fs::path& folder) {
     write_file_unsynced(folder / "generated.h", header);
     write_file_unsynced(folder / "entry.cpp", entry);
     const Compiler::Counted counted = compiler_.compile_counted(
-        setup, sources_, {"-include", folder / "generated.h", "-include", file_, folder / "entry.cpp"},
-        folder, file_.string());
+        setup, sources_,
+        {"-include", folder / "generated.h", "-include", file_, folder / "entry.cpp"}, folder,
+        file_.string());
     compiler_.run({"-shared", counted.assembly, "-o", folder / "kernel.so"}, file_.string());
     remove(counted.assembly);
     write_file_unsynced(folder / "lines", table_of(counted.lines, sources_));
@@ -282,7 +305,9 @@ std::vector<uint64_t> KernelBuilder::template_keys() const {
 
 KernelLibrary KernelBuilder::load(const fs::path& built) {
   void* library = load_library(built / "kernel.so");
-  const auto numbers = [&](const char* name) { return static_cast<uint64_t*>(dlsym(library, name)); };
+  const auto numbers = [&](const char* name) {
+    return static_cast<uint64_t*>(dlsym(library, name));
+  };
   const uint64_t* keys = numbers("opsieve_declared_keys");
   KernelLibrary kernel{.entry = reinterpret_cast<void (*)(void*)>(dlsym(library, "opsieve_entry")),
                        .key = numbers("opsieve_tiling_key"),

@@ -24,9 +24,10 @@ constexpr std::string_view kHostHeaderEndings[] = {"log/log.h", "util/math_util.
                                                    "util/opbase_export.h"};
 // These are only for what the user's folders lack.
 constexpr std::string_view kHostHeaderStarts[] = {
-    "register/", "exe_graph/", "graph/",          "platform/",  "tiling/",   "runtime/",
-    "base/",     "toolchain/", "kernel_tiling/", "ascendc/",   "securec.h"};
-constexpr std::string_view kKernelHeaderStarts[] = {"kernel_", "ascendc/", "lib/", "basic_api/", "adv_api/", "impl/", "utils/std/", "simt_api/"};
+    "register/", "exe_graph/", "graph/",         "platform/", "tiling/",  "runtime/",
+    "base/",     "toolchain/", "kernel_tiling/", "ascendc/",  "securec.h"};
+constexpr std::string_view kKernelHeaderStarts[] = {
+    "kernel_", "ascendc/", "lib/", "basic_api/", "adv_api/", "impl/", "utils/std/", "simt_api/"};
 
 bool has_text(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
@@ -45,7 +46,8 @@ std::string architecture_in(const fs::path& file, const fs::path& folder) {
 
 bool is_for_another_chip(const fs::path& file, const fs::path& folder, Chip chip) {
   const std::string number = architecture_in(file, folder);
-  return !number.empty() && (chip == Chip::k950 ? number != "35" : !is_one_of(number, {"22", "32"}));
+  return !number.empty() &&
+         (chip == Chip::k950 ? number != "35" : !is_one_of(number, {"22", "32"}));
 }
 
 bool registers_tiling(std::string_view text) {
@@ -89,20 +91,25 @@ class IncludeWalk {
 
   Sources finish() {
     std::string key = join(empty_headers_, "\n");
-    for (const auto& [name, folder] : siblings_) key += fmt::format("\n{} {}", name, folder.string());
+    for (const auto& [name, folder] : siblings_)
+      key += fmt::format("\n{} {}", name, folder.string());
     const fs::path made = cached("includes", key, [&](const fs::path& folder) {
       create_directories(folder / "flat/.self/.below");
-      for (const std::string& name : empty_headers_) write_file_unsynced(folder / "empty" / name, "");
-      for (const auto& [name, target] : siblings_) create_directory_symlink(target, folder / "flat" / name);
+      for (const std::string& name : empty_headers_)
+        write_file_unsynced(folder / "empty" / name, "");
+      for (const auto& [name, target] : siblings_)
+        create_directory_symlink(target, folder / "flat" / name);
       return std::vector<fs::path>();
     });
-    const std::vector<fs::path> generated = {made / "empty", made / "flat/.self", made / "flat/.self/.below"};
+    const std::vector<fs::path> generated = {made / "empty", made / "flat/.self",
+                                             made / "flat/.self/.below"};
     sources_.include_folders = own_folders_ + generated + project_.include_folders;
     return std::move(sources_);
   }
 
  private:
-  static std::optional<fs::path> find_in(const std::vector<fs::path>& folders, const fs::path& name) {
+  static std::optional<fs::path> find_in(const std::vector<fs::path>& folders,
+                                         const fs::path& name) {
     std::error_code ignored;
     for (const fs::path& folder : folders) {
       if (is_regular_file(folder / name, ignored)) return folder / name;
@@ -113,7 +120,9 @@ class IncludeWalk {
   std::optional<fs::path> resolve(const std::string& name, const fs::path& beside) {
     if (auto own = find_in(std::vector{beside} + own_folders_, name)) return own;
     const bool is_plain = !has_text(name, "..") && !name.starts_with('/');
-    const auto ends_so = [&](std::string_view end) { return ("/" + name).ends_with(fmt::format("/{}", end)); };
+    const auto ends_so = [&](std::string_view end) {
+      return ("/" + name).ends_with(fmt::format("/{}", end));
+    };
     const auto starts_so = [&](std::string_view start) { return name.starts_with(start); };
     if (side_ == Side::kernel || std::ranges::none_of(kHostHeaderEndings, ends_so)) {
       if (auto found = find_in(project_.include_folders, name)) return found;
@@ -189,12 +198,14 @@ fs::path Project::kernel_file(std::string_view name) const {
   const fs::path root = folder / "op_kernel";
   std::vector<fs::path> files = operators::source_files(root, "", ".cpp");
   std::erase_if(files, [&](const fs::path& file) { return is_for_another_chip(file, root, chip); });
-  std::ranges::stable_partition(files, [&](const fs::path& file) { return !architecture_in(file, root).empty(); });
+  std::ranges::stable_partition(
+      files, [&](const fs::path& file) { return !architecture_in(file, root).empty(); });
   for (const fs::path& file : files) {
     if (plain_name(file.stem().string()) == plain_name(name)) return file;
   }
   std::erase_if(files, [](const fs::path& file) { return !has_text(text_of(file), "__global__"); });
-  if (files.size() != 1) throw InputError("{}: no .cpp file is named after {}", root.string(), name);
+  if (files.size() != 1)
+    throw InputError("{}: no .cpp file is named after {}", root.string(), name);
   return files.front();
 }
 
@@ -204,8 +215,9 @@ bool Project::has_own_aclnn() const {
 
 Sources Project::sources_of(const std::vector<fs::path>& files, Side side) const {
   IncludeWalk walk(*this, side,
-                   side == Side::host ? std::vector{folder / "op_host", folder}
-                                      : std::vector{files.front().parent_path(), folder / "op_kernel"});
+                   side == Side::host
+                       ? std::vector{folder / "op_host", folder}
+                       : std::vector{files.front().parent_path(), folder / "op_kernel"});
   for (const fs::path& file : files) walk.add(file);
   return walk.finish();
 }

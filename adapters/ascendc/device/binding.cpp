@@ -37,8 +37,12 @@ OwnParameters parameters_of(const operators::Function& function, const Schema& s
     const AttributeArgument* attribute = schema.attribute(each.name);
     if (tensor == nullptr && attribute != nullptr) each.default_value = attribute->default_value;
     if (tensor != nullptr) each.c_types = {"aclTensor*"};
-    (each.is_output ? own.outputs : tensor != nullptr ? own.inputs : own.attributes).push_back(each);
-    if (tensor != nullptr && tensor->role == TensorArgument::Role::in_place) own.outputs.push_back(each);
+    (each.is_output      ? own.outputs
+     : tensor != nullptr ? own.inputs
+                         : own.attributes)
+        .push_back(each);
+    if (tensor != nullptr && tensor->role == TensorArgument::Role::in_place)
+      own.outputs.push_back(each);
   }
   return own;
 }
@@ -68,17 +72,20 @@ Names names_in(const Definitions& list) {
 }
 
 bool goes_by(const Parameter& parameter, const std::string& name) {
-  return contains(transformed(Names{parameter.name} + parameter.aliases, plain_name), plain_name(name));
+  return contains(transformed(Names{parameter.name} + parameter.aliases, plain_name),
+                  plain_name(name));
 }
 
 template <class T, class... Types>
 constexpr bool kIsOneOf = (std::is_same_v<T, Types> || ...);
 
 Value value_of(const operators::AclnnArgument& argument) {
-  return std::visit([]<class Given>(const Given& given) -> Value {
-    if constexpr (kIsOneOf<Given, bool, int64_t, double, std::string, Shape>) return given;
-    return {};
-  }, argument);
+  return std::visit(
+      []<class Given>(const Given& given) -> Value {
+        if constexpr (kIsOneOf<Given, bool, int64_t, double, std::string, Shape>) return given;
+        return {};
+      },
+      argument);
 }
 
 bool fits(const Value& value, const abi::AttributeDefinition& attribute) {
@@ -92,7 +99,8 @@ bool fits(const Value& value, const abi::AttributeDefinition& attribute) {
 }
 
 // The tensor's dtype in that row of the OpDef's table, as far as the call leaves it open.
-int32_t dtype_in_row(const abi::TensorDefinition& tensor, size_t row, std::optional<int32_t> given) {
+int32_t dtype_in_row(const abi::TensorDefinition& tensor, size_t row,
+                     std::optional<int32_t> given) {
   if (tensor.dtypes.size() == 0) return given.value_or(0);
   if (!tensor.goes_with_every_row) return tensor.dtypes[std::min(row, tensor.dtypes.size() - 1)];
   return given && contains(tensor.dtypes, *given) ? *given : tensor.dtypes[0];
@@ -121,18 +129,23 @@ Binding::Binding(const abi::OperatorDefinition& definition, const std::string& o
   pair(own.inputs, inputs, 0);
   // An output with the name of an input is that input, whatever the operator calls it.
   for (size_t i = 0; i < places_.size(); ++i) {
-    const auto output = std::ranges::find(own.outputs, function_.parameters[i].name, &Parameter::name);
+    const auto output =
+        std::ranges::find(own.outputs, function_.parameters[i].name, &Parameter::name);
     if (output != own.outputs.end()) output->aliases.push_back(inputs[places_[i]]);
   }
   pair(own.outputs, outputs, inputs.size());
   for (size_t i = 0; i < places_.size(); ++i)
-    function_.parameters[i].c_types = {tensor_at(definition, places_[i]).is_list ? "aclTensorList*" : "aclTensor*"};
+    function_.parameters[i].c_types = {tensor_at(definition, places_[i]).is_list ? "aclTensorList*"
+                                                                                 : "aclTensor*"};
   pair(own.attributes, names_in(definition.attributes), inputs.size() + outputs.size());
   check_nothing_is_missing(op);
   for (const Parameter& each : unpaired_) {
     if (each.default_value || !contains(names_in(own.attributes), each.name)) continue;
     throw InputError("{} has the attribute {}, and the OpDef {} has none for it: it has {}", op,
-                     each.name, definition.type, definition.attributes.size() == 0 ? "no attributes" : join(names_in(definition.attributes), ", "));
+                     each.name, definition.type,
+                     definition.attributes.size() == 0
+                         ? "no attributes"
+                         : join(names_in(definition.attributes), ", "));
   }
 }
 
@@ -158,11 +171,18 @@ void Binding::check_nothing_is_missing(const std::string& op) const {
   for (size_t place = 0; place < tensors + definition_.attributes.size(); ++place) {
     if (contains(places_, place)) continue;
     const bool is_tensor = place < tensors;
-    if (is_tensor ? tensor_at(definition_, place).is_optional : definition_.attributes[place - tensors].has_default)
+    if (is_tensor ? tensor_at(definition_, place).is_optional
+                  : definition_.attributes[place - tensors].has_default)
       continue;
-    throw InputError("the OpDef {} needs the {} {}, and {} has none for it. An operator file can declare it",
-                     definition_.type, !is_tensor ? "attribute" : place < definition_.inputs.size() ? "input" : "output",
-                     is_tensor ? tensor_at(definition_, place).name : definition_.attributes[place - tensors].name, op);
+    throw InputError(
+        "the OpDef {} needs the {} {}, and {} has none for it. An operator file can declare it",
+        definition_.type,
+        !is_tensor                          ? "attribute"
+        : place < definition_.inputs.size() ? "input"
+                                            : "output",
+        is_tensor ? tensor_at(definition_, place).name
+                  : definition_.attributes[place - tensors].name,
+        op);
   }
 }
 
@@ -185,8 +205,9 @@ std::variant<Arguments, Outcome> Binding::arguments_for(const Call& call) const 
       const size_t index = places_[i] - arguments.tensors.size();
       const Value& value = arguments.attributes[index] = value_of(given);
       if (fits(value, definition_.attributes[index])) continue;
-      return Outcome::lack(fmt::format("{} is {}, which does not fit the OpDef's {}", function_.parameters[i].name,
-                                       format_value(value), definition_.attributes[index].name));
+      return Outcome::lack(fmt::format("{} is {}, which does not fit the OpDef's {}",
+                                       function_.parameters[i].name, format_value(value),
+                                       definition_.attributes[index].name));
     }
     std::vector<Operand>& operands = arguments.tensors[places_[i]];
     if (auto* list = std::get_if<std::vector<Operand>>(&given)) {
@@ -194,7 +215,8 @@ std::variant<Arguments, Outcome> Binding::arguments_for(const Call& call) const 
     } else if (auto& operand = std::get<Operand>(given); operand.tensor) {
       operands.push_back(std::move(operand));
     }
-    if (std::ranges::any_of(operands, &Operand::is_nz)) return Outcome::lack("the model has no NZ format");
+    if (std::ranges::any_of(operands, &Operand::is_nz))
+      return Outcome::lack("the model has no NZ format");
   }
   for (size_t place = 0; place < arguments.tensors.size(); ++place) {
     const abi::TensorDefinition& tensor = tensor_at(definition_, place);
@@ -206,7 +228,8 @@ std::variant<Arguments, Outcome> Binding::arguments_for(const Call& call) const 
 
 bool is_named_after(const abi::OperatorDefinition& definition, const std::string& op) {
   Names names = {op};
-  if (const operators::Description* description = description_of(op)) names = names + description->schema.aliases;
+  if (const operators::Description* description = description_of(op))
+    names = names + description->schema.aliases;
   std::string type = plain_name(definition.type);
   // As the vendor's samples end their names.
   if (type.ends_with("custom") && !plain_name(op).ends_with("custom")) type.resize(type.size() - 6);
@@ -229,10 +252,12 @@ std::optional<std::vector<int32_t>> listed_dtypes(const abi::OperatorDefinition&
       const abi::TensorDefinition& tensor = tensor_at(definition, place);
       int32_t dtype = dtype_in_row(tensor, row, given[place]);
       for (size_t input = 0; input < std::min(place, definition.inputs.size()); ++input) {
-        if (std::string_view(tensor.follows) == definition.inputs[input].name) dtype = dtypes[input];
+        if (std::string_view(tensor.follows) == definition.inputs[input].name)
+          dtype = dtypes[input];
       }
       // aclnn does not ask for the dtype of a tensor that it passes only to fill a place.
-      const bool is_stub = given[place] && arguments.tensors[place].front().use == Operand::Use::ignored;
+      const bool is_stub =
+          given[place] && arguments.tensors[place].front().use == Operand::Use::ignored;
       if (!is_stub && dtype != given[place].value_or(dtype)) break;
       dtypes.push_back(dtype);
     }

@@ -21,7 +21,8 @@ Workspace::~Workspace() {
 void* Workspace::with_room_for(size_t bytes) {
   if (start_ != nullptr && bytes <= bytes_) return start_;
   bytes += kSystemWorkspaceBytes;
-  void* larger = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* larger = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (larger == MAP_FAILED) throw std::bad_alloc();
   if (start_ != nullptr) munmap(start_, bytes_);
   bytes_ = bytes;
@@ -40,7 +41,8 @@ GlobalMemory::GlobalMemory(const abi::OperatorDefinition& definition, Arguments&
     const abi::TensorDefinition& tensor = tensor_at(definition, i);
     std::vector<Operand>& operands = arguments.tensors[i];
     for (size_t member = 0; member < operands.size(); ++member) {
-      const std::string name = tensor.is_list ? fmt::format("{}[{}]", tensor.name, member) : tensor.name;
+      const std::string name =
+          tensor.is_list ? fmt::format("{}[{}]", tensor.name, member) : tensor.name;
       operands[member].tensor = place(operands[member], tensor, name);
     }
     if (tensor.is_list) {
@@ -51,21 +53,25 @@ GlobalMemory::GlobalMemory(const abi::OperatorDefinition& definition, Arguments&
   }
 }
 
-Tensor GlobalMemory::place(const Operand& operand, const abi::TensorDefinition& definition, const std::string& name) {
+Tensor GlobalMemory::place(const Operand& operand, const abi::TensorDefinition& definition,
+                           const std::string& name) {
   const Tensor& given = *operand.tensor;
   for (const Placed& each : placed_) {
-    if (operand.use == Use::in_place && each.original.name == operand.name && each.original.tensor->data() == given.data())
+    if (operand.use == Use::in_place && each.original.name == operand.name &&
+        each.original.tensor->data() == given.data())
       return each.dense;
   }
   const bool has_values = is_one_of(operand.use, {Use::read, Use::in_place});
   Tensor dense = given;
-  if (operand.use == Use::ignored || !given.is_dense() || reinterpret_cast<uintptr_t>(given.data()) % kBlockBytes != 0) {
+  if (operand.use == Use::ignored || !given.is_dense() ||
+      reinterpret_cast<uintptr_t>(given.data()) % kBlockBytes != 0) {
     dense = Tensor::empty(given.dtype, given.shape);
     // An output keeps its poison, by which an element that is never written is known.
     if (operand.use != Use::ignored) dense.copy_from(given);
   }
   const bool is_filled = !has_values && definition.has_initial_value;
-  if (is_filled) dense.copy_from(Tensor::of(dense.dtype, {}, {definition.initial_value}).expand(dense.shape));
+  if (is_filled)
+    dense.copy_from(Tensor::of(dense.dtype, {}, {definition.initial_value}).expand(dense.shape));
   regions_.push_back({name, dense.data(), static_cast<size_t>(dense.count() * size_of(dense.dtype)),
                       operand.use == Use::read ? Region::Role::kInput : Region::Role::kOutput,
                       has_values || is_filled});
@@ -84,7 +90,8 @@ void GlobalMemory::append_list(const std::string& name, const std::vector<Operan
     if (shape.empty()) table.push_back(0);
   }
   table[0] = table.size() * sizeof(uint64_t);
-  for (const Operand& member : members) table.push_back(reinterpret_cast<uintptr_t>(member.tensor->data()));
+  for (const Operand& member : members)
+    table.push_back(reinterpret_cast<uintptr_t>(member.tensor->data()));
   append({name, table.data(), table.size() * sizeof(uint64_t), Region::Role::kTiling});
 }
 

@@ -46,7 +46,8 @@ class GlobalMemory {
     Tensor dense;
   };
 
-  Tensor place(const operators::Operand& operand, const abi::TensorDefinition& definition, const std::string& name);
+  Tensor place(const operators::Operand& operand, const abi::TensorDefinition& definition,
+               const std::string& name);
   void append_list(const std::string& name, const std::vector<operators::Operand>& members);
 
   std::vector<Placed> placed_;

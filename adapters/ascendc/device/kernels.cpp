@@ -33,9 +33,11 @@ Kernels::Loaded& Kernels::loaded_from(const fs::path& built) {
     if (!names.contains(each.file)) names[each.file] = shown_(each.file);
     each.file = names[each.file];
     loaded.unreached.push_back(&each);
-    if (listed.emplace(each.file, each.line).second) news_.push_back({each.file, static_cast<uint64_t>(each.line)});
+    if (listed.emplace(each.file, each.line).second)
+      news_.push_back({each.file, static_cast<uint64_t>(each.line)});
   }
-  for (const uint64_t key : loaded.library.declared_keys + builder_.template_keys()) news_.push_back({"", key});
+  for (const uint64_t key : loaded.library.declared_keys + builder_.template_keys())
+    news_.push_back({"", key});
   return loaded;
 }
 

@@ -19,7 +19,8 @@ abi::List<T> list_of(const std::vector<T>& items) {
 }
 
 abi::Attribute attribute_for(const Value& value, std::deque<Shape>& lists) {
-  if (const auto* text = std::get_if<std::string>(&value)) return {.is_given = true, .text = text->c_str()};
+  if (const auto* text = std::get_if<std::string>(&value))
+    return {.is_given = true, .text = text->c_str()};
   if (const auto* real = std::get_if<double>(&value)) return {true, *real};
   if (const auto* list = std::get_if<Shape>(&value)) return {true, 0, list_of(*list)};
   if (is_none(value)) return {};
@@ -29,7 +30,8 @@ abi::Attribute attribute_for(const Value& value, std::deque<Shape>& lists) {
 }
 
 // Null if the data is a struct of plain C++, whose fields only the compiler knows.
-const abi::TilingStruct* struct_for(const HostLibrary& host, const std::string& type, uint64_t key) {
+const abi::TilingStruct* struct_for(const HostLibrary& host, const std::string& type,
+                                    uint64_t key) {
   const std::string keyed = fmt::format("{}_{}", type, key);
   const abi::TilingStruct* found = nullptr;
   for (const abi::TilingStruct& each : host.description->structs) {
@@ -39,7 +41,8 @@ const abi::TilingStruct* struct_for(const HostLibrary& host, const std::string& 
   return found;
 }
 
-void add_words(std::span<const uint8_t> data, size_t width, size_t most, std::vector<int64_t>& numbers) {
+void add_words(std::span<const uint8_t> data, size_t width, size_t most,
+               std::vector<int64_t>& numbers) {
   for (size_t at = 0; at + width <= data.size() && most > 0; at += width, --most)
     std::memcpy(&numbers.emplace_back(), &data[at], width);
 }
@@ -47,9 +50,10 @@ void add_words(std::span<const uint8_t> data, size_t width, size_t most, std::ve
 std::vector<int64_t> numbers_in(const abi::Tiling& tiling, const abi::TilingStruct* layout) {
   const std::span data(tiling.data.items, tiling.data.size());
   std::vector<int64_t> numbers = {tiling.cores, static_cast<int64_t>(tiling.workspace_bytes)};
-  const bool is_known = layout != nullptr && std::ranges::all_of(layout->fields, [&](const abi::TilingField& field) {
-    return field.offset + field.bytes <= data.size();
-  });
+  const bool is_known =
+      layout != nullptr && std::ranges::all_of(layout->fields, [&](const abi::TilingField& field) {
+        return field.offset + field.bytes <= data.size();
+      });
   if (!is_known) {
     add_words(data, 4, kMostWordsOfUnknownData, numbers);
     return numbers;
@@ -82,20 +86,22 @@ const abi::Tiling& call_tiling(const HostLibrary& host, const abi::OperatorDefin
                       operand.whole.value_or(tensor).storage != nullptr ? tensor.data() : nullptr});
     }
   }
-  const std::vector<abi::Attribute> attributes =
-      transformed(arguments.attributes, [&](const Value& value) { return attribute_for(value, lists); });
+  const std::vector<abi::Attribute> attributes = transformed(
+      arguments.attributes, [&](const Value& value) { return attribute_for(value, lists); });
   const abi::Request request{static_cast<size_t>(&definition - host.description->operators.begin()),
                              list_of(inputs), list_of(outputs), list_of(attributes)};
   return *host.functions->tile(&request);
 }
 
-std::optional<Plan> plan_by_tiling(const HostLibrary& host, const abi::OperatorDefinition& definition,
+std::optional<Plan> plan_by_tiling(const HostLibrary& host,
+                                   const abi::OperatorDefinition& definition,
                                    const Arguments& arguments) {
   std::ranges::fill(host.counters, 0);
   const abi::Tiling& tiling = call_tiling(host, definition, arguments);
   if (tiling.status != abi::Tiling::Status::done) return std::nullopt;
   for (uint8_t& counter : host.counters) counter = counter != 0 ? 1 : 0;
-  const std::string_view blocks(reinterpret_cast<const char*>(host.counters.data()), host.counters.size());
+  const std::string_view blocks(reinterpret_cast<const char*>(host.counters.data()),
+                                host.counters.size());
   return Plan{tiling.key, std::hash<std::string_view>()(blocks),
               numbers_in(tiling, struct_for(host, definition.type, tiling.key))};
 }

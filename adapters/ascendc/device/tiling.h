@@ -11,7 +11,8 @@ const abi::Tiling& call_tiling(const HostLibrary& host, const abi::OperatorDefin
                                const Arguments& arguments);
 
 // Empty if the tiling function does not take the call.
-std::optional<Plan> plan_by_tiling(const HostLibrary& host, const abi::OperatorDefinition& definition,
+std::optional<Plan> plan_by_tiling(const HostLibrary& host,
+                                   const abi::OperatorDefinition& definition,
                                    const Arguments& arguments);
 
 }  // namespace opsieve::ascendc

@@ -21,7 +21,9 @@ struct AnchorInstanceInfo {
 
 // The inputs or the outputs of a call. An absent one takes no place among the tensors.
 struct Arguments {
-  const Tensor* at(size_t index) const { return index < tensors.size() ? &tensors[index] : nullptr; }
+  const Tensor* at(size_t index) const {
+    return index < tensors.size() ? &tensors[index] : nullptr;
+  }
   const AnchorInstanceInfo* anchor(size_t position) const {
     return position < anchors.size() ? &anchors[position] : nullptr;
   }
@@ -63,7 +65,9 @@ struct ExtendedKernelContext {
   size_t GetComputeNodeInputNum() const { return node.GetInputsNum(); }
   size_t GetComputeNodeOutputNum() const { return node.GetOutputsNum(); }
   const AnchorInstanceInfo* GetIrInputInstanceInfo(size_t i) const { return node.inputs.anchor(i); }
-  const AnchorInstanceInfo* GetIrOutputInstanceInfo(size_t i) const { return node.outputs.anchor(i); }
+  const AnchorInstanceInfo* GetIrOutputInstanceInfo(size_t i) const {
+    return node.outputs.anchor(i);
+  }
 
   const Tensor* GetInputTensor(size_t i) const { return node.inputs.at(i); }
   const Tensor* GetDynamicInputTensor(size_t i, size_t j) const { return node.inputs.member(i, j); }

@@ -25,7 +25,9 @@ void invalid(const char* what, std::initializer_list<Text> details);
 
 namespace Ops::Base {
 
-inline std::string ToString(ge::DataType dtype) { return ge::TypeUtils::DataTypeToSerialString(dtype); }
+inline std::string ToString(ge::DataType dtype) {
+  return ge::TypeUtils::DataTypeToSerialString(dtype);
+}
 inline std::string ToString(ge::Format format) { return ge::GetFormatName(format); }
 std::string ToString(const gert::Shape& shape);
 std::string ToString(const std::vector<const gert::Shape*>& shapes);
@@ -68,11 +70,13 @@ inline int32_t CheckLogLevel(int32_t /*module*/, int32_t level) { return level =
       leave;                               \
     }                                      \
   } while (false)
-#define OP_CHECK_NULL_WITH_CONTEXT(context, pointer) \
-  OP_CHECK_IF((pointer) == nullptr, OP_LOGE(context, "%s is null", #pointer), return ge::GRAPH_FAILED)
+#define OP_CHECK_NULL_WITH_CONTEXT(context, pointer)                          \
+  OP_CHECK_IF((pointer) == nullptr, OP_LOGE(context, "%s is null", #pointer), \
+              return ge::GRAPH_FAILED)
 
 #define OPSIEVE_INVALID(what, name, ...) ::opsieve_log::invalid(what, {__VA_ARGS__})
-#define OP_LOGE_WITH_INVALID_INPUT_SHAPE(name, index, ...) OPSIEVE_INVALID("shape", name, __VA_ARGS__)
+#define OP_LOGE_WITH_INVALID_INPUT_SHAPE(name, index, ...) \
+  OPSIEVE_INVALID("shape", name, __VA_ARGS__)
 #define OP_LOGE_WITH_INVALID_INPUT_SHAPESIZE OP_LOGE_WITH_INVALID_INPUT_SHAPE
 #define OP_LOGE_WITH_INVALID_INPUT(...) OPSIEVE_INVALID("input", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_ARGUMENT_WITH_REASON(...) OPSIEVE_INVALID("input", __VA_ARGS__)

@@ -15,7 +15,18 @@ enum class DependScope { ALL, TILING };
 enum class FollowType { ALL, DTYPE, FORMAT, SHAPE };
 enum class FormatCheckOption { DEFAULT, STRICT };
 enum class CommentSection { CATEGORY, BRIEF, CONSTRAINTS, RESTRICTIONS, SEE, THIRDPARTYFWKCOMPAT };
-enum class ScalarType { UINT64, INT64, UINT32, INT32, UINT16, INT16, UINT8, INT8, FLOAT32, FLOAT16 };
+enum class ScalarType {
+  UINT64,
+  INT64,
+  UINT32,
+  INT32,
+  UINT16,
+  INT16,
+  UINT8,
+  INT8,
+  FLOAT32,
+  FLOAT16
+};
 
 struct ScalarVar {
   template <class Number>
@@ -196,7 +207,7 @@ bool register_config(const char* type, const char* soc, OpAICoreConfig (*make)()
 
 }  // namespace ops
 
-#define OP_ADD(type, ...)               \
+#define OP_ADD(type, ...)              \
   static const bool OPSIEVE_NEW_NAME = \
       ::ops::register_definition([]() -> ::ops::OpDef* { return new type(#type); })
 #define REGISTER_OP_AICORE_CONFIG(type, soc, make) \

@@ -88,8 +88,10 @@ abi_::OperatorDefinition describe_operator(const Operator& op) {
   for (const ops::OpAttrDef& each : op.definition->opsieve_attributes())
     attributes.push_back({each.name.c_str(), each.type, each.has_default});
   // Older sources have another name for the 950.
-  const bool is_old = state().platform.chip.architecture == 3510 && core.configs.count("ascend910_95") > 0;
-  const ops::OpAICoreConfig& own = core.configs[is_old ? "ascend910_95" : state().platform.chip.soc];
+  const bool is_old =
+      state().platform.chip.architecture == 3510 && core.configs.count("ascend910_95") > 0;
+  const ops::OpAICoreConfig& own =
+      core.configs[is_old ? "ascend910_95" : state().platform.chip.soc];
   if (is_old) socs.push_back(state().platform.chip.soc);
   return {core.type.c_str(),
           describe_tensors(op.definition->inputs, own.inputs),
@@ -397,7 +399,8 @@ int GetSizeByDataType(DataType dtype) {
 int64_t GetSizeInBytes(int64_t count, DataType dtype) {
   const int size = GetSizeByDataType(dtype);
   if (size < 0 || count < 0) return -1;
-  return size > kDataTypeSizeBitOffset ? (count * (size - kDataTypeSizeBitOffset) + 7) / 8 : count * size;
+  return size > kDataTypeSizeBitOffset ? (count * (size - kDataTypeSizeBitOffset) + 7) / 8
+                                       : count * size;
 }
 
 std::string TypeUtils::DataTypeToSerialString(DataType dtype) {
@@ -428,8 +431,9 @@ void fe::PlatFormInfos::GetLocalMemSize(const LocalMemType& type, uint64_t& byte
   const uint64_t kib = 1024;
   const uint64_t l0c = chip.architecture == 3510 ? 256 * kib : 128 * kib;
   // In the order of LocalMemType.
-  const uint64_t sizes[] = {64 * kib, 64 * kib, l0c, 512 * kib, (192 * kib) << 10,
-                            chip.unified_buffer_bytes, (64 * kib) << 20, 2 * kib, kib, 0};
+  const uint64_t sizes[] = {
+      64 * kib,         64 * kib, l0c, 512 * kib, (192 * kib) << 10, chip.unified_buffer_bytes,
+      (64 * kib) << 20, 2 * kib,  kib, 0};
   bytes = sizes[static_cast<int>(type)];
 }
 
@@ -447,7 +451,8 @@ bool fe::PlatFormInfos::GetPlatformRes(const std::string&, const std::string& ke
   return true;
 }
 
-platform_ascendc::PlatformAscendC* platform_ascendc::PlatformAscendCManager::GetInstance(const char*) {
+platform_ascendc::PlatformAscendC* platform_ascendc::PlatformAscendCManager::GetInstance(
+    const char*) {
   static PlatformAscendC platform(&state().platform);
   return &platform;
 }
@@ -509,7 +514,9 @@ OpAICoreConfig& OpAICoreConfig::ExtendCfgInfo(const char* key, const char* value
   return *this;
 }
 
-void OpAICoreDef::AddConfig(const char* soc, const OpAICoreConfig& config) { configs[soc] = config; }
+void OpAICoreDef::AddConfig(const char* soc, const OpAICoreConfig& config) {
+  configs[soc] = config;
+}
 
 OpDef::OpDef(const char* type) { core_.type = type; }
 OpDef::~OpDef() = default;

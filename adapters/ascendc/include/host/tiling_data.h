@@ -51,19 +51,19 @@ bool register_tiling_data(const char* type, TilingDef* (*make)());
 
 }  // namespace optiling
 
-#define BEGIN_TILING_DATA_DEF(name)          \
+#define BEGIN_TILING_DATA_DEF(name)           \
   class name : public ::optiling::TilingDef { \
    public:                                    \
     name() : TilingDef(#name) {}              \
     explicit name(void* buffer) : name() { SetDataPtr(buffer); }
 
-#define TILING_DATA_FIELD_DEF(type, name)                                                      \
- public:                                                                                       \
-  void set_##name(type value) { *(type*)opsieve_place(&name##_, name##_offset_) = value; }     \
-  type get_##name() const { return *(type*)opsieve_place(&name##_, name##_offset_); }          \
-                                                                                               \
- private:                                                                                      \
-  type name##_{};                                                                              \
+#define TILING_DATA_FIELD_DEF(type, name)                                                  \
+ public:                                                                                   \
+  void set_##name(type value) { *(type*)opsieve_place(&name##_, name##_offset_) = value; } \
+  type get_##name() const { return *(type*)opsieve_place(&name##_, name##_offset_); }      \
+                                                                                           \
+ private:                                                                                  \
+  type name##_{};                                                                          \
   size_t name##_offset_ = opsieve_add(#type, #name, 0, sizeof(type), &name##_);
 
 #define TILING_DATA_FIELD_DEF_ARR(type, count, name)                                     \
@@ -86,6 +86,6 @@ bool register_tiling_data(const char* type, TilingDef* (*make)());
   }                         \
   ;
 
-#define REGISTER_TILING_DATA_CLASS(type, name)                          \
+#define REGISTER_TILING_DATA_CLASS(type, name)                           \
   static const bool OPSIEVE_NEW_NAME = ::optiling::register_tiling_data( \
       #type, []() -> ::optiling::TilingDef* { return new name(); });

@@ -32,7 +32,9 @@ template <class T>
 std::enable_if_t<std::is_floating_point_v<T>, bool> IsFloatEqual(T a, T b) {
   return std::abs(a - b) <= std::numeric_limits<T>::epsilon();
 }
-inline uint64_t LastPow2(uint64_t n) { return n == 0 ? 0 : uint64_t{1} << (63 - __builtin_clzll(n)); }
+inline uint64_t LastPow2(uint64_t n) {
+  return n == 0 ? 0 : uint64_t{1} << (63 - __builtin_clzll(n));
+}
 
 // Every shape of a call is known.
 inline bool IsUnknownRank(const gert::Shape&) { return false; }
@@ -43,11 +45,12 @@ inline void SetUnknownShape(int64_t rank, gert::Shape& shape) {
   for (int64_t axis = 0; axis < rank; ++axis) shape.AppendDim(ge::UNKNOWN_DIM);
 }
 
-#define OPSIEVE_PLATFORM_FACT(name, value)                                                      \
-  template <class Context>                                                                      \
-  uint32_t name(const Context*) {                                                               \
-    [[maybe_unused]] const auto& platform = *platform_ascendc::PlatformAscendCManager::GetInstance(); \
-    return value;                                                                               \
+#define OPSIEVE_PLATFORM_FACT(name, value)                        \
+  template <class Context>                                        \
+  uint32_t name(const Context*) {                                 \
+    [[maybe_unused]] const auto& platform =                       \
+        *platform_ascendc::PlatformAscendCManager::GetInstance(); \
+    return value;                                                 \
   }
 OPSIEVE_PLATFORM_FACT(GetAivCoreNum, platform.GetCoreNumAiv())
 OPSIEVE_PLATFORM_FACT(GetAicCoreNum, platform.GetCoreNumAic())
