@@ -32,6 +32,9 @@ struct DeviceSpec {
   bool names_a_file() const;
 };
 
+// The fact by which a device names, with spaces between them, the only operators that it has.
+inline constexpr std::string_view kOperatorsFact = "operator";
+
 // Throws InputError unless there are devices of its kind.
 void check_kind(const DeviceSpec& spec);
 

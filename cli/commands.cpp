@@ -82,6 +82,7 @@ void check(Session& session, bool has_own_limit) {
     for (const Subject& subject : session.catalog()) {
       if (subject.is_built_in) names.push_back(subject.name());
     }
+    names = session.open_for_any_of(names);
   }
   for (const std::string& name : names) plan.subjects.push_back(&session.catalog().at(name));
 

@@ -182,6 +182,12 @@ void Session::obey_declarations() {
   summary_.skipped = config_.skipped;
 }
 
+std::vector<std::string> Session::open_for_any_of(const std::vector<std::string>& operators) {
+  open_devices(operators);
+  const std::string* own = summary_.device.facts.find(kOperatorsFact);
+  return own != nullptr ? split(*own, ' ') : operators;
+}
+
 void Session::start_with(std::unique_ptr<Device> device) {
   summary_.device = devices_.emplace_back(std::move(device))->info();
   start({});

@@ -34,6 +34,9 @@ class Session {
 
   // Starts the devices, says what they are, and replays the accepted findings of these operators.
   void start(const std::vector<std::string>& operators);
+  // Starts the devices early. Returns those of the operators that the device is about, if it is
+  // about only some, as a kernel's project is.
+  std::vector<std::string> open_for_any_of(const std::vector<std::string>& operators);
   // With a device of the command's own, in place of --device.
   void start_with(std::unique_ptr<Device> device);
   const std::vector<Judge>& judges() const { return judges_; }

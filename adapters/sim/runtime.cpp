@@ -212,7 +212,9 @@ View make_view(const int64_t* shape, uint64_t rank, Type type, const int64_t* st
   }
   if (view.count() == 0) return view;
   if (last >= storage.count()) misuse("a view reaches past its storage");
-  if (host_view(storage.storage, ceil_div(storage.count() * bits_of(type), 8)) == nullptr) {
+  // A first phase needs no address, so a null one is a mistake only in the second.
+  if (storage.storage != 0 &&
+      host_view(storage.storage, ceil_div(storage.count() * bits_of(type), 8)) == nullptr) {
     misuse("a tensor's storage is a host pointer, or is outside every allocation");
   }
   return view;
@@ -274,7 +276,10 @@ Status second_phase(std::string_view name, void* workspace, uint64_t bytes, aclO
     // It is used up even if the launch fails.
     Executor executor = state.executors.take(handle);
     if (executor.second_phase != name) misuse("the executor is another operator's");
-    for (const aclTensor* tensor : executor.plan.descriptors()) view_of(tensor);
+    for (const aclTensor* tensor : executor.plan.descriptors()) {
+      const View& view = view_of(tensor);
+      if (view.storage == 0 && view.count() > 0) misuse("a tensor's storage is null");
+    }
     require(bytes == 0 || workspace != nullptr, "the workspace is null", acl::kNullArgument);
     require(bytes >= executor.plan.workspace_bytes(), "the workspace is too small");
     executor.workspace = address_of(workspace);

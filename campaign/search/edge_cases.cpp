@@ -21,6 +21,7 @@ constexpr double kShareOfPlanning = 0.25;
 
 constexpr int64_t kMostElementsOfAFreshBase = 1 << 12;
 constexpr int64_t kMostElementsOfABase = 1 << 16;
+constexpr int64_t kMostCounts = 1 << 17;
 constexpr size_t kMostBases = 256;
 constexpr size_t kMostEdgesOfAGroup = 1 << 14;
 constexpr int64_t kLargestStep = 128;
@@ -247,10 +248,19 @@ void EdgeCases::explore() {
 
 // Empty if the case would be too large.
 std::optional<EdgeCases::Point> EdgeCases::point_at(const Axis& axis, int64_t size) {
-  planning_work_ += kWorkOfAPlan;
   const Case c = with_size(axis.base, axis.feature, size);
-  if (!is_within(c, most_elements_)) return std::nullopt;
-  Point point{size, input_elements(shapes_of(c, INT64_MAX)), planner_(c)};
+  const std::optional<Named<Shape>> shapes = shapes_if_valid(c);
+  planning_work_ += kWorkOfAPlan;
+  if (!shapes || input_elements(*shapes) > most_elements_) return std::nullopt;
+  // A shape may hold the sum of a list of counts, which takes as long as the list is.
+  for (const TensorArgument& tensor : subject_.schema().tensors) {
+    const Shape* shape =
+        tensor.role == TensorArgument::Role::counts ? shapes->find(tensor.name) : nullptr;
+    const int64_t counts = shape != nullptr ? element_count(*shape) : 0;
+    planning_work_ += static_cast<double>(counts);
+    if (counts > kMostCounts) return std::nullopt;
+  }
+  Point point{size, input_elements(*shapes), planner_(c)};
   if (point.plan) add_quotients(*point.plan, size);
   return point;
 }

@@ -34,7 +34,9 @@ constexpr double kFreeCompileTimes = 3;
 // The time that the edges of a device's plans get, for each second of the other cases.
 constexpr double kTimeForEdges = 1;
 constexpr double kTimeForIdleEdges = 0.01;
-constexpr int64_t kMostElementsOfAnEdge = 1 << 24;
+// No edge is larger than this, or than this many for each second that the operator has.
+constexpr double kMostElementsOfAnEdge = 1 << 24;
+constexpr double kElementsOfAnEdgePerSecond = 1 << 19;
 // In place of a case's number. An edge depends on the device, so it has none.
 constexpr int64_t kEdge = -1;
 
@@ -195,7 +197,10 @@ class Search {
       // Jobs, shards and a resumed run each start from other cases.
       const uint64_t seed = stable_hash(
           fmt::format("{} {} {} {}", plan_.seed, plan_.shard.index, job.number, searched_before_));
-      edges.cases.emplace(op, scope, seed, kMostElementsOfAnEdge,
+      const double seconds = plan_.seconds.value_or(0) / static_cast<double>(operators_.size());
+      edges.cases.emplace(op, scope, seed,
+                          static_cast<int64_t>(std::min(kMostElementsOfAnEdge,
+                                                        kElementsOfAnEdgePerSecond * seconds)),
                           [&](const Case& c) { return plan_of(c, op, scope, device); });
     }
     edges.seconds_due +=

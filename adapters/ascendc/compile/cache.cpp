@@ -17,6 +17,8 @@
 namespace opsieve::ascendc {
 namespace {
 
+// Raise it when the same key would give other products, as when the assembly is edited another way.
+constexpr int kFormat = 1;
 constexpr auto kUnusedEntriesLast = std::chrono::days(30);
 
 fs::path cache_folder() {
@@ -83,7 +85,7 @@ void make_entry(const fs::path& folder, const MakeEntry& make) {
 }  // namespace
 
 fs::path cached(std::string_view label, std::string_view key, const MakeEntry& make) {
-  std::istringstream text{std::string(key)};
+  std::istringstream text(fmt::format("{}\n{}", kFormat, key));
   const fs::path cache = cache_folder();
   fs::path folder = cache / fmt::format("{}-{:.20}", label, sha256(text));
   try {

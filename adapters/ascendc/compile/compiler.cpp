@@ -175,8 +175,8 @@ Compiler::Setup Compiler::setup_for(Side side) const {
   const std::string identity = join(command_ + Words{version_, build_, prelude} + flags, "\n");
   const fs::path made = cached("prelude", identity, [&](const fs::path& folder) {
     write_file_unsynced(folder / "prelude.h", prelude);
-    run(flags + Words{"-c", "-x", "c++-header", folder / "prelude.h", "-o", folder / "prelude.h.gch",
-                      "-MD", "-MF", folder / "rule"},
+    run(flags + Words{"-c", "-x", "c++-header", folder / "prelude.h", "-o",
+                      folder / "prelude.h.gch", "-MD", "-MF", folder / "rule"},
         "opsieve's own header");
     return files_in_rule(folder / "rule");
   });

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <cctype>
 #include <charconv>
 #include <filesystem>
 #include <map>
@@ -89,7 +90,6 @@ class Rewriter {
     } else if (first == ".loc") {
       file_ = &files_[take_number(rest)];
       line_ = take_number(rest);
-      note_line();
     } else if (first == ".size") {
       end_block();
     } else if (const size_t hook = rest.find(kHookPrefix);
@@ -101,6 +101,8 @@ class Rewriter {
     } else if (first == ".addrsig_sym" && hook != std::string_view::npos) {
       return;
     }
+    // The line of a block's first instruction is given before that block's hook.
+    if (!first.empty() && std::islower(static_cast<unsigned char>(first[0])) != 0) note_line();
     (is_in_block_ ? block_text_ : result_.text).append(line) += '\n';
   }
 

@@ -114,6 +114,8 @@ class AscendCDevice final : public Device {
           spec.argument, list_definitions(),
           host_.description->operators.size() > 1 ? ", and choose the OpDef with op=NAME" : "");
     }
+    const auto name_of_entry = [](const auto& entry) { return entry.first; };
+    info_.facts.set(kOperatorsFact, join(transformed(operators_, name_of_entry), " "));
     if (has_own_aclnn_) {
       notices.emplace_back(
           "op_api does not run here, and may hold checks, so no invalid case is sent");
