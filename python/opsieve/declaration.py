@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from .arguments import Arguments
-from .formulas import TRUE, parse
+from .formulas import TRUE, Formula, parse
 from .mistakes import Mistake, Place, caller
 from .parts import (
     AclnnCall,
@@ -71,7 +71,7 @@ class Operator(Arguments):
         self,
         name: str,
         shape: Shape | None = None,
-        dtype: DType | None = None,
+        dtype: DType | Mapping[str, DType] | None = None,
         *,
         like: str | None = None,
         when: str | None = None,
@@ -82,7 +82,8 @@ class Operator(Arguments):
     ) -> None:
         """A result. By default it has the shape and dtype of the input that it is `like`.
 
-        `dtype` may name an attribute. An output `in_place` overwrites the input of its name.
+        `dtype` may name an attribute or be "x.dtype", and like a shape it may depend on conditions.
+        An output `in_place` overwrites the input of its name.
         `as_list` and `nz` are as for an input.
         """
         place = caller()
@@ -97,14 +98,10 @@ class Operator(Arguments):
         model = self._input(like, place) if like else None
         if model is None and (shape is None or dtype is None):
             raise Mistake(place, f"give {name} a shape and a dtype, or an input that it is like")
-        if isinstance(dtype, str) and getattr(self.attributes.get(dtype), "type", "") == "dtype":
-            given = ["name", dtype]
-        elif dtype is None:
-            given = ["name", f"{like}.dtype"]
-        elif len(dtypes := dtypes_of(dtype, place)) == 1:
-            given = ["value", dtypes[0]]
-        else:
-            raise Mistake(place, "an output has one dtype, or that of an input that it is like")
+        dtypes = dtype if isinstance(dtype, Mapping) else {"True": dtype or f"{like}.dtype"}
+        if list(dtypes)[-1:] != ["True"]:
+            raise Mistake(place, f'the last of the dtypes of {name} must have the condition "True"')
+        given = [(parse(w, place), self._output_dtype(each, place)) for w, each in dtypes.items()]
         condition = TRUE if when is None else parse(when, place)
         if model is not None and model.optional:
             condition = ["and", ["name", model.name], condition]
@@ -114,6 +111,14 @@ class Operator(Arguments):
             raise Mistake(place, f"in place, {name} is passed as the input is: say it there")
         self._pass(name, forms, as_list, nz)
         self.outputs[name] = Output(name, place, forms, given, condition, bool(in_place), source)
+
+    def _output_dtype(self, dtype: object, place: Place) -> Formula:
+        names = [name for name, each in self.attributes.items() if each.type == "dtype"]
+        if dtype in [*names, *(f"{name}.dtype" for name in self.inputs)]:
+            return ["name", dtype]
+        if len(dtypes := dtypes_of(dtype, place)) != 1:
+            raise Mistake(place, "an output has one dtype, or that of an input that it is like")
+        return ["value", dtypes[0]]
 
     def require(
         self, *constraints: str, when: str | None = None, chip: str | Sequence[str] | None = None

@@ -195,13 +195,13 @@ def _attribute(op: Operator, declared: Attribute) -> Json:
 
 
 def _output(declared: Output) -> Json:
-    _, dtype = declared.dtype
-    description = "in " + dtype.replace(".", "'s ")
+    dtypes = " or ".join(dtype for _, (_, dtype) in declared.dtypes)
+    description = "in " + dtypes.replace(".", "'s ")
     return {
         "name": declared.name,
         "description": description + (", in place" if declared.in_place else ""),
         "forms": _forms(declared.forms),
-        "dtype": declared.dtype,
+        "dtype": ["list", *(["list", *pair] for pair in declared.dtypes)],
         "when": declared.when,
         "in_place": declared.in_place,
     }

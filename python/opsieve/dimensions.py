@@ -104,6 +104,9 @@ class Dimensions:
                 self._check_names(extent.formula, declared.place, sizes)
         conditions = [(each.is_nz, each.place) for each in op.passing.values()]
         conditions += [(each.cumulative, each.place) for each in op.inputs.values()]
+        conditions += [
+            (when, each.place) for each in op.outputs.values() for when, _ in each.dtypes
+        ]
         for condition, place in conditions:
             self._check_names(condition, place, self._choices)
             constraints.check_condition(op, condition, place)

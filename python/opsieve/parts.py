@@ -94,7 +94,8 @@ class Output:
     name: str
     place: Place
     forms: list[Form]
-    dtype: Formula
+    # Each with its condition. The first that holds counts.
+    dtypes: list[tuple[Formula, Formula]]
     when: Formula
     in_place: bool = False
     gradient_of: str = ""

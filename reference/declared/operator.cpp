@@ -80,6 +80,16 @@ Omission omission(const Declaration& d, const Call& call, Chip chip) {
   return std::nullopt;
 }
 
+// An operator file lists pairs of a condition and a dtype.
+DType dtype_of(const OutputArgument& output, const Facts& facts) {
+  for (const Expression& pair : output.dtype.operands()) {
+    if (!pair.operands().front().holds(facts)) continue;
+    const Value name = pair.operands().back().evaluate(facts).value_or(Value());
+    return parse_dtype(format_value(name)).value_or(DType::f32);
+  }
+  return DType::f32;
+}
+
 Named<OutputSpec> outputs(const Schema& schema, const Call& call) {
   const Match bound = match_shapes(schema, call).value_or(Match{choices_in(schema, call)});
   Named<OutputSpec> specs;
@@ -92,8 +102,7 @@ Named<OutputSpec> outputs(const Schema& schema, const Call& call) {
     }
     const Pattern* form = output.shape.pattern_for(bound.facts);
     const std::optional<Shape> shape = form != nullptr ? bound.shape_of(*form) : std::nullopt;
-    const std::string dtype = format_value(output.dtype.evaluate(bound.facts).value_or(Value()));
-    specs.set(output.name, {parse_dtype(dtype).value_or(DType::f32), shape.value_or(Shape{0})});
+    specs.set(output.name, {dtype_of(output, bound.facts), shape.value_or(Shape{0})});
   }
   return specs;
 }

@@ -2,6 +2,7 @@
 
 import types
 from pathlib import Path
+from unittest import mock
 
 import torch
 
@@ -21,6 +22,7 @@ def stand_in(declared):
     return torch.ones([8] * len(declared.forms[0][1]), dtype=dtype).as_subclass(OnNpu)
 
 
+@mock.patch.object(torch, "npu", mock.Mock(), create=True)
 def called_by_library():
     """For each operator, the functions that its kernel calls."""
     called = {}
