@@ -109,21 +109,22 @@ std::string describe_failure(std::string_view what, const std::string& output) {
   return text;
 }
 
-std::vector<Words> compilers_to_try(const std::string& name) {
+std::vector<Words> compilers_to_try(const std::string& name, Side side) {
   if (!name.empty()) return {{name}};
   const char* variable = std::getenv("CXX");
   // It may have several words, as "ccache g++" has.
   Words words = split(variable != nullptr ? variable : "", ' ');
   std::erase(words, "");
   if (!words.empty()) return {words};
+  if (side == Side::host) return {{"c++"}, {"clang++"}};
   return {{"clang++"}, {"c++"}};
 }
 
 }  // namespace
 
-Compiler::Compiler(const std::string& name, Chip chip) : chip_(chip) {
+Compiler::Compiler(const std::string& name, Side side, Chip chip) : side_(side), chip_(chip) {
   std::pair<int, Result> ran;
-  for (const Words& command : compilers_to_try(name)) {
+  for (const Words& command : compilers_to_try(name, side)) {
     command_ = command;
     ran = run_program(command + Words{"-x", "c++", "-dM", "-E", "/dev/null"});
     if (ran.first != ENOENT) break;
@@ -147,7 +148,7 @@ Compiler::Compiler(const std::string& name, Chip chip) : chip_(chip) {
   can_fill_variables_ = is_clang_ || (major.size() > 1 && major >= "12");
 }
 
-Compiler::Setup Compiler::setup_for(Side side) const {
+Compiler::Setup Compiler::set_up() const {
   const fs::path headers = header_folder();
   // The model does the arithmetic, so optimising would only make the build slow, and lines inexact.
   Words flags = {"-std=gnu++17",
@@ -166,7 +167,9 @@ Compiler::Setup Compiler::setup_for(Side side) const {
   // A variable that is read before it is set then gives the same result every time.
   if (can_fill_variables_) flags.emplace_back("-ftrivial-auto-var-init=pattern");
   std::string prelude = "#include \"host/host.h\"\n";
-  if (side == Side::kernel) {
+  if (side_ == Side::host) {
+    flags.push_back("-I" + (headers / "host/by_name").string());
+  } else {
     flags = flags + Words{chip_ == Chip::k950 ? "-D__NPU_ARCH__=3510" : "-D__NPU_ARCH__=2201",
                           "-I" + (headers / "kernel").string()};
     prelude = "#include \"kernel_operator.h\"\n#include \"both/kernel_tiling.h\"\n";

@@ -11,23 +11,25 @@ namespace opsieve::ascendc {
 
 using Words = std::vector<std::string>;
 
-// The user's C++ compiler. Its methods throw DeviceError, and several threads may call them.
+// The user's C++ compiler for one side. Its methods throw DeviceError, and several threads may call
+// them.
 class Compiler {
  public:
-  // Without a name: $CXX, or else clang++, since the vendor's compiler is a Clang, or else c++.
-  Compiler(const std::string& name, Chip chip);
+  // Without a name it is $CXX. Without that, it is the one whose dialect the vendor's build reads
+  // that side in, if it is installed: GCC for the host, and Clang for a kernel.
+  Compiler(const std::string& name, Side side, Chip chip);
 
   // As "clang 22.1.0".
   const std::string& version() const { return version_; }
 
-  // What every file of that side is compiled with. Its header is precompiled here if need be.
+  // What every file is compiled with. Its header is precompiled here if need be.
   struct Setup {
     Words flags;
     fs::path precompiled;
     // For the key of what is built with it.
     std::string identity;
   };
-  Setup setup_for(Side side) const;
+  Setup set_up() const;
 
   struct Result {
     bool has_failed;
@@ -49,6 +51,7 @@ class Compiler {
 
  private:
   Words command_;
+  Side side_;
   Chip chip_;
   bool is_clang_ = false;
   bool can_fill_variables_ = false;

@@ -130,7 +130,7 @@ const char* soc_of(Chip chip) { return chip == Chip::k950 ? "ascend950" : "ascen
 HostLibrary HostLibrary::of(const Project& project, const Compiler& compiler) {
   const std::vector<fs::path> files = project.host_files();
   const Sources sources = project.sources_of(files, Side::host);
-  const Compiler::Setup setup = compiler.setup_for(Side::host);
+  const Compiler::Setup setup = compiler.set_up();
   void* library = load_library(link(objects_of(files, sources, compiler, setup), compiler));
   const auto* functions = static_cast<const abi::Library*>(dlsym(library, abi::kLibrarySymbol));
   const Chip chip = project.chip;

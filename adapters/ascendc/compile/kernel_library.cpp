@@ -258,7 +258,7 @@ std::string KernelBuilder::entry_calling(const std::string& function) const {
 }
 
 std::optional<fs::path> KernelBuilder::build(const std::vector<int32_t>& dtypes, uint64_t key) {
-  const Compiler::Setup setup = compiler_.setup_for(Side::kernel);
+  const Compiler::Setup setup = compiler_.set_up();
   const std::string constant_key = fmt::format("#define TILING_KEY_VAR {}UL\n", key);
   std::string header = dtype_macros(dtypes);
   if (needs_constant_key_)

@@ -91,14 +91,16 @@ class AscendCDevice final : public Device {
         project_(project_of(spec)),
         has_own_aclnn_(project_.has_own_aclnn()),
         auto_sync_(!is_second(spec, "auto_sync", "on", "off")),
-        compiler_(spec.option("compiler"), project_.chip),
+        host_compiler_(spec.option("compiler"), Side::host, project_.chip),
+        kernel_compiler_(spec.option("compiler"), Side::kernel, project_.chip),
         info_{.spec = spec.text,
               .target = project_.chip == Chip::k950 ? "950" : "a2",
-              .facts = {{"compiler", compiler_.version()}},
+              .facts = {{"compiler.host", host_compiler_.version()},
+                        {"compiler.kernel", kernel_compiler_.version()}},
               .takes_output_buffers = true,
               .can_plan = true} {
     export_the_machine();
-    patiently([&] { host_ = HostLibrary::of(project_, compiler_); });
+    patiently([&] { host_ = HostLibrary::of(project_, host_compiler_); });
     for (const fs::path& file : host_.source_files) log_loaded_code(file);
     if (host_.description->operators.size() == 0)
       throw InputError("{}: no file of op_host has an OpDef with OP_ADD", spec.argument);
@@ -226,7 +228,7 @@ class AscendCDevice final : public Device {
                               Binding(definition, op, spec_.signatures.at(op),
                                       aclnn != nullptr ? *aclnn : "[]"),
                               Kernels(
-                                  KernelBuilder(project_, compiler_, host_, definition),
+                                  KernelBuilder(project_, kernel_compiler_, host_, definition),
                                   [this](const std::function<void()>& step) { patiently(step); },
                                   [this](const fs::path& file) { return shown(file); })})
             .first->second;
@@ -323,7 +325,8 @@ class AscendCDevice final : public Device {
   Project project_;
   bool has_own_aclnn_;
   bool auto_sync_;
-  Compiler compiler_;
+  Compiler host_compiler_;
+  Compiler kernel_compiler_;
   DeviceInfo info_;
   HostLibrary host_;
   std::map<std::string, BoundOperator> operators_;

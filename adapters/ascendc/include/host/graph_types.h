@@ -67,7 +67,24 @@ class Shape {
   std::vector<int64_t> dims_;
 };
 
-// Only graph mode calls the functions that take one.
-class Operator;
+// Only graph mode calls the functions that take these, so they are never defined.
+struct TensorDesc {
+  Shape GetShape() const;
+  Shape GetOriginShape() const;
+  DataType GetDataType() const;
+  Format GetFormat() const;
+  Format GetOriginFormat() const;
+};
+
+struct Operator {
+  TensorDesc GetInputDesc(uint32_t index) const;
+  TensorDesc GetOutputDesc(uint32_t index) const;
+  TensorDesc GetInputDescByName(const char* name) const;
+  TensorDesc GetOutputDescByName(const char* name) const;
+  template <class T>
+  graphStatus GetAttr(const char* /*name*/, T& /*value*/) const {
+    return GRAPH_FAILED;
+  }
+};
 
 }  // namespace ge

@@ -29,6 +29,12 @@
 #include "tiling_data.h"
 #include "utilities.h"
 
+// And on these names.
+using std::map;
+using std::string;
+using std::vector;
+namespace AscendC {}
+
 #define OPBASE_API
 
 // The functions of securec.h that tiling functions use.

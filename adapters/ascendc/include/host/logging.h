@@ -42,7 +42,8 @@ inline uint64_t GetTid() { return 0; }
 #define DLOG_INFO 1
 #define DLOG_WARN 2
 #define DLOG_ERROR 3
-constexpr int32_t OP_MODULE_ID = 63;
+enum { OP = 63 };
+constexpr int32_t OP_MODULE_ID = OP;
 inline int32_t CheckLogLevel(int32_t /*module*/, int32_t level) { return level == DLOG_ERROR; }
 #define DlogRecord(module, level, ...) \
   ((level) == DLOG_ERROR ? ::opsieve_log::error(__VA_ARGS__) : void())

@@ -59,7 +59,7 @@ class TQueBind {
                       at(__func__));
     return true;
   }
-  template <typename T>
+  template <typename T = uint8_t>
   LocalTensor<T> DeQue(OPSIEVE_AT) {
     return DeQue<kFrom, kTo, T>(at);
   }
