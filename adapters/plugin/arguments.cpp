@@ -12,6 +12,8 @@ constexpr int kE5m2Code = 12;
 constexpr int kE8m0Code = 14;
 constexpr int kE2m1Code = 17;
 
+}  // namespace
+
 DLDataType dlpack_type_of(DType dtype) {
   const auto scalar = [&](int code) {
     return DLDataType{static_cast<uint8_t>(code), static_cast<uint8_t>(8 * size_of(dtype)), 1};
@@ -37,6 +39,8 @@ DLDataType dlpack_type_of(DType dtype) {
   }
   return scalar(kDLOpaqueHandle);
 }
+
+namespace {
 
 OpsieveAttribute attribute_of(const std::string& name, const Value& value) {
   OpsieveAttribute attribute{.name = name.c_str(), .kind = OPSIEVE_NONE, .text = ""};

@@ -13,6 +13,8 @@
 // opsieve's values as a plugin sees them.
 namespace opsieve::plugin {
 
+DLDataType dlpack_type_of(DType dtype);
+
 // A list that ends in null. It points into the values that it was last given, and keeps its memory
 // from call to call.
 template <class Item>

@@ -80,7 +80,7 @@ std::string environment(const Finding& finding) {
          "\n";
 }
 
-// A C++ program for a device with the aclnn interface, if one can be made; else a Python test.
+// A C++ program for aclnn or a plugin, if one can be made; else a Python test.
 std::string stand_alone(const Reproduction& reproduction) {
   const auto attach = [&](std::string_view kind, std::string_view language, auto write) {
     try {
@@ -89,8 +89,8 @@ std::string stand_alone(const Reproduction& reproduction) {
       return std::string();  // the report is of use without one
     }
   };
-  const bool is_aclnn = is_one_of(reproduction.device.kind, {"aclnn", "sim"});
-  const std::string program = is_aclnn ? attach("C++ program", "cpp", cpp_program) : "";
+  const bool is_native = is_one_of(reproduction.device.kind, {"aclnn", "sim", "plugin"});
+  const std::string program = is_native ? attach("C++ program", "cpp", cpp_program) : "";
   return program.empty() ? attach("Python test", "python", python_test) : program;
 }
 

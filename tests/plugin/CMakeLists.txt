@@ -1,5 +1,5 @@
 # These tests compile their plugins as a user would.
-opsieve_pytest(test_outcomes.py test_plugin_device.py)
+opsieve_pytest(test_outcomes.py test_plugin_device.py test_plugin_export.py)
 
 if(OPSIEVE_SANITIZE)
   opsieve_pytest(test_plugin_fuzzing.py)

@@ -29,3 +29,11 @@ def compile_plugin(tmp_path_factory):
         return library
 
     return run
+
+
+@pytest.fixture
+def compile_program(tmp_path):
+    """Compiles an exported program, strictly and with no header of opsieve's."""
+    strict = ["-std=c++11", "-Wall", "-Wextra", "-Werror"]
+    command = [cached("CMAKE_CXX_COMPILER"), *strict, "repro.cpp", "-o", "repro", "-ldl"]
+    return lambda: subprocess.run(command, cwd=tmp_path, check=True)

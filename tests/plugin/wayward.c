@@ -68,6 +68,7 @@ static OpsieveStatus run(const OpsieveCall* call, void* opaque) {
   if (!strcmp(fault, "input-changed")) {
     *(char*)opsieve_data(opsieve_tensor(call->inputs, "self")) ^= 1;
   }
+  if (!strcmp(fault, "reads-past")) *(volatile char*)tail = result[bytes];
   if (!strcmp(fault, "crash")) abort();
   return status;
 }
@@ -99,7 +100,8 @@ const OpsievePlugin* opsieve_plugin(const OpsieveHost* host) {
     return NULL;
   }
   state.example = open_example(host);
-  keep(host, "fault", state.fault);
+  if (keep(host, "fault", state.fault) == NULL && getenv("FAULT") != NULL)
+    snprintf(state.fault, sizeof state.fault, "%s", getenv("FAULT"));
   keep(host, "status", state.status);
   keep(host, "log", state.log);
   where[1] = keep(host, "where", state.where);
