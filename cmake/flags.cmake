@@ -93,11 +93,15 @@ function(opsieve_add_sources target)
   target_sources(${target} PRIVATE ${sources})
 endfunction()
 
-# Adds each folder here that has a CMakeLists.txt.
+# Adds each folder here that has a CMakeLists.txt, but for those after EXCEPT.
 function(opsieve_add_subfolders)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" EXCEPT)
   file(GLOB lists CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*/CMakeLists.txt)
   foreach(list IN LISTS lists)
     cmake_path(GET list PARENT_PATH folder)
-    add_subdirectory(${folder})
+    cmake_path(GET folder FILENAME name)
+    if(NOT name IN_LIST arg_EXCEPT)
+      add_subdirectory(${folder})
+    endif()
   endforeach()
 endfunction()

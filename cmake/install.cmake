@@ -2,7 +2,8 @@
 # follow GNUInstallDirs.
 #
 #   bin/                   opsieve, its worker and opsieve-ci
-#   include/opsieve/       the plugin header, and DLPack's
+#   include/opsieve/       the headers for plugins and for GoogleTest, and DLPack's
+#   lib/cmake/opsieve/     the CMake package
 #   lib/opsieve/           the devices' modules and sim
 #   lib/opsieve/ascendc/   the headers that Ascend C projects are compiled with
 #   lib/opsieve/python/    the Python package
@@ -64,8 +65,15 @@ if(SKBUILD)
 else()
   install(PROGRAMS packaging/opsieve-ci DESTINATION bin)
 endif()
-install(FILES include/opsieve/plugin.h DESTINATION include/opsieve)
+install(DIRECTORY include/opsieve DESTINATION include)
 install(FILES ${DLPACK_INCLUDE_DIR}/dlpack/dlpack.h DESTINATION include/opsieve/dlpack)
+
+include(CMakePackageConfigHelpers)
+# A project links nothing of opsieve's, and later releases keep what it does use.
+write_basic_package_version_file(opsieveConfigVersion.cmake COMPATIBILITY AnyNewerVersion
+                                 ARCH_INDEPENDENT)
+install(FILES cmake/opsieveConfig.cmake ${PROJECT_BINARY_DIR}/opsieveConfigVersion.cmake
+        DESTINATION lib/cmake/opsieve)
 
 install(CODE "set(fuzz_build [[${PROJECT_BINARY_DIR}/sanitize]])" COMPONENT fuzz)
 install(CODE [[

@@ -4,7 +4,7 @@
 from . import aclnn
 from .declaration import FINITE, FLOATS, Operator
 from .mistakes import Mistake
-from .program import get_include
+from .program import get_cmake_dir, get_include
 from .storage import e1m2x2, e2m1x2, e8m0, from_nz, hifloat8, int4x2, pack, to_nz, unpack
 from .testing import CheckError, Findings, NoVerdict, check
 
@@ -22,6 +22,7 @@ __all__ = [
     "e2m1x2",
     "e8m0",
     "from_nz",
+    "get_cmake_dir",
     "get_include",
     "hifloat8",
     "int4x2",

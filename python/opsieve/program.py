@@ -27,10 +27,19 @@ def find_program() -> str:
 
 def get_include() -> str:
     """The folder to give a C compiler, for `#include <opsieve/plugin.h>`."""
+    return _folder_with("include", "opsieve/plugin.h")
+
+
+def get_cmake_dir() -> str:
+    """The folder to give CMake as opsieve_DIR, for `find_package(opsieve)`."""
+    return _folder_with("lib/cmake/opsieve", "opsieveConfig.cmake")
+
+
+def _folder_with(folder: str, file: str) -> str:
     for tree in _TREES:
-        if (tree / "include/opsieve/plugin.h").exists():
-            return os.path.normpath(tree / "include")
-    raise FileNotFoundError("opsieve/plugin.h is not installed with this package")
+        if (tree / folder / file).exists():
+            return os.path.normpath(tree / folder)
+    raise FileNotFoundError(f"{file} is not installed with this package")
 
 
 def main() -> None:

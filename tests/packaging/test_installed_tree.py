@@ -4,24 +4,10 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-BUILD = Path(os.environ.get("OPSIEVE_BUILD", Path(__file__).resolve().parents[2] / "build"))
 SMALL = ("--cases", "40", "--max-bytes", "64K")
-
-
-def cached(variable):
-    return re.search(rf"^{variable}:\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.M)[1]
-
-
-@pytest.fixture(scope="module")
-def tree(tmp_path_factory):
-    first = tmp_path_factory.mktemp("install") / "first"
-    install = [cached("CMAKE_COMMAND"), "--install", BUILD, "--component", "program"]
-    subprocess.run([*install, "--prefix", first], check=True)
-    return first.rename(first.with_name("moved here"))
 
 
 @pytest.fixture
@@ -50,10 +36,10 @@ def test_the_software_npu(tree, run):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_libtorch_module_or_a_message_that_it_was_left_out(tree, run):
+def test_the_libtorch_module_or_a_message_that_it_was_left_out(tree, run, build):
     words = (tree / "bin/opsieve", "check", "anti_quant", "--device", "aten:cpu", *SMALL)
     module = tree / "lib/opsieve/libopsieve_torch.so"
-    assert module.exists() == (BUILD / "lib/opsieve" / module.name).exists()
+    assert module.exists() == (build / "lib/opsieve" / module.name).exists()
     if module.exists():
         done = run(*words)
         assert done.returncode == 0, done.stdout + done.stderr
@@ -63,7 +49,7 @@ def test_the_libtorch_module_or_a_message_that_it_was_left_out(tree, run):
     assert "built without libtorch" in done.stderr
 
 
-def test_a_plugin_needs_only_the_installed_header(tree, run, source, tmp_path):
+def test_a_plugin_needs_only_the_installed_header(tree, run, cached, source, tmp_path):
     compiler = [cached("CMAKE_CXX_COMPILER"), "-std=c++20", "-shared", "-fPIC", "-MD"]
     plugin = source / "examples/plugin/kernels.cpp"
     subprocess.run(
