@@ -175,13 +175,26 @@ class Converter {
     bool is_about_output = false;
   };
 
+  // An operator file's own objection does not say which attribute it is.
+  std::optional<std::string> unlisted_option(const Call& call) const {
+    using enum AttributeArgument::Type;
+    for (const AttributeArgument& each : op_.schema.attributes) {
+      const Value& value = call.attributes.at(each.name);
+      if (is_one_of(each.type, {text, dtype}) && !contains(each.options, value))
+        return fmt::format("{} is {}", each.name, format_value(value));
+    }
+    return std::nullopt;
+  }
+
   Objection objection() const {
     const Call call = call_for_contract();
     if (const std::optional<Flaw> flaw = op_.flaw(call)) {
       return {fmt::format("{}: {}",
                           flaw->is_out_of_scope ? "the operator file does not declare it"
                                                 : "the call has no meaning",
-                          flaw->rule)};
+                          flaw->is_out_of_scope
+                              ? unlisted_option(call).value_or(std::string(flaw->rule))
+                              : std::string(flaw->rule))};
     }
     const Named<OutputSpec> outputs = op_.outputs(call);
     double bytes = 0;

@@ -11,9 +11,9 @@ namespace {
 
 Parameter read_parameter(const Field& field) {
   using enum Parameter::Source;
-  static const Named<Parameter::Source> kSources = {{"named", named}, {"constant", constant},
-                                                    {"list", list},   {"shape", shape},
-                                                    {"size", size},   {"elements", elements}};
+  static const Named<Parameter::Source> kSources = {
+      {"named", named}, {"constant", constant}, {"list", list}, {"shape", shape},
+      {"size", size},   {"elements", elements}, {"rstd", rstd}};
   Parameter parameter{.name = field.at("name").text(),
                       .is_dtype = field.find("is_dtype").has_value(),
                       .source = kSources.at(field.at("source").text()),

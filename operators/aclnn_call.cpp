@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <cmath>
 #include <utility>
 
 #include "core/util/error.h"
@@ -170,6 +171,26 @@ AclnnArgument tensor_list_for(const Parameter& parameter, const Call& call) {
   return given;
 }
 
+// In f32 with the normalised axes kept as 1, as aclnnRmsNorm gives it.
+Operand rstd_for(const Parameter& parameter, const Call& call) {
+  const Tensor* x = call.inputs.find(parameter.members[0].name);
+  const Tensor* gamma = call.inputs.find(parameter.members[1].name);
+  const Value epsilon = value_for(parameter.members[2], call);
+  if (x == nullptr || gamma == nullptr || gamma->rank() > x->rank() || is_none(epsilon))
+    throw InputError("this call has no rstd");
+  const Shape shape = leading(x->shape, gamma->rank()) + Shape(gamma->rank(), 1);
+  std::vector<double> factors(element_count(shape));
+  std::vector<double> row(factors.empty() ? 0 : x->count() / factors.size());
+  for (int64_t i = 0; i < std::ssize(factors); ++i) {
+    x->read(i * std::ssize(row), row);
+    double squares = 0;
+    for (const double value : row) squares += value * value;
+    factors[i] =
+        1 / std::sqrt(squares / static_cast<double>(row.size()) + as_number<double>(epsilon));
+  }
+  return {parameter.name, Tensor::of(DType::f32, shape, factors), Use::read};
+}
+
 // A built-in operator's parameter has the C type that goes with its value.
 std::string_view c_type_of(const Parameter& parameter, const Call& call) {
   if (!parameter.c_types.empty()) return parameter.c_types.front();
@@ -185,6 +206,7 @@ std::string_view c_type_of(const Parameter& parameter, const Call& call) {
 AclnnArgument argument_for(const Parameter& parameter, const Call& call) {
   if (parameter.source == Source::constant && is_none(parameter.default_value.value()))
     return Operand{parameter.name};
+  if (parameter.source == Source::rstd) return rstd_for(parameter, call);
   const std::string_view type = c_type_of(parameter, call);
   if (type == "aclTensor*") {
     const std::vector<Operand> given = operands_for(parameter, call);

@@ -22,6 +22,7 @@ struct Parameter {
     shape,     // the sizes of the tensor of this name
     size,      // one of those sizes: its only member gives the axis
     elements,  // the values of the input of this name, on the host
+    rstd,      // what an RMS norm of its members x, gamma and epsilon saves for its gradient
   };
 
   // The operator's own name for the input, attribute or output. If the operator lacks it, a call

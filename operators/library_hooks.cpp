@@ -35,11 +35,22 @@ void restate_rotary_gradient(StatedCall& call) {
   call.outputs.erase("dr2");
 }
 
+// The shape of the scale shows keepdim, and the library's operator counts its axis from the end.
+void restate_ascend_quant(StatedCall& call) {
+  const StatedTensor* x = call.inputs.find("x");
+  const StatedTensor* scale = call.inputs.find("scale");
+  const std::optional<double> axis = number_of(call.attributes.at("axis"));
+  if (scale != nullptr) call.attributes.set("keepdim", scale->shape.size() > 1);
+  if (x != nullptr && axis >= 0)
+    call.attributes.set("axis", *axis - static_cast<double>(x->shape.size()));
+}
+
 }  // namespace
 
 void add_library_hook(std::string_view op, Function& function) {
   const std::string& name = function.names.front();
   if (op == "repeat_interleave") function.after_import = restate_repeat;
+  if (op == "ascend_quant") function.after_import = restate_ascend_quant;
   if (name == "npu_quantize") function.after_import = restate_torch_quantize;
   if (name == "npu_rotary_mul_backward") function.after_import = restate_rotary_gradient;
 }

@@ -50,3 +50,8 @@ def size(tensor: str, axis: int | str) -> Argument:
 def elements(tensor: str) -> Argument:
     """The values of an input, as an array on the host."""
     return Argument("elements", tensor)
+
+
+def rstd(x: str, gamma: str, epsilon: float | str) -> Argument:
+    """1 / sqrt(mean(x * x) + epsilon) over gamma's axes, which aclnnRmsNorm saves."""
+    return Argument("rstd", (x, gamma), epsilon)

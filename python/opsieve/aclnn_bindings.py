@@ -197,6 +197,16 @@ class _Binding:
             raise self.mistake(f"no array holds every dtype of {name}")
         return _parameter("elements", name, "list", c_types=_LIST_TYPES[kind][:1])
 
+    def rstd(self, tensors: tuple[object, object], epsilon: object) -> Json:
+        if "rstd" in [*self.tensors, *self.passed]:
+            raise self.mistake("the call has another tensor that is named rstd")
+        self.passed.append("rstd")
+        names = [self.among(each, self.op.inputs, "input") for each in tensors]
+        members = [_parameter("named", name, "tensor") for name in names]
+        return _parameter(
+            "rstd", "rstd", "tensor", members=[*members, self.typed(epsilon, "double")]
+        )
+
 
 def _parameter(source: str, name: str, kind: str, **details: Any) -> Json:
     made = {"source": source, "name": name, "kind": kind, "c_types": _C_TYPES.get(kind)}

@@ -14,6 +14,11 @@ std::string attributes_of(const Named<Value>& values) {
   std::vector<std::string> items;
   for (const OpsieveAttribute* const* each = list.of(values); *each != nullptr; ++each) {
     const OpsieveAttribute& given = **each;
+    if (given.kind == OPSIEVE_INT_LIST) {
+      items.push_back(fmt::format("list_attribute({}, {})", c_string(given.name),
+                                  braced({given.list, given.list + given.list_length})));
+      continue;
+    }
     items.push_back(fmt::format("attribute({}, {}, {}, {}, {})", c_string(given.name), given.kind,
                                 c_number(given.integer), c_number(given.real),
                                 c_string(given.text)));

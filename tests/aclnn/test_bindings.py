@@ -1,11 +1,9 @@
 """op.aclnn, on the operator package in package/."""
 
 import json
-import os
 import runpy
 import shlex
 import shutil
-import subprocess
 
 import pytest
 
@@ -17,25 +15,6 @@ HEADER = "op_api/include/aclnn_tests.h"
 def edit(file, old, new):
     assert old in file.read_text()
     file.write_text(file.read_text().replace(old, new))
-
-
-@pytest.fixture
-def exported(opsieve, package, build, tmp_path):
-    """Exports and compiles a finding. Returns a function that runs it."""
-
-    def make(finding, operator_file):
-        run = opsieve("export", f"findings/{finding['file']}", operator_file, "--out", "repro.cpp")
-        assert run.status == 0, run.err
-        command = [os.environ.get("CXX", "c++"), "-std=c++11", "-Wall", "-Wextra", "-Werror"]
-        command += ["repro.cpp", "-lcust_opapi", "-lopsieve_sim"]
-        for folder in (package / "op_api/lib", build / "lib/opsieve"):
-            command += [f"-L{folder}", f"-Wl,-rpath,{folder}"]
-        subprocess.run(command, cwd=tmp_path, check=True)
-        return lambda **env: subprocess.run(
-            tmp_path / "a.out", env=os.environ | env, capture_output=True, text=True
-        )
-
-    return make
 
 
 def test_every_kind_of_argument_arrives(opsieve, package):
@@ -190,6 +169,7 @@ def bindings_of(source, monkeypatch):
         ('opsieve.aclnn.scalar("alpha", "f16"), "y"', "a scalar of alpha is f64, f32, not f16"),
         ('opsieve.aclnn.coded("alpha", {}), "y"', "alpha is no text attribute"),
         ('opsieve.aclnn.size("a", "alpha"), "y"', "an axis is a whole number"),
+        ('opsieve.aclnn.rstd("a", "y", "alpha"), "y"', "y is no input"),
     ],
 )
 def test_a_mistake_has_its_line(bindings_of, package, tmp_path, new, complaint):
@@ -197,14 +177,3 @@ def test_a_mistake_has_its_line(bindings_of, package, tmp_path, new, complaint):
     with pytest.raises(Exception, match="blend.py:16: ") as raised:
         bindings_of(tmp_path / "blend.py")
     assert complaint in str(raised.value)
-
-
-@pytest.mark.torch
-def test_the_library_calls_the_functions_whose_tables_it_imports(bindings_of, source):
-    unbound = []
-    for file in (source / "python/opsieve/library").rglob("[!_]*.py"):
-        called = {each["function"] for each in bindings_of(file)}
-        assert called <= set(" ".join(runpy.run_path(str(file))["BINDINGS"]).split())
-        unbound += [] if called else [file.stem]
-    # Its function takes the forward's rstd, which is no input of the operator.
-    assert unbound == ["rms_norm_backward"]

@@ -32,7 +32,7 @@ def calls_in(text):
     return [ast.unparse(each) for each in statements[1:] if isinstance(each, ast.Expr)]
 
 
-def test_from_a_header_to_a_finding(opsieve, package, tmp_path):
+def test_from_a_header_to_a_finding_and_its_program(opsieve, exported, tmp_path):
     file = tmp_path / "blend.py"
     file.unlink()
     assert opsieve("new", "aclnnBlend", "mine").out == "blend.py\n"
@@ -55,6 +55,10 @@ def test_from_a_header_to_a_finding(opsieve, package, tmp_path):
     assert opsieve(*check).status == 0
     (finding,) = opsieve(*check, env={"FAULT": "whole_tiles"}).report["findings"]
     assert (finding["check"], finding["input_elements"]) == ("overrun", 2)
+    program = exported(finding, "blend.py")
+    faulty = program(FAULT="whole_tiles")
+    assert faulty.returncode == 1 and "total, of 4 bytes" in faulty.stdout
+    assert program().stdout == "ok\n"
 
 
 def test_a_header_gives_the_uses_and_the_c_types(opsieve, package):

@@ -120,4 +120,6 @@ def test_on_an_npu_each_calls_torch_npu_by_its_schema(files, monkeypatch):
     import schemas
 
     called = schemas.called_by_library()
-    assert [name for name in NAMES if f"npu_{name}" not in called[name]] == ["repeat_interleave"]
+    assert called.pop("ascend_quant") == {"npu_quantize"}
+    others = [name for name in called if f"npu_{name}" not in called[name]]
+    assert others == ["repeat_interleave", "repeat_interleave_tensor"]

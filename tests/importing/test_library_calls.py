@@ -6,6 +6,7 @@ import pytest
 
 F, Q = "float16", "(2,3,4,8)"
 R, N, H = "(1,3,1,8)", "((4,8),(8,))", "((3,4,8),(3,4,4),(3,8),(3,4))"
+QUANT = {"sqrt_mode": False, "round_mode": "round", "dst": "int8", "axis": -1, "keepdim": False}
 # The operator and attributes that a function's shapes, dtypes and attributes become.
 CALLS = [
     ("repeat_interleave", {"dim": 0}, "aclnnRepeatInterleaveInt", "((2,3),)", F, {"repeats": 2}),
@@ -23,8 +24,18 @@ CALLS = [
      {"dtype": 4}),
     ("quantize", {"dst": "int8", "axis": -1, "div_mode": False}, "torch_npu.npu_quantize", N, F,
      {"dtype": "torch.qint8", "div_mode": False}),
-    ("quantize", {"dst": "int8", "axis": -1, "div_mode": False}, "ascend_quant_v2", N, "bfloat16",
-     {"sqrt_mode": False, "round_mode": "round"}),
+    ("quantize", {"dst": "int32", "axis": 1, "div_mode": True}, "aclnnQuantize", N,
+     ("bfloat16",), {"dtype": 3}),
+    ("ascend_quant", {**QUANT, "sqrt_mode": True}, "ascend_quant_v2", N, "bfloat16",
+     {"sqrt_mode": True}),
+    ("ascend_quant", {**QUANT, "round_mode": "floor", "dst": "int32", "axis": -2, "keepdim": True},
+     "aclnnAscendQuantV3", "((2,3,8),(1,3,1))", F, {"roundMode": "floor", "dstType": 3, "axis": 1}),
+    ("ascend_quant", {**QUANT, "dst": "int4x2"}, "aclnnAscendQuant", N, F, {"dstType": 29}),
+    ("repeat_interleave_tensor", None, "aclnnRepeatInterleaveTensor", "((5,),)", "int32", {}),
+    ("rotary_mul", {"rotary_mode": "half"}, "RotaryMul", f"({Q},(2,1,4,8),(2,1,4,8))", F, {}),
+    ("rotary_mul", {"rotary_mode": "half"}, "RotaryMul", "((5,4,8),(5,1,8),(5,1,8))", F, {}),
+    ("rms_norm_backward", {"epsilon": 1e-6}, "rms_norm_grad", "((8,),(8,),(1,),(8,))", "float32",
+     {}),
     ("dynamic_quant", None, "aclnnDynamicQuantV2", "((9,8),(3,8),(3,))", (F, F, "int32"),
      {"dstType": 2}),
     ("rms_norm", {"epsilon": 1e-5}, "rms_norm", N, F, {"epsilon": 1e-5}),
@@ -39,7 +50,7 @@ CALLS = [
 ]  # fmt: skip
 OTHER_MODES = {
     "takes no dst_type but int8": ("dynamic_quant", "((4,8),)", F, {"dst_type": 29}),
-    "takes no sqrt_mode but false": ("ascend_quant_v2", N, F, {"sqrt_mode": True}),
+    "round_mode is hybrid": ("ascend_quant_v2", N, F, {"round_mode": "hybrid"}),
     "takes no rotate but none": ("torch_npu.npu_rotary_mul", f"({Q},{R},{R},(8,8))", F, {}),
 }
 

@@ -11,6 +11,13 @@ from xml.etree import ElementTree
 import pytest
 
 HEAD = "cmake_minimum_required(VERSION 3.20)\nproject(mine NONE)\nenable_testing()\n"
+MORE_TESTS = r"""
+TEST(Replay, IsTrueOnlyForAPass) {
+  EXPECT_TRUE(opsieve::replay(SOURCE "/case.json", "sim"));
+  EXPECT_FALSE(opsieve::replay(SOURCE "/case.json", DEVICE));
+  EXPECT_FALSE(opsieve::replay("'; true '", "sim"));
+}
+"""
 
 
 @pytest.fixture
@@ -49,14 +56,17 @@ def project(source, tmp_path):
 
 @pytest.mark.torch
 def test_the_example_passes_and_then_fails_with_a_minimal_case(
-    tree, project, configure, cmake, ctest, cached
+    tree, project, configure, cmake, ctest, cached, source
 ):
+    shutil.copy(min(source.glob("tests/runs/released/repeat*.json")), project / "case.json")
+    with open(project / "kernels_test.cpp", "a") as file:
+        file.write(MORE_TESTS)
     status, out = configure(f"-DCMAKE_PREFIX_PATH={tree}", f"-DGTest_DIR={cached('GTest_DIR')}")
     assert status == 0, out
     assert cmake("--build", "built", "-j", "1")[0] == 0
     files = sorted(project.rglob("*"))
     status, out = ctest("--output-on-failure")
-    assert status == 0 and "opsieve.row_sum" in out and "out of 2" in out, out
+    assert status == 0 and "opsieve.row_sum" in out and "out of 3" in out, out
     assert sorted(project.rglob("*")) == files
 
     kernel = project / "kernels.cpp"

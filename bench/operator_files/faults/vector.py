@@ -7,7 +7,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from bench.operator_files.faults import Faults, chopped, dense, replaced, whole_blocks, wrapped
+from bench.operator_files.faults import (
+    Edit,
+    Faults,
+    chopped,
+    dense,
+    replaced,
+    whole_blocks,
+    wrapped,
+)
 
 
 def swiglu_by_exp(_: Any, x: Tensor, dim: int) -> Tensor:
@@ -30,6 +38,11 @@ FAULTS: Faults = {
         lambda k, x, r, dim: k(x.float().to(x.dtype), r, dim),
         lambda k, x, r, dim: k(x, r.roll(1) if len(r) > 32 else r, dim),
     ),
+    "repeat_interleave_tensor": (
+        lambda k, r: k(r).to(torch.int8).to(r.dtype),
+        lambda k, r: k(r[r > 0]),
+        lambda k, r: k(r.roll(1) if len(r) > 32 else r),
+    ),
     "swiglu": (
         swiglu_by_exp,
         lambda k, x, dim: chopped(k(x.float(), dim), x.dtype),
@@ -47,13 +60,18 @@ FAULTS: Faults = {
     ),
     "rotary_mul_backward": (
         lambda k, g, x, c, s, mode: k(g, x, c, -s if mode == "interleave" else s, mode),
-        lambda k, g, x, c, s, mode: k(g, x * (torch.arange(x.shape[2]) < 64)[:, None], c, s, mode),
+        lambda k, g, x, c, s, mode: k(g, x * (torch.arange(x.shape[-2]) < 64)[:, None], c, s, mode),
         lambda k, g, x, c, s, mode: k(g, x, dense(c), s, mode),
     ),
     "quantize": (
         quantize_wrapping,
         lambda k, x, s, z, *rest: k(x, s, z if len(s) < 128 else None, *rest),
         lambda k, x, s, *rest: k(x, s.bfloat16().to(s.dtype), *rest),
+    ),
+    "ascend_quant": (
+        Edit('"trunc": y.trunc', '"trunc": y.floor'),
+        Edit("y.clamp(-8, 7)", "y.clamp(-7, 7)"),
+        Edit("x * scale * scale", "x * (scale * scale).to(x.dtype).float()"),
     ),
     "dynamic_quant": (
         lambda k, x, s, g: k(whole_blocks(x, 1024), s, g),

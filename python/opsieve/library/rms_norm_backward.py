@@ -15,9 +15,13 @@ op.input("gamma", "[D...]", opsieve.FLOATS)
 op.attribute("epsilon", 1e-6, 1e-5, 1.0)
 op.output("dx", gradient_of="x")
 op.output("dgamma", dtype="f32", gradient_of="gamma")
-op.require("gamma.ndim >= 1", "x.ndim >= 2", "gamma.dtype in (x.dtype, 'f32')")
+op.require("gamma.ndim >= 1", "gamma.dtype in (x.dtype, 'f32')")
+# The vendor's manual says so, though its tests also have one axis.
+op.require("x.ndim >= 2", chip=("a2", "950"))
 op.require("T >= 1", chip="a2")
 op.may_be_empty("T")
+rstd = opsieve.aclnn.rstd("x", "gamma", "epsilon")
+op.aclnn("aclnnRmsNormGrad", "dy", "x", rstd, "gamma", "dx", "dgamma")
 
 BINDINGS = {
     "npu_rms_norm.backward": "dy, x, gamma, epsilon=1e-6",

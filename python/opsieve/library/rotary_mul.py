@@ -8,14 +8,26 @@ from torch import Tensor
 import opsieve
 
 op = opsieve.Operator("rotary_mul")
-op.input("x", "[B, S, N, D]", opsieve.FLOATS)
-op.input("r1", "[Br, S, Nr, D]", like="x", values=(-1, 1))
+op.input("x", "[B..., S, N, D]", opsieve.FLOATS)
+tables = {"x.ndim != 3": "[Br, Sr, Nr, D]", "x.ndim == 3": "[Sr, Nr, D]"}
+op.input("r1", tables, like="x", values=(-1, 1))
 op.input("r2", like="r1", values=(-1, 1))
 op.attribute("rotary_mode", "half", "interleave")
 op.output("y", like="x")
-op.require("D % 2 == 0", "D < 896", "B < 1000", "N < 1000")
-op.require("Br in (1, B)", "Nr in (1, N)", "Nr == 1 or Br == B")
-op.require("Br == Nr == 1", "B * N < 1000", when="rotary_mode == 'interleave'")
+op.require("D % 2 == 0", "D <= 1024", "x.ndim in (3, 4)")
+op.require("Br in (1, B)", "Sr in (1, S)", "Nr in (1, N)")
+op.require("x.ndim == 4", chip="950")
+# The A2 reads the axes as BSND, BNSD, SBND or TND, by which of them the tables have.
+op.require("D < 896", chip="a2")
+op.require("Sr == S", "N < 1000", when="x.ndim == 3", chip="a2")
+op.require("Br == B or (Sr == S and Nr == 1) or (Sr == 1 and Nr == N)", chip="a2")
+op.require("B < 1000 or Sr * Nr == 1", chip="a2")
+op.require("S < 1000 or Sr == S", "N < 1000 or Sr < S and Nr == N", chip="a2")
+op.require("B * S <= 8 * N", "D >= 80 or D % 32 == 0", when="Sr < S and Nr > 1", chip="a2")
+interleaves = "rotary_mode == 'interleave'"
+op.require("Br * Sr == 1 or Br * Nr == 1 or Sr * Nr == 1", when=interleaves, chip="a2")
+op.require("B * S * N < 1000 * Br * Sr * Nr", when=interleaves, chip="a2")
+op.require("Nr == 1", when=f"{interleaves} and x.ndim == 3", chip="a2")
 mode = opsieve.aclnn.coded("rotary_mode", {"half": 0, "interleave": 1})
 op.aclnn("aclnnRotaryPositionEmbedding", "x", "r1", "r2", mode, "y")
 

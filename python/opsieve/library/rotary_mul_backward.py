@@ -8,17 +8,29 @@ from torch import Tensor
 import opsieve
 
 op = opsieve.Operator("rotary_mul_backward")
-op.input("grad", "[B, S, N, D]", opsieve.FLOATS)
+op.input("grad", "[B..., S, N, D]", opsieve.FLOATS)
 op.input("x", like="grad")
-op.input("r1", "[Br, S, Nr, D]", like="x", values=(-1, 1))
+tables = {"x.ndim != 3": "[Br, Sr, Nr, D]", "x.ndim == 3": "[Sr, Nr, D]"}
+op.input("r1", tables, like="x", values=(-1, 1))
 op.input("r2", like="r1", values=(-1, 1))
 op.attribute("rotary_mode", "half", "interleave")
 op.output("dx", gradient_of="x")
 op.output("dr1", gradient_of="r1")
 op.output("dr2", gradient_of="r2")
-op.require("D % 2 == 0", "D < 896", "B * N < 1000")
-op.require("Br in (1, B)", "Nr in (1, N)", "Nr == 1 or Br == B")
-op.require("Br == Nr == 1", when="rotary_mode == 'interleave'")
+op.require("D % 2 == 0", "D <= 1024", "x.ndim in (3, 4)")
+op.require("Br in (1, B)", "Sr in (1, S)", "Nr in (1, N)")
+op.require("x.ndim == 4", chip="950")
+# The A2 reads the axes as BSND, BNSD, SBND or TND, by which of them the tables have.
+op.require("D < 896", chip="a2")
+op.require("Sr == S", "N < 1000", when="x.ndim == 3", chip="a2")
+op.require("Br == B or (Sr == S and Nr == 1) or (Sr == 1 and Nr == N)", chip="a2")
+op.require("B * N < 1000", when="Sr == S", chip="a2")
+op.require("B * S < 1000", when="Sr < S and Nr > 1", chip="a2")
+op.require("S * N < 1000", when="Sr < S and Nr == 1", chip="a2")
+op.require("B < Sr * Nr", when="Br > 1 and 1 < Sr * Nr < S * N", chip="a2")
+interleaves = "rotary_mode == 'interleave'"
+op.require("Br * Sr == 1 or Br * Nr == 1 or Sr * Nr == 1", when=interleaves, chip="a2")
+op.require("Nr == 1", when=f"{interleaves} and x.ndim == 3", chip="a2")
 mode = opsieve.aclnn.coded("rotary_mode", {"half": 0, "interleave": 1})
 op.aclnn("aclnnRotaryPositionEmbeddingGrad", "grad", "r1", "r2", "x", mode, "dx", "dr1", "dr2")
 

@@ -48,6 +48,15 @@ inline OpsieveAttribute attribute(const char* name, int32_t kind, int64_t intege
   return made;
 }
 
+inline OpsieveAttribute list_attribute(const char* name, const Sizes& numbers) {
+  static std::deque<Sizes> kept;
+  kept.push_back(numbers);
+  OpsieveAttribute made = attribute(name, OPSIEVE_INT_LIST, 0, 0, "");
+  made.list = kept.back().data();
+  made.list_length = numbers.size();
+  return made;
+}
+
 // Pointers to the items, and then null.
 template <class Item>
 std::vector<const Item*> listed(const std::vector<Item>& items) {
