@@ -5,17 +5,31 @@
 #include <string_view>
 #include <vector>
 
+#include "core/util/named.h"
 #include "reference/bounds/arithmetic.h"
 #include "reference/plain/plain_arithmetic.h"
 
 namespace opsieve {
+
+// In a smaller output, every element gets its interval.
+inline constexpr int64_t kFewestElementsToScreen = 1 << 15;
+
+// The elements of a large output that need intervals, once a plain evaluation has been compared
+// with the device's answer.
+struct Screening {
+  // In row-major order. The first `measured` are a fair sample, and the others differed.
+  std::vector<int32_t> elements;
+  int64_t measured = 0;
+  // Those that differed too, but less, and for which there was no time.
+  int64_t passed_over = 0;
+};
 
 // Receives a formula's intervals a block at a time, so that no expected tensor is ever stored.
 class Results {
  public:
   virtual ~Results() = default;
 
-  // Dense. The formula takes views of it, and never reads it.
+  // Dense. The formula takes views of it, and reads only `answer`.
   virtual const Tensor& output(std::string_view name) const = 0;
   // The blocks of a formula's outermost loop. Where threads share a case, each gets some of them.
   virtual std::vector<Span> share_of(int64_t count) { return blocks(count); }
@@ -25,6 +39,15 @@ class Results {
   void expect(const Tensor& view_of_output, Span span, const Floats& legal) {
     screen(view_of_output, span, legal);
   }
+
+  // The device's outputs, dense, if there are any. They show which way it broke its ties.
+  virtual const Named<Tensor>* answer() const { return nullptr; }
+  // With the answer, the intervals would have been narrower.
+  virtual void note_open_tie() {}
+  // Whether a formula that screens a whole output itself may call expect_screened for it.
+  virtual bool takes_screenings() const { return false; }
+  virtual void expect_screened(std::string_view /*output*/, const Screening&,
+                               const std::vector<Number>&) {}
 
   // Calls body(arithmetic, span), which calls `expect` for that span of views of one output. The
   // arithmetic may be plain at first, and then `f` only for the elements that the plain values

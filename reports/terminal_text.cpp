@@ -26,6 +26,11 @@ std::string describe_bounds(const std::string& name, const Tally& tally) {
         fmt::format("{}: {}% of the elements were judged by an estimated bound\n", name,
                     100 * sharpness.estimated / std::max(sharpness.elements, sharpness.estimated));
   }
+  if (sharpness.sampled_cases > 0) {
+    text += fmt::format(
+        "{}: in {}, only a sample of the elements that differed from the golden got intervals\n",
+        name, plural(sharpness.sampled_cases, "large case"));
+  }
   return text;
 }
 

@@ -7,6 +7,7 @@
 #include "campaign/clock.h"
 #include "core/util/lists.h"
 #include "properties/check/intervals.h"
+#include "reference/traced/evaluator.h"
 
 namespace opsieve {
 namespace {
@@ -64,8 +65,9 @@ std::optional<Named<Tensor>> outputs_of(const Outcome& outcome, const Call& call
   return outputs;
 }
 
-Measurement compare(const Operator& op, const Call& call, const Target& target,
-                    const Named<Tensor>& outputs, const std::string& mapped) {
+// Empty if the case is too large for every element to get its interval.
+std::optional<Measurement> compare(const Operator& op, const Call& call, const Target& target,
+                                   const Named<Tensor>& outputs, const std::string& mapped) try {
   Measurement measurement{call.input_elements()};
   Named<VendorTolerances> rules;
   for (const auto& [name, output] : outputs) {
@@ -73,15 +75,18 @@ Measurement compare(const Operator& op, const Call& call, const Target& target,
     if (mapped == name || mapped == returned_name(name))
       measurement.errors = blank_map(name, output);
   }
-  each_expectation(op, call, target, [&](const Expectation& expected) {
-    const double actual = outputs.at(expected.output).at(expected.index);
-    // Where an overflow may or may not happen, a golden may go the way that the kernel did.
-    const bool is_either = expected.allowed.contains(actual) &&
-                           !(std::isfinite(actual) && std::isfinite(expected.exact));
-    rules.at(expected.output).add(actual, is_either ? actual : expected.exact);
-    if (measurement.errors && measurement.errors->output == expected.output)
-      add_to_map(*measurement.errors, expected, actual);
-  });
+  each_expectation(
+      op, call, target,
+      [&](const Expectation& expected) {
+        const double actual = outputs.at(expected.output).at(expected.index);
+        // Where an overflow may or may not happen, a golden may go the way that the kernel did.
+        const bool is_either = expected.allowed.contains(actual) &&
+                               !(std::isfinite(actual) && std::isfinite(expected.exact));
+        rules.at(expected.output).add(actual, is_either ? actual : expected.exact);
+        if (measurement.errors && measurement.errors->output == expected.output)
+          add_to_map(*measurement.errors, expected, actual);
+      },
+      &outputs);
   for (const auto& [name, of_output] : rules) {
     for (const auto& [rule, answer] : of_output.answers()) {
       const ToleranceResult* before = measurement.tolerances.find(rule);
@@ -89,6 +94,8 @@ Measurement compare(const Operator& op, const Call& call, const Target& target,
     }
   }
   return measurement;
+} catch (const traced::TooLarge&) {
+  return std::nullopt;
 }
 
 bool are_identical(const Named<Tensor>& a, const Named<Tensor>& b) {
@@ -132,9 +139,11 @@ std::optional<Measurement> measure(const Judge& judge, const Case& c, const Fail
         outputs_of(judge.device().run(call), call, failure.part);
     if (!outputs) break;
     if (!last.empty() && are_identical(*outputs, last)) continue;
-    Measurement measurement = compare(op, call, config.target, *outputs, mapped);
-    if (measurement.errors && measurement.errors->wrong_elements() == 0) measurement.errors.reset();
-    if (measurement.errors || !is_of_elements) return measurement;
+    std::optional<Measurement> measurement = compare(op, call, config.target, *outputs, mapped);
+    if (!measurement) break;
+    std::optional<ErrorMap>& errors = measurement->errors;
+    if (errors && errors->wrong_elements() == 0) errors.reset();
+    if (errors || !is_of_elements) return measurement;
     last = *outputs;
   }
   return std::nullopt;

@@ -36,6 +36,8 @@ void tally_fields(JsonArchive& io, Tally& tally) {
   io.required("elements", tally.sharpness.elements, count_format);
   io.required("sharp_elements", tally.sharpness.sharp, count_format);
   io.optional("estimated_elements", tally.sharpness.estimated, count_format);
+  io.optional("sampled_cases", tally.sharpness.sampled_cases, count_format);
+  io.optional("elements_passed_over", tally.sharpness.passed_over, count_format);
   io.optional("most_elements_tested", tally.most_elements_tested, count_format);
   io.optional("fewest_elements_lost", tally.fewest_elements_lost, count_format);
   io.optional("size_classes", tally.size_classes);

@@ -25,7 +25,7 @@ bool is_in_sample(int64_t first_index) {
 Sharpness scaled_to(int64_t all, Sharpness sample) {
   if (sample.elements == all) return sample;
   const double times = static_cast<double>(all) / std::max<double>(sample.elements, 1);
-  for (int64_t* count : {&sample.sharp, &sample.vague})
+  for (int64_t* count : {&sample.sharp, &sample.vague, &sample.estimated, &sample.undefined})
     *count = std::llround(static_cast<double>(*count) * times);
   sample.elements = all;
   return sample;
@@ -37,7 +37,7 @@ int64_t count_vague(const Bounded& expected, int64_t count, const Mask& narrow, 
   int64_t vague = 0;
   std::optional<double> typical;
   narrow.each_unset(count, [&](int64_t i) {
-    if ((expected.flags(i) & kPassedOver) != 0) return;
+    if ((expected.flags(i) & kUndefined) != 0) return;
     if (!typical) typical = typical_size(count, [&](int64_t lane) { return expected[lane]; });
     if (is_wider_than(kGrossError, expected[i], *typical, dtype)) ++vague;
   });
@@ -51,11 +51,13 @@ void Sharpness::add(const Sharpness& more) {
   sharp += more.sharp;
   vague += more.vague;
   estimated += more.estimated;
+  undefined += more.undefined;
   passed_over += more.passed_over;
+  sampled_cases += more.sampled_cases;
   has_vague_output |= more.has_vague_output;
 }
 
-Comparison::Comparison(const Named<Tensor>& outputs, Ties ties) : ties_(ties) {
+Comparison::Comparison(const Named<Tensor>& outputs, Ties ties) : answer_(outputs), ties_(ties) {
   for (const auto& [name, given] : outputs) {
     // Each gets a storage of its own at offset 0. Then a view tells whose it is, even if the
     // device returned one buffer twice, and an index into the storage numbers an element.
@@ -139,37 +141,66 @@ void Comparison::screen(const Tensor& view, Span span, const Floats& legal) {
   accepted_ = accepted_ & float_lanes::rounds_to(format_of(view.dtype), legal, actual);
 }
 
-void Comparison::expect(const Tensor& view, Span span, const Bounded& expected) {
-  Output& output = owner_of(view);
-  if (purpose_ == Purpose::judging) output.unmeasured += span.count;
-  Sharpness unused;
-  Sharpness& sharpness = purpose_ == Purpose::measuring ? output.sharpness : unused;
-  sharpness.elements += span.count;
-  const Lanes actual;
-  read_block(view, span, actual.data());
+template <class IndexOf>
+void Comparison::judge(Output& output, Sharpness& sharpness, const Lanes& actual,
+                       const Bounded& expected, int64_t count, IndexOf index_of) {
+  const DType dtype = output.tensor.dtype;
+  sharpness.elements += count;
   // The lanes that the vector code passes. Only the others are looked at one by one.
   Mask passed;
   Mask narrow;
-  if (is_kernel_float(view.dtype)) {
-    const lanes::Agreement agreement = lanes::compare(
-        format_of(view.dtype), ties_, lanes::in(expected), actual.data(), span.count);
-    passed = agreement.allowed & Mask::first(span.count);
-    for (int64_t i = 0; i < span.count && expected.has_flags(); ++i) {
+  if (is_kernel_float(dtype)) {
+    const lanes::Agreement agreement =
+        lanes::compare(format_of(dtype), ties_, lanes::in(expected), actual.data(), count);
+    passed = agreement.allowed & Mask::first(count);
+    for (int64_t i = 0; i < count && expected.has_flags(); ++i) {
       if (expected.flags(i) != 0) passed.set(i, false);
     }
     sharpness.sharp += (passed & agreement.sharp).count();
     narrow = agreement.narrow;
   }
-  sharpness.vague += count_vague(expected, span.count, narrow, view.dtype);
-  passed.each_unset(span.count, [&](int64_t i) {
-    const Allowed allowed = Allowed::after_cast(expected[i], view.dtype, ties_);
+  sharpness.vague += count_vague(expected, count, narrow, dtype);
+  passed.each_unset(count, [&](int64_t i) {
+    const Allowed allowed = Allowed::after_cast(expected[i], dtype, ties_);
     if (allowed.is_sharp()) ++sharpness.sharp;
     if (allowed.is_estimate) ++sharpness.estimated;
-    if ((expected.flags(i) & kPassedOver) != 0) ++sharpness.passed_over;
+    if ((expected.flags(i) & kUndefined) != 0) ++sharpness.undefined;
     if (!allowed.contains(actual[i])) {
-      output.damage.record(view.storage_index(span.begin + i), actual[i], allowed);
+      output.damage.record(index_of(i), actual[i], allowed);
     }
   });
+}
+
+void Comparison::expect(const Tensor& view, Span span, const Bounded& expected) {
+  Output& output = owner_of(view);
+  if (purpose_ == Purpose::judging) output.unmeasured += span.count;
+  Sharpness unused;
+  const Lanes actual;
+  read_block(view, span, actual.data());
+  judge(output, purpose_ == Purpose::measuring ? output.sharpness : unused, actual, expected,
+        span.count, [&](int64_t i) { return view.storage_index(span.begin + i); });
+}
+
+void Comparison::expect_screened(std::string_view name, const Screening& screening,
+                                 const std::vector<Number>& expected) {
+  Output& output = outputs_.at(name);
+  const auto judge_all = [&](int64_t begin, int64_t end, Sharpness& sharpness) {
+    for (const Span span : blocks(end - begin)) {
+      const auto index_of = [&](int64_t i) { return screening.elements[begin + span.begin + i]; };
+      const Lanes actual;
+      Bounded block(span.count);
+      for (int64_t i = 0; i < span.count; ++i) {
+        actual[i] = output.tensor.at(index_of(i));
+        block.set(i, expected[begin + span.begin + i]);
+      }
+      judge(output, sharpness, actual, block, span.count, index_of);
+    }
+  };
+  Sharpness unused;
+  judge_all(0, screening.measured, output.sharpness);
+  judge_all(screening.measured, std::ssize(expected), unused);
+  output.unmeasured = output.tensor.count() - screening.measured;
+  output.sharpness.passed_over = screening.passed_over;
 }
 
 Sharpness Comparison::sharpness() const {
@@ -178,8 +209,10 @@ Sharpness Comparison::sharpness() const {
     const Sharpness own =
         scaled_to(output.sharpness.elements + output.unmeasured, output.sharpness);
     all.add(own);
-    all.has_vague_output |= 2 * own.vague > own.elements - own.passed_over;
+    all.has_vague_output |= 2 * own.vague > own.elements - own.undefined;
   }
+  all.has_vague_output |= all.elements > 0 && all.undefined == all.elements;
+  all.sampled_cases = all.passed_over > 0 ? 1 : 0;
   return all;
 }
 
@@ -191,7 +224,7 @@ std::vector<Failure> Comparison::failures() const {
       throw std::logic_error(fmt::format("a formula gave {} intervals for the {} elements of {}",
                                          counts.elements + unmeasured, tensor.count(), name));
     }
-    if (damage.count() > 0) failures.push_back(damage.failure(name, tensor));
+    if (damage.count() > 0) failures.push_back(damage.failure(name, tensor, counts.passed_over));
   }
   return failures;
 }

@@ -20,16 +20,17 @@ struct Sharpness {
   int64_t vague = 0;
   // Those that were held to an estimated bound, because the derived interval was too wide.
   int64_t estimated = 0;
-  // Those of a large case that needed an estimate, and were not among the ones chosen for it.
+  // Those that the golden never writes.
+  int64_t undefined = 0;
+  // Those of a large case that differed from a plain evaluation, but less than the ones that got
+  // intervals; and the cases that had any.
   int64_t passed_over = 0;
+  int64_t sampled_cases = 0;
   // Whether most elements of some output were vague, however sharp the other outputs were.
   bool has_vague_output = false;
 
   void add(const Sharpness& more);
 };
-
-// In a smaller output, every element gets its interval.
-inline constexpr int64_t kFewestElementsToScreen = 1 << 15;
 
 // Judges a device's outputs against a formula's intervals, a block at a time. An element of a large
 // output that equals the plain evaluation is right, and needs no interval. A sample of its blocks
@@ -46,6 +47,10 @@ class Comparison final : public Results {
   const Tensor& output(std::string_view name) const override { return outputs_.at(name).tensor; }
   std::vector<Span> share_of(int64_t count) override;
   void expect(const Tensor& view_of_output, Span span, const Bounded& expected) override;
+  const Named<Tensor>* answer() const override { return &answer_; }
+  bool takes_screenings() const override { return true; }
+  void expect_screened(std::string_view output, const Screening& screening,
+                       const std::vector<Number>& expected) override;
 
   // After the formula. One for each output that has a wrong element.
   std::vector<Failure> failures() const;
@@ -69,7 +74,12 @@ class Comparison final : public Results {
                 const Evaluation& with_bounds) override;
   void screen(const Tensor& view, Span span, const Floats& legal) override;
   Output& owner_of(const Tensor& view);
+  // `index_of` gives the number of a lane's element.
+  template <class IndexOf>
+  void judge(Output& output, Sharpness& sharpness, const Lanes& actual, const Bounded& expected,
+             int64_t count, IndexOf index_of);
 
+  Named<Tensor> answer_;
   Named<Output> outputs_;
   Ties ties_;
   // It takes every one in `shares_` of the blocks, and this many pass before its next.

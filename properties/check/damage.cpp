@@ -146,17 +146,19 @@ std::string Damage::manner() const {
   }
 }
 
-Failure Damage::failure(const std::string& name, const Tensor& output) const {
+Failure Damage::failure(const std::string& name, const Tensor& output, int64_t passed_over) const {
   const std::string evidence = fmt::format(
-      "{}{} = {}, allowed {} ({} of {} elements wrong)", name,
+      "{}{} = {}, allowed {} ({}{} of {} elements wrong)", name,
       format_shape(coordinates_of(shown_, shape_)), format_number(output.dtype, output.at(shown_)),
-      shown_allowed_.describe(), with_commas(count_), with_commas(output.count()));
+      shown_allowed_.describe(), passed_over > 0 ? "at least " : "", with_commas(count_),
+      with_commas(output.count()));
   const WrongRange columns = hit_.empty() ? WrongRange{0, 0, 1} : range_of(hit_.back());
   const WrongRange rows{first_index_ / columns.size, last_index_ / columns.size,
                         output.count() / columns.size};
   std::vector<std::string> pattern = {place(), manner()};
   std::erase(pattern, "");
   const Symptom symptom{Check::value, name, shown_kind_};
+  if (passed_over > 0) return {symptom, evidence, "", 0, {}, {}, relative_error_};
   return {symptom, evidence, join(pattern, "; "), count_, columns, rows, relative_error_};
 }
 

@@ -21,8 +21,9 @@ class Damage {
   int64_t count() const { return count_; }
   // The element on show is the first of the worst kind.
   int64_t shown() const { return shown_; }
-  // The failure of the value check on this output. At least one element must be wrong.
-  Failure failure(const std::string& name, const Tensor& output) const;
+  // The failure of the value check on this output. At least one element must be wrong. If some
+  // were `passed_over`, it cannot say where the wrong ones lie.
+  Failure failure(const std::string& name, const Tensor& output, int64_t passed_over = 0) const;
 
  private:
   void note_pattern(double value, const Allowed& allowed);

@@ -4,7 +4,7 @@
 
 #include "core/refill.h"
 #include "core/util/error.h"
-#include "properties/check/comparison.h"
+#include "reference/traced/tracer.h"
 
 namespace opsieve {
 namespace {
@@ -25,7 +25,8 @@ class BlockVisitor final : public Results {
   using Visit =
       std::function<void(const std::string& output, const Tensor& view, Span, const Bounded&)>;
 
-  BlockVisitor(const Call& call, Visit visit) : visit_(std::move(visit)) {
+  BlockVisitor(const Call& call, Visit visit, const Named<Tensor>* answer = nullptr)
+      : visit_(std::move(visit)), answer_(answer) {
     for (const auto& [name, spec] : call.outputs)
       outputs_.set(name, Tensor::empty(spec.dtype, spec.shape));
   }
@@ -38,22 +39,32 @@ class BlockVisitor final : public Results {
     }
   }
 
+  const Named<Tensor>* answer() const override { return answer_; }
+  void note_open_tie() override { has_open_tie_ = true; }
+  bool has_open_tie() const { return has_open_tie_; }
+
  private:
   Named<Tensor> outputs_;
   Visit visit_;
+  const Named<Tensor>* answer_;
+  bool has_open_tie_ = false;
 };
 
 }  // namespace
 
 void each_expectation(const Operator& op, const Call& call, const Target& target,
-                      const std::function<void(const Expectation&)>& visit) {
+                      const std::function<void(const Expectation&)>& visit,
+                      const Named<Tensor>* answer) {
   const Profile profile = profile_for(op, call, target.profile);
-  BlockVisitor visitor(call, [&](auto& output, auto& view, Span span, auto& expected) {
-    for (int64_t i = 0; i < span.count; ++i) {
-      visit({output, view.storage_index(span.begin + i), exact_value(expected[i]),
-             Allowed::after_cast(expected[i], view.dtype, profile.ties)});
-    }
-  });
+  BlockVisitor visitor(
+      call,
+      [&](auto& output, auto& view, Span span, auto& expected) {
+        for (int64_t i = 0; i < span.count; ++i) {
+          visit({output, view.storage_index(span.begin + i), exact_value(expected[i]),
+                 Allowed::after_cast(expected[i], view.dtype, profile.ties)});
+        }
+      },
+      answer);
   op.formula(call, target.chip, Arithmetic(profile), visitor);
 }
 
@@ -62,7 +73,7 @@ bool CachedIntervals::suits(const Operator& op, const Call& call) {
   for (const auto& [name, output] : call.outputs) elements += element_count(output.shape);
   const bool stays_readable =
       all_inputs(call, [](const Tensor& t) { return refill_of(t) == nullptr; });
-  if (op.is_traced) return stays_readable && elements <= kMostBlocks * kBlockSize / 2;
+  if (op.is_traced) return stays_readable && !traced::is_worth_screening(call);
   // Most elements of a larger output need no interval.
   return stays_readable && elements < kFewestElementsToScreen &&
          call.input_elements() >= kFewestInputElements;
@@ -78,7 +89,7 @@ std::optional<CachedIntervals> CachedIntervals::of(const Operator& op, const Cal
   });
   try {
     op.formula(call, target.chip, Arithmetic(profile), visitor);
-    return cached;
+    return visitor.has_open_tie() ? std::nullopt : std::optional(std::move(cached));
   } catch (const Error&) {
     return std::nullopt;
   }

@@ -23,15 +23,18 @@ struct Expectation {
 };
 
 // Visits each element of each output once, in no set order. The call must have a meaning.
+// Without the device's `answer`, each element allows every way to break a tie.
 void each_expectation(const Operator& op, const Call& call, const Target& target,
-                      const std::function<void(const Expectation&)>& visit);
+                      const std::function<void(const Expectation&)>& visit,
+                      const Named<Tensor>* answer = nullptr);
 
 // A formula's intervals, worked out while the device is busy and kept until it has answered.
 class CachedIntervals {
  public:
   // Whether it pays for this call, and takes no more than a few megabytes.
   static bool suits(const Operator& op, const Call& call);
-  // Empty if it came to too many blocks, or the formula failed. Running it again will say why.
+  // Empty if it came to too many blocks, depends on the answer, or the formula failed. Running it
+  // again will say why.
   static std::optional<CachedIntervals> of(const Operator& op, const Call& call,
                                            const Target& target);
 

@@ -21,8 +21,9 @@ Number true_value(double value, DType dtype, const Number& golden) {
 }
 
 void check_law(const traced::Tracer& tracer, int index, bool is_exact, Trial& trial) {
-  traced::Intervals outputs =
-      is_exact ? traced::Intervals() : tracer.derived(trial.call, trial.profile);
+  traced::Intervals outputs = is_exact
+                                  ? traced::Intervals()
+                                  : tracer.derived(trial.call, trial.profile, trial.answer.outputs);
   for (const auto& [name, spec] : trial.call.outputs) {
     const Observed given = trial.answer[name];
     std::vector<Number>& numbers = is_exact ? outputs.set(name, {}) : outputs.at(name);
@@ -72,7 +73,12 @@ Subject subject_of(Declaration declaration, traced::Connect connect,
   for (int index = 0; index < std::ssize(d->laws); ++index) {
     const Law& law = d->laws[index];
     const auto check = [tracer, index, is_exact = law.is_exact](Trial& trial) {
-      check_law(*tracer, index, is_exact, trial);
+      try {
+        check_law(*tracer, index, is_exact, trial);
+      } catch (const traced::TooLarge&) {
+        // A law needs every interval. It does not apply to a case that can only be screened.
+        return;
+      }
     };
     subject.invariants.push_back({law.name, law.statement, check, false});
   }

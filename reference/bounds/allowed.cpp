@@ -41,7 +41,7 @@ Allowed Allowed::after_cast(const Number& number, DType dtype, Ties ties) {
             std::min(std::floor(number.high()), highest_of(dtype)), 0, is_estimated};
   }
   return {dtype, cast_end(number.low(), dtype, ties, -1), cast_end(number.high(), dtype, ties, 1),
-          static_cast<Flags>(number.flags & ~(kEstimated | kPassedOver)), is_estimated};
+          static_cast<Flags>(number.flags & ~(kEstimated | kUndefined)), is_estimated};
 }
 
 bool Allowed::contains(double value) const {

@@ -33,8 +33,8 @@ inline constexpr Flags kInfinite = kPlusInfinity | kMinusInfinity;
 inline constexpr Flags kNonFinite = kInfinite | kNaN;
 // Only on an output: its interval comes from Monte Carlo arithmetic, and is not proved.
 inline constexpr Flags kEstimated = 128;
-// Only on an output: the case is so large that other elements were estimated in its place.
-inline constexpr Flags kPassedOver = 64;
+// Only on an output: the golden never writes it, so it may hold anything.
+inline constexpr Flags kUndefined = 64;
 
 // Every value that a correct kernel can hold at one point of a formula: those within `radius` of
 // `mid`, and the flagged ones. `mid` is always finite; an infinite radius allows any number.

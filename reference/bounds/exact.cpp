@@ -111,19 +111,6 @@ Number maximum(const Number& a, const Number& b) {
   return result;
 }
 
-Number position_of_maximum(std::span<const Number> numbers) {
-  double floor = -HUGE_VAL;
-  for (const Number& each : numbers) {
-    if (!may_be(each, kNaN)) floor = std::max(floor, ends_of(each).first);
-  }
-  Number positions = kNothing;
-  for (size_t i = 0; i < numbers.size(); ++i) {
-    if (may_be(numbers[i], kNaN) || ends_of(numbers[i]).second >= floor)
-      positions = either(positions, {static_cast<double>(i)});
-  }
-  return positions;
-}
-
 Number is_less(const Number& a, const Number& b) {
   const auto [a_low, a_high] = ends_of(a);
   const auto [b_low, b_high] = ends_of(b);
@@ -143,12 +130,6 @@ Number is_equal(const Number& a, const Number& b) {
 }
 
 Number is_nan(const Number& x) { return truth(may_be(x, kNaN), !is_only_nan(x)); }
-
-Number select(const Number& condition, const Number& if_true, const Number& if_false) {
-  const std::optional<double> decision = only_value(condition);
-  if (!decision) return either(if_true, if_false);
-  return *decision != 0 ? if_true : if_false;
-}
 
 Number floor(const Number& x) {
   const auto down = [](double value) { return std::floor(value); };

@@ -2,7 +2,6 @@
 
 #include <limits>
 #include <optional>
-#include <span>
 #include <utility>
 
 #include "core/dtype.h"
@@ -37,14 +36,11 @@ Number negative(const Number& x);
 Number magnitude(const Number& x);
 // Keeps NaN.
 Number maximum(const Number& a, const Number& b);
-// The position of the greatest. Any of several that may be equal will do.
-Number position_of_maximum(std::span<const Number> numbers);
 
 Number is_less(const Number& a, const Number& b);
 Number is_at_most(const Number& a, const Number& b);
 Number is_equal(const Number& a, const Number& b);
 Number is_nan(const Number& x);
-Number select(const Number& condition, const Number& if_true, const Number& if_false);
 
 Number floor(const Number& x);
 Number truncate(const Number& x);

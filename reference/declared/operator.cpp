@@ -109,7 +109,14 @@ Named<OutputSpec> outputs(const Schema& schema, const Call& call) {
 
 void formula(const traced::Tracer& tracer, const Call& call, const Arithmetic& f,
              Results& results) {
-  for (const auto& [name, numbers] : tracer.golden(call, f.profile())) {
+  const traced::Bounds bounds =
+      tracer.golden(call, f.profile(), results.answer(), results.takes_screenings());
+  if (bounds.has_open_tie) results.note_open_tie();
+  for (const auto& [name, numbers] : bounds.intervals) {
+    if (const Screening* screening = bounds.screenings.find(name)) {
+      results.expect_screened(name, *screening, numbers);
+      continue;
+    }
     const Tensor& output = results.output(name);
     for (const Span span : blocks(output.count()))
       results.expect(output, span, traced::block_of(numbers, span));

@@ -42,8 +42,7 @@ void keep_sign(Bounded& product, const std::vector<Ids>& ids, const std::vector<
 }  // namespace
 
 bool Tape::has(const Ids& ids, Kind kind) {
-  if (const Node* node = common_node_of(ids)) return node->kind == kind;
-  return std::any_of(ids.begin(), ids.end(), [&](Id id) { return node_of(id).kind == kind; });
+  return any_node(ids, [&](const Node& node) { return node.kind == kind; });
 }
 
 // Appends the chain's operands, until there are `most`.
@@ -113,7 +112,18 @@ Tape::PartialSum Tape::gather(const Monomial& factors) {
                                           ? expand_sum(factors.front(), sum.is_multiplied_out)
                                           : expand_product(factors, sum.is_multiplied_out);
   for (const Monomial& term : terms) add_term(sum, term);
-  if (sum.is_multiplied_out) sum.terms.allow_factoring(f_.profile(), std::ssize(terms));
+  if (!sum.is_multiplied_out) return sum;
+  sum.terms.allow_factoring(f_.profile(), std::ssize(terms));
+  // However the terms are factored, a factor that is NaN makes the result NaN.
+  for (int64_t i = 0; i < sum.terms.size(); ++i) {
+    const auto is_mask = [&](const Ids& factor) { return node_of(factor[i]).kind == Kind::mask; };
+    const auto is_nan = [&](const Ids& factor) { return exact::is_only_nan(number_at(factor[i])); };
+    const auto has_nan = [&](const Monomial& term) {
+      return std::ranges::none_of(term, is_mask) && std::ranges::any_of(term, is_nan);
+    };
+    if (sum.terms.flags(i) != 0 && std::ranges::any_of(terms, has_nan))
+      sum.terms.merge(i, kNoTerms, non_finite::of_term(exact::kOnlyNaN.flags), 1);
+  }
   return sum;
 }
 
@@ -126,6 +136,7 @@ void Tape::add_term(PartialSum& sum, const Monomial& term) {
     for (const Ids& factor : term) blocks.push_back(operands(factor));
     if (blocks.size() == 1) return add_term(sum, Term{std::move(blocks.front())});
     Term product = f_.term(all_but(blocks, SIZE_MAX));
+    allow_later_roundings(term, product.value);
     keep_sign(product.value, term, blocks);
     return add_term(sum, std::move(product));
   }
@@ -180,12 +191,15 @@ Bounded Tape::multiply(const Monomial& factors) {
     if (!has(factors[which], Kind::total)) continue;
     PartialSum sum(blocks[which].size());
     add_term(sum, Monomial{factors[which]});
-    Bounded scaled = total(sum, all_but(blocks, which));
+    const std::vector<Operand> scales = all_but(blocks, which);
+    Bounded scaled = total(sum, scales);
+    allow_earlier_scales(factors[which], scales, scaled);
     for (int64_t i = 0; result && i < scaled.size(); ++i)
       scaled.set(i, exact::either(scaled[i], (*result)[i]));
     result = std::move(scaled);
   }
   if (!result) result = f_.product(all_but(blocks, SIZE_MAX));
+  allow_later_roundings(factors, *result);
   keep_sign(*result, factors, blocks);
   // A kernel may select where the golden multiplies by a mask.
   for (size_t which = 0; which < factors.size() && result->has_flags(); ++which) {

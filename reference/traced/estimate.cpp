@@ -34,7 +34,8 @@ std::vector<size_t> wide_elements(const std::vector<Number>& derived, DType dtyp
   const double share = std::min(kWideShare, kWideUnits * profile.unit());
   std::vector<size_t> wide;
   for (size_t i = 0; i < derived.size(); ++i) {
-    if (is_wider_than(share, derived[i], typical, dtype)) wide.push_back(i);
+    if ((derived[i].flags & kUndefined) == 0 && is_wider_than(share, derived[i], typical, dtype))
+      wide.push_back(i);
   }
   if (wide.size() * kElementsPerWideOne < derived.size()) wide.clear();
   return wide;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -21,8 +22,15 @@ inline constexpr Id kOne = 1;
 // As in memory that nothing has written.
 inline constexpr Id kAnything = 2;
 
+// The bounds of a case would take too much memory or time.
+struct TooLarge : InputError {
+  explicit TooLarge(std::string_view cause) : InputError("{}", cause) {}
+};
+
 // Python gets integers as they are, and floating values as ids alone.
 inline bool is_bounded(DType dtype) { return is_float(dtype) || is_float8(dtype); }
+
+inline bool is_16_bit_float(DType dtype) { return is_float(dtype) && size_of(dtype) == 2; }
 
 // A part of a list of ids. A list of one stands for that id everywhere.
 inline Ids block_of(std::span<const Id> ids, Span span) {
@@ -38,9 +46,33 @@ Bounded tabulate(int64_t count, NumberAt number_at) {
   return block;
 }
 
+// Dot products of the rows of two operands, which are all of one length.
+struct MatrixProduct {
+  struct Rows {
+    int64_t left;
+    int64_t right;
+    // No later sum takes a row of the right operand before this one.
+    int64_t first_of_batch;
+  };
+
+  Ids left;
+  Ids right;
+  int64_t length = 0;
+  int64_t count = 0;
+  // Each batch multiplies this many rows of the left with this many of the right.
+  int64_t rows = 0;
+  int64_t columns = 0;
+  // Or else these are the two rows of each sum.
+  Ids pairs;
+
+  Rows rows_of(int64_t sum) const;
+  // The two factors of a block of the terms of `sums`, or of all sums if that is empty.
+  std::vector<Ids> factors_at(Span span, std::span<const int64_t> sums = {}) const;
+};
+
 // Holds every number of one run of a golden, and does its arithmetic. A Tape derives intervals,
-// and a Sample takes one random value for each rounding. Every method throws InputError once the
-// numbers pass 2 GiB, or the run is cancelled.
+// and a Sample takes one random value for each rounding. Every method throws TooLarge once the
+// numbers pass 2 GiB, and InputError once the run is cancelled.
 class Evaluator {
  public:
   enum class Kind : uint8_t {
@@ -52,6 +84,11 @@ class Evaluator {
     product,
     total,  // a sum that is kept as the tally of its terms
     cast,
+    whole,   // a whole number by the way that it was made, as a floor is
+    power,   // an exponential
+    share,   // an element of a softmax
+    log2,    // a logarithm to base 2
+    choice,  // an index that a tie leaves open
   };
   // Gives the factors of a block of terms.
   using FactorsAt = std::function<std::vector<Ids>(Span)>;
@@ -66,7 +103,9 @@ class Evaluator {
   // The id that the next number gets. Each add_ method gives its numbers the next ids.
   virtual Id top() const = 0;
 
-  void add_values(const Tensor& values);
+  // The values of a floating input are whole numbers only by chance.
+  void add_values(const Tensor& values, bool are_whole = false);
+  void add_list(const std::vector<Number>& numbers, Kind kind);
   virtual void add_numbers(int64_t count, Kind kind,
                            const std::function<Bounded(Span)>& block_at) = 0;
   // `kind` is sum or product.
@@ -76,6 +115,26 @@ class Evaluator {
   // their number as it goes.
   virtual void add_totals(const std::vector<int64_t>& ends, const FactorsAt& factors_at,
                           bool is_of_a_mean) = 0;
+  virtual void add_products(const MatrixProduct& product);
+  virtual void add_softmax(const Ids& scores, int64_t length) = 0;
+  // The results of an operation that has no bounds, as Python computed them from `probe`, and how
+  // far from them the same operation in f32 came out.
+  virtual void add_estimates(std::span<const double> values, std::span<const double> errors) = 0;
+  // For the numbers that were added last: what a selection took, or a logarithm's operands.
+  virtual void note_sources(Ids /*sources*/) {}
+  virtual void note_whole() {}
+
+  // With `cast`, as they were before any last cast to that dtype.
+  std::vector<Number> numbers_of(const Ids& ids, std::optional<DType> cast = {});
+  // The number that this one is a copy of, through selections that were decided.
+  virtual Id origin(Id id, bool /*through_casts*/) { return id; }
+  // If it is the log2 of a number, or the negative of that: the number.
+  virtual std::optional<Id> operand_of_log2(Id /*id*/) { return std::nullopt; }
+  virtual bool are_whole(const Ids& /*ids*/) { return false; }
+  // For a zero: whether its sign is that of its midpoint.
+  virtual bool knows_sign(Id /*id*/) { return true; }
+  // One value that the number may have.
+  virtual double probe(Id id) = 0;
 
   // These take at most a block of ids.
   virtual Bounded values(const Ids& ids) = 0;

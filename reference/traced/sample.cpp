@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "reference/bounds/exact.h"
+#include "reference/bounds/softmax.h"
 
 namespace opsieve::traced {
 namespace {
@@ -43,6 +44,7 @@ Number number_of(double value, double radius = 0) {
 
 Sample::Sample(const Profile& profile, const std::atomic<bool>* cancelled)
     : Evaluator(coarser(profile), cancelled),
+      real_profile_(profile),
       unit_(arithmetic().profile().unit()),
       underflow_(profile.underflow()),
       tiny_(std::sqrt(profile.compute.smallest_normal())),
@@ -180,6 +182,43 @@ void Sample::add_totals(const std::vector<int64_t>& ends, const FactorsAt& facto
     if (!(total.terms < huge_ * huge_ / 4)) total.value = NAN;
     total.terms = 0;
   }
+}
+
+void Sample::add_softmax(const Ids& scores, int64_t length) {
+  make_room(std::ssize(scores));
+  std::vector<Number> moved(length);
+  std::vector<Number> unmoved(length);
+  for (int64_t begin = 0; begin < std::ssize(scores); begin += length) {
+    stop_if_cancelled();
+    for (int64_t i = 0; i < length; ++i) {
+      const Point score = read(scores[begin + i]);
+      moved[i] = number_of(score.value);
+      unmoved[i] = number_of(score.unmoved);
+    }
+    const Softmax with = softmax_of(real_profile_, moved, true);
+    const Softmax without = softmax_of(real_profile_, unmoved, true);
+    for (int64_t i = 0; i < length; ++i) {
+      const Number& share = with.shares[i];
+      // The roundings of a long row may all go one way, but only at their real size.
+      const double radius = share.radius + 2 * real_profile_.accuracy.exp * unit_ * share.mid;
+      points_.push_back({value_of(share), value_of(without.shares[i]), radius});
+    }
+  }
+}
+
+void Sample::add_estimates(std::span<const double> values, std::span<const double> errors) {
+  make_room(std::ssize(values));
+  for (size_t i = 0; i < values.size(); ++i) {
+    const double size = std::abs(values[i]);
+    const bool is_known = size < huge_ * huge_ / 4 && std::isfinite(errors[i]);
+    const double value = is_known ? values[i] : NAN;
+    points_.push_back({value, value, is_known ? unit_ * size + 4 * errors[i] + underflow_ : 0});
+  }
+}
+
+// An operation's own roundings act much as if its operands had been moved, even exact ones.
+double Sample::probe(Id id) {
+  return read(id).value * (1 + direction_ * unit_ * noise(~stream_, std::abs(id)));
 }
 
 Bounded Sample::values(const Ids& ids) {

@@ -30,6 +30,9 @@ class Sample final : public Evaluator {
   void add_cast(int64_t count, Ids operand, DType dtype) override;
   void add_totals(const std::vector<int64_t>& ends, const FactorsAt& factors_at,
                   bool is_of_a_mean) override;
+  void add_softmax(const Ids& scores, int64_t length) override;
+  void add_estimates(std::span<const double> values, std::span<const double> errors) override;
+  double probe(Id id) override;
   Bounded values(const Ids& ids) override;
   Bounded operands(const Ids& ids) override;
   Bounded divisors(const Ids& ids) override;
@@ -69,6 +72,7 @@ class Sample final : public Evaluator {
   uint64_t stream_ = 0;
   double direction_ = 0;
   bool gives_unmoved_ = false;
+  Profile real_profile_;
   double unit_;
   double underflow_;
   // Two numbers between these multiply with no underflow and no overflow.

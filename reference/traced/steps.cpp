@@ -6,6 +6,7 @@
 
 #include "core/util/error.h"
 #include "core/util/named.h"
+#include "reference/bounds/bits.h"
 #include "reference/bounds/exact.h"
 #include "reference/bounds/functions.h"
 
@@ -16,7 +17,7 @@ using Kind = Evaluator::Kind;
 
 constexpr size_t kWordBytes = 16;
 // About ten seconds' work.
-constexpr int64_t kMostTermsOfAProduct = int64_t{1} << 28;
+constexpr int64_t kMostTermsOfAProduct = int64_t{1} << 32;
 
 void require(bool holds) {
   if (!holds) throw DeviceError("the trace of a golden is garbled");
@@ -40,10 +41,11 @@ std::string_view take_word(std::string_view& rest) {
   return padded.substr(0, padded.find('\0'));
 }
 
-Ids numbers_in(const Step& step, size_t array) {
+template <class T>
+std::vector<T> array_of(const Step& step, size_t array) {
   require(array < step.arrays.size());
-  Ids numbers(step.arrays[array].size() / sizeof(Id));
-  std::copy_n(step.arrays[array].begin(), numbers.size() * sizeof(Id),
+  std::vector<T> numbers(step.arrays[array].size() / sizeof(T));
+  std::copy_n(step.arrays[array].begin(), numbers.size() * sizeof(T),
               reinterpret_cast<char*>(numbers.data()));
   return numbers;
 }
@@ -56,12 +58,14 @@ DType dtype_of(const Step& step) {
 
 class Applier {
  public:
-  Applier(const Step& step, const Leeway& leeway, Evaluator& evaluator)
-      : step_(step), leeway_(leeway), evaluator_(evaluator) {}
+  Applier(const Step& step, const Leeway& leeway, Choices& choices, Evaluator& evaluator)
+      : step_(step), leeway_(leeway), choices_(choices), evaluator_(evaluator) {}
 
   void apply() {
     const std::string_view name = step_.name;
-    if (name == "values") return add_values();
+    if (name == "values" || name == "constant") return add_values();
+    if (name == "estimates")
+      return evaluator_.add_estimates(array_of<double>(step_, 0), array_of<double>(step_, 1));
     if (name == "add" || name == "multiply") {
       const Kind kind = name == "add" ? Kind::sum : Kind::product;
       return evaluator_.add_link(step_.count, kind, operand(0), operand(1));
@@ -69,7 +73,12 @@ class Applier {
     if (name == "cast") return evaluator_.add_cast(step_.count, operand(0), dtype_of(step_));
     if (name == "sum") return add_sums();
     if (name == "matmul") return add_matrix_products();
-    if (name == "amax" || name == "argmax") return add_maxima();
+    if (name == "amax" || name == "either") return fold_rows();
+    if (name == "argmax" || name == "sort" || name == "cummax" || name == "softmax")
+      return add_whole_rows();
+    if (name == "log2" || name == "exp2" || name == "ldexp") return add_with_base_two();
+    if (name == "floor") return add_floors();
+    if (name == "bits") return add_bits();
     if (name == "select") return add_selection();
     return step_.arrays.size() == 2 ? add_binary() : add_unary();
   }
@@ -87,7 +96,9 @@ class Applier {
             std::ssize(step_.arrays[0]) == step_.count * size_of(values.dtype));
     std::copy(step_.arrays[0].begin(), step_.arrays[0].end(),
               reinterpret_cast<char*>(values.data()));
-    evaluator_.add_values(values);
+    const bool is_whole_constant =
+        step_.name == "constant" && !(values.at(0) > std::floor(values.at(0)));
+    evaluator_.add_values(values, is_integer(values.dtype) || is_whole_constant);
   }
 
   std::vector<int64_t> even_ends(int64_t length) const {
@@ -111,68 +122,138 @@ class Applier {
         step_.word == "mean");
   }
 
-  // [batch, rows, length] and [batch, columns, length], and then rows and columns.
+  // [batch, rows, length] and [batch, columns, length]; then rows, columns and length. A slice also
+  // lists the two rows of each sum.
   void add_matrix_products() {
-    const Ids left = ids_in(step_, 0, evaluator_);
-    const Ids right = ids_in(step_, 1, evaluator_);
     const Ids sizes = numbers_in(step_, 2);
-    require(sizes.size() == 2 && sizes[0] > 0 && sizes[1] > 0 && step_.count >= sizes[1]);
-    const int64_t rows = sizes[0];
-    const int64_t columns = sizes[1];
-    const int64_t length = std::ssize(left) / (step_.count / columns);
-    require(step_.count % (rows * columns) == 0 &&
-            std::ssize(right) == step_.count / rows * length);
-    if (step_.count * length > kMostTermsOfAProduct)
-      throw InputError("a matrix product of the golden has more than 2^28 terms");
-    evaluator_.add_totals(
-        even_ends(length),
-        [&](Span span) {
-          std::vector<Ids> factors(2);
-          for (int64_t term = span.begin, end = span.begin + span.count; term < end;) {
-            const int64_t row = term / length / columns;
-            const int64_t column = row / rows * columns + term / length % columns;
-            const int64_t run = std::min(length - term % length, end - term);
-            const auto of_left = left.begin() + row * length + term % length;
-            const auto of_right = right.begin() + column * length + term % length;
-            factors[0].insert(factors[0].end(), of_left, of_left + run);
-            factors[1].insert(factors[1].end(), of_right, of_right + run);
-            term += run;
-          }
-          return factors;
-        },
-        false);
+    require(sizes.size() == 3 && sizes[0] > 0 && sizes[1] > 0 && sizes[2] >= 0);
+    const MatrixProduct product{ids_in(step_, 0, evaluator_),
+                                ids_in(step_, 1, evaluator_),
+                                sizes[2],
+                                step_.count,
+                                sizes[0],
+                                sizes[1],
+                                step_.arrays.size() > 3 ? numbers_in(step_, 3) : Ids()};
+    if (step_.count * product.length > kMostTermsOfAProduct)
+      throw TooLarge("a matrix product of the golden has more than 2^32 terms");
+    require(product.pairs.empty() || std::ssize(product.pairs) == 2 * step_.count);
+    for (int64_t i = product.pairs.empty() ? step_.count - 1 : 0; i < step_.count; ++i) {
+      const MatrixProduct::Rows rows = product.rows_of(i);
+      require(std::min(rows.left, rows.right) >= 0 &&
+              (rows.left + 1) * product.length <= std::ssize(product.left) &&
+              (rows.right + 1) * product.length <= std::ssize(product.right));
+    }
+    evaluator_.add_products(product);
   }
 
-  void add_maxima() {
+  void fold_rows() {
     const Ids all = ids_in(step_, 0, evaluator_);
     const int64_t length = std::ssize(all) / step_.count;
     require(length > 0);
-    std::vector<Number> row(length);
+    const auto fold = step_.name == "amax" ? exact::maximum : exact::either;
     const auto of_row = [&](int64_t index) {
+      Number result;
       for (const Span part : blocks(length)) {
         const Bounded block =
             evaluator_.values(block_of(all, {index * length + part.begin, part.count}));
-        for (int64_t i = 0; i < part.count; ++i) row[part.begin + i] = block[i];
+        for (int64_t i = 0; i < part.count; ++i)
+          result = part.begin + i == 0 ? block[i] : fold(result, block[i]);
       }
-      if (step_.name == "argmax") return exact::position_of_maximum(row);
-      Number greatest = row.front();
-      for (const Number& each : row) greatest = exact::maximum(greatest, each);
-      return greatest;
+      return result;
     };
-    evaluator_.add_numbers(step_.count, Kind::plain, [&](Span span) {
+    const Kind kind = evaluator_.are_whole(all) ? Kind::whole : Kind::plain;
+    evaluator_.add_numbers(step_.count, kind, [&](Span span) {
       return tabulate(span.count, [&](int64_t i) { return of_row(span.begin + i); });
+    });
+  }
+
+  // The rows, and their length. A sort also gives its first rank and its number of ranks, and
+  // whether it is descending, stable and unsorted.
+  void add_whole_rows() {
+    const Ids all = ids_in(step_, 0, evaluator_);
+    const Ids sizes = step_.name == "argmax" ? Ids{static_cast<Id>(all.size() / step_.count)}
+                                             : numbers_in(step_, 1);
+    require(sizes.size() == (step_.name == "sort" ? 6 : 1) && sizes[0] > 0 &&
+            all.size() % sizes[0] == 0);
+    const int64_t length = sizes[0];
+    if (step_.name == "argmax") return choices_.add_sort(all, length, {}, false, evaluator_);
+    if (step_.name == "sort") {
+      const SortOrder order{sizes[1], sizes[2], sizes[3] != 0, sizes[4] != 0, sizes[5] != 0};
+      require(order.first >= 0 && order.first + order.count <= length &&
+              step_.count == 2 * std::ssize(all) / length * order.count);
+      return choices_.add_sort(all, length, order, true, evaluator_);
+    }
+    require(step_.count == std::ssize(all));
+    if (step_.name == "cummax") return choices_.add_running_argmax(all, length, evaluator_);
+    evaluator_.add_softmax(all, length);
+  }
+
+  // For log2 and exp2: the operand, and the result as the other primitives bound it.
+  void add_with_base_two() {
+    const std::array<Ids, 2> ids = {operand(0), operand(1)};
+    const Profile& profile = evaluator_.arithmetic().profile();
+    const bool is_log2 = step_.name == "log2";
+    const bool is_ldexp = step_.name == "ldexp";
+    const bool is_exact = !is_log2 && !is_ldexp && evaluator_.are_whole(ids[0]);
+    const Kind kind = is_log2 ? Kind::log2 : is_ldexp || is_exact ? Kind::plain : Kind::power;
+    evaluator_.add_numbers(step_.count, kind, [&](Span span) {
+      const Bounded a = evaluator_.values(block_of(ids[0], span));
+      const Bounded b = evaluator_.values(block_of(ids[1], span));
+      return tabulate(span.count, [&](int64_t i) {
+        if (is_ldexp) return bits::scaled(profile, a[i], b[i]);
+        const bool is_normal = a[i].flags == 0 && a[i].low() >= profile.compute.min_exponent;
+        return is_exact && is_normal ? bits::scaled(profile, {1}, a[i]) : b[i];
+      });
+    });
+    if (is_log2) evaluator_.note_sources(ids[0]);
+  }
+
+  void add_floors() {
+    const Ids ids = operand(0);
+    const Profile& profile = evaluator_.arithmetic().profile();
+    evaluator_.add_numbers(step_.count, Kind::whole, [&](Span span) {
+      const Ids some = block_of(ids, span);
+      const Bounded x = evaluator_.values(some);
+      return tabulate(span.count, [&](int64_t i) {
+        const Number usual = exact::floor(x[i]);
+        if (usual.radius == 0) return usual;
+        const Id source = evaluator_.origin(some[i], false);
+        const std::optional<Id> inner = evaluator_.operand_of_log2(source);
+        if (!inner) return usual;
+        return bits::floor_of_log2(profile, evaluator_.values({*inner})[0], source < 0 ? -1 : 1,
+                                   usual);
+      });
+    });
+  }
+
+  void add_bits() {
+    const Ids ids = operand(0);
+    const DType dtype = dtype_of(step_);
+    evaluator_.add_numbers(step_.count, Kind::whole, [&](Span span) {
+      const Ids some = block_of(ids, span);
+      const Bounded x = evaluator_.values(some);
+      return tabulate(span.count, [&](int64_t i) {
+        return bits::pattern_of(x[i], dtype, evaluator_.knows_sign(some[i]));
+      });
     });
   }
 
   void add_selection() {
     const std::array<Ids, 3> ids = {operand(0), operand(1), operand(2)};
-    evaluator_.add_numbers(step_.count, Kind::plain, [&](Span span) {
+    const bool is_whole = evaluator_.are_whole(ids[1]) && evaluator_.are_whole(ids[2]);
+    Ids sources(step_.count);
+    evaluator_.add_numbers(step_.count, is_whole ? Kind::whole : Kind::plain, [&](Span span) {
+      const std::array<Ids, 2> sides = {block_of(ids[1], span), block_of(ids[2], span)};
       const Bounded condition = evaluator_.values(block_of(ids[0], span));
-      const Bounded a = evaluator_.values(block_of(ids[1], span));
-      const Bounded b = evaluator_.values(block_of(ids[2], span));
-      return tabulate(span.count,
-                      [&](int64_t i) { return exact::select(condition[i], a[i], b[i]); });
+      const Bounded a = evaluator_.values(sides[0]);
+      const Bounded b = evaluator_.values(sides[1]);
+      return tabulate(span.count, [&](int64_t i) {
+        const std::optional<double> decision = exact::only_value(condition[i]);
+        sources[span.begin + i] = decision ? sides[*decision != 0 ? 0 : 1][i] : kAnything;
+        return !decision ? exact::either(a[i], b[i]) : *decision != 0 ? a[i] : b[i];
+      });
     });
+    evaluator_.note_sources(std::move(sources));
   }
 
   void add_binary() {
@@ -184,9 +265,10 @@ class Applier {
         {"at most", exact::is_at_most}};
     const auto* function = kBinary.find(step_.name);
     require(function != nullptr);
-    const Kind kind = step_.name == "maximum" ? Kind::plain : Kind::mask;
-    const bool needs_reals = leeway_.compares_only_reals && kind == Kind::mask;
     const std::array<Ids, 2> ids = {operand(0), operand(1)};
+    const bool is_whole = evaluator_.are_whole(ids[0]) && evaluator_.are_whole(ids[1]);
+    const Kind kind = step_.name != "maximum" ? Kind::mask : is_whole ? Kind::whole : Kind::plain;
+    const bool needs_reals = leeway_.compares_only_reals && kind == Kind::mask;
     evaluator_.add_numbers(step_.count, kind, [&](Span span) {
       const Bounded a = evaluator_.values(block_of(ids[0], span));
       const Bounded b = evaluator_.values(block_of(ids[1], span));
@@ -200,7 +282,7 @@ class Applier {
   void add_unary() {
     static const Named<Number (*)(const Number&)> kExact = {{"abs", exact::magnitude},
                                                             {"isnan", exact::is_nan},
-                                                            {"floor", exact::floor},
+                                                            {"exponent", bits::exponent_of},
                                                             {"trunc", exact::truncate},
                                                             {"round", exact::round_to_even}};
     static const Named<Number (*)(const Profile&, const Number&)> kFunctions = {
@@ -215,7 +297,11 @@ class Applier {
     const std::string_view name = step_.name;
     const Arithmetic& f = evaluator_.arithmetic();
     const Ids ids = operand(0);
-    evaluator_.add_numbers(step_.count, name == "isnan" ? Kind::mask : Kind::plain, [&](Span span) {
+    const Kind kind = name == "isnan"                          ? Kind::mask
+                      : name == "exp"                          ? Kind::power
+                      : name != "abs" && kExact.contains(name) ? Kind::whole
+                                                               : Kind::plain;
+    evaluator_.add_numbers(step_.count, kind, [&](Span span) {
       if (kExact.contains(name)) {
         const auto map =
             name == "round" && leeway_.any_tie ? exact::round_either_way : kExact.at(name);
@@ -241,6 +327,7 @@ class Applier {
 
   const Step& step_;
   const Leeway& leeway_;
+  Choices& choices_;
   Evaluator& evaluator_;
 };
 
@@ -262,33 +349,17 @@ std::vector<Step> read_steps(std::string_view message) {
   return steps;
 }
 
-void write_step(const Step& step, std::string& message) {
-  const auto write_number = [&](size_t wide) {
-    const auto number = static_cast<uint32_t>(wide);
-    message.append(reinterpret_cast<const char*>(&number), sizeof number);
-  };
-  for (const std::string_view word : {step.name, step.word})
-    message.append(word).append(kWordBytes - word.size(), '\0');
-  write_number(step.count);
-  write_number(step.arrays.size());
-  for (const std::string_view array : step.arrays) {
-    write_number(array.size());
-    message += array;
-  }
-}
-
-int64_t terms_of(const Step& step) {
-  if (step.count == 0 || (step.name != "matmul" && !step.reduces_rows())) return 0;
-  require(!step.arrays.empty());
-  const auto ids = static_cast<int64_t>(step.arrays[0].size() / sizeof(Id));
-  return step.reduces_rows() ? ids : ids * numbers_in(step, 2).at(1);
-}
-
 int64_t work_of(const std::vector<Step>& steps) {
   int64_t work = 0;
-  for (const Step& step : steps) work += step.count + terms_of(step);
+  for (const Step& step : steps) {
+    work += step.count;
+    if (step.name == "matmul") work += step.count * numbers_in(step, 2).at(2);
+    if (step.reduces_rows()) work += static_cast<int64_t>(step.arrays.at(0).size() / sizeof(Id));
+  }
   return work;
 }
+
+Ids numbers_in(const Step& step, size_t array) { return array_of<Id>(step, array); }
 
 Ids ids_in(const Step& step, size_t array, const Evaluator& evaluator) {
   Ids ids = numbers_in(step, array);
@@ -297,8 +368,8 @@ Ids ids_in(const Step& step, size_t array, const Evaluator& evaluator) {
   return ids;
 }
 
-void apply(const Step& step, const Leeway& leeway, Evaluator& evaluator) {
-  if (step.count > 0) Applier(step, leeway, evaluator).apply();
+void apply(const Step& step, const Leeway& leeway, Choices& choices, Evaluator& evaluator) {
+  if (step.count > 0) Applier(step, leeway, choices, evaluator).apply();
 }
 
 }  // namespace opsieve::traced

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "reference/traced/choices.h"
 #include "reference/traced/evaluator.h"
 
 namespace opsieve::traced {
@@ -18,16 +19,22 @@ struct Step {
   std::vector<std::string_view> arrays;
 
   // Its first array holds a row of operands for each number.
-  bool reduces_rows() const { return name == "sum" || name == "amax" || name == "argmax"; }
+  bool reduces_rows() const {
+    return name == "sum" || name == "amax" || name == "argmax" || name == "either";
+  }
+  // Python waits for an answer.
+  bool is_question() const {
+    return name == "ask" || name == "branch" || name == "options" || name == "ends" ||
+           name == "probe";
+  }
 };
 
 // Throws DeviceError if the message is garbled. The steps view it.
 std::vector<Step> read_steps(std::string_view message);
-void write_step(const Step& step, std::string& message);
-// The number of terms in all the rows or matrix products of a step. Other steps have none.
-int64_t terms_of(const Step& step);
 // The numbers that the steps make, and their terms. The time that they take goes by this.
 int64_t work_of(const std::vector<Step>& steps);
+// An array of any whole numbers.
+Ids numbers_in(const Step& step, size_t array);
 // An array of ids, each of which the evaluator has.
 Ids ids_in(const Step& step, size_t array, const Evaluator& evaluator);
 
@@ -39,6 +46,6 @@ struct Leeway {
 };
 
 // Adds the step's numbers to the evaluator.
-void apply(const Step& step, const Leeway& leeway, Evaluator& evaluator);
+void apply(const Step& step, const Leeway& leeway, Choices& choices, Evaluator& evaluator);
 
 }  // namespace opsieve::traced

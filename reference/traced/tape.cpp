@@ -6,6 +6,7 @@
 
 #include "reference/bounds/exact.h"
 #include "reference/bounds/non_finite.h"
+#include "reference/bounds/softmax.h"
 
 namespace opsieve::traced {
 namespace {
@@ -25,12 +26,15 @@ Tape::Tape(const Profile& profile, bool distributes, const std::atomic<bool>* ca
     : Evaluator(profile, cancelled), f_(arithmetic()), distributes_(distributes) {
   recent_ = &add_node(3, Kind::plain);
   recent_->numbers = {{0}, {1}, exact::kAnything};
+  recent_->is_whole = true;
 }
 
 Tape::Node& Tape::add_node(int64_t count, Kind kind) {
   // Charging two bytes for each id keeps the ids below 2^31.
   spend(static_cast<int64_t>(sizeof(Node)) + 2 * count);
   Node& node = nodes_.emplace_back(Node{kind, top_, count});
+  node.is_whole = kind == Kind::whole || kind == Kind::mask || kind == Kind::choice;
+  node.is_exponential = kind == Kind::power || kind == Kind::share;
   top_ += static_cast<Id>(count);
   return node;
 }
@@ -96,6 +100,10 @@ void Tape::add_link(int64_t count, Kind kind, Ids left, Ids right) {
   Node& node = add_node(count, kind);
   node.weight = 1 + weight_of(left) + weight_of(right);
   if (kind == Kind::product) node.length = length_of(left) + length_of(right);
+  node.is_whole = are_whole(left) && are_whole(right);
+  const auto is_exponential = [](const Node& factor) { return factor.is_exponential; };
+  node.is_exponential =
+      kind == Kind::product && (any_node(left, is_exponential) || any_node(right, is_exponential));
   node.left = std::move(left);
   node.right = std::move(right);
   if (node.weight <= kMostWeight && node.length < kMostOperands) return;
@@ -113,6 +121,7 @@ void Tape::add_cast(int64_t count, Ids operand, DType dtype) {
   spend(static_cast<int64_t>(operand.size() * sizeof(Id)));
   Node& node = add_node(count, Kind::cast);
   node.weight = 1 + weight_of(operand);
+  node.is_whole = is_integer(dtype) || are_whole(operand);
   node.left = std::move(operand);
   node.dtype = dtype;
   if (node.weight <= kMostWeight) return;
@@ -120,23 +129,34 @@ void Tape::add_cast(int64_t count, Ids operand, DType dtype) {
   node.weight = 0;
 }
 
+void Tape::PartialSum::merge(int64_t lane, const PartialSum& others, int64_t their_lane) {
+  terms.merge(lane, others.terms[their_lane], others.terms.flags(their_lane),
+              others.terms.factors());
+  signs[lane].add(others.signs[their_lane], false);
+}
+
+Tape::PartialSum Tape::gather_sums(const std::vector<int64_t>& ends, Span sums,
+                                   const FactorsAt& factors_at) {
+  PartialSum all(sums.count);
+  const int64_t begin = sums.begin > 0 ? ends[sums.begin - 1] : 0;
+  int64_t sum = sums.begin;
+  for (const Span part : blocks(ends[sums.begin + sums.count - 1] - begin)) {
+    stop_if_cancelled();
+    const PartialSum some = gather(factors_at({begin + part.begin, part.count}));
+    all.is_multiplied_out |= some.is_multiplied_out;
+    for (int64_t i = 0; i < part.count; ++i) {
+      while (ends[sum] <= begin + part.begin + i) ++sum;
+      all.merge(sum - sums.begin, some, i);
+    }
+  }
+  return all;
+}
+
 void Tape::add_totals(const std::vector<int64_t>& ends, const FactorsAt& factors_at,
                       bool is_of_a_mean) {
   Node& node = add_node(std::ssize(ends), Kind::total);
   for (const Span sums : blocks(node.count)) {
-    PartialSum all(sums.count);
-    const int64_t begin = sums.begin > 0 ? ends[sums.begin - 1] : 0;
-    int64_t sum = sums.begin;
-    for (const Span part : blocks(ends[sums.begin + sums.count - 1] - begin)) {
-      stop_if_cancelled();
-      const PartialSum some = gather(factors_at({begin + part.begin, part.count}));
-      all.is_multiplied_out |= some.is_multiplied_out;
-      for (int64_t i = 0; i < part.count; ++i) {
-        while (ends[sum] <= begin + part.begin + i) ++sum;
-        all.terms.merge(sum - sums.begin, some.terms[i], some.terms.flags(i), some.terms.factors());
-        all.signs[sum - sums.begin].add(some.signs[i], false);
-      }
-    }
+    PartialSum all = gather_sums(ends, sums, factors_at);
     for (int64_t i = 0; i < sums.count && is_of_a_mean; ++i) {
       all.signs[i].allow(
           non_finite::of_running_mean(f_.profile(), all.terms[i], all.terms.flags(i)));
@@ -146,12 +166,83 @@ void Tape::add_totals(const std::vector<int64_t>& ends, const FactorsAt& factors
   }
 }
 
+void Tape::add_softmax(const Ids& scores, int64_t length) {
+  spend(2 * std::ssize(scores) * static_cast<int64_t>(sizeof(Number)));
+  Node& node = add_node(std::ssize(scores), Kind::share);
+  node.numbers.reserve(node.count);
+  node.weights.reserve(node.count);
+  for (int64_t begin = 0; begin < node.count; begin += length) {
+    stop_if_cancelled();
+    const Ids row = block_of(scores, {begin, length});
+    const bool are_computed = std::ranges::any_of(row, [&](Id id) {
+      const Id source = origin(id, false);
+      const Node& own = node_of(source);
+      return std::abs(source) > kAnything && own.kind != Kind::given && own.kind != Kind::wide;
+    });
+    std::vector<Number> numbers = numbers_of(row);
+    for (int64_t i = 0; i < length; ++i) {
+      if (node_of(row[i]).kind == Kind::wide && numbers[i].flags == 0)
+        numbers[i] = f_.held(numbers[i].mid);
+    }
+    const Softmax softmax = softmax_of(f_.profile(), numbers, are_computed);
+    node.numbers.insert(node.numbers.end(), softmax.shares.begin(), softmax.shares.end());
+    node.weights.insert(node.weights.end(), softmax.weights.begin(), softmax.weights.end());
+    node.common_errors.push_back(softmax.common_error);
+  }
+}
+
+void Tape::add_estimates(std::span<const double> values, std::span<const double> /*errors*/) {
+  add_list(std::vector(values.size(), exact::kAnything), Kind::plain);
+}
+
+void Tape::note_sources(Ids sources) {
+  spend(static_cast<int64_t>(sources.size() * sizeof(Id)));
+  nodes_.back().sources = std::move(sources);
+}
+
+Id Tape::origin(Id id, bool through_casts) {
+  while (true) {
+    const Node& node = node_of(id);
+    if (node.kind == Kind::cast && through_casts) {
+      id = node.operand_of(id);
+      continue;
+    }
+    if (node.sources.empty() || node.kind == Kind::log2) return id;
+    const Id source = node.sources[std::abs(id) - node.first];
+    if (source == kAnything) return id;
+    id = id < 0 ? -source : source;
+  }
+}
+
+std::optional<Id> Tape::operand_of_log2(Id id) {
+  const Node& node = node_of(id);
+  if (node.kind != Kind::log2) return std::nullopt;
+  return node.sources[node.sources.size() == 1 ? 0 : std::abs(id) - node.first];
+}
+
+bool Tape::are_whole(const Ids& ids) {
+  return !any_node(ids, [](const Node& node) { return !node.is_whole; });
+}
+
+bool Tape::knows_sign(Id id) {
+  const Kind kind = node_of(origin(id, true)).kind;
+  return kind != Kind::sum && kind != Kind::product && kind != Kind::total;
+}
+
+double Tape::probe(Id id) { return number_at(id).mid; }
+
+Number Tape::number_at(Id id) {
+  Node& node = node_of(id);
+  if (node.numbers.empty()) compute_numbers(node);
+  has_read_a_choice_ |= node.kind == Kind::choice;
+  const Number& number = node.numbers[std::abs(id) - node.first];
+  return id < 0 ? exact::negative(number) : number;
+}
+
 void Tape::compute_numbers(Node& node) {
   store(node, [&](Span span) {
-    if (node.kind != Kind::cast) return evaluate(ids_from(node.first, span));
-    Bounded block = values(block_of(node.left, span));
-    for (int64_t i = 0; i < span.count; ++i) block.set(i, exact::cast(block[i], node.dtype));
-    return block;
+    return node.kind == Kind::cast ? casts_of(block_of(node.left, span), node.dtype)
+                                   : evaluate(ids_from(node.first, span));
   });
 }
 
@@ -161,6 +252,7 @@ Bounded Tape::values(const Ids& ids) {
   for (int64_t i = 0; i < block.size(); ++i) {
     Node& node = common != nullptr ? *common : node_of(ids[i]);
     if (node.numbers.empty()) compute_numbers(node);
+    has_read_a_choice_ |= node.kind == Kind::choice;
     const Number& number = node.numbers[std::abs(ids[i]) - node.first];
     block.mids()[i] = ids[i] < 0 ? -number.mid : number.mid;
     block.radii()[i] = number.radius;
@@ -191,9 +283,7 @@ bool Tape::is_plus_zero(Id id) {
 Ids Tape::before_cast(Ids ids, DType dtype) {
   for (Id& id : ids) {
     const Node& node = node_of(id);
-    if (node.kind != Kind::cast || node.dtype != dtype || !is_float(dtype)) continue;
-    const Id operand = node.left[node.left.size() == 1 ? 0 : std::abs(id) - node.first];
-    id = id < 0 ? -operand : operand;
+    if (node.kind == Kind::cast && node.dtype == dtype && is_float(dtype)) id = node.operand_of(id);
   }
   return ids;
 }

@@ -1,24 +1,21 @@
 #include "reference/traced/tracer.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 #include <random>
 #include <utility>
 
 #include "core/util/error.h"
-#include "core/util/json.h"
+#include "reference/bounds/allowed.h"
 #include "reference/bounds/exact.h"
 #include "reference/traced/estimate.h"
+#include "reference/traced/request.h"
 #include "reference/traced/sample.h"
-#include "reference/traced/slice.h"
 #include "reference/traced/tape.h"
 
 namespace opsieve::traced {
 namespace {
 
-constexpr int kGolden = -1;
 // The most ways through a golden's branches that are followed.
 constexpr size_t kMostPaths = 16;
 // The unmoved sample and three pairs. A golden with undecided branches gets more, to try them.
@@ -31,40 +28,52 @@ constexpr int64_t kOneWayGuesses = 64;
 constexpr int64_t kSpareBranches = 16;
 // A loop that asks more often than this is taken never to end.
 constexpr int64_t kMostBranches = 20000;
-// In the units of work_of. A trace that is larger than the first is estimated in a slice.
-constexpr int64_t kLargeWork = 1 << 22;
-constexpr int64_t kWorkOfASlice = 1 << 20;
-// The most work for all the paths of one case, and for all its samples. Each is a few seconds.
+// The most work (see work_of) for all the paths of one case, and for all its samples. Each is a few
+// seconds.
 constexpr int64_t kMostWorkOfPaths = 1 << 25;
 constexpr int64_t kMostWorkOfSamples = 1 << 27;
-// With this much work for each number of its largest step, a trace may be an iteration.
-constexpr int64_t kLeastDepth = 32;
 constexpr size_t kMostBytesOfACachedTrace = 1 << 16;
 constexpr size_t kMostCachedBytes = 1 << 23;
 
-std::vector<Number> numbers_of(const Ids& ids, Evaluator& evaluator,
-                               std::optional<DType> before_cast = {}) {
-  std::vector<Number> numbers(ids.size());
-  for (const Span span : blocks(std::ssize(ids))) {
-    const Ids part = block_of(ids, span);
-    const Bounded block =
-        evaluator.values(before_cast ? evaluator.before_cast(part, *before_cast) : part);
-    for (int64_t i = 0; i < span.count; ++i) numbers[span.begin + i] = block[i];
-  }
-  return numbers;
+void append(std::string& bytes, double value) {
+  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
 // Each number's value as f64, and then for each whether that is its only one.
-std::string answer_with(const std::vector<Number>& numbers) {
+std::string values_of(const std::vector<Number>& numbers) {
   std::string values;
   std::string certain;
   for (const Number& number : numbers) {
     const std::optional<double> only = exact::only_value(number);
-    const double value = only.value_or(1);
-    values.append(reinterpret_cast<const char*>(&value), sizeof value);
+    append(values, only.value_or(1));
     certain += static_cast<char>(only.has_value());
   }
   return values + certain;
+}
+
+// Each number's least and greatest value, where NaN is the greatest of all.
+std::string ends_of(const std::vector<Number>& numbers) {
+  std::string ends;
+  for (const Number& number : numbers) {
+    const auto [low, high] = exact::ends_of(number);
+    append(ends, exact::is_only_nan(number) ? NAN : low);
+    append(ends, (number.flags & kNaN) != 0 ? NAN : high);
+  }
+  return ends;
+}
+
+std::string reply_to(const Step& question, Evaluator& evaluator, const Choices& choices,
+                     const std::function<void(std::vector<Number>&)>& decide) {
+  const Ids ids = ids_in(question, 0, evaluator);
+  if (question.name == "options") return choices.options_of(ids, evaluator);
+  if (question.name == "probe") {
+    std::string values;
+    for (const Id id : ids) append(values, evaluator.probe(id));
+    return values;
+  }
+  std::vector<Number> numbers = evaluator.numbers_of(ids);
+  if (question.name == "branch") decide(numbers);
+  return question.name == "ends" ? ends_of(numbers) : values_of(numbers);
 }
 
 // How many whole numbers above its least one the number may be. 0 if there is no choice to make.
@@ -77,26 +86,32 @@ Number choice_of(const Number& number, int64_t above_least) {
   return {std::ceil(number.low()) + static_cast<double>(above_least)};
 }
 
-Lists elements_of(const Lists& lists, const Slice& slice) {
-  Lists part(lists.size());
-  for (size_t list = 0; list < lists.size(); ++list) {
-    for (const int64_t i : slice.elements.at(list)) part[list].push_back(lists[list].at(i));
+// What both have claimed alike.
+Claims agreed(Claims claims, const Claims& others) {
+  for (auto& [sort, own] : claims) {
+    const auto found = others.find(sort);
+    for (size_t i = 0; i < own.size(); ++i) {
+      if (found == others.end() || found->second.size() != own.size() || found->second[i] != own[i])
+        own[i] = kNoClaim;
+    }
   }
-  return part;
+  return claims;
 }
 
-void put_elements(const Lists& part, const Slice& slice, Lists& lists) {
-  for (size_t list = 0; list < lists.size(); ++list) {
-    for (size_t i = 0; i < part.at(list).size(); ++i)
-      lists[list].at(slice.elements[list].at(i)) = part[list][i];
+// Whether an element is wrong, and others that differed were passed over.
+bool is_wrong_in_part(const Bounds& bounds, const Named<Tensor>& answer, Ties ties) {
+  bool is_wrong = false;
+  bool is_part = false;
+  for (const auto& [name, screening] : bounds.screenings) is_part |= screening.passed_over > 0;
+  for (const auto& [name, screening] : bounds.screenings) {
+    const Tensor& output = answer.at(name);
+    const std::vector<Number>& numbers = bounds.intervals.at(name);
+    for (size_t i = 0; i < numbers.size() && is_part && !is_wrong; ++i) {
+      is_wrong = !Allowed::after_cast(numbers[i], output.dtype, ties)
+                      .contains(output.at(screening.elements[i]));
+    }
   }
-}
-
-Lists anything_for(const Call& call) {
-  Lists lists;
-  for (const auto& [name, spec] : call.outputs)
-    lists.emplace_back(element_count(spec.shape), exact::kAnything);
-  return lists;
+  return is_wrong;
 }
 
 Intervals named(Lists lists, const Call& call) {
@@ -112,10 +127,24 @@ Intervals named(Lists lists, const Call& call) {
 struct Tracer::Task {
   int law;
   const Call& call;
-  // The outputs, for a law.
-  const Intervals& given;
   Profile profile;
   std::string request;
+  // The outputs, for a law.
+  const Intervals* given = nullptr;
+  // The device's outputs, for a golden.
+  const Named<Tensor>* answer = nullptr;
+  // Python was asked to screen the case. Its steps then hold the inputs that they need.
+  bool is_screened = false;
+  Named<Screening> screenings;
+  // As Choices takes them.
+  std::optional<Claims> claims = Claims();
+  // What the last derivation found of its sorts.
+  Claims returned;
+  bool has_read_a_choice = false;
+  bool choices_stand = true;
+  bool rounds_a_softmax = false;
+  // Rounded values have gone into code that is not traced, so only an estimate is left.
+  bool has_escaped = false;
   // All of the function's steps, if it asked no question.
   std::string trace;
   // Otherwise a conversation that has begun, and the steps up to its first question.
@@ -127,23 +156,35 @@ struct Tracer::Task {
   bool is_narrow = false;
   // A guessed branch may be one that no kernel takes, so an error in it is not the file's mistake.
   bool has_guessed_a_branch = false;
-  // Its trace is a slice, which holds the inputs.
-  bool is_slice = false;
 
-  // Empty unless the trace is large, and some elements depend on little of it.
-  std::optional<Slice> slice() const {
-    if (trace.empty()) return std::nullopt;
-    const std::vector<Step> steps = read_steps(trace);
-    return work_of(steps) > kLargeWork ? slice_of(steps, call, kWorkOfASlice) : std::nullopt;
+  const Claims* claims_or_null() const { return claims ? &*claims : nullptr; }
+
+  int64_t count_of(const std::string& output) const {
+    return is_screened ? std::ssize(screenings.at(output).elements)
+                       : element_count(call.outputs.at(output).shape);
   }
 
-  Task part(const Slice& slice) const {
-    return {.law = law,
-            .call = call,
-            .given = given,
-            .profile = profile,
-            .trace = slice.trace,
-            .is_slice = true};
+  // The elements, how many of them are a fair sample, and how many were passed over.
+  void add_screening(const Step& step) {
+    const std::string name = std::string(step.arrays.at(0));
+    const Ids counts = numbers_in(step, 2);
+    screenings.set(name, {numbers_in(step, 1), counts.at(0), counts.at(1)});
+  }
+
+  std::vector<Number> result_of(const Step& step, size_t which, Evaluator& evaluator,
+                                Choices& choices) const {
+    const Ids ids = ids_in(step, 0, evaluator);
+    std::vector<Number> numbers = evaluator.numbers_of(ids, parse_dtype(step.word));
+    if (law != kGolden) return numbers;
+    const bool has_claims = choices.has_sorts() && answer != nullptr && !is_screened;
+    const Tensor* output = has_claims ? &answer->at(call.outputs.names().at(which)) : nullptr;
+    for (int64_t i = 0; i < std::ssize(ids); ++i) {
+      if (has_claims && i < output->count())
+        choices.note_result(evaluator.origin(ids[i], true), output->at(i));
+      if (numbers[i].radius > 0x1p6 && evaluator.origin(ids[i], true) == kAnything)
+        numbers[i].flags |= kUndefined;
+    }
+    return numbers;
   }
 
   // For each output, the elements whose intervals are too wide.
@@ -155,32 +196,14 @@ struct Tracer::Task {
   }
 };
 
-std::string Tracer::request_for(int law, const Call& call) const {
-  std::vector<std::string> inputs;
-  std::string integers;
-  for (const auto& [name, tensor] : call.inputs) {
-    inputs.push_back(
-        fmt::format(R"("{}":["{}",[{}]])", name, tensor.dtype, fmt::join(tensor.shape, ",")));
-    if (is_bounded(tensor.dtype) || tensor.count() == 0) continue;
-    const Tensor dense = tensor.dense();
-    integers.append(reinterpret_cast<const char*>(dense.data()),
-                    dense.count() * size_of(dense.dtype));
-  }
-  std::vector<std::string> outputs;
-  for (const auto& [name, spec] : call.outputs)
-    outputs.push_back(
-        fmt::format(R"("{}":["{}",[{}]])", name, spec.dtype, fmt::join(spec.shape, ",")));
-  std::vector<std::string> attributes;
-  for (const auto& [name, value] : call.attributes)
-    attributes.push_back(fmt::format(R"("{}":{})", name, Json(value).text()));
-  return fmt::format(
-      R"({{"file":{},"operator":"{}","law":{},"inputs":{{{}}},"outputs":{{{}}},"attributes":{{{}}}}})"
-      "{}{}",
-      Json(settings_.file).text(), settings_.op, law, fmt::join(inputs, ","),
-      fmt::join(outputs, ","), fmt::join(attributes, ","), '\0', integers);
+bool is_worth_screening(const Call& call) {
+  int64_t elements = call.input_elements();
+  for (const auto& [name, spec] : call.outputs) elements += element_count(spec.shape);
+  return elements >= 2 * kFewestElementsToScreen;
 }
 
 std::string Tracer::cached_trace(const std::string& request) const {
+  if (request.size() > kMostBytesOfACachedTrace) return "";
   const std::scoped_lock lock(mutex_);
   const auto found = traces_.find(request);
   return found != traces_.end() ? found->second : "";
@@ -203,9 +226,9 @@ void Tracer::open(Task& task) const {
   if (!task.trace.empty() || task.conversation) return;
   Conversation say = connect_();
   std::string message = say(task.request);
-  const std::string_view last = read_steps(message).back().name;
-  if (last == "done") cache_trace(task.request, message);
-  if (last == "ask" || last == "branch") {
+  const std::vector<Step> steps = read_steps(message);
+  if (steps.back().name == "done") cache_trace(task.request, message);
+  if (steps.back().is_question()) {
     task.conversation = std::move(say);
     task.opening = std::move(message);
   } else {
@@ -213,13 +236,14 @@ void Tracer::open(Task& task) const {
   }
 }
 
-std::optional<Lists> Tracer::follow(Task& task, Evaluator& evaluator, const Decide& decide) const {
+std::optional<Lists> Tracer::follow(Task& task, Evaluator& evaluator, Choices& choices,
+                                    const Decide& decide) const {
   for (const auto& [name, tensor] : task.call.inputs) {
-    if (is_bounded(tensor.dtype) && !task.is_slice) evaluator.add_values(tensor);
+    if (is_bounded(tensor.dtype) && !task.is_screened) evaluator.add_values(tensor);
   }
-  for (const auto& output : task.given) {
-    evaluator.add_numbers(std::ssize(output.second), Evaluator::Kind::plain,
-                          [&](Span span) { return block_of(output.second, span); });
+  if (task.given != nullptr) {
+    for (const auto& [name, numbers] : *task.given)
+      evaluator.add_list(numbers, Evaluator::Kind::plain);
   }
   open(task);
   const Conversation say = std::exchange(task.conversation, {});
@@ -234,19 +258,19 @@ std::optional<Lists> Tracer::follow(Task& task, Evaluator& evaluator, const Deci
       if (step.name == "undecided" || (step.name == "mistake" && task.has_guessed_a_branch))
         return std::nullopt;
       if (step.name == "mistake") throw GoldenError("{}", step.arrays.at(0));
-      if (step.name == "too large") throw InputError("the golden's tensors are too large to bound");
+      if (step.name == "too large") throw TooLarge("the golden's tensors are too large to bound");
       if (step.name == "done") return results;
       if (step.name == "narrow") {
         task.is_narrow = true;
+      } else if (step.name == "screening") {
+        task.add_screening(step);
       } else if (step.name == "result") {
-        results.push_back(
-            numbers_of(ids_in(step, 0, evaluator), evaluator, parse_dtype(step.word)));
-      } else if (step.name == "ask" || step.name == "branch") {
-        std::vector<Number> numbers = numbers_of(ids_in(step, 0, evaluator), evaluator);
-        if (step.name == "branch") decide(numbers);
-        reply = answer_with(numbers);
+        results.push_back(task.result_of(step, results.size(), evaluator, choices));
+      } else if (step.is_question()) {
+        task.has_escaped |= step.word == "escapes";
+        reply = reply_to(step, evaluator, choices, decide);
       } else {
-        apply(step, leeway, evaluator);
+        apply(step, leeway, choices, evaluator);
       }
     }
     if (reply.empty() || !say) throw DeviceError("the trace of a golden is cut short");
@@ -263,7 +287,8 @@ std::optional<Lists> Tracer::derive(Task& task) const {
     size_t turns = 0;
     task.work = 0;
     Tape tape(task.profile, settings_.distributes, settings_.cancelled);
-    std::optional<Lists> one = follow(task, tape, [&](std::vector<Number>& numbers) {
+    Choices choices(task.claims_or_null());
+    std::optional<Lists> one = follow(task, tape, choices, [&](std::vector<Number>& numbers) {
       for (Number& number : numbers) {
         const int64_t others = choices_above_least(number);
         if (others == 0) continue;
@@ -283,7 +308,11 @@ std::optional<Lists> Tracer::derive(Task& task) const {
       task.profile = task.profile.computing_in(DType::f32);
       return derive(task);
     }
-    if (!one) return std::nullopt;
+    task.returned = next == 0 ? choices.returned() : agreed(task.returned, choices.returned());
+    task.has_read_a_choice |= tape.has_read_a_choice();
+    task.choices_stand &= next == 0 && choices.stands();
+    task.rounds_a_softmax |= tape.rounds_a_softmax();
+    if (!one || task.has_escaped) return std::nullopt;
     for (size_t list = 0; all && list < one->size(); ++list) {
       if (all->size() != one->size() || (*all)[list].size() != (*one)[list].size())
         return std::nullopt;
@@ -295,37 +324,27 @@ std::optional<Lists> Tracer::derive(Task& task) const {
   return all;
 }
 
-bool Tracer::slice_is_too_wide(Task& task, Lists& outputs) const {
-  if (task.trace.empty()) return false;
-  const std::vector<Step> steps = read_steps(task.trace);
-  const int64_t largest = std::ranges::max(steps, {}, &Step::count).count;
-  const std::optional<Slice> slice =
-      work_of(steps) > kLeastDepth * largest ? task.slice() : std::nullopt;
-  if (!slice) return false;
-  Task part = task.part(*slice);
-  const std::optional<Lists> lists = derive(part);
-  task.profile = part.profile;
-  if (!lists) return false;
-  const std::vector<std::vector<size_t>> wide = task.wide_among(*lists);
-  for (size_t i = 0; i < wide.size(); ++i) {
-    if (2 * wide[i].size() < (*lists)[i].size()) return false;
-  }
-  outputs = anything_for(task.call);
-  put_elements(*lists, *slice, outputs);
-  return true;
-}
-
 Lists Tracer::derive_outputs(Task& task) const {
-  open(task);
-  if (Lists outputs; slice_is_too_wide(task, outputs)) return outputs;
+  if (task.answer != nullptr) task.claims.reset();
   std::optional<Lists> lists = derive(task);
-  if (!lists) return anything_for(task.call);
-  size_t list = 0;
+  const bool is_settled = task.claims || task.choices_stand || !task.has_read_a_choice;
+  task.claims = task.returned;
+  // Which index an output holds may depend on another tie. A claim counts only if it stays put.
+  while (!is_settled) {
+    lists = derive(task);
+    Claims confirmed = agreed(*task.claims, task.returned);
+    if (!lists || confirmed == *task.claims) break;
+    task.claims = std::move(confirmed);
+  }
+  Lists outputs;
   for (const auto& [name, spec] : task.call.outputs) {
-    if (std::ssize(lists->at(list++)) != element_count(spec.shape))
+    if (task.is_screened && !task.screenings.contains(name)) return {};
+    outputs.push_back(lists ? std::move(lists->at(outputs.size()))
+                            : std::vector(task.count_of(name), exact::kAnything));
+    if (std::ssize(outputs.back()) != task.count_of(name))
       throw DeviceError("the trace of a golden is garbled");
   }
-  return std::move(*lists);
+  return outputs;
 }
 
 void Tracer::estimate(Task& task, Lists& outputs) const {
@@ -341,7 +360,7 @@ void Tracer::estimate(Task& task, Lists& outputs) const {
   for (int index = 0, samples = kSamples; index < samples; ++index) {
     if (std::ranges::none_of(estimates, &Estimate::is_open)) return;
     if (task.work * samples > kMostWorkOfSamples) {
-      if (is_needed) throw InputError("the golden's bounds would take too long to estimate");
+      if (is_needed) throw TooLarge("the golden's bounds would take too long to estimate");
       return;
     }
     task.work = 0;
@@ -349,20 +368,22 @@ void Tracer::estimate(Task& task, Lists& outputs) const {
     std::mt19937 coin(index);
     int64_t branches = 0;
     int64_t guesses = 0;
-    const std::optional<Lists> lists = follow(task, sample, [&](std::vector<Number>& numbers) {
-      if (++branches > kMostBranches) return numbers.assign(numbers.size(), exact::kAnything);
-      if (branches > 2 * unmoved_branches + kSpareBranches) sample.stop_moving();
-      const bool is_one_way = (index == 1 || index == 2) && guesses < kOneWayGuesses;
-      bool has_guessed = false;
-      for (Number& number : numbers) {
-        // Of more than two choices, the samples might miss the one that matters.
-        if (choices_above_least(number) != 1) continue;
-        number = choice_of(number, is_one_way ? index - 1 : static_cast<int64_t>(coin() % 2));
-        samples = kSamplesWithGuesses;
-        has_guessed = true;
-      }
-      guesses += has_guessed ? 1 : 0;
-    });
+    Choices choices(task.claims_or_null());
+    const std::optional<Lists> lists =
+        follow(task, sample, choices, [&](std::vector<Number>& numbers) {
+          if (++branches > kMostBranches) return numbers.assign(numbers.size(), exact::kAnything);
+          if (branches > 2 * unmoved_branches + kSpareBranches) sample.stop_moving();
+          const bool is_one_way = (index == 1 || index == 2) && guesses < kOneWayGuesses;
+          bool has_guessed = false;
+          for (Number& number : numbers) {
+            // Of more than two choices, the samples might miss the one that matters.
+            if (choices_above_least(number) != 1) continue;
+            number = choice_of(number, is_one_way ? index - 1 : static_cast<int64_t>(coin() % 2));
+            samples = kSamplesWithGuesses;
+            has_guessed = true;
+          }
+          guesses += has_guessed ? 1 : 0;
+        });
     if (!lists) return;
     if (index == 0) unmoved_branches = branches;
     for (size_t i = 0; i < estimates.size(); ++i) estimates[i].add(lists->at(i));
@@ -370,36 +391,57 @@ void Tracer::estimate(Task& task, Lists& outputs) const {
   for (size_t i = 0; i < estimates.size(); ++i) estimates[i].narrow(outputs[i], task.profile);
 }
 
-Intervals Tracer::golden(const Call& call, const Profile& profile) const {
-  const Intervals none;
-  Task task{kGolden, call, none, profile, request_for(kGolden, call)};
+Bounds Tracer::bounds_of(Task& task) const {
   Lists outputs = derive_outputs(task);
-  const std::vector<std::vector<size_t>> wide = task.wide_among(outputs);
-  if (std::ranges::all_of(wide, [](const auto& each) { return each.empty(); }))
-    return named(std::move(outputs), call);
-  if (const std::optional<Slice> slice = task.slice()) {
-    Task part = task.part(*slice);
-    Lists some = elements_of(outputs, *slice);
-    estimate(part, some);
-    for (size_t list = 0; list < wide.size(); ++list) {
-      for (const size_t i : wide[list]) outputs[list][i].flags |= kPassedOver;
-    }
-    put_elements(some, *slice, outputs);
-  } else {
-    estimate(task, outputs);
-  }
-  return named(std::move(outputs), call);
+  if (outputs.empty()) return {};
+  if (!task.rounds_a_softmax) estimate(task, outputs);
+  return {named(std::move(outputs), task.call), task.screenings,
+          task.answer == nullptr && task.has_read_a_choice};
 }
 
-Intervals Tracer::derived(const Call& call, const Profile& profile) const {
-  const Intervals none;
-  Task task{kGolden, call, none, profile, request_for(kGolden, call)};
+std::optional<Bounds> Tracer::screen(const Call& call, const Profile& profile,
+                                     const Named<Tensor>& answer, bool is_thorough) const {
+  Task task{kGolden, call, profile,
+            request_to_screen({settings_.file, settings_.op}, call, answer, is_thorough)};
+  task.is_screened = true;
+  Bounds bounds = bounds_of(task);
+  return bounds.screenings.empty() ? std::nullopt : std::optional(std::move(bounds));
+}
+
+Bounds Tracer::golden(const Call& call, const Profile& profile, const Named<Tensor>* answer,
+                      bool may_screen) const {
+  // PyTorch rounds ties to even, and its functions are as accurate as the profiles assume.
+  const Accuracy usual;
+  const bool is_pytorch_legal =
+      profile.ties != Ties::away_from_zero && profile.accuracy.exp >= usual.exp &&
+      profile.accuracy.rsqrt >= usual.rsqrt && profile.accuracy.sigmoid >= usual.sigmoid;
+  if (may_screen && is_pytorch_legal && is_worth_screening(call)) {
+    std::optional<Bounds> bounds = screen(call, profile, *answer, false);
+    // A finding should say which elements are wrong.
+    if (bounds && is_wrong_in_part(*bounds, *answer, profile.ties)) {
+      try {
+        if (auto more = screen(call, profile, *answer, true)) return std::move(*more);
+      } catch (const TooLarge&) {
+        return std::move(*bounds);
+      }
+    }
+    if (bounds) return std::move(*bounds);
+  }
+  Task task{kGolden, call, profile, request_for({settings_.file, settings_.op}, call)};
+  task.answer = answer;
+  return bounds_of(task);
+}
+
+Intervals Tracer::derived(const Call& call, const Profile& profile,
+                          const Named<Tensor>& answer) const {
+  Task task{kGolden, call, profile, request_for({settings_.file, settings_.op}, call)};
+  task.answer = &answer;
   return named(derive_outputs(task), call);
 }
 
 std::vector<Number> Tracer::law(int law, const Call& call, const Intervals& outputs,
                                 const Profile& profile) const {
-  Task task{law, call, outputs, profile, request_for(law, call)};
+  Task task{law, call, profile, request_for({settings_.file, settings_.op, law}, call), &outputs};
   std::optional<Lists> lists = derive(task);
   return lists && !lists->empty() ? std::move(lists->front()) : std::vector<Number>();
 }

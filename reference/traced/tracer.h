@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/call.h"
+#include "reference/results.h"
 #include "reference/traced/steps.h"
 
 namespace opsieve::traced {
@@ -19,6 +20,17 @@ using Intervals = Named<std::vector<Number>>;
 // The same, in the order of a function's results.
 using Lists = std::vector<std::vector<Number>>;
 Bounded block_of(const std::vector<Number>& numbers, Span span);
+
+struct Bounds {
+  Intervals intervals;
+  // If the case was screened, the intervals are those of these elements.
+  Named<Screening> screenings;
+  // There was no answer to show how a tie was broken, and some result depends on that.
+  bool has_open_tie = false;
+};
+
+// Whether a case has so many elements that screening pays.
+bool is_worth_screening(const Call& call);
 
 // Bounds the results of an operator file's functions. Python runs them on ids and reports what was
 // done to those; all arithmetic happens here. Several threads may use it at once.
@@ -35,11 +47,13 @@ class Tracer {
   Tracer(Settings settings, Connect connect)
       : settings_(std::move(settings)), connect_(std::move(connect)) {}
 
-  // These throw GoldenError for a mistake in the file, and InputError if the call is too large.
-  // Where a derived interval tells nothing, it is narrowed to an estimate (estimate.h).
-  Intervals golden(const Call& call, const Profile& profile) const;
-  // The derived intervals alone.
-  Intervals derived(const Call& call, const Profile& profile) const;
+  // These throw GoldenError for a mistake in the file, and TooLarge.
+  // Where a derived interval tells nothing, it is narrowed to an estimate (estimate.h). `answer`
+  // has the device's outputs, or is null.
+  Bounds golden(const Call& call, const Profile& profile, const Named<Tensor>* answer,
+                bool may_screen) const;
+  // The derived intervals alone, of every element.
+  Intervals derived(const Call& call, const Profile& profile, const Named<Tensor>& answer) const;
   // Where the file's law number `law` holds: truth values, or none if it does not apply.
   std::vector<Number> law(int law, const Call& call, const Intervals& outputs,
                           const Profile& profile) const;
@@ -50,19 +64,21 @@ class Tracer {
   // undecided.
   using Decide = std::function<void(std::vector<Number>&)>;
 
-  std::string request_for(int law, const Call& call) const;
   // Gets the whole trace, or else starts a conversation.
   void open(Task& task) const;
   // The intervals over every way that the function may branch.
   // Empty if the bounds cannot follow it.
   std::optional<Lists> derive(Task& task) const;
+  // The same, given the ties as the answer breaks them. It allows anything where it cannot follow.
   Lists derive_outputs(Task& task) const;
-  // Whether most intervals of a slice of a large trace are too wide to tell anything. Then the rest
-  // are not worth deriving, and `outputs` allows anything there.
-  bool slice_is_too_wide(Task& task, Lists& outputs) const;
+  Bounds bounds_of(Task& task) const;
+  // Empty if the golden needs more than a plain evaluation can tell it.
+  std::optional<Bounds> screen(const Call& call, const Profile& profile,
+                               const Named<Tensor>& answer, bool is_thorough) const;
   void estimate(Task& task, Lists& outputs) const;
   // One way through the function. Empty if a branch stayed undecided.
-  std::optional<Lists> follow(Task& task, Evaluator& evaluator, const Decide& decide) const;
+  std::optional<Lists> follow(Task& task, Evaluator& evaluator, Choices& choices,
+                              const Decide& decide) const;
   std::string cached_trace(const std::string& request) const;
   void cache_trace(const std::string& request, const std::string& trace) const;
 

@@ -31,6 +31,9 @@ PAIRS = {
     "distributes": ("(x + y) * (z - x)", "x * z + y * z - x * x - y * x", True),
     "distributes_but_drops_a_term": ("(x + y) * (z - x)", "x * z + y * z - x * x", False),
     "cast_left_out": ("(x * y).half().float() * z", "x * y * z", True),
+    "cast_before_a_factor": ("(x * y).bfloat16() * z", "x.bfloat16() * y * z", True),
+    "cast_after_a_factor": ("x.bfloat16() * y + z", "(x * y).bfloat16() + z", True),
+    "cast_moved_across_a_sum": ("x.bfloat16() + y", "(x + y).bfloat16().float()", False),
     "cast_added": ("x * y * z", "(x * y).half().float() * z", False),
     "fp8_cast_left_out": ("x.to(torch.float8_e5m2).float()", "x", False),
     "mask_as_a_select": ("x * (y > 0)", "torch.where(y > 0, x, 0)", True),
@@ -61,7 +64,7 @@ PAIRS = {
 def verdicts(opsieve, tmp_path):
     source = "import opsieve, torch\n"
     for name, (golden, kernel, _) in PAIRS.items():
-        ranges = "values=(-9, 9)" if re.search("undecided|tie|mean", name) else ""
+        ranges = "values=(-9, 9)" if re.search("undecided|tie|mean|factor", name) else ""
         source += textwrap.dedent(f"""
             {name} = op = opsieve.Operator(
                 "{name}", distributes={name.startswith("distributes")}, any_tie={name == "any_tie"}

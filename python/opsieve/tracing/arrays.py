@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 from collections.abc import Callable
 from typing import Any
 
@@ -10,25 +11,67 @@ import numpy
 import torch
 from torch import Tensor
 from torch.utils._python_dispatch import _disable_current_modes, _get_current_dispatch_mode
+from torch.utils._pytree import tree_map_only
 
-from .tape import Uncovered
+from . import estimates
 from .tensor import Bounded, decide
 
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or")
-_OTHERS = ("neg", "abs", "invert", "lt", "le", "gt", "ge", "eq", "ne", "getitem", "setitem")
+_ARITHMETIC += ("xor", "lshift", "rshift")
+_OTHERS = ("neg", "pos", "abs", "invert", "lt", "le", "gt", "ge", "eq", "ne", "getitem", "setitem")
 _CONVERSIONS = ("len", "bool", "int", "float", "index")
 _CREATORS = ("zeros", "ones", "empty", "full")
+# NumPy has these from ml_dtypes.
+_EXTRA_FLOATS = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
 _CONVERTERS = ("array", "asarray", "ascontiguousarray")
 
 
 @functools.cache
 def _torch_numpy() -> Any:
-    # It imports the compiler, which makes tensors of its own.
     with _disable_current_modes():
         import torch._numpy as module
+        from torch._numpy import _casting_dicts, _dtypes, _dtypes_impl
 
-        module.zeros(1) + 1.0  # type: ignore[attr-defined]
+    # Else it imports the compiler to read these, which takes seconds.
+    defaults = (torch.float64, torch.complex128, torch.int64)
+    _dtypes_impl._default_dtypes = _dtypes_impl.DefaultDTypes(*defaults)  # type: ignore[assignment]
+    results: Any = _casting_dicts._result_type_dict
+    for name in _EXTRA_FLOATS:
+        dtype = getattr(torch, name)
+        members = {"name": name, "typecode": "V", "torch_dtype": dtype}
+        _dtypes._names[name] = _dtypes._torch_dtypes[dtype] = type(
+            name, (_dtypes.floating,), members
+        )  # type: ignore[assignment]
+        # It mixes with other dtypes as float32 does, unless it holds them.
+        results[dtype] = results[torch.float32] | dict.fromkeys(
+            (torch.bool, torch.int8, torch.uint8), dtype
+        )
+        for other, row in results.items():
+            row[dtype] = dtype if other == dtype else results[dtype][other]
+        for table in _casting_dicts._can_cast_dict.values():
+            table[dtype] = dict(table[torch.float16])
+            for other, casts in table.items():
+                casts[dtype] = other == dtype or casts[torch.float16]
     return module
+
+
+def _numpy_dtype(dtype: torch.dtype) -> Any:
+    name = str(dtype).removeprefix("torch.")
+    if name in _EXTRA_FLOATS:
+        importlib.import_module("ml_dtypes")
+    return numpy.dtype(name)
+
+
+def _is_real_array(value: Any) -> bool:
+    return issubclass(type(value), numpy.ndarray)
+
+
+def _tensor_of(array: Any) -> Tensor:
+    """Of a real array."""
+    name = array.dtype.name
+    if name in _EXTRA_FLOATS:
+        return torch.from_numpy(array.astype(numpy.float32)).to(getattr(torch, name))
+    return torch.from_numpy(array.copy())
 
 
 def _inward(value: Any) -> Any:
@@ -42,14 +85,11 @@ def _inward(value: Any) -> Any:
         return numpy.dtype(value).name
     if isinstance(value, numpy.generic):
         return value.item()
-    if isinstance(value, numpy.ndarray):
-        value = torch.from_numpy(value.copy())
+    if _is_real_array(value):
+        value = _tensor_of(value)
     value = value.tensor if isinstance(value, Array) else value
     if not isinstance(value, Tensor):
         return value
-    name = str(value.dtype).removeprefix("torch.")
-    if not hasattr(numpy, name):
-        raise TypeError(f"NumPy has no {name}: call .float() first")
     return _torch_numpy().ndarray(value)
 
 
@@ -61,10 +101,26 @@ def _outward(value: Any) -> Any:
     return value.tensor.numpy()
 
 
-def _call(function: Callable[..., Any] | None, name: str, *args: Any, **kwargs: Any) -> Any:
-    if function is None:
-        raise Uncovered(f"numpy's {name}")
-    return _outward(function(*_inward(args), **{k: _inward(v) for k, v in kwargs.items()}))
+def _call(function: Any, real: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """`function` is torch._numpy's, or None. Where that falls short, NumPy's own is estimated."""
+    if function is not None:
+        try:
+            return _outward(function(*_inward(args), **{k: _inward(v) for k, v in kwargs.items()}))
+        except NotImplementedError:
+            pass
+
+    def on_tensors(positional: Any, keywords: Any) -> Any:
+        positional, keywords = tree_map_only(Tensor, Tensor.numpy, (positional, keywords))
+        results = real(*positional, **keywords)
+        return tree_map_only(
+            (numpy.ndarray, numpy.floating), lambda a: torch.from_numpy(numpy.array(a)), results
+        )
+
+    with _disable_current_modes():
+        results = estimates.estimated(
+            on_tensors, tree_map_only(Array, lambda a: a.tensor, (args, kwargs))
+        )
+    return tree_map_only(Tensor, lambda tensor: tensor.numpy(), results)
 
 
 class Array:
@@ -75,7 +131,18 @@ class Array:
 
     @property
     def dtype(self) -> Any:
-        return numpy.dtype(str(self.tensor.dtype).removeprefix("torch."))
+        return _numpy_dtype(self.tensor.dtype)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        """For isinstance."""
+        return numpy.ndarray
+
+    def astype(self, dtype: Any, *_: Any, copy: bool = True, **__: Any) -> Any:
+        name = numpy.dtype(dtype).name
+        if not hasattr(torch, name) or name in ("int4", "uint4"):
+            return numpy.asarray(self.__array__(), dtype)
+        return self.tensor.to(getattr(torch, name), copy=copy).numpy()
 
     def __repr__(self) -> str:
         return f"array of a {self.tensor!r}"
@@ -86,38 +153,45 @@ class Array:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        member = getattr(_inward(self), name, None)
-        if member is None or callable(member):
-            return functools.partial(_call, member, f"ndarray.{name}")
-        return _outward(member)
+        real, member = getattr(numpy.ndarray, name), getattr(_torch_numpy().ndarray, name, None)
+        if callable(real):
+            return functools.partial(_call, member, real, self)
+        return _outward(getattr(_inward(self), name))
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
-        if self.tensor.dtype.is_floating_point:
-            raise Uncovered("copying floating-point values into an array that is not bounded")
         with _disable_current_modes():
-            return numpy.asarray(decide(self.tensor).numpy(), dtype)
+            if self.tensor.dtype.is_floating_point:
+                values = estimates.escaped(self.tensor).double().numpy().astype(self.dtype)
+            else:
+                values = decide(self.tensor).numpy()
+            return numpy.asarray(values, dtype)
 
     def __array_function__(self, function: Any, _types: Any, args: Any, kwargs: Any) -> Any:
         path = f"{function.__module__}.{function.__name__}".split(".")[1:]
         found = functools.reduce(
             lambda owner, name: getattr(owner, name, None), path, _torch_numpy()
         )
-        return _call(found, ".".join(path), *args, **kwargs)
+        return _call(found, function, *args, **kwargs)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *args: Any, **kwargs: Any) -> Any:
-        if any(isinstance(each, numpy.ndarray) for each in kwargs.get("out", ())):
-            raise Uncovered("writing into an array that is not bounded")
+        if any(map(_is_real_array, kwargs.get("out", ()))):
+            arrays = [
+                each.__array__() if isinstance(each, (Array, Bounded)) else each for each in args
+            ]
+            return getattr(ufunc, method)(*arrays, **kwargs)
         if "out" in kwargs:
             kwargs["out"] = kwargs["out"][0]
         found = getattr(_torch_numpy(), ufunc.__name__, None) if method == "__call__" else None
         if found is None and method == "__call__" and ufunc.__name__ in ("erf", "expit"):
             return Array(getattr(torch.special, ufunc.__name__)(_inward(args[0]).tensor))
-        return _call(found, f"{ufunc.__name__}.{method}".removesuffix(".__call__"), *args, **kwargs)
+        return _call(found, getattr(ufunc, method), *args, **kwargs)
 
 
 def _forward(name: str) -> None:
     def method(*args: Any) -> Any:
-        return _call(getattr(_torch_numpy().ndarray, name, None), name, *args)
+        return _call(
+            getattr(_torch_numpy().ndarray, name, None), getattr(numpy.ndarray, name), *args
+        )
 
     setattr(Array, name, method)
 
@@ -154,13 +228,11 @@ def _patch(owner: Any, name: str, replace: Callable[..., Any]) -> None:
 def _create(original: Any, *args: Any, **kwargs: Any) -> Any:
     """Bounded values may be written into it next."""
     made = original(*args, **kwargs)
-    if made.dtype.kind != "f" and made.dtype not in (numpy.int8, numpy.uint8):
+    name = made.dtype.name
+    if made.dtype.kind != "f" and name not in ("int8", "uint8", *_EXTRA_FLOATS):
         return made
-    if original.__name__ == "empty":
-        return Array(torch.empty(made.shape, dtype=getattr(torch, made.dtype.name)))
-    return Array(
-        torch.empty(made.shape, dtype=getattr(torch, made.dtype.name)).copy_(torch.from_numpy(made))
-    )
+    tensor = torch.empty(made.shape, dtype=getattr(torch, name))
+    return Array(tensor if original.__name__ == "empty" else tensor.copy_(_tensor_of(made)))
 
 
 def _to_array(original: Any, value: Any, dtype: Any = None, *args: Any, **kwargs: Any) -> Any:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from . import moves, pointwise, reductions
+from . import complexes, estimates, integers, moves, order, pointwise, reductions, windows
 from .moves import Arguments, Keywords
 from .tape import Tape, Uncovered
 from .tensor import Bounded, bounded, decide, lift
@@ -25,6 +25,11 @@ _WHOLE_COMPARISONS: dict[str, Callable[..., Any]] = {
     "allclose": lambda *args, **options: torch.isclose(*args, **options).all(),
     "equal": lambda a, b: a.shape == b.shape and (a == b).all(),
 }
+
+# They only pick or count values, and the shape of a result may depend on those.
+_PICKING = ("_unique", "_unique2", "unique_dim", "unique_consecutive", "histc", "mode", "nanmedian")
+_COMPLEX = frozenset((complex, torch.complex64, torch.complex128))
+_REDUCTIONS = reductions.RULES | windows.RULES
 
 _result_dtypes: dict[tuple[Any, ...], torch.dtype] = {}
 
@@ -88,33 +93,94 @@ def _dispatch(func: Any, args: Arguments, kwargs: Keywords) -> Any:
     if name in moves.CREATORS:
         return moves.CREATORS[name](func, args, kwargs)
     tensors = list(_tensors_in((args, list(kwargs.values())) if kwargs else args))
-    has_floats = any(each.dtype.is_floating_point for each in tensors)
+    dtypes = [each.dtype for each in tensors]
+    if name in complexes.MAKERS or _has_complex(dtypes, args, kwargs):
+        result = _complex(func, name, args, kwargs)
+        return _store(args[0], result) if traits.writes_its_first and name != "copy" else result
+    if name in order.RULES:
+        return order.ordered(func, name, args, kwargs)
+    has_floats = any(each.is_floating_point for each in dtypes)
     if not has_floats and name != "_to_copy" and Bounded not in map(type, tensors):
-        result = func(*args, **kwargs)
-        if not any(each.dtype.is_floating_point for each in _tensors_in([result])):
+        result = (
+            integers.matrix_product(func, *args) if name in ("mm", "bmm") else func(*args, **kwargs)
+        )
+        if not any(map(estimates.is_inexact, _tensors_in([result]))):
             return result
         if name == "view":
             return bounded(lift(result).ids, result.dtype)
     if traits.writes_its_first and not isinstance(args[0], Bounded):
         return _write_plain(func, args, kwargs)
-    if name in moves.HANDLERS:
-        return moves.HANDLERS[name](func, args, kwargs)
+    try:
+        if name in moves.HANDLERS:
+            return moves.HANDLERS[name](func, args, kwargs)
+        result = _computed(func, traits, args, kwargs, has_floats)
+    except NotImplementedError:
+        result = _without_bounds(func, name, args, kwargs)
+    return _store(args[0], result) if traits.writes_its_first else result
+
+
+def _computed(
+    func: Any, traits: _Traits, args: Arguments, kwargs: Keywords, has_floats: bool
+) -> Any:
+    """Raises NotImplementedError if there is no rule for it."""
+    name = traits.name
     if name == "_local_scalar_dense":
         return _scalar(args[0])
     if name in _WHOLE_COMPARISONS:
         with Bounding():
             return bool(_WHOLE_COMPARISONS[name](*args, **kwargs))
+    if name == "frexp":
+        return integers.frexp(args[0])
+    if name == "nonzero" and has_floats:
+        return func(decide(bounded((~lift(args[0]).equals(0)).ids, torch.bool)))
     if traits.is_pointwise:
-        result = _pointwise(func, name, args, kwargs, has_floats)
-    elif name in reductions.RULES and (has_floats or _gives_floats_or_is_exact(name, kwargs)):
-        result = _reduction(name, args, kwargs)
-    elif not has_floats:
-        result = func(*_each_tensor(decide, args), **kwargs)
-        if any(each.dtype.is_floating_point for each in _tensors_in([result])):
-            raise Uncovered(str(func))
-    else:
-        raise Uncovered(str(func))
-    return _store(args[0], result) if traits.writes_its_first else result
+        return _pointwise(func, name, args, kwargs, has_floats)
+    if name in _REDUCTIONS and (has_floats or _gives_floats_or_is_exact(name, kwargs)):
+        return _reduction(name, args, kwargs)
+    raise NotImplementedError
+
+
+def _without_bounds(func: Any, name: str, args: Arguments, kwargs: Keywords) -> Any:
+    def function(positional: Arguments, keywords: Keywords) -> Any:
+        return func(*positional, **keywords)
+
+    if name in _PICKING:
+        return estimates.exactly(function, (args, kwargs))
+    # The integers of linear algebra say whether it failed.
+    return estimates.estimated(function, (args, kwargs), gives_indices="linalg" not in name)
+
+
+def _has_complex(dtypes: list[torch.dtype], args: Arguments, kwargs: Keywords) -> bool:
+    dtype = kwargs.get("dtype")
+    return not _COMPLEX.isdisjoint([dtype, *dtypes, *map(type, args)])
+
+
+def _complex(func: Any, name: str, args: Arguments, kwargs: Keywords) -> Any:
+    Tape.current.need_every_id()
+    if name == "view_as_real":
+        return complexes.as_pairs(args[0])
+    dtypes = [each.dtype for each in _tensors_in(args)]
+    dtype = kwargs.get("dtype") or functools.reduce(torch.promote_types, dtypes, torch.complex64)
+    if name == "_to_copy" and not dtype.is_complex:
+        real = bounded(complexes.parts(args[0])[0].ids, args[0].dtype.to_real())
+        return moves.HANDLERS[name](func, (real,), kwargs)
+    if name in complexes.RULES:
+        Tape.current.note_arithmetic_in(dtype.to_real())
+        return complexes.joined(*complexes.RULES[name](*args, **kwargs), dtype)
+    if name in ("cat", "stack"):
+        return moves.HANDLERS[name](
+            func, ([complexes.held(z, dtype) for z in args[0]], *args[1:]), kwargs
+        )
+    if name == "copy":
+        if not isinstance(args[0], Bounded) or not args[0].dtype.is_complex:
+            raise Uncovered("a write into a complex tensor from torch.zeros or the like")
+        args[0].ids.copy_(lift(complexes.held(args[1], args[0].dtype)).ids)
+        return args[0]
+    if name in moves.OF_ONE_TENSOR:
+        return moves.HANDLERS[name](
+            func, (complexes.held(args[0], args[0].dtype), *args[1:]), kwargs
+        )
+    return _without_bounds(func, name, args, kwargs)
 
 
 def _gives_floats_or_is_exact(name: str, kwargs: Keywords) -> bool:
@@ -153,9 +219,7 @@ def _scalar(tensor: Tensor) -> Any:
     if not tensor.dtype.is_floating_point:
         return decide(tensor).item()
     value, is_certain = Tape.current.ask(lift(tensor).ids)
-    if not is_certain:
-        raise Uncovered("turning a rounded value into a Python number, except by .item(),")
-    return value.item()
+    return (value if is_certain else estimates.escaped(tensor)).item()
 
 
 def _result_dtype(func: Any, args: Arguments, kwargs: Keywords) -> torch.dtype:
@@ -172,11 +236,11 @@ def _pointwise(func: Any, name: str, args: Arguments, kwargs: Keywords, has_floa
     if name in _BITWISE and all(each.dtype == torch.bool for each in _tensors_in(args)):
         name = _BITWISE[name]
     rule = pointwise.RULES.get(name)
-    if rule is None and has_floats:
-        raise Uncovered(str(func))
     dtype = _result_dtype(func, args, kwargs)
     if rule is None and dtype.is_floating_point:
-        raise Uncovered(str(func))
+        raise NotImplementedError
+    if name == "ldexp":
+        kwargs = {"is_whole": not args[1].dtype.is_floating_point}
     if name == "nan_to_num" and has_floats:
         limits = zip(
             (*args[1:], None, None, None), (0, torch.finfo(dtype).max, torch.finfo(dtype).min)
@@ -194,7 +258,7 @@ def _pointwise(func: Any, name: str, args: Arguments, kwargs: Keywords, has_floa
         if has_floats or dtype.is_floating_point or name in pointwise.EXACT:
             return bounded(ids, dtype)
         ids = cast(Values(ids), torch.float64, dtype).ids
-    return moves.with_known_integers(lambda *known: func(*known, **kwargs), args, ids)
+    return integers.elementwise(lambda *known: func(*known, **kwargs), args, ids)
 
 
 def _reduction(name: str, args: Arguments, kwargs: Keywords) -> Any:
@@ -211,7 +275,7 @@ def _reduction(name: str, args: Arguments, kwargs: Keywords) -> Any:
         for position, each in enumerate(args)
     ]
     options = {key: value for key, value in kwargs.items() if key != "dtype"}
-    return _typed(reductions.RULES[name](*operands, **options), dtype)
+    return _typed(_REDUCTIONS[name](*operands, **options), dtype)
 
 
 def _typed(result: Any, dtype: torch.dtype) -> Any:

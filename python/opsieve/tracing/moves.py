@@ -10,23 +10,25 @@ import torch
 from torch import Tensor
 from torch.utils._mode_utils import no_dispatch
 
-from . import reductions
-from .tape import Tape, Uncovered
+from . import integers, reductions
+from .tape import Tape
 from .tensor import Bounded, bounded, decide, lift
-from .values import Values, anything, cast, held_in
+from .values import Values, anything, cast, held_in, where
 
 Arguments = tuple[Any, ...]
 Keywords = dict[str, Any]
 Handler = Callable[[Any, Arguments, Keywords], Any]
 
 # Their first argument holds the numbers. Where they fill with 0, that is the id of zero.
-_OF_ONE_TENSOR = """
+_MOVES = """
     alias as_strided clone detach diag_embed diagonal diagonal_backward embedding expand flip gather
     index index_select lift_fresh masked_select narrow_copy permute pixel_shuffle pixel_unshuffle
     reflection_pad1d repeat replication_pad1d roll select select_backward slice slice_backward split
     split_with_sizes squeeze t take transpose tril triu unbind unfold unsafe_split unsqueeze
 """
+_BY_INDEX = ("embedding", "gather", "index", "index_select", "take")
 _RESHAPES = ("view", "_unsafe_view", "_reshape_alias")
+OF_ONE_TENSOR = frozenset((*_MOVES.split(), *_RESHAPES))
 # The position of the argument that is written into the first.
 _SOURCES = {
     **dict.fromkeys(("copy", "select_scatter", "slice_scatter", "diagonal_scatter"), 1),
@@ -43,9 +45,8 @@ def _decided(argument: Any) -> Any:
 
 
 def _wrapped(ids: Any, dtype: torch.dtype) -> Any:
-    return (
-        bounded(ids, dtype) if isinstance(ids, Tensor) else [bounded(each, dtype) for each in ids]
-    )
+    is_list = isinstance(ids, (list, tuple))
+    return [bounded(each, dtype) for each in ids] if is_list else bounded(ids, dtype)
 
 
 def _ids_as(dtype: torch.dtype, source: Tensor | float) -> Tensor:
@@ -55,10 +56,16 @@ def _ids_as(dtype: torch.dtype, source: Tensor | float) -> Tensor:
 
 
 def _move(func: Any, args: Arguments, kwargs: Keywords) -> Any:
-    first = args[0]
-    if not isinstance(first, Bounded) and not first.dtype.is_floating_point:
+    first, tape = args[0], Tape.current
+    is_known = not isinstance(first, Bounded) and not first.dtype.is_floating_point
+    if func.overloadpacket.__name__ in _BY_INDEX:
+        own = functools.cache(lambda: lift(first).ids)
+        ids = integers.moved(lambda rest: func(own(), *rest, **kwargs), args[1:])
+        if ids is not None:
+            return bounded(ids, first.dtype)
+    if is_known:
         return func(*_decided(args), **kwargs)
-    ids = func(lift(first).ids, *_decided(args[1:]), **kwargs)
+    ids = tape.move(func, lift(first).ids, *_decided(args[1:]), **kwargs)
     if ids is not getattr(first, "ids", None) or not func._schema.is_mutable:
         return _wrapped(ids, first.dtype)
     if torch.Tag.inplace_view in func.tags:
@@ -69,41 +76,46 @@ def _move(func: Any, args: Arguments, kwargs: Keywords) -> Any:
 
 def _reshape(func: Any, args: Arguments, kwargs: Keywords) -> Tensor:
     if isinstance(args[1], torch.dtype):
-        if args[1] != args[0].dtype and args[0].dtype.is_floating_point:
-            raise Uncovered("reading the bits of a floating-point tensor")
-        return _bits(*args)
+        is_same = args[1] == args[0].dtype
+        return _reshape(func, (args[0], args[0].shape), {}) if is_same else integers.viewed(*args)
     # Results here are always dense, where PyTorch's keep their operands' order.
     return bounded(lift(args[0]).ids.reshape(args[1]), args[0].dtype)
 
 
-def _bits(tensor: Tensor, dtype: torch.dtype) -> Tensor:
-    if dtype == tensor.dtype:
-        return bounded(lift(tensor).ids.view(tensor.shape), dtype)
-    return decide(tensor).view(dtype)
-
-
 def _join(func: Any, args: Arguments, kwargs: Keywords) -> Tensor:
     dtype = functools.reduce(torch.promote_types, (each.dtype for each in args[0]))
-    return bounded(func([lift(each).ids for each in args[0]], *args[1:], **kwargs), dtype)
+    parts = [lift(each).ids for each in args[0]]
+    return bounded(Tape.current.move(func, parts, *args[1:], **kwargs), dtype)
+
+
+def _is_one_mask(indices: Any) -> bool:
+    return len(indices) == 1 and isinstance(indices[0], Bounded) and indices[0].dtype == torch.bool
 
 
 def _write(position: int, func: Any, args: Arguments, kwargs: Keywords) -> Tensor:
-    target = args[0]
-    name = func.overloadpacket.__name__
+    target, tape = args[0], Tape.current
     if kwargs.get("reduce"):
-        raise Uncovered(f"{name} with reduce")
+        raise NotImplementedError
     source = _ids_as(target.dtype, args[position] if position < len(args) else 0)
-    others = _decided(args[1:position])
+    own, name = lift(target).ids, func.overloadpacket.__name__
+    is_scalar = position >= len(args) or not isinstance(args[position], Tensor)
+    rest = [source.item() if is_scalar else source, *args[position + 1 :]]
+    indices = args[1:position]
     if "index_put" in name and args[3:4] == (True,):
-        positions = torch.ops.aten.index(reductions.positions_in(lift(target)), others[0])
-        ids = reductions.add_at(lift(target), positions, Values(source)).ids
-        ids = lift(target).ids.copy_(ids) if func._schema.is_mutable else ids
+        positions = torch.ops.aten.index(reductions.positions_in(Values(own)), _decided(indices)[0])
+        ids = reductions.add_at(Values(own), positions, Values(source)).ids
+    elif "index_put" in name and _is_one_mask(indices[0]) and source.numel() == 1:
+        mask = lift(indices[0][0]).ids
+        mask = mask.view(*mask.shape, *[1] * (own.dim() - mask.dim()))
+        ids = where(Values(mask), Values(source.reshape(())), Values(own)).ids
     else:
-        is_scalar = position >= len(args) or not isinstance(args[position], Tensor)
-        rest = args[position + 1 :]
-        ids = func(
-            lift(target).ids, *others, source.item() if is_scalar else source, *rest, **kwargs
+        ids = integers.moved(
+            lambda known: func(own.clone(), *known, *rest, **kwargs), indices, True
         )
+    if ids is None:
+        ids = tape.move(func, own, *_decided(indices), *rest, **kwargs)
+    elif func._schema.is_mutable:
+        own.copy_(ids)
     return target if func._schema.is_mutable else bounded(ids, target.dtype)
 
 
@@ -123,23 +135,10 @@ def _to_copy(func: Any, args: Arguments, kwargs: Keywords) -> Tensor:
         if not isinstance(source, Bounded):
             return source.to(dtype, copy=True)  # type: ignore[no-any-return]
         if dtype.itemsize <= source.dtype.itemsize and torch.bool not in (dtype, source.dtype):
-            return with_known_integers(lambda x: x.to(dtype), [source], _ids_as(dtype, source))
+            ids = _ids_as(dtype, source)
+            return integers.elementwise(lambda x: x.to(dtype), [source], ids, is_a_cast=True)
     ids = _ids_as(dtype, source)
     return bounded(ids.clone() if ids is getattr(source, "ids", None) else ids, dtype)
-
-
-def with_known_integers(
-    function: Callable[..., Tensor], args: Any, otherwise: Tensor | None
-) -> Tensor:
-    """An elementwise function of integers: by PyTorch where they are known, else these ids."""
-    known, is_certain = list(args), torch.tensor(True)
-    for position, each in enumerate(args):
-        if isinstance(each, Bounded):
-            values, certain = Tape.current.ask(each.ids)
-            known[position], is_certain = values.to(each.dtype), is_certain & certain
-    result = function(*known)
-    unknown = anything().ids if otherwise is None else otherwise
-    return bounded(torch.where(is_certain, lift(result).ids, unknown), result.dtype)
 
 
 def _create(func: Any, args: Arguments, kwargs: Keywords) -> Tensor:
@@ -148,7 +147,11 @@ def _create(func: Any, args: Arguments, kwargs: Keywords) -> Tensor:
         args = (torch.empty((), dtype=args[0].dtype).expand(args[0].shape), *args[1:])
     made: Tensor = func(*args, **(kwargs | {"device": torch.device("cpu")}))
     # Narrow integers are mostly made to take rounded values, which may not be known.
-    if not made.dtype.is_floating_point and made.dtype not in (torch.int8, torch.uint8):
+    # After a sort, any tensor may be made to be written at its indices.
+    takes_ids = (
+        made.dtype in (torch.int8, torch.uint8) or Tape.current.has_sorted and name != "arange"
+    )
+    if made.dtype.is_complex or not made.dtype.is_floating_point and not takes_ids:
         return made
     if name in ("arange", "linspace", "eye"):
         return bounded(lift(made).ids, made.dtype)
@@ -158,7 +161,7 @@ def _create(func: Any, args: Arguments, kwargs: Keywords) -> Tensor:
 
 
 HANDLERS: dict[str, Handler] = {
-    **dict.fromkeys(_OF_ONE_TENSOR.split(), _move),
+    **dict.fromkeys(_MOVES.split(), _move),
     **dict.fromkeys(_RESHAPES, _reshape),
     **dict.fromkeys(("cat", "stack"), _join),
     **{name: functools.partial(_write, position) for name, position in _SOURCES.items()},

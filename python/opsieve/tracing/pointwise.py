@@ -69,6 +69,24 @@ def _differ_in_sign(a: Like, b: Like) -> Values:
     return sign(values_of(a)) * sign(values_of(b)) < 0
 
 
+def exp2(x: Values) -> Values:
+    """Exact for an exponent that was made as a whole number."""
+    return step("exp2", x, exp(x * math.log(2)))
+
+
+def ldexp(x: Values, exponent: Values, is_whole: bool = False) -> Values:
+    return step("ldexp", x, exponent) if is_whole else x * exp2(exponent)
+
+
+def _is_two(x: Like) -> bool:
+    if not isinstance(x, Values):
+        return x == 2
+    if x.ids.dim():
+        return False
+    number, is_certain = Tape.current.ask(x.ids)
+    return bool(is_certain and number == 2)
+
+
 def power(base: Like, exponent: Like) -> Values:
     x = values_of(base)
     if isinstance(exponent, Values) and exponent.ids.dim() == 0:
@@ -81,7 +99,13 @@ def power(base: Like, exponent: Like) -> Values:
             return sqrt(x) if exponent > 0 else rsqrt(x)
         if exponent in range(-_HIGHEST_PRODUCT_POWER, _HIGHEST_PRODUCT_POWER + 1):
             factors = [x if exponent > 0 else step("reciprocal", x)] * int(abs(exponent))
-            return reduce(operator.mul, factors) if len(factors) > 1 else Values(factors[0].ids + 0)
+            return (
+                reduce(operator.mul, factors)
+                if len(factors) > 1
+                else Values(factors[0].ids.clone())
+            )
+    elif _is_two(base):
+        return exp2(exponent)
     return _any_power(x, values_of(exponent))
 
 
@@ -189,9 +213,10 @@ RULES: dict[str, Callable[..., Values]] = {
     "pow": power,
     **{name: partial(step, name) for name in ("reciprocal", "sqrt", "rsqrt", "exp", "log", "sin")},
     **{name: partial(step, name) for name in ("cos", "sigmoid", "tanh", "erf", "floor", "trunc")},
-    "exp2": lambda x: exp(x * math.log(2)),
+    "exp2": exp2,
+    "ldexp": ldexp,
     "expm1": lambda x: exp(x) - 1,
-    "log2": lambda x: log(x) * (1 / math.log(2)),
+    "log2": lambda x: step("log2", x, log(x) * (1 / math.log(2))),
     "log10": lambda x: log(x) * (1 / math.log(10)),
     "log1p": lambda x: log(1 + x),
     "erfc": lambda x: 1 - erf(x),

@@ -1,4 +1,7 @@
-"""ATen's operators that combine elements, in the primitives. Each takes ATen's arguments."""
+"""ATen's operators that combine elements, in the primitives. Each takes ATen's arguments.
+
+One that raises NotImplementedError is estimated.
+"""
 
 from __future__ import annotations
 
@@ -11,8 +14,8 @@ import torch
 from torch import Tensor
 
 from .pointwise import exp, isinf, log, rsqrt, scaled, sigmoid, sqrt
-from .tape import Tape, Uncovered
-from .values import Values, maybe_where, where
+from .tape import Tape
+from .values import Values, maybe_where, values_of, where
 
 Axes = Union[int, Sequence[int], None]
 
@@ -100,7 +103,7 @@ def vector_norm(x: Values, ord: float = 2, dim: Axes = None, keepdim: bool = Fal
     if ord == 2:
         return sqrt(total(x * x, dim, keepdim))
     if ord not in (1, math.inf):
-        raise Uncovered(f"a norm of order {ord}")
+        raise NotImplementedError
     return (total if ord == 1 else amax)(abs(x), dim, keepdim)
 
 
@@ -109,8 +112,10 @@ def _shifted(x: Values, dim: int) -> Values:
 
 
 def softmax(x: Values, dim: int, _half_to_float: bool = False) -> Values:
-    powers = exp(_shifted(x, dim))
-    return powers / total(powers, dim, True)
+    rows = x.ids.movedim(dim, -1) if x.ids.dim() else x.ids[None]
+    length = torch.tensor(rows.shape[-1:], dtype=torch.int32)
+    shares = Tape.current.record("softmax", rows.shape, rows, length)
+    return Values(shares.movedim(-1, dim) if x.ids.dim() else shares[0])
 
 
 def log_softmax(x: Values, dim: int, _half_to_float: bool = False) -> Values:
@@ -142,7 +147,7 @@ def matmul(a: Values, b: Values) -> Values:
     if left.shape[-1] != right.shape[-1] or left.shape[:-2] != right.shape[:-2]:
         raise RuntimeError(f"{list(a.ids.shape)} and {list(b.ids.shape)} cannot be multiplied")
     shape = a.ids.shape[:-1] + (b.ids.shape[-1:] if b.ids.dim() > 1 else ())
-    sizes = torch.tensor([left.shape[-2], right.shape[-2]], dtype=torch.int32)
+    sizes = torch.tensor([left.shape[-2], *right.shape[-2:]], dtype=torch.int32)
     return Values(Tape.current.record("matmul", shape, left, right, sizes))
 
 
@@ -155,9 +160,11 @@ def add_at(x: Values, positions: Tensor, terms: Values) -> Values:
     """Adds each term to the element of x at its position, counted in row-major order."""
     count = x.ids.numel()
     owners = torch.cat([torch.arange(count), positions.flatten()])
-    ids = torch.cat([x.ids.flatten(), terms.ids.expand(positions.shape).flatten()])
+    tape = Tape.current
+    ids = tape.move(torch.cat, [x.ids.flatten(), terms.ids.expand(positions.shape).flatten()])
     ends = torch.bincount(owners, minlength=count).cumsum(0).to(torch.int32)
-    return Values(Tape.current.record("sum", x.ids.shape, ids[owners.argsort(stable=True)], ends))
+    grouped = tape.move(torch.take, ids, owners.argsort(stable=True))
+    return Values(tape.record("sum", x.ids.shape, grouped, ends))
 
 
 def positions_in(x: Values) -> Tensor:
@@ -177,9 +184,9 @@ def embedding_backward(
     grad: Values, indices: Tensor, rows: int, padding_idx: int, scale_grad_by_freq: bool
 ) -> Values:
     if scale_grad_by_freq:
-        raise Uncovered("an embedding that scales its gradient by frequency")
-    zeros = Values(grad.ids.new_zeros(rows, grad.ids.shape[-1]))
-    kept = Values(grad.ids * (indices != padding_idx)[..., None])
+        raise NotImplementedError
+    zeros = Values(values_of(0).ids.expand(rows, grad.ids.shape[-1]))
+    kept = where(Values(Tape.current.values((indices != padding_idx)[..., None])), grad, 0)
     return add_at(zeros, positions_in(zeros)[indices], kept)
 
 

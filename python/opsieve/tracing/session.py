@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import faulthandler
+import functools
 import importlib.util
 import json
 import math
@@ -10,23 +11,46 @@ from typing import Any
 
 import torch
 
-from .. import calling, files
+from .. import calling, files, storage
 from ..declaration import Operator
 from ..description import describe
 from ..mistakes import Mistake, Place, explain
 from ..storage import NPU_DTYPES
 from ..worker import channel
 from ..worker.channel import Message
-from . import functions
+from . import attention, functions
 from .dispatch import Bounding
-from .tape import DTYPE_NAMES, TORCH_DTYPES, Tape, TooLarge, Uncovered, Undecided, tensor_of
+from .large import screening
+from .large.plain import NeedsEveryId, PlainTape
+from .tape import DTYPE_NAMES, TORCH_DTYPES, Tape, TooLarge, Uncovered, Undecided
 from .tensor import bounded, lift
 from .values import cast
 
 _GOLDEN = -1
+_ALIGNMENT = 16
 _DTYPE_ARGUMENTS: dict[str, Any] = {**TORCH_DTYPES, **NPU_DTYPES}
 
 _operators: dict[tuple[str, str], Operator] = {}
+
+
+class _Tensors:
+    """Reads those that follow a request, as reference/traced/request.cpp lays them out."""
+
+    def __init__(self, message: bytes, offset: int) -> None:
+        self._message, self._offset = message, offset
+
+    def next(self, dtype_name: str, shape: list[int]) -> torch.Tensor:
+        dtype, count = TORCH_DTYPES[dtype_name], math.prod(shape)
+        if not count:
+            return torch.zeros(shape, dtype=dtype)
+        is_coded = dtype_name in NPU_DTYPES and dtype.is_floating_point
+        stored = torch.uint8 if is_coded else dtype
+        offset = -(-self._offset // _ALIGNMENT) * _ALIGNMENT
+        self._offset = offset + count * stored.itemsize
+        tensor = torch.frombuffer(self._message, dtype=stored, count=count, offset=offset).view(
+            shape
+        )
+        return storage.unpack(tensor, NPU_DTYPES[dtype_name]) if is_coded else tensor  # type: ignore[no-any-return]
 
 
 def serve() -> None:
@@ -35,15 +59,16 @@ def serve() -> None:
         from . import arrays
 
         arrays.install()
+    attention.install()
     _keep_operators_apart()
     message = _exchange(b"ready")
     while message:
-        head, _, integers = message.partition(b"\0")
-        request = json.loads(head)
+        end = message.find(b"\0")
+        request = json.loads(message[:end] if end >= 0 else message)
         if "describe" in request:
             reply = json.dumps(_describe(request["describe"])).encode()
         else:
-            reply = _trace(request, memoryview(integers))
+            reply = _trace(request, _Tensors(message, end + 1))
         message = _exchange(reply)
 
 
@@ -81,13 +106,13 @@ def _describe(path: str) -> Message:
         return {"mistake": channel.sendable(explain(error, Place(path, 1)))}
 
 
-def _trace(request: Message, integers: memoryview) -> bytes:
+def _trace(request: Message, tensors: _Tensors) -> bytes:
     tape = Tape(_exchange)
     try:
         key = request["file"], request["operator"]
         if key not in _operators:
             _load(request["file"])
-        _run(_operators[key], request, integers, tape)
+        (_screen if request["screening"] else _run)(_operators[key], request, tensors, tape)
         tape.write("done")
         return tape.take()
     except (Undecided, TooLarge, MemoryError) as error:
@@ -110,25 +135,31 @@ def _explain(error: BaseException, request: Message) -> str:
     return f"{explain(error, place)}\n  with {', '.join(shown)}{advice}"
 
 
-def _arguments(op: Operator, request: Message, integers: memoryview, tape: Tape) -> dict[str, Any]:
+def _arguments(op: Operator, request: Message, tensors: _Tensors, tape: Tape) -> dict[str, Any]:
     """Floating inputs get their ids in the order listed, as they have in opsieve."""
     arguments: dict[str, Any] = dict.fromkeys(op.arguments)
     for name, (dtype_name, shape) in request["inputs"].items():
         dtype = TORCH_DTYPES[dtype_name]
-        if dtype.is_floating_point:
-            arguments[name] = bounded(tape.allot(shape), dtype)
+        if not dtype.is_floating_point:
+            arguments[name] = tensors.next(dtype_name, shape)
+        elif isinstance(tape, PlainTape):
+            arguments[name] = bounded(tape.values(tensors.next(dtype_name, shape), True), dtype)
         else:
-            size = math.prod(shape) * dtype.itemsize
-            arguments[name], integers = tensor_of(integers[:size], dtype, shape), integers[size:]
+            arguments[name] = bounded(tape.allot(shape), dtype)
+        if dtype.is_floating_point and dtype.itemsize == 2:
+            tape.short_dtype = tape.short_dtype or dtype
     for name, value in request["attributes"].items():
         convert: Any = {"float": float, "dtype": _DTYPE_ARGUMENTS.get}.get(op.attributes[name].type)
         arguments[name] = value if convert is None or value is None else convert(value)
     return arguments
 
 
-def _run(op: Operator, request: Message, integers: memoryview, tape: Tape) -> None:
-    arguments = _arguments(op, request, integers, tape)
-    outputs = {name: (TORCH_DTYPES[d], shape) for name, (d, shape) in request["outputs"].items()}
+def _outlines(request: Message) -> functions.Outlines:
+    return {name: (TORCH_DTYPES[d], shape) for name, (d, shape) in request["outputs"].items()}
+
+
+def _run(op: Operator, request: Message, tensors: _Tensors, tape: Tape) -> None:
+    arguments, outputs = _arguments(op, request, tensors, tape), _outlines(request)
     if request["law"] != _GOLDEN:
         given = {
             name: bounded(tape.allot(shape), dtype) for name, (dtype, shape) in outputs.items()
@@ -139,12 +170,51 @@ def _run(op: Operator, request: Message, integers: memoryview, tape: Tape) -> No
         for each in truths:
             tape.write("result", lift(each).ids)
         return
+    _write_results(_results(op, arguments, outputs), outputs, tape)
+
+
+def _results(op: Operator, arguments: dict[str, Any], outputs: functions.Outlines) -> list[Any]:
+    """The ids of each output."""
     with Bounding():
         results = functions.golden(op, arguments, outputs)
+    ids = []
     for result, (dtype, _) in zip(results, outputs.values()):
         values = lift(result)
         # The cast to f32, f16 or bf16 is the comparison's own.
         if not dtype.is_floating_point or dtype.itemsize == 1:
-            source = result.dtype if dtype == torch.bool else torch.float64
-            values = cast(values, source, dtype)
-        tape.write("result", values.ids, word=DTYPE_NAMES[dtype])
+            values = cast(values, result.dtype if dtype == torch.bool else torch.float64, dtype)
+        ids.append(values.ids)
+    return ids
+
+
+def _write_results(results: list[Any], outputs: functions.Outlines, tape: Tape) -> None:
+    for ids, (dtype, _) in zip(results, outputs.values()):
+        tape.write("result", ids, word=DTYPE_NAMES[dtype])
+
+
+def _final_cast(dtype_name: str, values: torch.Tensor) -> torch.Tensor:
+    dtype, kind = TORCH_DTYPES[dtype_name], NPU_DTYPES.get(dtype_name)
+    if kind is None or not dtype.is_floating_point:
+        return values.to(dtype)
+    return storage.unpack(storage.pack(values, kind), kind)  # type: ignore[no-any-return]
+
+
+def _screen(op: Operator, request: Message, tensors: _Tensors, tape: Tape) -> None:
+    """Raises Undecided if the case needs a trace of every step."""
+    dtypes = [dtype for dtype, _ in (*request["inputs"].values(), *request["outputs"].values())]
+    plain = PlainTape(torch.float64 if "f64" in dtypes else torch.float32)
+    outlines = _outlines(request)
+    try:
+        try:
+            results = _results(op, _arguments(op, request, tensors, plain), outlines)
+        except (Exception, Uncovered):
+            # If it is the file's mistake, that trace will report it.
+            raise Undecided from None
+        outputs = [
+            screening.Output(name, ids, tensors.next(d, shape), functools.partial(_final_cast, d))
+            for ids, (name, (d, shape)) in zip(results, request["outputs"].items())
+        ]
+        ids = screening.screen(plain, outputs, request["screening"] == "thorough", tape)
+    except NeedsEveryId:
+        raise Undecided from None
+    _write_results(ids, outlines, tape)

@@ -6,6 +6,7 @@ import ctypes
 import math
 import struct
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -14,6 +15,10 @@ from ..formulas import DTYPES
 from ..storage import NPU_DTYPES
 
 ZERO, ONE, ANYTHING = 0, 1, 2
+# How opsieve lists the values of a whole number: not at all, as a range, or as the distinct
+# elements of a sort. A known number counts as the last.
+NO_LIST, OF_A_SORT = 0, 2
+INTEGER_OF_SIZE = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 TORCH_DTYPES = {name: getattr(torch, torchs) for name, torchs in DTYPES.items()}
 DTYPE_NAMES = {dtype: name for name, dtype in TORCH_DTYPES.items()}
 # A golden has 4-bit pairs as their bytes, and the 8-bit floats that PyTorch lacks as their numbers.
@@ -38,7 +43,7 @@ class TooLarge(BaseException):
 
 
 def bytes_of(tensor: Tensor) -> bytes:
-    dense = tensor.contiguous()
+    dense = tensor.contiguous().resolve_neg()
     return ctypes.string_at(dense.data_ptr(), dense.numel() * dense.element_size())
 
 
@@ -58,8 +63,11 @@ class Tape:
         self._constants: dict[float, int] = {0: ZERO, 1: ONE, -1: -ONE}
         self._choices: dict[bytes, bytes] = {}
         # By their number of terms: the ids that each step of sums made, and its terms.
-        self._sums: dict[int, list[tuple[range, bytes]]] = {}
-        self._is_narrow = False
+        self._sums: dict[int, list[tuple[range, Any]]] = {}
+        self.is_narrow = False
+        self.has_sorted = False
+        # The 16-bit dtype of the operator's inputs, if it has one.
+        self.short_dtype: torch.dtype | None = None
         Tape.current = self
 
     def allot(self, shape: Sequence[int]) -> Tensor:
@@ -81,6 +89,7 @@ class Tape:
     def record(self, name: str, shape: Sequence[int], *arrays: Tensor, word: str = "") -> Tensor:
         """A step that makes numbers, and their ids."""
         first, ids = self._top, self.allot(shape)
+        self.has_sorted |= name == "sort"
         self.write(name, *arrays, count=ids.numel(), word=word)
         if (name, word, len(arrays)) == ("sum", "", 1) and ids.numel():
             sums = self._sums.setdefault(arrays[0].numel() // ids.numel(), [])
@@ -96,15 +105,28 @@ class Tape:
             for made, terms in sums:
                 if least in made and greatest in made:
                     offset = self._top - made.start
-                    self.allot([len(made)])
-                    self.write("sum", terms, count=len(made), word="mean")
+                    self._repeat_as_mean(made, terms)
                     return ids + offset
         return ids
 
+    def _repeat_as_mean(self, made: range, step: Any) -> None:
+        self.allot([len(made)])
+        self.write("sum", step, count=len(made), word="mean")
+
+    def move(self, func: Any, *args: Any, **kwargs: Any) -> Any:
+        """Runs an operator that only moves numbers on their ids."""
+        return func(*args, **kwargs)
+
+    def need_every_id(self) -> None:
+        """Before a rule computes with the ids themselves."""
+
+    def anything(self) -> Tensor:
+        return torch.full((), ANYTHING, dtype=torch.int32)
+
     def note_arithmetic_in(self, dtype: torch.dtype) -> None:
         """A golden is held to f64 only if all of its arithmetic is in f64."""
-        if dtype.is_floating_point and dtype != torch.float64 and not self._is_narrow:
-            self._is_narrow = True
+        if dtype.is_floating_point and dtype != torch.float64 and not self.is_narrow:
+            self.is_narrow = True
             self.write("narrow")
 
     def values(self, tensor: Tensor) -> Tensor:
@@ -116,7 +138,7 @@ class Tape:
         if value not in self._constants:
             self._constants[value] = self._top
             self._top += 1
-            self.write("values", struct.pack("d", value), count=1, word="f64")
+            self.write("constant", struct.pack("d", value), count=1, word="f64")
         return torch.full((), self._constants[value], dtype=torch.int32)
 
     def ask(self, ids: Tensor, may_branch: bool = False) -> tuple[Tensor, Tensor]:
@@ -134,6 +156,29 @@ class Tape:
                 self._choices[question] = answer
         values = tensor_of(answer[: 8 * count], torch.float64, ids.shape)
         return values, tensor_of(answer[8 * count :], torch.bool, ids.shape)
+
+    def _question(self, name: str, ids: Tensor, word: str = "") -> memoryview:
+        if not ids.numel():
+            return memoryview(b"")
+        self.write(name, ids, word=word)
+        return memoryview(self._exchange(self.take()))
+
+    def options(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+        """Along a new first axis, every value of each whole number; and how each is listed."""
+        answer = self._question("options", ids)
+        turns, end = int.from_bytes(answer[:8], "little") or 1, 8 + ids.numel()
+        kinds = tensor_of(answer[8:end], torch.uint8, ids.shape)
+        return tensor_of(answer[end:], torch.float64, (turns, *ids.shape)), kinds
+
+    def ends(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+        """The least and the greatest value of each number, where NaN is the greatest of all."""
+        ends = tensor_of(self._question("ends", ids), torch.float64, (*ids.shape, 2))
+        return ends[..., 0], ends[..., 1]
+
+    def probe(self, ids: Tensor, escapes: bool = False) -> Tensor:
+        """One value of each number, as f64. If it `escapes`, no result has a derived bound."""
+        answer = self._question("probe", ids, "escapes" if escapes else "")
+        return tensor_of(answer, torch.float64, ids.shape)
 
     def take(self) -> bytes:
         """The steps since the last time."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import struct
 from typing import Union
@@ -9,7 +10,7 @@ from typing import Union
 import torch
 from torch import Tensor
 
-from .tape import ANYTHING, DTYPE_NAMES, Tape, Uncovered
+from .tape import DTYPE_NAMES, Tape, Uncovered
 
 Like = Union["Values", float]
 
@@ -77,13 +78,17 @@ class Values:
 def values_of(operand: Like) -> Values:
     if isinstance(operand, Values):
         return operand
-    if isinstance(operand, complex):
-        raise Uncovered("a complex number")
     return Values(Tape.current.constant(float(operand)))
 
 
-def anything(shape: tuple[int, ...] = ()) -> Values:
-    return Values(torch.full(shape, ANYTHING, dtype=torch.int32))
+def anything() -> Values:
+    return Values(Tape.current.anything())
+
+
+@functools.lru_cache(1024)
+def _broadcast(*shapes: torch.Size) -> torch.Size:
+    # torch.broadcast_shapes imports SymPy.
+    return torch.broadcast_tensors(*(torch.empty(()).expand(each) for each in shapes))[0].shape
 
 
 def step(name: str, *operands: Like, word: str = "") -> Values:
@@ -91,9 +96,9 @@ def step(name: str, *operands: Like, word: str = "") -> Values:
     arrays = [values_of(operand).ids for operand in operands]
     shapes = {ids.shape for ids in arrays if ids.dim()}
     if len(shapes) > 1:
-        expanded = torch.broadcast_tensors(*arrays)
-        shapes = {expanded[0].shape}
-        arrays = [ids if ids.numel() == 1 else full for ids, full in zip(arrays, expanded)]
+        shape = _broadcast(*shapes)
+        shapes = {shape}
+        arrays = [ids if ids.numel() == 1 else ids.expand(shape) for ids in arrays]
     return Values(Tape.current.record(name, shapes.pop() if shapes else (), *arrays, word=word))
 
 

@@ -49,13 +49,15 @@ def sendable(text: str) -> str:
 
 
 def _read(size: int) -> bytes:
-    pieces = []
-    while size > 0:
-        pieces.append(os.read(CHANNEL_FD, min(size, 1 << 20)))
-        if not pieces[-1]:
+    """It is writable, so that a tensor can be made of it."""
+    data = bytearray(size)
+    rest = memoryview(data)
+    while rest:
+        count = os.readv(CHANNEL_FD, [rest])
+        if not count:
             raise SystemExit
-        size -= len(pieces[-1])
-    return b"".join(pieces)
+        rest = rest[count:]
+    return data
 
 
 def send_bytes(payload: bytes) -> None:

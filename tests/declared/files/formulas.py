@@ -75,6 +75,28 @@ def rows(x):
     return torch.arange(len(x)) // 2
 
 
+def convolutions(x, y):
+    filters = y.flatten().repeat(12)[:12]
+    planes = F.conv2d(
+        torch.stack([x, y])[None], filters.view(2, 1, 3, 2), y[0, :1].repeat(2), 1, 1, (1, 2), 2
+    )
+    spread = F.conv_transpose1d(x[:, None], filters[:3].view(1, 1, 3), None, 2, 1, 1)
+    return planes[0, 0] + planes[0, 1] + spread[:, 0, 1::2]
+
+
+def pools(x, y):
+    greatest, places = F.max_pool2d(y[None], 3, 1, 1, return_indices=True)
+    halved = F.avg_pool1d(x, 2, ceil_mode=True).repeat_interleave(2, 1)[:, : x.shape[1]]
+    means = F.avg_pool2d(x[None], 3, 1, 1, count_include_pad=False)
+    return (greatest + means + places / 1e4)[0] + halved
+
+
+def ranks(x, y):
+    places = torch.searchsorted((x * 3).nan_to_num().sort().values, y.contiguous())
+    middle = x.median(1, True).values + y.kthvalue(1, 0).values
+    return x.sort(0).values + y.topk(1).values + middle + y.cummax(1).values + places
+
+
 FORMULAS = {
     "arithmetic": lambda x, y: 1 - torch.addcmul(x, x, y, value=0.3) / 7 + torch.sub(x, y, alpha=3),
     "division": lambda x, y: x / y + 2 / x,
@@ -113,7 +135,7 @@ FORMULAS = {
     ),
     "scatters": lambda x, y: x.index_add(0, rows(x), y) + x.index_put((rows(x),), y, True),
     **{f.__name__: f for f in (written_in_pieces, summed_in_a_loop, masked_in_place, branching)},
-    **{f.__name__: f for f in (through_numpy, by_angles, nibbles)},
+    **{f.__name__: f for f in (through_numpy, by_angles, nibbles, convolutions, pools, ranks)},
 }
 # Autograd makes the goldens of their gradients.
 FORWARDS = ("squashing", "activations", "gelus", "softmaxes", "products", "norms", "moves", "sums")

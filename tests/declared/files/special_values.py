@@ -44,6 +44,7 @@ TABLE = {
         f"pow {n}": (lambda v, n=n: v**n) for n in (0, 1, 2, 3, -1, -2, 0.5, -0.5, 1.5, -1.5, 9, -9)
     },
     **{f"pow of {n}": (lambda v, n=n: n**v) for n in (0, 1, 2, -2, 0.5)},
+    "ldexp": lambda v: torch.ldexp(v, torch.tensor(-3)),
     "nan_to_num": lambda v: v.nan_to_num(7, 8, 9),
     "add alpha": (lambda x, y: torch.add(x, y, alpha=3)),
     "div trunc": (lambda x, y: torch.div(x, y, rounding_mode="trunc")),

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "core/call.h"
+
+// What is sent to the Python process that runs goldens. python/opsieve/tracing/session.py reads it.
+namespace opsieve::traced {
+
+inline constexpr int kGolden = -1;
+
+struct Function {
+  std::string_view file;
+  std::string_view op;
+  // The number of a law, or kGolden.
+  int law = kGolden;
+};
+
+// Asks for every step. Of the inputs, it holds only the integers.
+std::string request_for(const Function& function, const Call& call);
+// Asks Python to evaluate the golden plainly, and to send only the steps that lead to elements in
+// which the answer differs, and to a sample. If `is_thorough`, it spends more on these.
+std::string request_to_screen(const Function& function, const Call& call,
+                              const Named<Tensor>& answer, bool is_thorough);
+
+}  // namespace opsieve::traced
