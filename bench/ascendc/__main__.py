@@ -35,7 +35,7 @@ def find(fault: Fault, options: argparse.Namespace) -> bool:
     has_line = found["check"] == "sanitizer"
     is_right = not has_line or found["damage"] in [place_of(fault.example, n) for n in fault.lines]
     print(
-        f"  {fault.name}: {found['check']} {found['part']} {found.get('damage', '')}"
+        f"  {fault.name}: {found['check']} {found.get('part', '')} {found.get('damage', '')}"
         f"{'' if is_right else ' (WRONG LINE)'}, {report['cases']:,} cases, "
         f"{found['found_after_seconds']:.2f} s, {found['input_elements']:,} elements, "
         f"when {' and '.join(found['conditions']) or 'always'}",

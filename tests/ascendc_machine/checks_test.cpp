@@ -57,6 +57,14 @@ TEST_F(Checks, LocalAccessStaysInItsBuffer) {
     blame_next_line();
     unwritten(8).GetValue(50000);
   });
+  expect(Kind::kLocalBounds, "Adds writes", [&] {
+    blame_next_line();
+    Adds<float>(unwritten(8), filled(16), 1.0f, 9);
+  });
+  expect(Kind::kLocalBounds, "Tanh writes", [&] {
+    blame_next_line();
+    Tanh<float, false>(unwritten(8), filled(16), 9);
+  });
   const auto stray = [&](int used) {
     const auto a = filled(8);
     const auto r = filled(16);
@@ -205,6 +213,12 @@ TEST_F(Checks, PipesWaitForEachOther) {
   };
   run([&] { reuse(true); });
   expect(Kind::kPipeRace, "may still be reading", [&] { reuse(false); });
+  // The value that may be spoilt is never used.
+  run([&] {
+    const auto a = filled(8);
+    Abs(unwritten(8), a, 8);
+    DataCopy(a, x, 8);
+  });
   const auto write_twice = [&](bool waits) {
     DataCopy(y, filled(8, 1), 8);
     if (waits) PipeBarrier<PIPE_MTE3>();

@@ -50,6 +50,25 @@ TEST_F(Functions, ComputeOnFloats) {
   });
 }
 
+TEST_F(Functions, HaveOperatorsAndAddresses) {
+  run([] {
+    auto r = filled(64);
+    const auto a = local(ramp(64));
+    const auto b = filled(64, 2);
+    EXPECT_GIVES(r = a * b, 0, 2, 4);
+    auto bits = filled<uint8_t>(32);
+    bits = a >= b;
+    expect_values(first(bits, 2), {0xfc, 0xff});
+    using Tensor = const LocalTensor<float>&;
+    void (*const sign)(Tensor, Tensor, uint32_t) = Sign<float, false>;
+    void (*const sub)(Tensor, Tensor, Tensor, const int32_t&) = Sub<float>;
+    void (*const adds)(Tensor, Tensor, const float&, const int32_t&) = Adds<float>;
+    EXPECT_GIVES(sign(r, a, 3), 0, 1, 1);
+    EXPECT_GIVES(sub(r, a, b, 3), -2, -1, 0);
+    EXPECT_GIVES(adds(r, a, 5, 3), 5, 6, 7);
+  });
+}
+
 TEST_F(Functions, OfTheLibraryAreRoundedOnce) {
   run([] {
     const auto r = filled(8);

@@ -35,6 +35,8 @@ void Core::issue(Pipe pipe, const Site& at) {
   if (pipe == Pipe::kVector && (run().launch->auto_sync || is_950())) pipes.order(pipe, pipe);
   pipes.issue(pipe);
   site = at;
+  const auto late = run().late_reads.find({index, pipes.now()});
+  late_read = late == run().late_reads.end() ? nullptr : &late->second;
   sites_[pipes.now() % kRememberedSites] = at;
 }
 

@@ -40,6 +40,13 @@ struct MaskRegister {
   uint64_t count;
 };
 
+// Bytes that an instruction reads, and that a later one may change before it has done so.
+struct LateRead {
+  int begin;
+  int end;
+  Cause cause;
+};
+
 struct Core {
   void reset(int core_index);
   // Starts an instruction.
@@ -65,6 +72,7 @@ struct Core {
   Vector comparison;
   std::array<std::array<Loop, 2>, 2> copy_loops{};  // Inward and outward; inner and outer.
   bool has_pointers = false;
+  const LateRead* late_read = nullptr;  // Of the present instruction.
   Fiber fiber;
   UnifiedBuffer memory;
 
@@ -85,6 +93,9 @@ struct Run {
   // given zero for an undefined value in one run, and poison in another.
   bool poisons_scalars = false;
   std::optional<Cause> undefined_scalar;
+  // By core and time. A read has had its effects when it turns out to be late, so a second run
+  // gives it undefined values, and follows those to the results.
+  std::map<std::pair<int, uint32_t>, LateRead> late_reads;
 };
 
 extern Core* running_core;

@@ -168,6 +168,7 @@ std::optional<Report> launch(const Launch& launch) {
   present_run = &s.run;
   s.run.launch = &launch;
   s.run.poisons_scalars = false;
+  s.run.late_reads.clear();
   // The engine is the same in every standard library, but std::shuffle is not.
   std::minstd_rand random((launch.seed * 0x9e3779b97f4a7c15u >> 33) + 1);
   s.run.poison = kPoisons[random() % std::size(kPoisons)];
@@ -178,6 +179,10 @@ std::optional<Report> launch(const Launch& launch) {
   for (int i = first_wave - 1; i > 0; --i) std::swap(s.order[i], s.order[random() % (i + 1)]);
 
   std::optional<Report> report = run_once(s);
+  if (!report && !s.run.late_reads.empty()) {
+    s.run.memory.restore();
+    report = run_once(s);
+  }
   // In the opposite order, a read that came too early comes after its rival's write. It then gives
   // an undefined value, which is followed to the results like any other.
   if (s.run.memory.has_early_read() && (!report || report->kind == Report::Kind::kUndefined)) {

@@ -35,6 +35,17 @@ Cause pipe_race(const char* text, uint32_t time) {
   return {Report::Kind::kPipeRace, text, core().site, core().site_at(time), core().index};
 }
 
+void note_late_read(uint32_t time, int block, uint32_t bytes) {
+  const int begin = block * kBlockBytes + std::countr_zero(bytes);
+  const int end = (block + 1) * kBlockBytes - std::countl_zero(bytes);
+  const Cause cause =
+      pipe_race("overwrites local memory that %s may still be reading: no wait orders them.", time);
+  LateRead& late =
+      run().late_reads.try_emplace({core().index, time}, LateRead{begin, end, cause}).first->second;
+  late.begin = std::min(late.begin, begin);
+  late.end = std::max(late.end, end);
+}
+
 }  // namespace
 
 Shadow first_shadow(const Shadow* shadow, int count) {
@@ -155,6 +166,12 @@ bool UnifiedBuffer::read(const Local& tensor, int64_t offset, int bytes, uint8_t
     Access& last = block.reads[pipe == Pipe::kVector ? 0 : 1];
     last = {now, static_cast<uint32_t>(pipe), last.time == now ? last.bytes | used : used};
   }
+  if (const LateRead* late = core().late_read; late && late->begin < end && late->end > begin) {
+    if (!is_shadowed) std::fill_n(shadow, bytes, 0);
+    std::fill(shadow + std::max(late->begin - begin, 0),
+              shadow + (std::min(late->end, end) - begin), run().causes.add(late->cause));
+    return true;
+  }
   return is_shadowed && any_shadow(shadow, bytes);
 }
 
@@ -187,12 +204,8 @@ void UnifiedBuffer::write(const Local& tensor, int64_t offset, int bytes, const 
     const uint32_t used = bytes_in_block(index, begin, end);
     for (const Access& reader : block.reads) {
       if (!races(reader, used)) continue;
-      uint32_t changed = changed_bytes(index, used & reader.bytes, begin, data, shadow);
-      for (; changed != 0; changed &= changed - 1) {
-        if (shadow_[index * kBlockBytes + std::countr_zero(changed)] != 0) continue;
-        fail(pipe_race("overwrites local memory that %s may still be reading: no wait orders them.",
-                       reader.time));
-      }
+      const uint32_t changed = changed_bytes(index, used & reader.bytes, begin, data, shadow);
+      if (changed != 0) note_late_read(reader.time, index, changed);
     }
     const int low = std::max(begin, index * kBlockBytes);
     const int count = std::min(end, (index + 1) * kBlockBytes) - low;

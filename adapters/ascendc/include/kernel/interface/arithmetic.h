@@ -24,6 +24,19 @@ void binary(const Operation& operation, const AscendC::LocalTensor<T>& target,
               tensor(b, strides.src1BlkStride, strides.src1RepStride), extent, at);
 }
 
+template <Op kOp, typename T>
+struct Expression {
+  template <typename U>
+  void into(const AscendC::LocalTensor<U>& target) const {
+    const Site at = Site::here()("An operator of LocalTensor");
+    if (kOp >= Op::kLess)
+      return compare(kOp, &target.place, tensor(a), tensor(b), leading(a.GetSize()), at);
+    elementwise({kOp}, tensor(target), tensor(a), tensor(b), leading(target.GetSize()), at);
+  }
+  AscendC::LocalTensor<T> a;
+  AscendC::LocalTensor<T> b;
+};
+
 }  // namespace opsieve::ascendc
 
 namespace AscendC {
@@ -41,7 +54,8 @@ namespace AscendC {
             uint8_t repeats, const UnaryRepeatParams& strides, OPSIEVE_AT) {            \
     sieve::unary({operation}, sieve::tensor(dst), sieve::tensor(src), {},               \
                  mask.over<T>(repeats, kSetsMask), strides, at(__func__));              \
-  }
+  }                                                                                     \
+  OPSIEVE_ADDRESSABLE(Name, (dst, src, count), const Tensor& src, const int32_t& count)
 
 #define OPSIEVE_BINARY(Name, operation, ...)                                                    \
   template <typename T __VA_ARGS__>                                                             \
@@ -54,7 +68,9 @@ namespace AscendC {
             sieve::Mask mask, uint8_t repeats, const BinaryRepeatParams& strides, OPSIEVE_AT) { \
     sieve::binary({operation}, dst, src0, src1, mask.over<T>(repeats, kSetsMask), strides,      \
                   at(__func__));                                                                \
-  }
+  }                                                                                             \
+  OPSIEVE_ADDRESSABLE(Name, (dst, a, b, count), const Tensor& a, const Tensor& b,               \
+                      const int32_t& count)
 
 // On the 950, the scalar may come first, or be the first element of a tensor.
 #define OPSIEVE_WITH_SCALAR(Name, op)                                                          \
@@ -70,7 +86,14 @@ namespace AscendC {
     sieve::unary({sieve::Op::op}, sieve::tensor(dst), a.operand,                               \
                  b.beside(a, strides.srcBlkStride, strides.srcRepStride),                      \
                  mask.over<T>(repeats, kSetsMask), strides, at(__func__));                     \
-  }
+  }                                                                                            \
+  template <typename T, bool kSetsMask = true>                                                 \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const sieve::Same<T>& value, \
+            const int32_t& count, OPSIEVE_AT) {                                                \
+    Name<T, kSetsMask>(dst, sieve::Either<T>(src), sieve::Either<T>(value), count, at);        \
+  }                                                                                            \
+  OPSIEVE_ADDRESSABLE(Name, (dst, src, value, count), const Tensor& src,                       \
+                      const typename Tensor::PrimType& value, const int32_t& count)
 
 #define OPSIEVE_CONFIGURED(FAMILY, Name, NAME)                          \
   FAMILY(Name, sieve::by_algorithm(sieve::Op::k##Name, kConfig.algo), , \
@@ -129,6 +152,26 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, 
 #undef OPSIEVE_WITH_SCALAR
 #undef OPSIEVE_BINARY
 #undef OPSIEVE_UNARY
+
+#define OPSIEVE_OPERATOR(symbol, op)                                             \
+  template <typename T>                                                          \
+  sieve::Expression<sieve::Op::op, T> operator symbol(const LocalTensor<T>& a,   \
+                                                      const LocalTensor<T>& b) { \
+    return {a, b};                                                               \
+  }
+OPSIEVE_OPERATOR(+, kAdd)
+OPSIEVE_OPERATOR(-, kSub)
+OPSIEVE_OPERATOR(*, kMul)
+OPSIEVE_OPERATOR(/, kDiv)
+OPSIEVE_OPERATOR(&, kAnd)
+OPSIEVE_OPERATOR(|, kOr)
+OPSIEVE_OPERATOR(<, kLess)
+OPSIEVE_OPERATOR(>, kGreater)
+OPSIEVE_OPERATOR(==, kEqual)
+OPSIEVE_OPERATOR(<=, kLessEqual)
+OPSIEVE_OPERATOR(>=, kGreaterEqual)
+OPSIEVE_OPERATOR(!=, kUnequal)
+#undef OPSIEVE_OPERATOR
 
 template <typename T, bool kSetsMask = true>
 void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const sieve::Same<T>& bits,

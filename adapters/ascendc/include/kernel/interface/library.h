@@ -35,7 +35,8 @@ OPSIEVE_ALGORITHMS(Fmod, NORMAL, ITERATION_COMPENSATION)
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                               \
             const LocalTensor<uint8_t>& = {}, OPSIEVE_AT) {                                     \
     Name(dst, src, src.GetSize(), at);                                                          \
-  }
+  }                                                                                             \
+  OPSIEVE_ADDRESSABLE(Name, (dst, src, count), const Tensor& src, uint32_t count)
 
 #define OPSIEVE_LIBRARY_BINARY(Name, op)                                                     \
   template <typename T, bool = false, const auto & ...>                                      \

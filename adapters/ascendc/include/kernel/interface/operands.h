@@ -63,10 +63,21 @@ struct Either {
 
   Operand operand;
 };
+template <typename Tensor, typename T>
+using IfLocal = std::enable_if_t<std::is_same_v<Tensor, AscendC::LocalTensor<T>>>;
+
 template <typename T>
 using Source = Same<Either<T>>;
 
 }  // namespace opsieve::ascendc
+
+// Some kernels take the address of a function, whose type must then have no Site. This form has
+// none. It is less specialised than the usual one, so a call never chooses it.
+#define OPSIEVE_ADDRESSABLE(Name, arguments, ...)                  \
+  template <typename T, bool = true, typename Tensor>              \
+  sieve::IfLocal<Tensor, T> Name(const Tensor& dst, __VA_ARGS__) { \
+    Name arguments;                                                \
+  }
 
 namespace AscendC {
 

@@ -63,6 +63,12 @@ class LocalTensor {
     sieve::set_local((*this)[index].place, sizeof(T), sieve::to_bits(static_cast<T>(value)),
                      at(__func__));
   }
+  // `dst = a + b` is a call over all the elements of dst, and `dst = a < b` over those of a.
+  template <typename Expression, typename = decltype(&Expression::template into<T>)>
+  LocalTensor& operator=(const Expression& expression) {
+    expression.into(*this);
+    return *this;
+  }
   template <typename U>
   LocalTensor<U> ReinterpretCast() const {
     return {place, bytes};
