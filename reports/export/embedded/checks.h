@@ -166,7 +166,11 @@ inline int number_in(const char* text, int otherwise) {
   return text != nullptr ? int(std::strtol(text, nullptr, 10)) : otherwise;
 }
 
+extern "C" inline void end_as_hung(int /*signal*/) {
+  _exit(write(1, "no answer in time\nFAIL\n", 23) < 0 ? 2 : 1);
+}
+
 inline void start_the_clock() {
-  std::signal(SIGALRM, [](int) { _exit(write(1, "no answer in time\nFAIL\n", 23) < 0 ? 2 : 1); });
+  std::signal(SIGALRM, end_as_hung);
   alarm(number_in(std::getenv("TEST_SECONDS"), kSeconds));
 }

@@ -73,6 +73,7 @@ struct Buffer : Guarded {
   size_t usable_bytes = 0;
   // The shape and then the strides, which the plugin may write to.
   Sizes extents;
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): Call::add sets the device.
   OpsieveTensor tensor = {};
 
   uint8_t* address() const { return mapping + usable_bytes - before.size(); }
