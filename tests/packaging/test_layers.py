@@ -14,7 +14,8 @@ MAY_INCLUDE = {
     "properties": {"core", "reference"},
     "campaign": UP_TO_CAMPAIGN,
     "adapters": {"core", "operators"},
-    "reports": UP_TO_CAMPAIGN | {"adapters", "operators"},
+    # An exported program has the public plugin header written into it.
+    "reports": UP_TO_CAMPAIGN | {"adapters", "operators", "opsieve"},
     "importing": UP_TO_CAMPAIGN | {"reports", "operators"},
 }
 
