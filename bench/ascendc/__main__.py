@@ -24,7 +24,7 @@ def find(fault: Fault, options: argparse.Namespace) -> bool:
     with TemporaryDirectory() as folder:
         report = report_of(
             options.program,
-            *(*words, "--time", options.time, "--fail-fast"),
+            *(*words, "--cases", options.tries, "--max-bytes", options.max_bytes, "--fail-fast"),
             cwd=folder,
             env={**os.environ, "OPSIEVE_PLANTED": fault.name},
         )
@@ -75,9 +75,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", choices=parts, help="default: both")
     parser.add_argument("--only", nargs="+", metavar="FAULT")
-    parser.add_argument("--time", type=int, default=60, help="seconds for each fault")
+    parser.add_argument("--tries", type=int, default=10_000, help="cases drawn for each fault")
     parser.add_argument("--cases", type=int, default=100_000, help="drawn of each correct kernel")
-    parser.add_argument("--max-bytes", default="1G", help="of a case of a correct kernel")
+    parser.add_argument("--max-bytes", default="16M", help="of a case")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--program", type=Path, default=PROGRAM)
     options = parser.parse_args()

@@ -125,7 +125,8 @@ void UnifiedBuffer::name_unwritten(int begin, int bytes, Shadow* shadow) {
   }
   if (core().has_pointers) find_pointer_writes(begin, begin + bytes);
   const Shadow cause = undefined("reads local memory that nothing has written.");
-  std::replace_copy(&shadow_[begin], &shadow_[begin] + bytes, shadow, kNeverWritten, cause);
+  const Shadow* own = &shadow_[begin];
+  for (int i = 0; i < bytes; ++i) shadow[i] = own[i] == kNeverWritten ? cause : own[i];
 }
 
 bool UnifiedBuffer::conflicts(const Access& access, uint32_t bytes) const {

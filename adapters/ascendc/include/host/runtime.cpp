@@ -93,6 +93,9 @@ abi_::OperatorDefinition describe_operator(const Operator& op) {
   const ops::OpAICoreConfig& own =
       core.configs[is_old ? "ascend910_95" : state().platform.chip.soc];
   if (is_old) socs.push_back(state().platform.chip.soc);
+  // An OpDef may leave all its tensors to the chips' configurations.
+  if (op.definition->inputs.empty()) op.definition->inputs = own.inputs;
+  if (op.definition->outputs.empty()) op.definition->outputs = own.outputs;
   return {core.type.c_str(),
           describe_tensors(op.definition->inputs, own.inputs),
           describe_tensors(op.definition->outputs, own.outputs),

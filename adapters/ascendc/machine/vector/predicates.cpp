@@ -30,8 +30,15 @@ LaneSet active_lanes(const Predicate& mask, int lanes, int skipped) {
   for (const uint64_t word : words) common &= word;
   if ((common >> 8 * skipped & wanted) == wanted) return LaneSet::leading(lanes);
   std::array<uint64_t, 4> bits{};
-  for (int lane = 0; lane < lanes; ++lane) {
-    bits[lane / 64] |= uint64_t{mask.entries[lane * step + skipped] != 0} << lane % 64;
+  int used_words = std::size(words);
+  while (used_words > 0 && words[used_words - 1] == 0) --used_words;
+  const int end = used_words * 8 / step;
+  for (int first = 0; first < end; first += 64) {
+    uint64_t word = 0;
+    for (int lane = std::min(first + 64, end); lane-- > first;) {
+      word = word << 1 | uint64_t{mask.entries[lane * step + skipped] != 0};
+    }
+    bits[first / 64] = word;
   }
   return LaneSet::of_bits(bits, lanes);
 }
