@@ -10,32 +10,32 @@ namespace opsieve {
 namespace {
 
 constexpr int64_t kFirstAimedNumber = int64_t{1} << 50;
-// A case that is drawn for one class often falls in a smaller one, so each is drawn for many times.
-constexpr int64_t kDrawsForEachClass = 16;
+// The cases of one stratum fall in several classes, so each is drawn from many times.
+constexpr int64_t kDrawsForEachStratum = 12;
 constexpr int64_t kTriesForEachGoal = 8;
-// After this many draws that broke the run's conditions, the class may be what they rule out.
-constexpr int kRedrawsInOneClass = 20;
+// After this many draws that broke the run's conditions, the stratum may be what they rule out.
+constexpr int kRedrawsInOneStratum = 20;
 
 class AimedDraw final : public RandomDraw {
  public:
   AimedDraw(uint64_t seed, std::string_view op, std::string_view target, int64_t number)
-      : RandomDraw(seed, op, target, number), class_(number - kFirstAimedNumber) {
-    class_ %= size_classes().size();
+      : RandomDraw(seed, op, target, number), stratum_(number - kFirstAimedNumber) {
+    stratum_ %= strata().size();
   }
 
   size_t stratum(const std::vector<int64_t>& weights) override {
-    return ++draws_ <= kRedrawsInOneClass ? class_ % weights.size() : below(weights.size());
+    return ++draws_ <= kRedrawsInOneStratum ? stratum_ % weights.size() : below(weights.size());
   }
 
  private:
-  size_t class_;
+  size_t stratum_;
   int draws_ = 0;
 };
 
 }  // namespace
 
 AimedCases::AimedCases(const Subject& subject, const Scope& scope, uint64_t seed, Shard shard) {
-  const int64_t count = kDrawsForEachClass * std::ssize(opsieve::size_classes());
+  const int64_t count = kDrawsForEachStratum * std::ssize(strata());
   const int64_t first = kFirstAimedNumber + (shard.index - 1) * count;
   for (int64_t number = first; number < first + count; ++number) {
     const std::optional<Case> c = case_at(subject, scope, seed, number);

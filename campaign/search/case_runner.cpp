@@ -32,7 +32,8 @@ Verdict CaseRunner::run(const Case& c, uint64_t turn) {
       ((has_turn(4) && elements <= kMostElementsForALaw) || judge_.config().skips(Check::value))) {
     extras.invariants = {&subject.invariants[draw.below(subject.invariants.size())]};
   }
-  extras.repeats = has_turn(16) ? 1 : is_small && has_turn(128) ? 24 : 0;
+  // A repeat needs no reference, so it is the cheapest way to meet a race in a large case.
+  extras.repeats = draw.one_in(16) ? (is_small ? 1 : 4) : is_small && has_turn(128) ? 24 : 0;
   Verdict verdict = judge_and_remember(c, extras);
   if (verdict.result != Result::passed || !has_turn(10)) return verdict;
   Verdict later = judge_relative_and_case_again(c, draw.below(UINT64_MAX));

@@ -15,10 +15,10 @@ namespace {
 using Role = TensorArgument::Role;
 
 // A real chip refuses most of what it does not document; other devices take far smaller cases.
-Chip draw_aim(Draw& draw, const Schema& schema, Chip chip, SizeClass::Reach reach) {
-  if (reach == SizeClass::Reach::tall && !schema.documents_tall_cases) return Chip::generic;
+Chip draw_aim(Draw& draw, const Schema& schema, Chip chip, Stratum::Reach reach) {
+  if (reach == Stratum::Reach::tall && !schema.documents_tall_cases) return Chip::generic;
   if (chip != Chip::generic) return draw.weighted_in_turn({1, 3}) == 1 ? chip : Chip::generic;
-  const int64_t strays = reach == SizeClass::Reach::sweep ? 12 : 4;
+  const int64_t strays = reach == Stratum::Reach::sweep ? 12 : 4;
   return std::array{Chip::generic, Chip::ascend950,
                     Chip::a2}[draw.weighted_in_turn({strays, 2, 1})];
 }
@@ -75,8 +75,8 @@ CaseBuilder::CaseBuilder(Draw& draw, const Schema& schema, const Scope& scope)
     : draw_(draw),
       schema_(schema),
       scope_(scope),
-      size_plan_(draw_size_plan(draw, scope.max_bytes, scope.where)),
-      aim_(draw_aim(draw, schema, scope.chip, size_plan_.size_class->reach)),
+      size_plan_(draw_size_plan(draw, scope.chip, scope.max_bytes, scope.where)),
+      aim_(draw_aim(draw, schema, scope.chip, size_plan_.stratum->reach)),
       value_profile_(draw_value_profile(draw, is_expensive())),
       case_{.op = schema.name} {}
 

@@ -48,7 +48,7 @@ class CaseBuilder {
   bool is_expensive() const { return size_plan_.is_expensive(); }
   // About the most elements that the main tensor will have.
   int64_t budget() const {
-    return std::min(size_plan_.size_class->elements, size_plan_.most_elements);
+    return std::min(size_plan_.stratum->elements, size_plan_.most_elements);
   }
   // Draws the dimensions together. The main tensor has `factor` elements for each one of their
   // product, and each of its elements costs as much as `cost` do.

@@ -10,52 +10,68 @@
 #include "core/tensor.h"
 #include "core/util/named.h"
 #include "properties/generate/draw.h"
+#include "reference/target.h"
 
 namespace opsieve {
 
 // A giant case is taken if it can fit at all: 2^31 elements of two bytes.
 inline constexpr int64_t kLeastBytesForGiants = (int64_t{1} << 32) + 1;
 
+// What a report counts a case under.
 struct SizeClass {
+  std::string_view name;
+  // The most elements of its largest input.
+  int64_t elements;
+};
+
+// The smallest first.
+std::span<const SizeClass> size_classes();
+std::string_view size_class_of(const Named<Shape>& inputs);
+
+// One way to draw sizes, with its share of a run.
+struct Stratum {
   enum class Reach : uint8_t {
     any,
-    sweep,  // one dimension takes every size from 0 to 300 in turn, since tile sizes are hidden
-    broad,  // two dimensions share the elements, and the others are thin
-    tall,   // one dimension is past 65,536, and the others are thin
-    full,   // the main tensor has at least a quarter of `elements`, whatever that costs
+    sweep,     // one dimension takes every size from 0 to 300 in turn, since tile sizes are hidden
+    tiles,     // one dimension is a multiple of a tile that the unified buffer could hold
+    wrapping,  // an extent or a stride is near a power of two, where a narrow field wraps
+    broad,     // two dimensions share the elements, and the others are thin
+    tall,      // one dimension is past 65,536, and the others are thin
+    full,      // the main tensor has at least a quarter of `elements`
+    crowded,   // as full, with a few rows for each core, and so rows that are as wide as can be
   };
 
-  std::string_view name;
+  Reach reach;
   // The most elements of the operator's main tensor, unless its contract needs more.
   int64_t elements;
-  // Of a typical case, in elements.
+  // The elements of a typical case's inputs.
   int64_t cost;
   // Of a run's estimated cost, in percent.
   int64_t share;
-  Reach reach = Reach::any;
 };
+
+// The smallest first. Draw::stratum gives an index here.
+std::span<const Stratum> strata();
 
 // What is settled of a case's sizes before its operator has a say.
 struct SizePlan {
-  const SizeClass* size_class;
+  const Stratum* stratum;
   // For a sweep: how far it has come, in elements or in 32-byte blocks.
   int64_t steps = 0;
   bool is_in_blocks = false;
   // What the run's conditions allow a tensor.
   int64_t most_elements = INT64_MAX;
+  // The device's.
+  Chip chip = Chip::generic;
 
   // There is time for only a few such cases, so none should be wasted.
-  bool is_expensive() const { return size_class->elements > 1 << 16; }
+  bool is_expensive() const { return stratum->elements > 1 << 16; }
   // The most that the dimensions may multiply to.
   int64_t room(int64_t cost, int64_t factor) const;
 };
 
-// The smallest first. A case's stratum (Draw::stratum) is its class's index here.
-std::span<const SizeClass> size_classes();
-// Of the classes that fit `max_bytes` and the conditions on `elements`.
-SizePlan draw_size_plan(Draw& draw, int64_t max_bytes, const Conditions& where);
-// The name of the class that a case with such inputs is counted under.
-std::string_view size_class_of(const Named<Shape>& inputs);
+// Of the strata that fit `max_bytes` and the conditions on `elements`.
+SizePlan draw_size_plan(Draw& draw, Chip chip, int64_t max_bytes, const Conditions& where);
 
 // What a generator knows of one dimension.
 struct Dim {
@@ -83,7 +99,7 @@ int64_t meet_conditions_on(Draw& draw, const Feature& feature, int64_t size, Con
                            const Dim& dim = {});
 
 // A size for each dimension, whose product is about `room` or less. Mostly one or two dimensions
-// take most of it.
+// take most of it. The last of `dims` is the main tensor's innermost.
 std::vector<int64_t> draw_sizes(Draw& draw, const std::vector<Dim>& dims, const SizePlan& plan,
                                 int64_t room, const Conditions& where);
 

@@ -5,6 +5,7 @@
 #include "properties/catalog.h"
 #include "properties/check/call_features.h"
 #include "properties/generate/counts.h"
+#include "properties/generate/size_edges.h"
 
 namespace opsieve {
 namespace {
@@ -21,16 +22,22 @@ std::vector<double> edges_of_x(DType dtype, std::optional<double> limit) {
   return edges;
 }
 
-// Counts whose sum lands on and around the numbers of cores and of rows.
-void add_groups(CaseBuilder& s, int64_t rows) {
+// More groups than one tile or a 16-bit index can hold. Most are empty, so that they cover about
+// `live` rows.
+Recipe many_groups(CaseBuilder& s, int64_t live) {
   Draw& draw = s.draw();
-  const auto cores = draw.one_of<int64_t>({8, 16, 56, 64, 72});
-  // Rows that are masked show little.
-  const int64_t live =
-      s.is_expensive() && draw.percent(60)
-          ? rows - draw.between(0, std::min<int64_t>(rows, 1))
-          : draw.one_of<int64_t>({draw.between(0, rows), draw.between(0, rows), rows, rows + 1,
-                                  std::max<int64_t>(rows - 1, 0), 0, 1, cores, cores + 1});
+  s.derive("G", log_uniform(draw, std::min(2 * kTall, s.budget()), 5));
+  const int64_t mean = live / s.size("G") + 1;
+  Recipe counts = Recipe::integers(1, static_cast<double>(2 * mean - 1), draw.seed());
+  counts.density = static_cast<double>(live) / static_cast<double>(mean * s.size("G"));
+  // The last group has a row, so that a list that is cut short shows.
+  counts.overrides.push_back({{-1}, 1});
+  return counts;
+}
+
+// A list of any usual length, whose counts add up to `live`.
+Recipe some_groups(CaseBuilder& s, DType dtype, int64_t live) {
+  Draw& draw = s.draw();
   s.derive("G", draw.one_of<int64_t>({1, 2, 3, draw.between(4, 16), draw.between(17, 300),
                                       draw.between(17, draw.one_in(8) ? 2100 : 150)}));
   const int64_t groups = std::clamp<int64_t>(s.size("G"), 1, 1 << 20);
@@ -44,9 +51,27 @@ void add_groups(CaseBuilder& s, int64_t rows) {
   }
   counts[draw.below(groups)] += static_cast<double>(rest);
   meet_conditions(draw, "group_index", counts, s.scope().where);
+  return Recipe::of(Tensor::of(dtype, {groups}, counts));
+}
+
+// Counts whose sum lands on and around the numbers of cores and of rows.
+void add_groups(CaseBuilder& s, int64_t rows) {
+  Draw& draw = s.draw();
+  const auto cores = draw.one_of<int64_t>({8, 16, 56, 64, 72});
+  // Rows that are masked show little.
+  const int64_t live =
+      s.is_expensive() && draw.percent(60)
+          ? rows - draw.between(0, std::min<int64_t>(rows, 1))
+          : draw.one_of<int64_t>({draw.between(0, rows), draw.between(0, rows), rows, rows + 1,
+                                  std::max<int64_t>(rows - 1, 0), 0, 1, cores, cores + 1});
   const DType dtype = s.dtype("group_dtype", {DType::int64});
-  s.so_far().tensors.set("group_index",
-                         {dtype, {"G"}, Recipe::of(Tensor::of(dtype, {groups}, counts))});
+  const auto is_limited = [&](Statistic each) {
+    return s.is_limited(Feature::count(each, "group_index"));
+  };
+  const bool has_many = s.is_expensive() && !s.is_limited("G") &&
+                        std::ranges::none_of(kStatistics, is_limited) && draw.one_in(4);
+  Recipe counts = has_many ? many_groups(s, live) : some_groups(s, dtype, live);
+  s.so_far().tensors.set("group_index", {dtype, {"G"}, std::move(counts)});
   s.can_break([](Case& c) { c.tensors.at("group_index").values.overrides.push_back({{-1}, -1}); });
 }
 
