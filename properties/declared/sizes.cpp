@@ -76,6 +76,27 @@ int64_t degree_of(const std::string& name, const Outline& outline) {
   return degree;
 }
 
+bool runs_along(const Pattern* pattern, const std::string& name) {
+  return pattern != nullptr && !pattern->empty() && pattern->back().size.mentions(name);
+}
+
+// One element of each input and output whose rows run along the dimension.
+int64_t bytes_along(const std::string& name, const Schema& schema, const Outline& outline) {
+  const auto bytes_of = [](const Value& dtype) {
+    return size_of(parse_dtype(format_value(dtype)).value_or(DType::f32));
+  };
+  int64_t bytes = 0;
+  for (const auto& [input, pattern] : outline.patterns) {
+    if (runs_along(pattern, name)) bytes += bytes_of(outline.facts.at(input + ".dtype"));
+  }
+  for (const OutputArgument& output : schema.outputs) {
+    if (output.when.holds(outline.facts) &&
+        runs_along(output.shape.pattern_for(outline.facts), name))
+      bytes += bytes_of(output.dtype.evaluate(outline.facts).value_or(Value()));
+  }
+  return bytes;
+}
+
 std::vector<LimitedDim> limited_dims(const Schema& schema, const Outline& outline,
                                      const CaseBuilder& s) {
   const std::string first_dtype =
@@ -85,7 +106,8 @@ std::vector<LimitedDim> limited_dims(const Schema& schema, const Outline& outlin
     const Dimension& dimension = schema.dimensions.at(name);
     LimitedDim limited{{.element_bytes = size_of(parse_dtype(first_dtype).value()),
                         .thresholds = dimension.thresholds,
-                        .may_be_empty = dimension.may_be_empty}};
+                        .may_be_empty = dimension.may_be_empty,
+                        .tensors_bytes = bytes_along(name, schema, outline)}};
     for (const Constraint* rule : outline.rules) {
       if (rule->when.holds(outline.facts))
         apply_constraint(rule->test, name, outline.facts, limited);
@@ -200,6 +222,11 @@ void draw_sizes(const Schema& schema, const Outline& outline, std::vector<Dim> e
   const std::vector<LimitedDim> limited = limited_dims(schema, outline, s);
   std::vector<Dim> dims = std::move(extras);
   for (const LimitedDim& each : limited) dims.push_back(each.dim);
+  if (!outline.patterns.empty()) {
+    const std::vector<Expression> first = outline.names.spell(*outline.patterns.begin()->second);
+    std::ranges::stable_partition(
+        dims, [&](const Dim& dim) { return first.empty() || !first.back().mentions(dim.name); });
+  }
   // Every step of a golden is kept, at tens of bytes for each element.
   if (!dims.empty()) s.sizes(dims, s.budget() > 1 << 22 ? 16 : s.is_expensive() ? 2 : 1);
   Named<int64_t>& sizes = s.so_far().dims;

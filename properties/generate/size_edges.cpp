@@ -26,27 +26,36 @@ int64_t unified_buffer_bytes(Draw& draw, Chip chip) {
 
 // What one element of a tile takes in all of a kernel's buffers: the queues of its inputs and
 // outputs, single or double, and its temporaries in f32.
-int64_t bytes_in_all_buffers(Draw& draw, int64_t element_bytes) {
-  const int64_t queues = 2 + static_cast<int64_t>(draw.weighted_in_turn({4, 4, 3, 2, 1}));
+int64_t bytes_in_all_buffers(Draw& draw, const Dim& dim) {
   const int64_t depth = draw.one_of<int64_t>({2, 2, 1});
-  const auto temporaries = static_cast<int64_t>(draw.weighted({2, 4, 4, 3, 2, 1, 1}));
-  // A quantised tensor or a mask has narrower elements than the rest.
-  const int64_t narrow = draw.percent(30) ? depth * draw.between(1, 2) : 0;
-  return queues * depth * element_bytes + 4 * temporaries + narrow;
+  const auto temporaries = static_cast<int64_t>(draw.weighted_in_turn({2, 4, 4, 3, 2, 1, 1}));
+  // A kernel need not have a queue for each of its tensors.
+  const int64_t queued = dim.tensors_bytes > 0 && draw.percent(75)
+                             ? dim.tensors_bytes
+                             : dim.element_bytes * draw.one_of<int64_t>({2, 2, 3, 3, 4, 4, 5, 6}) +
+                                   draw.one_of<int64_t>({0, 0, 0, 0, 1, 2});
+  return queued * depth + 4 * temporaries;
+}
+
+// Of the unified buffer. The round amounts are the commonest in the vendor's published tiling code.
+int64_t reserved_bytes(Draw& draw) {
+  constexpr std::array<int64_t, 6> kRound = {0, 1024, 8192, 256, 2048, 16384};
+  const size_t index = draw.weighted_in_turn({6, 6, 3, 2, 1, 1, 2});
+  if (index < kRound.size()) return kRound[index];
+  const auto unit = draw.one_of<int64_t>({kBlockBytes, 1024});
+  return unit * draw.between(1, 32);
 }
 
 int64_t likely_tile(Draw& draw, const Dim& dim, Chip chip) {
   // Some kernels have a round number in their source.
-  if (draw.one_in(8)) return 512 * draw.between(1, 32);
+  if (draw.one_in(10)) return 512 * draw.between(1, 32);
   const int64_t buffer = unified_buffer_bytes(draw, chip);
-  const int64_t bytes = bytes_in_all_buffers(draw, dim.element_bytes);
-  const auto reserve =
-      draw.one_of<int64_t>({0, 256, 512, 1024, 1024, 2048, 4096, 8192, 16384,
-                            kBlockBytes * draw.between(1, 64), 1024 * draw.between(1, 32)});
+  const int64_t bytes = bytes_in_all_buffers(draw, dim);
+  const int64_t reserve = reserved_bytes(draw);
   const auto alignment = draw.one_of<int64_t>(
-      {kBlockBytes / dim.element_bytes, kBlockBytes / dim.element_bytes, kBlockBytes,
+      {kBlockBytes / dim.element_bytes, kBlockBytes / dim.element_bytes, kBlockBytes, kBlockBytes,
        kVectorBytes / 4, kVectorBytes / 4, kVectorBytes / dim.element_bytes, 512});
-  return (buffer - reserve) / bytes / alignment * alignment;
+  return std::max<int64_t>((buffer - reserve) / bytes / alignment, 1) * alignment;
 }
 
 }  // namespace
@@ -88,28 +97,32 @@ int64_t some_tiles(Draw& draw, const Dim& dim, Chip chip, int64_t limit) {
 }
 
 int64_t near_a_wrap(Draw& draw, const Dim& dim, int64_t limit) {
-  // A field has 8, 12, 15 or 16 bits, and counts the tensor's elements, or them widened to f32.
-  std::vector<int64_t> wraps;
-  for (const int64_t count : {1 << 8, 1 << 8, 1 << 12, 1 << 15, 1 << 16, 1 << 16, 1 << 16}) {
-    wraps.push_back(count);
-    for (const int64_t unit : {int64_t{1}, kBlockBytes, kVectorBytes}) {
-      for (const int64_t bytes : {dim.element_bytes, dim.element_bytes, int64_t{4}})
-        wraps.push_back(count * unit / bytes);
-    }
-  }
+  // A tensor's elements, or the same widened to f32.
+  const auto bytes = draw.one_of<int64_t>({dim.element_bytes, dim.element_bytes, 4});
+  // A vector instruction has 8 bits for its stride in blocks, and for its repeats. A copy has 12
+  // for its rows, and 16 for a length or a gap. A kernel's own variables may be signed.
+  std::vector<int64_t> wraps = {1 << 8,
+                                (kBlockBytes << 8) / bytes,
+                                (kVectorBytes << 8) / bytes,
+                                1 << 12,
+                                kTall / 2 / bytes,
+                                kTall / 2,
+                                kTall / bytes,
+                                kTall,
+                                kTall * kBlockBytes / bytes};
   std::erase_if(wraps, [&](int64_t wrap) { return wrap > limit || wrap * 32 <= limit; });
   if (wraps.empty()) return draw.between(1, limit);
   std::ranges::sort(wraps);
   const int64_t wrap = wraps[draw.in_turn(wraps.size())];
   const int64_t block = std::max(kBlockBytes / dim.element_bytes, dim.multiple_of);
   // Below, a size passes a test and is then rounded up. Above, a gap is a stride less a tile.
-  switch (draw.weighted_in_turn({2, 2, 1, 2, 1, 2})) {
-    case 0: return wrap;
-    case 1: return wrap - draw.between(dim.multiple_of, block);
-    case 2: return wrap - log_uniform(draw, std::max<int64_t>(wrap / 16, 1), 8);
-    case 3: return wrap + draw.between(1, 2 * block);
-    case 4: return wrap + block * draw.between(1, 8);
-    default: return wrap + log_uniform(draw, std::max<int64_t>(wrap / 4, 1), 8);
+  switch (draw.weighted_in_turn({4, 2, 2, 1, 2, 1})) {
+    case 0: return wrap + log_uniform(draw, std::max<int64_t>(wrap / 4, 1), 5);
+    case 1: return wrap;
+    case 2: return wrap - draw.between(dim.multiple_of, block);
+    case 3: return wrap - log_uniform(draw, std::max<int64_t>(wrap / 16, 1), 8);
+    case 4: return wrap + draw.between(1, 2 * block);
+    default: return wrap + block * draw.between(1, 8);
   }
 }
 

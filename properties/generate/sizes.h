@@ -87,6 +87,8 @@ struct Dim {
   bool may_be_empty = false;
   // How much likelier than another it is to be the largest: kernels split and index rows most.
   int64_t weight = 1;
+  // What one step along it adds to all inputs and outputs together, or 0 if that is not known.
+  int64_t tensors_bytes = 0;
 };
 
 // One for each name, all alike otherwise.
