@@ -227,8 +227,8 @@ void draw_sizes(const Schema& schema, const Outline& outline, std::vector<Dim> e
     std::ranges::stable_partition(
         dims, [&](const Dim& dim) { return first.empty() || !first.back().mentions(dim.name); });
   }
-  // Every step of a golden is kept, at tens of bytes for each element.
-  if (!dims.empty()) s.sizes(dims, s.budget() > 1 << 22 ? 16 : s.is_expensive() ? 2 : 1);
+  // A golden and a Python kernel take a second or more for the largest cases.
+  if (!dims.empty()) s.sizes(dims, s.budget() > 1 << 22 ? 4 : 1);
   Named<int64_t>& sizes = s.so_far().dims;
   for (const auto& [dim, least] : limited) {
     const int64_t size = sizes.at(dim.name);

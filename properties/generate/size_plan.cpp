@@ -26,13 +26,14 @@ constexpr std::array<SizeClass, 9> kClasses = {{{"tiny", 64},
                                                 {"vast", 32 * kM},
                                                 {"giant", 8 * kK* kM}}};
 
-constexpr std::array<Stratum, 14> kStrata = {{
+constexpr std::array<Stratum, 15> kStrata = {{
     {Reach::any, 64, 0, 4},
     {Reach::any, 2 * kK, 512, 5},
+    {Reach::wrapping, 16 * kK, 6 * kK, 2},
     {Reach::sweep, 32 * kK, 4 * kK, 8},
     {Reach::any, 64 * kK, 16 * kK, 6},
     {Reach::tiles, 128 * kK, 40 * kK, 14},
-    {Reach::wrapping, 128 * kK, 48 * kK, 7},
+    {Reach::wrapping, 128 * kK, 64 * kK, 5},
     {Reach::broad, 256 * kK, 128 * kK, 8},
     {Reach::tall, kM, 256 * kK, 6},
     {Reach::full, kM, 512 * kK, 14},

@@ -117,8 +117,9 @@ class Sharing {
     auto all =
         transformed(dims_, [&](const Dim& dim) { return plan_.is_expensive() ? dim.weight : 1; });
     // Tiles and strides mostly run along rows.
-    if (is_one_of(reach(), {Reach::tiles, Reach::wrapping, Reach::crowded}))
-      all.back() = 3 * std::accumulate(all.begin(), all.end() - 1, int64_t{0}) + 1;
+    const int64_t others = std::accumulate(all.begin(), all.end() - 1, int64_t{0});
+    if (is_one_of(reach(), {Reach::tiles, Reach::crowded})) all.back() += 3 * others;
+    if (reach() == Reach::wrapping) all.back() += others;
     return all;
   }
 
@@ -154,15 +155,17 @@ class Sharing {
   }
 
   int64_t small_size(const Dim& dim) {
+    // A stride matters only if there is a second row.
+    if (reach() == Reach::wrapping && rows_ == 1 && least_of(dim) == 1 && dim.choices.empty())
+      return rows_ = fitted(dim, 2);
     int64_t growth = room();
-    // One other dimension of 2 is enough to tell a row from an element, and to have a stride.
+    // One other dimension of 2 is enough to tell a row from an element.
     if (!is_one_of(reach(), {Reach::any, Reach::full})) growth = has_grown_ ? 1 : 2;
     if (reach() == Reach::tall) growth = std::min(growth, room() / (kTall + 1));
     if (reach() == Reach::sweep) growth = room() / kSweepEnd / (plan_.is_in_blocks ? 16 : 1);
     // Every listed size gets its turn in the small cases too, though it passes the budget.
     if (!dim.choices.empty() && reach() != Reach::sweep) growth = std::max<int64_t>(growth, 8);
-    int64_t size = draw_size(draw_, dim, growth * least_of(dim), false);
-    if (reach() == Reach::wrapping && !has_grown_) size = fitted(dim, std::max<int64_t>(size, 2));
+    const int64_t size = draw_size(draw_, dim, growth * least_of(dim), false);
     has_grown_ |= size > least_of(dim);
     return size;
   }
@@ -171,7 +174,7 @@ class Sharing {
   int64_t shared_size(const Dim& dim, int64_t sharers) {
     if (!dim.choices.empty()) return small_size(dim);
     if (reach() == Reach::crowded) {
-      const int64_t rows_so_far = product(0, dims_.size() - 1);
+      const int64_t rows_so_far = product_so_far();
       return fitted(dim, (rows_for_each_core(draw_, plan_.chip) + rows_so_far - 1) / rows_so_far);
     }
     const int64_t doublings = std::bit_width(static_cast<uint64_t>(room()));
@@ -183,11 +186,9 @@ class Sharing {
                              : draw_size(draw_, dim, 2 * share, true);
   }
 
-  // Of the sizes that are drawn already.
-  int64_t product(size_t begin, size_t end) const {
+  int64_t product_so_far() const {
     double all = 1;
-    for (size_t i = begin; i < end; ++i)
-      all *= static_cast<double>(std::max<int64_t>(sizes_[i], 1));
+    for (const int64_t size : sizes_) all *= static_cast<double>(std::max<int64_t>(size, 1));
     return static_cast<int64_t>(std::min<double>(all, INT32_MAX));
   }
 
@@ -203,9 +204,9 @@ class Sharing {
     return steps == 0 && dim.may_be_empty ? 0 : fitted(dim, steps * step);
   }
 
-  // Its own extent is near the wrap, or the stride that it makes with the dimensions inside it.
+  // Its own extent is near the wrap, or the stride between two rows.
   int64_t wrapping_size(size_t i, int64_t limit) {
-    const int64_t inner = draw_.percent(70) ? product(i + 1, dims_.size()) : 1;
+    const int64_t inner = draw_.percent(70) ? std::max<int64_t>(product_so_far() / rows_, 1) : 1;
     return near_a_wrap(draw_, dims_[i], std::min(limit, dims_[i].most) * inner) / inner;
   }
 
@@ -239,6 +240,8 @@ class Sharing {
   // 0 until it is drawn.
   std::vector<int64_t> sizes_;
   bool has_grown_ = false;
+  // Of the dimension whose stride is to wrap.
+  int64_t rows_ = 1;
 };
 
 }  // namespace
