@@ -54,6 +54,49 @@ TEST(Generator, ReachesEveryPartOfEachOperator) {
                               {"L>65536"}});
 }
 
+// How many of an operator's first cases for the A2 are wanted.
+template <class Wanted>
+int64_t count_cases(std::string_view op, Wanted is_wanted) {
+  int64_t count = 0;
+  for (int64_t index = 0; index < 10000; ++index) {
+    const Case c = *nth_case(catalog().at(op), {.chip = Chip::a2, .breaks_cases = false}, 0, index);
+    count += is_wanted(c, shapes_of(c)) ? 1 : 0;
+  }
+  return count;
+}
+
+TEST(Generator, MeetsWholeMultiplesOfTilesThatItDoesNotKnow) {
+  // 191 KiB over 12, 20 and 28 bytes, rounded down to 64 elements.
+  for (const int64_t tile : {16256, 9728, 6976}) {
+    const auto has_whole_tiles = [&](const Case& c, const Named<Shape>&) {
+      return c.dims.at("L") > tile && c.dims.at("L") % tile == 0;
+    };
+    EXPECT_GT(count_cases("anti_quant", has_whole_tiles), 0) << tile;
+  }
+}
+
+TEST(Generator, GivesEachCoreSeveralRowsThatAreWiderThanATile) {
+  const auto is_crowded = [](const Case&, const Named<Shape>& shapes) {
+    const Shape& x = shapes.at("x");
+    return x.back() > 16384 && element_count(x) > 48 * x.back();
+  };
+  EXPECT_GE(count_cases("anti_quant", is_crowded), 10);
+}
+
+TEST(Generator, MakesStridesOfSeveralAxesMeetANarrowField) {
+  const auto has_it = [](const Case& c, const Named<Shape>& shapes) {
+    const Shape& query = shapes.at("query");
+    const int64_t bytes = element_count(query) * size_of(c.tensors.at("query").dtype);
+    return query.front() > 1 && bytes / query.front() == 65536 && query.back() < 1024;
+  };
+  EXPECT_GE(count_cases("apply_rotary_pos_emb", has_it), 3);
+}
+
+TEST(Generator, MakesListsOfTensOfThousands) {
+  expect_reach("swiglu_group_quant_backward", {{"G>65536"}, {"G>20000", "G<65536"}});
+  expect_reach("repeat_interleave_backward", {{"repeats=tensor", "R>65536", "min(repeats)=0"}});
+}
+
 TEST(Generator, MostCasesAreDocumentedAndAboutATenthInvalid) {
   for (const Subject& subject : catalog()) {
     for (const Chip chip : {Chip::generic, Chip::ascend950}) {
