@@ -146,10 +146,10 @@ TEST(Group, BugsThatBothHoldOfTheSmallestCaseAreToldApart) {
 }
 
 TEST(Group, AMildConditionHidesNoRarerBug) {
-  // The first bug needs something that no feature names: a weight of rank 1.
+  // The first bug needs something that no feature names: a weight with at most one axis.
   const auto either = [](const Call& call) {
     const Tensor* weight = call.optional_input("weight");
-    return weight != nullptr && (width(call) > 200 || (width(call) > 1 && weight->rank() == 1));
+    return weight != nullptr && (width(call) > 200 || (width(call) > 1 && weight->rank() <= 1));
   };
   EXPECT_EQ(explanations_of(kSwiglu, either),
             (Texts{"H > 1; weight is given", "H > 200; weight is given"}));

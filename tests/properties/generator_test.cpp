@@ -76,9 +76,9 @@ TEST(Generator, MeetsWholeMultiplesOfTilesThatItDoesNotKnow) {
 }
 
 TEST(Generator, GivesEachCoreSeveralRowsThatAreWiderThanATile) {
-  const auto is_crowded = [](const Case&, const Named<Shape>& shapes) {
+  const auto is_crowded = [](const Case& c, const Named<Shape>& shapes) {
     const Shape& x = shapes.at("x");
-    return x.back() > 16384 && element_count(x) > 48 * x.back();
+    return c.dims.at("L") > 16384 && element_count(x) > 48 * x.back();
   };
   EXPECT_GE(count_cases("anti_quant", is_crowded), 10);
 }
