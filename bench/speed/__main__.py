@@ -37,8 +37,8 @@ Row = list[str]
 
 
 class Benchmark:
-    def __init__(self, build: Path) -> None:
-        self.build = build
+    def __init__(self, build: Path, other_build: Path | None) -> None:
+        self.build, self.other_build = build, other_build
         self.program = build / "bin" / "opsieve"
         self.cores = sorted(os.sched_getaffinity(0))
 
@@ -87,6 +87,14 @@ class Benchmark:
             rates = (cases_a_second(ours), result.cases / result.seconds)
             cells = [f"{rate:,.0f} a second" for rate in rates]
             yield [f"Small cases, {subject.operator}", *cells, compared(rates[0] / rates[1])]
+
+    def reach(self) -> Iterator[Row]:
+        if self.other_build is None:
+            return
+        for operator in ("rms_norm", "dynamic_quant"):
+            rates = [large_cases(each, operator) for each in (self.build, self.other_build)]
+            cells = [f"{rate:.1f} in 10 s" for rate in rates]
+            yield [f"Large cases, {operator}", *cells, times(*rates)]
 
     def memory(self) -> Iterator[Row]:
         t, n, d = json.loads(LARGEST.read_text())["dims"].values()
@@ -152,6 +160,14 @@ def held_bytes(pid: int) -> int:
     return shared + sum(int(line.split()[1]) for line in own) * 1024
 
 
+def large_cases(build: Path, operator: str) -> float:
+    """For each 10 s of a default run, since that goes on until it has reached every size."""
+    run = measure(build / "bin" / "opsieve", "check", operator, "--device", "python,to=cpu")
+    sizes = run.report["operators"][operator]["coverage"]["size"]
+    count = sum(sizes.get(name, 0) for name in ("large", "huge", "vast"))
+    return float(10 * count / run.report["seconds"])
+
+
 def cases_a_second(run: Run) -> float:
     return float(run.report["cases"] / run.report["seconds"])
 
@@ -171,10 +187,11 @@ def times(a: float, b: float) -> str:
 
 
 def main() -> None:
-    parts = ("parts", "small", "memory", "scaling", "jobs", "start")
+    parts = ("parts", "small", "reach", "memory", "scaling", "jobs", "start")
     parser = argparse.ArgumentParser(prog="python -m bench.speed", description=__doc__)
     parser.add_argument("--part", nargs="+", choices=parts, default=parts, help="default: all")
     parser.add_argument("--build", type=Path, default=BUILD)
+    parser.add_argument("--against", type=Path, help="another build, which the part reach needs")
     parser.add_argument("--avx2", action="store_true", help="keep both sides from using AVX-512")
     options = parser.parse_args()
     if options.avx2:
@@ -183,7 +200,7 @@ def main() -> None:
     build = options.build.resolve()
     targets = ["cmake", "--build", str(build), "--target", "opsieve-speed"]
     subprocess.run(targets, check=True, stdout=sys.stderr)
-    benchmark = Benchmark(build)
+    benchmark = Benchmark(build, options.against and options.against.resolve())
     rows = []
     for part in options.part:
         os.sched_setaffinity(0, benchmark.cores[:1])
