@@ -59,7 +59,7 @@ std::pair<Shape, int64_t> limits_of(const Tensor& indices, const Domain& domain,
   const int64_t all = std::max<int64_t>(facts.extent(*domain.below), 1);
   if (indices.rank() == 0 || indices.size(-1) != std::ssize(domain.coordinates))
     return {{all}, all};
-  Shape limits = transformed(domain.coordinates, facts.extent);
+  Shape limits = transformed(domain.coordinates, std::cref(facts.extent));
   if (std::ranges::min(limits) < 1) limits.assign(limits.size(), 1);
   return {limits, element_count(limits)};
 }

@@ -87,6 +87,9 @@ int64_t Schema::packing_of(DType dtype) const {
 }
 
 bool Schema::are_lengths(const std::string& counts) const {
+  // Counts with a total share it out, whatever else is asked of them.
+  if (const TensorArgument* argument = tensor(counts); argument == nullptr || argument->limit)
+    return false;
   return std::ranges::any_of(constraints, [&](const Constraint& rule) {
     return contains(rule.lists, counts) ||
            contains(rule.test.symbols(), Expression::symbol(counts, Expression::Kind::max));

@@ -150,7 +150,8 @@ class LargerCases {
 
   void note_extent(const Observation& larger) {
     Failure& failure = finding_.failure;
-    const Named<OutputSpec> outputs = outputs_of(larger.c);
+    // An outline will not do, since a shape may depend on the values of counts.
+    const Named<OutputSpec> outputs = make_call(op_, larger.c, INT64_MAX).outputs;
     const OutputSpec* output = outputs.find(failure.part);
     const std::string& extent = larger.verdict.find(failure)->extent;
     if (output == nullptr || extent.empty()) return;

@@ -1,6 +1,7 @@
 #include "campaign/shrink/shrinker.h"
 
 #include "campaign/sampling.h"
+#include "properties/edit/lengths.h"
 #include "properties/edit/vary_feature.h"
 
 namespace opsieve {
@@ -38,11 +39,13 @@ bool Shrinker::run(const Pass& pass) {
 
 bool Shrinker::try_candidate(const Case& candidate, bool may_be_less_simple) {
   if (job_.budget.is_spent() || !shapes_if_valid(candidate)) return false;
-  const SortKey key = sort_key(candidate, schema());
+  Case fitted = with_lengths_fitted(candidate, best_, schema());
+  if (!shapes_if_valid(fitted)) return false;
+  const SortKey key = sort_key(fitted, schema());
   if (key > key_ && !may_be_less_simple) return false;
   ++counts_.calls;
-  if (!job_.fails(candidate)) return false;
-  best_ = candidate;
+  if (!job_.fails(fitted)) return false;
+  best_ = std::move(fitted);
   key_ = key;
   ++counts_.successes;
   return true;

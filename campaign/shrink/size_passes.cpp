@@ -7,6 +7,7 @@
 #include "core/features.h"
 #include "core/util/lists.h"
 #include "properties/edit/edits.h"
+#include "properties/edit/lengths.h"
 #include "properties/edit/vary_feature.h"
 #include "properties/generate/breaking.h"
 
@@ -15,6 +16,8 @@ namespace {
 
 // Of each length, in one run of remove_ranges.
 constexpr int64_t kMostRanges = 16;
+// Of one list, to lower one by one.
+constexpr size_t kMostLengths = 16;
 
 int64_t power_of_two_within(int64_t size) {
   return static_cast<int64_t>(std::bit_floor<uint64_t>(size));
@@ -43,6 +46,16 @@ void lower_size(Shrinker& s, const Feature& size) {
     if (smaller > 8 || smaller == 7) s.attempt(with_size(s.best(), size, smaller));
   }
   s.last_lowered = {size, s.key()};
+}
+
+// The longest of a list may be needed, and the others not.
+void lower_each_length(Shrinker& s, const std::string& list) {
+  const size_t count = counts_of(s.best(), list).size();
+  for (size_t i = 0; count > 1 && count <= kMostLengths && i < count; ++i) {
+    for (const int64_t shorter : small_sizes(static_cast<int64_t>(counts_of(s.best(), list)[i]))) {
+      if (s.attempt(with_count(s.best(), list, i, shorter))) break;
+    }
+  }
 }
 
 bool attempt_trade(Shrinker& s, const Feature& from, int64_t least, const Feature& to) {
@@ -97,6 +110,8 @@ void soften_breaks(Shrinker& s) {
 void lower_sizes(Shrinker& s) {
   for (const Feature& size : s.sizes()) {
     if (std::pair(size, s.key()) != s.last_lowered) lower_size(s, size);
+    if (size.kind == Feature::Kind::count && s.schema().are_lengths(size.name))
+      lower_each_length(s, size.name);
   }
 }
 

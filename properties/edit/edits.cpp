@@ -42,12 +42,14 @@ Case with_total(Case c, const std::string& name, int64_t total) {
   return c;
 }
 
-// For a list of counts that sizes no tensor, a change of its length keeps its total.
+// For a list of counts that sizes no tensor, a change of its length keeps its total. Indices and
+// lengths, which have a range for each element, are no shares of a total.
 void regroup(Case& c, const std::string& dim, int64_t length) {
   constexpr int64_t kMostGroups = 1 << 16;
   for (auto& [name, spec] : c.tensors) {
     if (spec.dtype != DType::int64 || spec.shape != std::vector{Expression::symbol(dim)} ||
-        spec.domain.below || shapes_mention(c, name) || length < 1 || length > kMostGroups) {
+        spec.domain.below || spec.domain.within || shapes_mention(c, name) || length < 1 ||
+        length > kMostGroups) {
       continue;
     }
     std::vector<double> counts = counts_of(c, name);

@@ -1,6 +1,7 @@
 #include "reference/declared/declaration.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/case_file/case_file.h"
 #include "core/util/error.h"
@@ -120,6 +121,9 @@ Schema read_declared_schema(const Field& field) {
     schema.dimensions.set(name, {flag(each, "may_be_empty"), each.at("thresholds").integers(),
                                  list_of(each.at("stands_for"), read_formula)});
     if (flag(each, "is_group")) schema.implied_dims.set(name, "1");
+  }
+  for (TensorArgument& argument : schema.tensors) {
+    if (schema.are_lengths(argument.name)) argument.domain.within = {0, HUGE_VAL};
   }
   for (const auto& [name, each] : field.at("passing").members()) {
     schema.passing.set(
