@@ -18,6 +18,18 @@ double cast_end(double value, DType dtype, Ties ties, double outward) {
   return round_to(dtype, value);
 }
 
+// A pair of 4-bit floats with a negative zero is read as the pair with a zero.
+Allowed as_they_are_read(const Allowed& bytes) {
+  if (!(bytes.low <= bytes.high)) return bytes;
+  Allowed read = bytes;
+  read.low = read.high = round_to(bytes.dtype, bytes.low);
+  for (auto byte = static_cast<int>(bytes.low); byte <= bytes.high; ++byte) {
+    read.low = std::min(read.low, round_to(bytes.dtype, byte));
+    read.high = std::max(read.high, round_to(bytes.dtype, byte));
+  }
+  return read;
+}
+
 }  // namespace
 
 double step_at(double value, DType dtype) {
@@ -37,8 +49,9 @@ bool is_wider_than(double share, const Number& number, double typical, DType dty
 Allowed Allowed::after_cast(const Number& number, DType dtype, Ties ties) {
   const bool is_estimated = (number.flags & kEstimated) != 0;
   if (is_integer(dtype)) {
-    return {dtype, std::max(std::ceil(number.low()), lowest_of(dtype)),
-            std::min(std::floor(number.high()), highest_of(dtype)), 0, is_estimated};
+    const Allowed whole{dtype, std::max(std::ceil(number.low()), lowest_of(dtype)),
+                        std::min(std::floor(number.high()), highest_of(dtype)), 0, is_estimated};
+    return is_pair(dtype) ? as_they_are_read(whole) : whole;
   }
   return {dtype, cast_end(number.low(), dtype, ties, -1), cast_end(number.high(), dtype, ties, 1),
           static_cast<Flags>(number.flags & ~(kEstimated | kUndefined)), is_estimated};
