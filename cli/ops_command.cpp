@@ -17,16 +17,27 @@ std::string shape_of(const OutputArgument& output) {
   return format_pattern(output.shape.front().pattern);
 }
 
+// As "; a list".
+std::string passing_of(const Schema& schema, const std::string& tensor) {
+  const PassingRule* rule = schema.passing.find(tensor);
+  if (rule == nullptr) return "";
+  std::string text = rule->is_list ? "; a list" : "";
+  if (!rule->split_by.empty()) text += ", split by " + rule->split_by;
+  if (rule->is_nz.fails({})) return text;
+  return text + (rule->is_nz.holds({}) ? "; NZ" : "; NZ if " + rule->is_nz.text());
+}
+
 void print_details(const Subject& subject) {
   const Schema& schema = subject.schema();
   fmt::print("{}: {}\n", schema.name, schema.summary);
   if (!schema.aliases.empty()) fmt::print("also called {}\n", join(schema.aliases, ", "));
   fmt::print("\n  {}\n\ninputs\n", join(schema.formula, "\n  "));
   for (const TensorArgument& tensor : schema.tensors) {
-    fmt::print("  {:<14} {:<27} {}: {}{}{}\n", tensor.name,
+    fmt::print("  {:<14} {:<27} {}: {}{}{}{}\n", tensor.name,
                format_pattern(schema.usual_pattern(tensor)), tensor.dtype_name,
                join(dtypes_of(tensor), ", "), tensor.optional ? "; optional" : "",
-               schema.attribute(tensor.name) != nullptr ? "; or an attribute" : "");
+               schema.attribute(tensor.name) != nullptr ? "; or an attribute" : "",
+               passing_of(schema, tensor.name));
   }
   fmt::print("attributes\n");
   for (const AttributeArgument& attribute : schema.attributes) {
@@ -38,8 +49,10 @@ void print_details(const Subject& subject) {
                lists_all ? "; one of " + join(options, ", ") : "");
   }
   fmt::print("outputs\n");
-  for (const OutputArgument& output : schema.outputs)
-    fmt::print("  {:<14} {:<27} {}\n", output.name, shape_of(output), output.description);
+  for (const OutputArgument& output : schema.outputs) {
+    fmt::print("  {:<14} {:<27} {}{}\n", output.name, shape_of(output), output.description,
+               passing_of(schema, output.name));
+  }
   fmt::print("invariants\n");
   for (const Invariant& invariant : subject.invariants)
     fmt::print("  {}: {}\n", invariant.name, invariant.statement);

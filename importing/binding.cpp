@@ -186,6 +186,9 @@ class Binder {
         throw InputError("{} takes no {} but {}", schema_.name, name,
                          format_value(parameter.default_value.value_or(Value())));
       }
+    } else if (argument.list &&
+               schema_.attribute(name)->type == AttributeArgument::Type::integers) {
+      call_.attributes.set(name, whole_numbers(name, *argument.list));
     } else if (is_none(argument.value)) {
       throw InputError("{}: must be a single value", name);
     } else if (call_.attributes.contains(name) && call_.attributes.at(name) != value) {
@@ -193,6 +196,14 @@ class Binder {
     } else {
       call_.attributes.set(name, value);
     }
+  }
+
+  static Shape whole_numbers(const std::string& name, const std::vector<double>& numbers) {
+    return transformed(numbers, [&](double number) {
+      if (round_to(DType::int64, number) != number)
+        throw InputError("{}: {} is not a whole number", name, number);
+      return static_cast<int64_t>(number);
+    });
   }
 
   void set_values(const std::string& name, const StatedArgument& argument) {

@@ -67,9 +67,10 @@ std::string describe_exceptions(const Tensor& tensor) {
   };
   std::vector<std::string> shown;
   for (const auto& [first, count, value] : others) {
-    const std::string last = count > 1 ? " to " + place(first + count - 1) : "";
-    shown.push_back(
-        fmt::format("{}{} = {}", place(first), last, format_number(tensor.dtype, value)));
+    const std::string equals = " = " + format_number(tensor.dtype, value);
+    if (count == 2) shown.push_back(place(first) + equals);
+    const std::string from = count > 2 ? place(first) + " to " : "";
+    shown.push_back(fmt::format("{}{}{}", from, place(first + count - 1), equals));
   }
   if (is_whole) return shown.empty() ? text : text + " but " + join(shown, ", ");
   if (2 * left > tensor.count()) return ", various, with " + join(shown, ", ");

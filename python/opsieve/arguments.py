@@ -222,9 +222,9 @@ class Arguments:
                 "Give them one by one, as in op.attribute('eps', 1e-6, 1e-5)",
             )
         kind = types.pop()
-        listed = (
-            [o and dtypes_of(o, place)[0] for o in options] if kind == "dtype" else list(options)
-        )
+        listed: list[Any] = list(options)
+        if kind == "dtype":
+            listed = [each and dtypes_of(each, place)[0] for each in options]
         if kind == "list":
             listed = [None if each is None else _whole_numbers(each, place) for each in options]
         self._add(Attribute(name, place, kind, listed))

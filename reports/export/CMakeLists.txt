@@ -7,7 +7,8 @@ opsieve_batch(opsieve_exporting)
 
 # The fixed parts of exports, as C++ strings for embedded_file().
 file(GLOB files CONFIGURE_DEPENDS embedded/*.py embedded/*.cpp embedded/*.h embedded/dlpack/*.h
-     ${PROJECT_SOURCE_DIR}/include/opsieve/plugin.h)
+     ${PROJECT_SOURCE_DIR}/include/opsieve/plugin.h
+     ${PROJECT_SOURCE_DIR}/python/opsieve/storage.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
 set(entries "")
 foreach(file IN LISTS files)

@@ -1,5 +1,8 @@
 // An exported C++ program's calls of aclnn.
 
+#include <cmath>
+#include <numeric>
+
 #include "adapters/install.h"
 #include "core/util/words.h"
 #include "operators/aclnn_binding.h"
@@ -24,6 +27,34 @@ template <class Number>
 std::string c_array(std::string_view maker, const std::vector<Number>& numbers) {
   const auto spell = [](Number number) { return c_number(number); };
   return fmt::format("call.{}({{{}}})", maker, join(transformed(numbers, spell), ", "));
+}
+
+// The elements of an operand that is written, as the harness goes through them: the number of each
+// in the whole output, or -1 for padding.
+std::vector<int64_t> elements_of(const Tensor& numbers, const Operand& operand) {
+  const std::vector<double> own = numbers.values();
+  if (!operand.is_nz) return {own.begin(), own.end()};
+  const Tensor& nz = operand.tensor.value();
+  const int64_t height = nz.size(-3) * nz.size(-2);
+  const int64_t width = nz.size(-4) * nz.size(-1);
+  std::vector<int64_t> padded(nz.count(), -1);
+  for (int64_t i = 0; i < std::ssize(own); ++i) {
+    const int64_t row = i / numbers.size(-1);
+    const int64_t matrix = row / numbers.size(-2);
+    padded[(matrix * height + row % numbers.size(-2)) * width + i % numbers.size(-1)] =
+        static_cast<int64_t>(own[i]);
+  }
+  return padded;
+}
+
+AllowedValues selected(const AllowedValues& all, const std::vector<int64_t>& elements) {
+  AllowedValues some;
+  for (const int64_t i : elements) {
+    some.low.push_back(i < 0 ? -HUGE_VAL : all.low[i]);
+    some.high.push_back(i < 0 ? HUGE_VAL : all.high[i]);
+    some.also.push_back(i < 0 ? AllowedValues::kAlsoNaN : all.also[i]);
+  }
+  return some;
 }
 
 // The package's header comes first. A finding has the header of where it was found.
@@ -91,8 +122,11 @@ class AclnnCallee final : public CppCallee {
       throw InputError("{}: try --format python", obstacle->reason);
     std::string text;
     int64_t bytes = 0;
+    operands_.clear();
+    Named<int64_t> members;
     for (const Operand* operand : operands_in(std::get<0>(encoded))) {
-      text += buffer_of(*operand);
+      text += buffer_of(*operand, next_variable(*operand, members));
+      operands_.push_back(*operand);
       bytes += guarded_bytes(operand->tensor->storage_bytes);
     }
     most_bytes_ = std::max(most_bytes_, bytes);
@@ -110,6 +144,25 @@ class AclnnCallee final : public CppCallee {
     return {text, "must(status, \"the first phase\");", fmt::format("call.run({});", function)};
   }
 
+  Named<AllowedValues> buffers_of(const Call& call, const std::string& output,
+                                  const AllowedValues& allowed) const override {
+    const Passing* passing = call.passing.find(output);
+    if (passing == nullptr) return CppCallee::buffers_of(call, output, allowed);
+    const OutputSpec& spec = call.outputs.at(output);
+    std::vector<double> numbers(element_count(spec.shape));
+    std::iota(numbers.begin(), numbers.end(), 0.0);
+    const auto parts = members_of(Tensor::of(DType::f64, spec.shape, numbers), *passing);
+    auto part = parts.begin();
+    Named<int64_t> members;
+    Named<AllowedValues> buffers;
+    for (const Operand& operand : operands_) {
+      if (operand.name != output) continue;
+      buffers.set(next_variable(operand, members),
+                  selected(allowed, elements_of(*part++, operand)));
+    }
+    return buffers;
+  }
+
   std::string definitions() const override {
     return fmt::format(
         "//   add(name, use, type, format, shape, strides, offset, storage shape, {{{{bits, "
@@ -121,6 +174,13 @@ class AclnnCallee final : public CppCallee {
   }
 
  private:
+  // `members` counts the operands of each name so far, since those of a list share theirs.
+  std::string next_variable(const Operand& operand, Named<int64_t>& members) const {
+    const std::string name(operand.name);
+    const int64_t index = members.set(name, members.contains(name) ? members.at(name) + 1 : 0);
+    return (index > 0 ? fmt::format("member{}_", index) : "") + variable_of(name);
+  }
+
   bool has_option(std::string_view key, std::string_view value) const {
     const std::string* given = reproduction_.device.options.find(key);
     return given != nullptr && *given == value;
@@ -158,8 +218,10 @@ class AclnnCallee final : public CppCallee {
     if (const auto* operand = std::get_if<Operand>(&argument))
       return {"aclTensor*", operand->tensor ? variable_of(operand->name) + ".tensor" : "nullptr"};
     if (const auto* list = std::get_if<std::vector<Operand>>(&argument)) {
-      const auto address = [&](const Operand& member) { return "&" + variable_of(member.name); };
-      return {"aclTensorList*", "call.list({" + join(transformed(*list, address), ", ") + "})"};
+      Named<int64_t> members;
+      std::vector<std::string> addresses;
+      for (const Operand& member : *list) addresses.push_back("&" + next_variable(member, members));
+      return {"aclTensorList*", "call.list({" + join(addresses, ", ") + "})"};
     }
     if (const auto* scalar = std::get_if<operators::Scalar>(&argument))
       return {"aclScalar*", "call.scalar(" + type_and_bits(*scalar) + ")"};
@@ -186,7 +248,7 @@ class AclnnCallee final : public CppCallee {
     return {"int64_t", c_number(std::visit(widened, argument))};
   }
 
-  std::string buffer_of(const Operand& operand) {
+  std::string buffer_of(const Operand& operand, const std::string& variable) {
     constexpr std::string_view kUses[] = {"kRead", "kWritten", "kWritten", "kScratch"};
     const Tensor& tensor = *operand.tensor;
     const std::string storage =
@@ -196,12 +258,18 @@ class AclnnCallee final : public CppCallee {
     const operators::TensorDescription d = operators::describe(
         operand, has_option("storage", "shaped") ? operators::StorageShape::shaped
                                                  : operators::StorageShape::flat);
-    return fmt::format("  Buffer& {} = call.add(\"{}\", {}, {}, {}, {}, {}, {}, {}, {}{});\n",
-                       variable_of(operand.name), operand.name,
-                       kUses[static_cast<size_t>(operand.use)], type_of(tensor.dtype),
-                       static_cast<int32_t>(d.format), braced(d.shape), braced(d.strides), d.offset,
-                       braced(d.storage_shape), storage,
-                       d.skipped_bytes > 0 ? fmt::format(", {}", d.skipped_bytes) : "");
+    std::string view;
+    if (operand.use != Operand::Use::read && (operand.is_nz || is_pair(tensor.dtype))) {
+      // Row by row, where NZ stores columns of tiles.
+      const Tensor rows = operand.is_nz ? tensor.move_axis(-4, -2) : tensor;
+      view = fmt::format("  {}.view({}, {}, {});\n", variable, braced(rows.shape),
+                         braced(rows.strides), rows.offset);
+    }
+    return fmt::format("  Buffer& {} = call.add(\"{}\", {}, {}, {}, {}, {}, {}, {}, {}{});\n{}",
+                       variable, operand.name, kUses[static_cast<size_t>(operand.use)],
+                       type_of(tensor.dtype), static_cast<int32_t>(d.format), braced(d.shape),
+                       braced(d.strides), d.offset, braced(d.storage_shape), storage,
+                       d.skipped_bytes > 0 ? fmt::format(", {}", d.skipped_bytes) : "", view);
   }
 
   std::string first_phase(const operators::Function& binding, std::string_view function,
@@ -228,6 +296,8 @@ class AclnnCallee final : public CppCallee {
 
   std::vector<operators::Function> declared_;
   std::vector<std::string> prototypes_;
+  // Of the last call.
+  std::vector<Operand> operands_;
   int64_t most_bytes_ = 0;
 };
 

@@ -33,6 +33,11 @@ class CppCallee {
   virtual std::string_view harness() const = 0;
   // Throws InputError.
   virtual Statements statements_of(const Call& call) = 0;
+  // By variable, what each buffer of an output may hold. `call` is the last one of statements_of().
+  virtual Named<AllowedValues> buffers_of(const Call& /*call*/, const std::string& output,
+                                          const AllowedValues& allowed) const {
+    return {{variable_of(output), allowed}};
+  }
   // What the harness and all the statements so far need.
   virtual std::string definitions() const = 0;
 

@@ -44,16 +44,17 @@ std::string judged_call(CppCallee& callee, const Reproduction& reproduction) {
                 "  if (refuses(status)) return;\n";
   if (!finish.empty()) text += "  " + finish + "\n";
   text += "  call.expect_nothing_else_written();\n";
-  for (const auto& [name, allowed] : reproduction.allowed())
-    text += fmt::format("  {}.expect({});\n", callee.variable_of(name), bounds_of(allowed));
-  if (!reproduction.fails(Check::nondeterministic)) return text;
-  for (const auto& [name, spec] : step.call.outputs) {
-    text += fmt::format(
-        "  static const Bytes first_{0} = {0}.after;\n"
-        "  for (size_t at : {0}.places())\n"
-        "    must(std::memcmp(&{0}.after[at], &first_{0}[at], {0}.type.size), \"{1} has other "
-        "bits\");\n",
-        callee.variable_of(name), name);
+  for (const auto& [name, whole] : reproduction.allowed()) {
+    for (const auto& [variable, allowed] : callee.buffers_of(step.call, name, whole)) {
+      text += expectation(variable, step.call.outputs.at(name).dtype, allowed);
+      if (!reproduction.fails(Check::nondeterministic)) continue;
+      text += fmt::format(
+          "  static const Bytes first_{0} = {0}.after;\n"
+          "  for (size_t at : {0}.places())\n"
+          "    must(std::memcmp(&{0}.after[at], &first_{0}[at], {0}.type.size), \"{1} has other "
+          "bits\");\n",
+          variable, name);
+    }
   }
   return text;
 }

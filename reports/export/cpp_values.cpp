@@ -98,4 +98,13 @@ std::string bounds_of(const AllowedValues& allowed) {
   return list_of(items, "bounds_in");
 }
 
+std::string expectation(std::string_view variable, DType dtype, const AllowedValues& allowed) {
+  std::string numbers;
+  if (is_float8(dtype) || is_pair(dtype)) {
+    const auto spell = [](double number) { return c_number(number); };
+    numbers = ", " + bracketed("{}", transformed(number_of_each_code(dtype), spell), "  ");
+  }
+  return fmt::format("  {}.expect({}{});\n", variable, bounds_of(allowed), numbers);
+}
+
 }  // namespace opsieve

@@ -24,5 +24,7 @@ std::string type_definition(DType dtype);
 std::string storage_of(const Tensor& tensor);
 // A list of Bounds.
 std::string bounds_of(const AllowedValues& allowed);
+// The statement that judges a buffer of the harness.
+std::string expectation(std::string_view variable, DType dtype, const AllowedValues& allowed);
 
 }  // namespace opsieve

@@ -71,6 +71,15 @@ std::string exact_number(double value) {
              : digits;
 }
 
+std::vector<double> number_of_each_code(DType dtype) {
+  std::vector<double> numbers(256);
+  for (size_t code = 0; code < numbers.size(); ++code) {
+    const auto byte = static_cast<std::byte>(code);
+    numbers[code] = decode(dtype, &byte);
+  }
+  return numbers;
+}
+
 std::vector<Repeated> repeats_of(int64_t count, const std::function<bool(int64_t)>& repeats_last,
                                  const std::function<std::string(int64_t)>& item_at) {
   std::vector<Repeated> repeats;

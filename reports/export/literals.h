@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/dtype.h"
+
 // Pieces of source code. Whatever text they are given stays text.
 namespace opsieve {
 
@@ -19,6 +21,8 @@ std::string comment(std::string_view marker, const std::vector<std::string>& lin
 
 // Python reads it back as the same double. So does C++, if `inf` and `nan` are defined.
 std::string exact_number(double value);
+// For a dtype of one byte.
+std::vector<double> number_of_each_code(DType dtype);
 
 struct Repeated {
   std::string item;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "core/util/files.h"
 #include "core/util/lists.h"
 #include "operators/built_in.h"
 #include "reports/export/literals.h"
@@ -26,6 +27,34 @@ std::string loading(const std::string& name) {
   const std::string place = is_file ? fs::absolute(name).lexically_normal().string() : name;
   return fmt::format("kernels = load(os.environ.get(\"TEST_KERNELS\", {}))\n",
                      python_string(place));
+}
+
+// Whether the file may use what opsieve has for narrow dtypes and the NZ format.
+bool uses_storage(const std::string& file) {
+  std::error_code ignored;
+  const std::string code = fs::is_regular_file(file, ignored) ? read_file(file, INT64_MAX) : "";
+  return std::ranges::any_of(
+      split("pack( _nz( int4x2 e2m1x2 e1m2x2 e8m0 hifloat8", ' '),
+      [&](const std::string& word) { return code.find(word) != std::string::npos; });
+}
+
+// The definitions of opsieve/storage.py, for the stand-in of declare.py.
+std::string storage_definitions() {
+  const std::string source = embedded_file("storage.py");
+  return source.substr(source.find("class dtype")) +
+         "\n\nsys.modules[\"opsieve\"].configure_mock(\n"
+         "    pack=pack, unpack=unpack, to_nz=to_nz, from_nz=from_nz, **NPU_DTYPES\n)\n";
+}
+
+std::string expression_for(const operators::Argument& argument, const Call& call) {
+  const Passing* passing = call.passing.find(argument.name);
+  std::string whole = python_argument(argument);
+  if (passing == nullptr || !passing->is_list || !call.inputs.contains(argument.name)) return whole;
+  const Tensor& tensor = call.input(argument.name);
+  if (!passing->rows.empty() && members_of(tensor, *passing).size() == passing->rows.size())
+    return fmt::format("list({}.split({}))", whole, format_shape(passing->rows));
+  return fmt::format(fmt::runtime(passing->rows.empty() && tensor.rank() > 0 ? "list({})" : "[{}]"),
+                     whole);
 }
 
 }  // namespace
@@ -64,6 +93,7 @@ void PythonCallee::find_declared_kernel(const Signature& signature) {
   if (!is_of_torch_npu) {
     define(embedded_file("load.py"));
     define(embedded_file("declare.py"));
+    if (uses_storage(is_its_file ? signature.file : module)) define(storage_definitions());
     define(loading(is_its_file ? signature.file : module));
   }
   if (function != nullptr) {
@@ -84,7 +114,7 @@ PythonCallee::Invocation PythonCallee::invoke_declared(const Call& call) const {
   arguments.reserve(encoded.keywords.size());
   for (const operators::Argument& argument : encoded.keywords) {
     arguments.push_back((is_shipped_kernel_ ? "" : python_string(argument.name) + ": ") +
-                        python_argument(argument));
+                        expression_for(argument, call));
   }
   const std::string listed = join(arguments, ", ");
   return {is_shipped_kernel_ ? "kernel(" + listed + ")" : "call(kernel, {" + listed + "})",

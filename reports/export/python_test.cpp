@@ -87,8 +87,26 @@ class Body {
             output != nullptr && is_integer(output->dtype));
   }
 
+  // Null unless the tensor is a list.
+  const Passing* list_of(const std::string& name) const {
+    const Passing* passing = step_.call.passing.find(name);
+    return passing != nullptr && passing->is_list ? passing : nullptr;
+  }
+
+  // A user's function may return one result alone or in a tuple.
   bool is_alone(const std::vector<operators::Result>& results) const {
-    return results.size() == 1 && !callee_.is_users_own();
+    return results.size() == 1 &&
+           (!callee_.is_users_own() || list_of(results[0].output) != nullptr);
+  }
+
+  std::string result_of(const std::vector<operators::Result>& results, size_t index) const {
+    const auto& [name, in_place] = results[index];
+    if (in_place && failure_.part != returned_name(name)) return python_variable(name);
+    std::string result = is_alone(results) ? "result" : fmt::format("results[{}]", index);
+    const Passing* list = list_of(name);
+    if (list == nullptr) return result;
+    return fmt::format("joined({}{})", result,
+                       list->rows.empty() ? "" : ", rows=" + format_shape(list->rows));
   }
 
   void prepare() {
@@ -163,10 +181,9 @@ class Body {
     const bool may_refuse = step_.validity == Validity::undocumented;
     if (may_refuse) open("try:");
     if (guards_allocations()) open("with Guarded() as guarded:");
-    // A user's function may return one result alone or in a tuple.
-    line(fmt::format(fmt::runtime(callee_.is_users_own()         ? "results = listed({})"
-                                  : is_alone(invocation.results) ? "result = {}"
-                                                                 : "results = {}"),
+    line(fmt::format(fmt::runtime(is_alone(invocation.results) ? "result = {}"
+                                  : callee_.is_users_own()     ? "results = listed({})"
+                                                               : "results = {}"),
                      invocation.expression));
     if (guards_allocations()) close();
     if (may_refuse) {
@@ -196,15 +213,13 @@ class Body {
     };
     const bool has_own = std::ranges::any_of(results, is_named);
     for (size_t i = 0; i < results.size(); ++i) {
-      const auto& [name, in_place] = results[i];
+      const std::string& name = results[i].output;
       if (name.empty() || (has_own && !is_named(results[i]))) continue;
-      const std::string result = in_place && failure_.part != returned_name(name)
-                                     ? python_variable(name)
-                                 : is_alone(results) ? "result"
-                                                     : fmt::format("results[{}]", i);
+      const std::string result = result_of(results, i);
       const OutputSpec& spec = step_.call.outputs.at(name);
-      line(fmt::format("self.assertAllowed({}, {}, {}, {})", result, python_dtype(spec.dtype),
-                       format_shape(spec.shape), python_bounds(allowed.at(name), indent_)));
+      line(fmt::format("self.assertAllowed({}, {}, {}, {}{})", result, python_dtype(spec.dtype),
+                       format_shape(spec.shape), python_bounds(allowed.at(name), indent_),
+                       python_numbers(spec.dtype, indent_)));
       if (reproduction_.fails(Check::nondeterministic))
         line(fmt::format("answers.add(str({}.cpu().tolist()))", result));
     }
@@ -220,7 +235,7 @@ class Body {
 
 std::string helpers_for(const std::string& body) {
   std::string text;
-  for (const char* name : {"listed", "placed", "at_guard_page", "memory_of", "Guarded"}) {
+  for (const char* name : {"listed", "joined", "placed", "at_guard_page", "memory_of", "Guarded"}) {
     if (uses(body + text, name)) text += "\n\n" + embedded_file(lower_case(name) + ".py");
   }
   return text;
@@ -241,7 +256,7 @@ std::string constants_for(const std::string& code, const PythonCallee& callee) {
 std::string standard_imports(const std::string& code) {
   std::string text;
   for (const std::string& module :
-       split("contextlib ctypes faulthandler importlib inspect mmap os random re sys", ' ')) {
+       split("contextlib ctypes faulthandler importlib inspect math mmap os random re sys", ' ')) {
     if (says(code, module + ".") && uses(code, module)) text += fmt::format("import {}\n", module);
   }
   text += says(code, "unittest.mock") ? "import unittest.mock\n" : "import unittest\n";

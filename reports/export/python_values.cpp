@@ -51,8 +51,8 @@ std::string python_variable(const std::string& tensor) {
       "finally for from global if import in is lambda nonlocal not or pass raise return try while "
       "with yield self torch torch_npu inf nan kernel kernels golden result results before answers "
       "caught "
-      "error guarded placed memory_of call listed repeat_gradient unclamped contextlib "
-      "faulthandler float range len set str DEVICE REFUSALS FAULT SECONDS Guarded _",
+      "error guarded placed memory_of call listed joined repeat_gradient unclamped contextlib "
+      "faulthandler float range len list set str DEVICE REFUSALS FAULT SECONDS Guarded _",
       ' ');
   return contains(kTaken, tensor) ? tensor + "_" : tensor;
 }
@@ -95,6 +95,12 @@ std::string python_bounds(const AllowedValues& allowed, std::string_view indent)
   if (std::ranges::any_of(allowed.also, std::identity()))
     text += ", also=" + python_list(repeats_of({allowed.also.begin(), allowed.also.end()}), indent);
   return text;
+}
+
+std::string python_numbers(DType dtype, std::string_view indent) {
+  if (!travels_as_bytes(dtype) || dtype == DType::int4x2) return "";
+  return ", numbers=" +
+         bracketed("[]", transformed(number_of_each_code(dtype), exact_number), indent);
 }
 
 }  // namespace opsieve

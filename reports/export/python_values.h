@@ -18,5 +18,7 @@ std::string python_dtype(DType dtype);
 std::string python_tensor(const Tensor& tensor, std::string_view indent, bool is_on_device);
 // As "low=[0, 1], high=[0, 1.5]".
 std::string python_bounds(const AllowedValues& allowed, std::string_view indent);
+// As ", numbers=[...]", with what each code stands for. Empty if a result's own values are judged.
+std::string python_numbers(DType dtype, std::string_view indent);
 
 }  // namespace opsieve

@@ -3,7 +3,8 @@ opsieve_pytest(test_aclnn_device.py test_bindings.py test_detection.py test_libr
 
 # An operator package, laid out as CANN installs one. Its runtime is the software NPU.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/vendors/tests)
-add_library(cust_opapi SHARED package/operators.cpp)
+configure_file(package/aclnn_experts.h ${package}/op_api/include/aclnn_experts.h COPYONLY)
+add_library(cust_opapi SHARED package/experts.cpp package/operators.cpp)
 target_link_libraries(cust_opapi PRIVATE opsieve_sim)
 set_target_properties(cust_opapi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package}/op_api/lib)
 configure_file(package/aclnn_tests.h ${package}/op_api/include/aclnn_tests.h COPYONLY)

@@ -177,3 +177,20 @@ def test_a_mistake_has_its_line(bindings_of, package, tmp_path, new, complaint):
     with pytest.raises(Exception, match="blend.py:16: ") as raised:
         bindings_of(tmp_path / "blend.py")
     assert complaint in str(raised.value)
+
+
+def test_lists_nz_and_narrow_dtypes_arrive(opsieve, package):
+    run = opsieve("check", "experts.py", *MINE, *SMALL)
+    assert run.status == 0, run.out + run.err
+    assert run.report["operators"]["experts"]["passed"] > 190 and "leaked" not in run.err
+
+
+def test_faults_in_lists_nz_and_narrow_dtypes_are_exported(opsieve, exported):
+    search = ("check", "experts.py", *MINE, *SMALL, "--fail-fast", "--where", "E=2")
+    run = opsieve(*search, env={"FAULT": "no_padding"})
+    (finding,) = run.report["findings"]
+    assert finding["part"] == "ys" and "N>=9" in finding["conditions"]
+    program = exported(finding, "experts.py")
+    assert program().stdout == "ok\n"
+    for fault, output in {"no_padding": "ys", "one_tile": "last", "same_scale": "twice"}.items():
+        assert f"{output}: element" in program(FAULT=fault).stdout

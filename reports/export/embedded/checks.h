@@ -38,7 +38,7 @@ struct Type {
   int exponent_bits;  // 0 for an integer
 };
 // The codes of the types that decode() cannot tell by their bits.
-constexpr int32_t kUint8 = 4, kBool = 12, kE4M3 = 36;
+constexpr int32_t kUint8 = 4, kBool = 12;
 enum Use { kRead, kWritten, kScratch };
 
 constexpr double inf = INFINITY, nan_ = NAN;
@@ -57,8 +57,7 @@ inline double decode(const uint8_t* element, Type type) {
   if (type.exponent_bits == 0) return double(int64_t(bits << (64 - width)) >> (64 - width));
   const int top = (1 << type.exponent_bits) - 1, exponent = int(bits >> fraction_bits) & top;
   const double fraction = std::ldexp(double(bits & ((1ULL << fraction_bits) - 1)), -fraction_bits);
-  const bool is_finite = exponent != top || (type.code == kE4M3 && (bits & 7) != 7);
-  const double size = !is_finite
+  const double size = exponent == top
                           ? (fraction == 0 ? inf : nan_)
                           : std::ldexp(fraction + (exponent > 0), std::max(exponent, 1) - top / 2);
   return bits >> (width - 1) ? -size : size;
@@ -99,6 +98,13 @@ struct Guarded {
     std::copy(contents.begin(), contents.end(), before.begin() + start);
   }
 
+  // For a tensor that is stored otherwise than it is described.
+  void view(const Sizes& new_shape, const Sizes& new_strides, int64_t new_offset) {
+    shape = new_shape;
+    strides = new_strides;
+    offset = new_offset;
+  }
+
   // Where each element is.
   std::vector<size_t> places() const {
     std::vector<size_t> all = {start + offset * type.size};
@@ -126,12 +132,14 @@ struct Guarded {
   }
 
   // Every correct kernel's result is within these, whatever its order of operations.
-  void expect(const std::vector<Bounds>& allowed) const {
+  // `numbers` says what each code of a narrow type stands for.
+  void expect(const std::vector<Bounds>& allowed, const std::vector<double>& numbers = {}) const {
     const std::vector<size_t> all = places();
     size_t i = 0;
     for (const Bounds& each : allowed) {
       for (size_t last = i + each.count; i < last; ++i) {
-        const double value = decode(&after[all[i]], type);
+        const double value =
+            numbers.empty() ? decode(&after[all[i]], type) : numbers[after[all[i]]];
         const int kind = std::isnan(value) ? 1 : value == inf ? 2 : value == -inf ? 4 : 0;
         if ((each.low <= value && value <= each.high) || (each.also & kind)) continue;
         std::printf("%s: element %zu is %.9g, not from %.9g to %.9g\n", name, i, value, each.low,

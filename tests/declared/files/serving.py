@@ -55,7 +55,7 @@ def route_kernel(x, order, experts, at):
 paged = opsieve.Operator("paged")
 paged.input("cache", "[NB, BS]", "f32", values=SMALL)
 paged.counts("new", "[B]", cumulative=True)
-paged.counts("lens", "[B]", "int32")
+paged.counts("lens", "[B]")
 paged.block_table("table", "[B, MB]", below="NB", lengths="lens", block="BS", none=True)
 paged.output("last", "[sum(new)]", like="cache")
 paged.require("1 <= new <= lens", "BS in (16, 128)", "B <= 8")
@@ -84,6 +84,29 @@ def paged_kernel(cache, new, lens, table):
     return torch.cat(parts)
 
 
+padded = opsieve.Operator("padded")
+padded.input("x", "[B, S]", "f32", values=SMALL)
+padded.attribute("packed", False, True)
+padded.counts("lens", "[B]", cumulative="packed")
+padded.output("last", "[B]", like="x")
+padded.require("1 <= lens <= S")
+
+
+@padded.golden
+def last_of_each(x, packed, lens):
+    lens = lens.diff(prepend=lens.new_zeros(1)) if packed else lens
+    return x.gather(1, lens[:, None] - 1)[:, 0]
+
+
+@padded.kernel
+def padded_kernel(x, packed, lens):
+    lens = lens - torch.cat([lens.new_zeros(1), lens[:-1]]) if packed else lens
+    assert lens.min() >= 1 and lens.max() <= x.shape[1]
+    # A row with no padding, of more than one tile, loses its last token.
+    lost = (lens == x.shape[1]) & (lens > 8) & BUG
+    return x[torch.arange(len(x)), lens - 1 - lost.long()]
+
+
 masked = opsieve.Operator("masked")
 masked.input("x", "[S, L]", "f32", values=SMALL)
 masked.attribute("left", 2, 40)
@@ -101,7 +124,7 @@ def masked_kernel(x, left, window, hidden):
     assert hidden.max() <= 1 and not hidden.all(-1).any()
     top = torch.where(hidden == 0, x, -9).amax(-1)
     # A first tile that is hidden whole is taken for the end of the row.
-    return top.masked_fill((hidden[:, :64] != 0).all(-1), -9) if BUG else top
+    return top.masked_fill((hidden[:, :16] != 0).all(-1), -9) if BUG else top
 
 
 pool = opsieve.Operator("pool")
