@@ -15,7 +15,7 @@ constexpr int64_t kMostWidth = 1024;
 constexpr int64_t kTileElements = 4096;
 constexpr int64_t kLeastCoreElements = 1024;
 
-ge::graphStatus refuse(gert::TilingContext* context, const char* reason) {
+ge::graphStatus refuse([[maybe_unused]] gert::TilingContext* context, const char* reason) {
   OP_LOGE(context, "%s", reason);
   return ge::GRAPH_FAILED;
 }

@@ -21,6 +21,10 @@ struct Tile {
   int32_t part;
 };
 
+__aicore__ inline __ubuf__ float* AddressOf(const LocalTensor<float>& tensor) {
+  return (__ubuf__ float*)tensor.GetPhyAddr();  // NOLINT(performance-no-int-to-ptr)
+}
+
 __simd_vf__ inline void Rotate(Tile tile) {
   Reg::RegTensor<int32_t> column, part, one, parity, behind, ahead, partner;
   Reg::RegTensor<float> own, other, negated, cos, sin;
@@ -115,7 +119,7 @@ class Rope {
       wide = floats_.Get<float>()[offset];
       Cast(wide, inputs[offset], RoundMode::CAST_NONE, rows * tiling_.pitch);
     }
-    return (__ubuf__ float*)wide.GetPhyAddr();
+    return AddressOf(wide);
   }
 
   __aicore__ void Compute(uint32_t rows) {
@@ -124,7 +128,7 @@ class Rope {
     const LocalTensor<float> wide = sizeof(T) == 2 ? floats_.Get<float>()[3 * tile_elements_]
                                                    : results.template ReinterpretCast<float>();
     Tile tile;
-    tile.result = (__ubuf__ float*)wide.GetPhyAddr();
+    tile.result = AddressOf(wide);
     tile.heads = Widen(inputs, 0, rows);
     tile.cos = Widen(inputs, 1, TableRows(rows));
     tile.sin = Widen(inputs, 2, TableRows(rows));

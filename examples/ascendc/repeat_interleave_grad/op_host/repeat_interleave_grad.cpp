@@ -17,7 +17,7 @@ constexpr int64_t kSlotBytes = 32;
 
 int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
-ge::graphStatus refuse(gert::TilingContext* context, const char* reason) {
+ge::graphStatus refuse([[maybe_unused]] gert::TilingContext* context, const char* reason) {
   OP_LOGE(context, "%s", reason);
   return ge::GRAPH_FAILED;
 }
