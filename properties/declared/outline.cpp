@@ -9,18 +9,35 @@ namespace opsieve::declared {
 namespace {
 
 constexpr int kMostAttempts = 30;
+constexpr int kMostRedraws = 40;
 // Of the tensors that are drawn, unless a shape names more axes.
 constexpr int64_t kHighestRank = 8;
 
-// The attributes, and which inputs are given.
-Facts draw_modes(const Schema& schema, CaseBuilder& s) {
+// False if the name is no mode: that is an attribute, or whether an optional input is given.
+bool draw_mode(const Schema& schema, const std::string& name, CaseBuilder& s, Facts& modes) {
+  if (const TensorArgument* tensor = schema.tensor(name)) {
+    modes.set(name, !tensor->optional || s.has(name) ? Value(true) : Value());
+    return tensor->optional;
+  }
+  const AttributeArgument* attribute = schema.attribute(name);
+  if (attribute == nullptr || attribute->entry) return false;
+  modes.add_attribute(name, coerce(*attribute, s.choose(name, attribute->options)));
+  return true;
+}
+
+// With many rules between the modes, a whole draw rarely meets them all. So only the modes that a
+// broken rule tests are drawn again, and those in its `when` keep their even shares.
+Facts draw_modes(const Schema& schema, const Rules& rules, CaseBuilder& s) {
   Facts modes;
-  for (const TensorArgument& argument : schema.tensors)
-    modes.set(argument.name, !argument.optional || s.has(argument.name) ? Value(true) : Value());
-  for (const AttributeArgument& attribute : schema.attributes) {
-    if (!attribute.entry)
-      modes.add_attribute(attribute.name,
-                          coerce(attribute, s.choose(attribute.name, attribute.options)));
+  for (const TensorArgument& tensor : schema.tensors) draw_mode(schema, tensor.name, s, modes);
+  for (const AttributeArgument& each : schema.attributes) draw_mode(schema, each.name, s, modes);
+  for (int repairs = 0; repairs < kMostRedraws; ++repairs) {
+    const Constraint* broken = first_broken(rules, modes);
+    if (broken == nullptr) break;
+    bool has_drawn = false;
+    for (const std::string& name : broken->test.names())
+      has_drawn |= draw_mode(schema, name, s, modes);
+    if (!has_drawn) break;
   }
   return modes;
 }
@@ -137,7 +154,7 @@ Outline draw_outline(const Declaration& d, CaseBuilder& s) {
   const Rules rules = rules_for(d, s.aim());
   std::string objection;
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
-    const Facts modes = draw_modes(d.schema, s);
+    const Facts modes = draw_modes(d.schema, rules, s);
     if (const Constraint* broken = first_broken(rules, modes)) {
       objection = broken->text;
       continue;
