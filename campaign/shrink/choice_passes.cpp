@@ -3,6 +3,7 @@
 #include "campaign/shrink/shrinker.h"
 #include "core/util/lists.h"
 #include "properties/edit/edits.h"
+#include "properties/edit/refit_shapes.h"
 #include "properties/edit/vary_feature.h"
 
 namespace opsieve {
@@ -50,7 +51,8 @@ void reset_attributes(Shrinker& s) {
         s.attempt(other_choices(s.best(), s.schema(), name).back());
     } else if (s.schema().tensor(name) == nullptr &&
                (!attribute.is_always_listed || value != attribute.default_value)) {
-      s.attempt(with_attribute(s.best(), attribute, attribute.default_value));
+      const Case plain = with_attribute(s.best(), attribute, attribute.default_value);
+      s.attempt(with_shapes_refitted(s.best(), plain, s.schema()));
     }
   }
 }

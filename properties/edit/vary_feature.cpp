@@ -5,6 +5,7 @@
 #include "core/features.h"
 #include "core/util/lists.h"
 #include "properties/edit/edits.h"
+#include "properties/edit/refit_shapes.h"
 
 namespace opsieve {
 namespace {
@@ -122,12 +123,12 @@ std::vector<Case> other_choices(const Case& c, const Schema& schema, const Featu
     cases.emplace_back(c).tensors.erase(feature.name);
   } else if (attribute != nullptr) {
     for (const Value& value : other_values(c, schema, *attribute))
-      cases.push_back(with_attribute(c, *attribute, value));
+      cases.push_back(with_shapes_refitted(c, with_attribute(c, *attribute, value), schema));
   } else {
     const auto group = std::ranges::find(schema.tensors, feature.name, &TensorArgument::dtype_name);
     if (group == schema.tensors.end()) return cases;
     for (const DType dtype : group->dtypes)
-      cases.push_back(with_dtype(c, schema, feature.name, dtype));
+      cases.push_back(with_shapes_refitted(c, with_dtype(c, schema, feature.name, dtype), schema));
   }
   const auto value_in = [&](const Case& each) {
     const Features features = choices_of(each, schema);
