@@ -13,6 +13,7 @@ namespace opsieve::declared {
 namespace {
 
 constexpr int kMostRepairs = 20;
+constexpr double kTypicalSize = 1024;
 constexpr int64_t kFarthestStep = 64;
 
 struct LimitedDim {
@@ -215,6 +216,24 @@ void make_room(const TensorArgument& indices, const Outline& outline, const std:
   meet(Expression::product(extents), *indices.limit);
 }
 
+// How many times larger the attributes make an input, as a number of heads or a block size does.
+int64_t factor_of_attributes(const Outline& outline) {
+  double factor = 1;
+  for (const auto& [name, pattern] : outline.patterns) {
+    const Expression elements = Expression::product(outline.names.spell(*pattern));
+    Named<Value> chosen;
+    Named<Value> plain;
+    for (const std::string& symbol : elements.names()) {
+      const Value* attribute = outline.facts.find(symbol);
+      chosen.set(symbol, attribute != nullptr ? *attribute : kTypicalSize);
+      plain.set(symbol, attribute != nullptr ? 1.0 : kTypicalSize);
+    }
+    if (const double least = elements.number(plain).value_or(0); least >= 1)
+      factor = std::max(factor, elements.number(chosen).value_or(0) / least);
+  }
+  return static_cast<int64_t>(std::min<double>(factor, INT32_MAX));
+}
+
 }  // namespace
 
 void draw_sizes(const Schema& schema, const Outline& outline, std::vector<Dim> extras,
@@ -228,7 +247,7 @@ void draw_sizes(const Schema& schema, const Outline& outline, std::vector<Dim> e
         dims, [&](const Dim& dim) { return first.empty() || !first.back().mentions(dim.name); });
   }
   // A golden and a Python kernel take a second or more for the largest cases.
-  if (!dims.empty()) s.sizes(dims, s.budget() > 1 << 22 ? 4 : 1);
+  if (!dims.empty()) s.sizes(dims, s.budget() > 1 << 22 ? 4 : 1, factor_of_attributes(outline));
   Named<int64_t>& sizes = s.so_far().dims;
   for (const auto& [dim, least] : limited) {
     const int64_t size = sizes.at(dim.name);
