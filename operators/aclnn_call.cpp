@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <utility>
@@ -15,8 +16,20 @@ namespace {
 using Source = Parameter::Source;
 using Use = Operand::Use;
 
+Tensor causal_mask(int64_t size) {
+  Tensor mask = Tensor::empty(DType::boolean, {size, size});
+  for (int64_t row = 0; row < size; ++row) {
+    std::byte* first = mask.data() + row * size;
+    std::fill(std::fill_n(first, row + 1, std::byte{0}), first + size, std::byte{1});
+  }
+  return mask;
+}
+
 Operand operand_for(const Parameter& parameter, const Call& call) {
   const std::string& name = parameter.name;
+  // The only constant tensor is aclnn.causal_mask, whose value is its size.
+  if (parameter.source == Source::constant)
+    return {name, causal_mask(std::get<int64_t>(parameter.default_value.value())), Use::read};
   const OutputSpec* spec = call.outputs.find(name);
   if (const Tensor* input = call.inputs.find(name))
     return {name, *input, spec != nullptr && spec->in_place ? Use::in_place : Use::read};

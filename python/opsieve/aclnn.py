@@ -55,3 +55,8 @@ def elements(tensor: str) -> Argument:
 def rstd(x: str, gamma: str, epsilon: float | str) -> Argument:
     """1 / sqrt(mean(x * x) + epsilon) over gamma's axes, which aclnnRmsNorm saves."""
     return Argument("rstd", (x, gamma), epsilon)
+
+
+def causal_mask(size: int) -> Argument:
+    """A constant square tensor of bools that is true above its diagonal."""
+    return Argument("causal_mask", size)

@@ -19,6 +19,7 @@ from .parts import AclnnCall
 
 Json = dict[str, Any]
 
+_LARGEST_MASK = 8192
 _INTEGERS = [f"{sign}int{bits}_t" for sign in ("", "u") for bits in (64, 32, 16, 8)]
 _REALS = ["double", "float", "aclScalar*"]
 _ARRAYS = ["aclIntArray*", "aclFloatArray*", "aclBoolArray*", "aclScalarList*"]
@@ -183,6 +184,13 @@ class _Binding:
         if along["kind"] != "int":
             raise self.mistake(f"an axis is a whole number, and {along['name']} is not")
         return _parameter("size", name, "int", members=[along])
+
+    def causal_mask(self, size: object, _: object) -> Json:
+        if type(size) is not int or not 0 < size <= _LARGEST_MASK:
+            raise self.mistake(
+                f"a causal mask has from 1 to {_LARGEST_MASK} rows, not {size!r:.80}"
+            )
+        return _parameter("constant", f"causal_mask({size})", "tensor", value=size)
 
     def elements(self, tensor: object, _: object) -> Json:
         name = self.among(tensor, self.op.inputs, "input")

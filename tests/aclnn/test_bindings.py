@@ -169,6 +169,7 @@ def bindings_of(source, monkeypatch):
         ('opsieve.aclnn.scalar("alpha", "f16"), "y"', "a scalar of alpha is f64, f32, not f16"),
         ('opsieve.aclnn.coded("alpha", {}), "y"', "alpha is no text attribute"),
         ('opsieve.aclnn.size("a", "alpha"), "y"', "an axis is a whole number"),
+        ('opsieve.aclnn.causal_mask(0), "y"', "a causal mask has from 1 to 8192 rows"),
         ('opsieve.aclnn.rstd("a", "y", "alpha"), "y"', "y is no input"),
     ],
 )
