@@ -30,17 +30,24 @@ for file in Path(__file__).with_name("faults").glob("[!_.]*.py"):
     FAULTS |= importlib.import_module(f"bench.operator_files.faults.{file.stem}").FAULTS
 
 
-def faulty_kernel(name: str, number: int) -> Callable[..., Any]:
-    fault, path = FAULTS[name][number], str(library_source.files()[name])
-    if not isinstance(fault, Edit):
-        return partial(fault, files.module_of(path).kernel)
-    source = library_source.kernel_source(path)
-    if source.count(fault.old) != 1:
-        # An ordinary error would count as a finding.
-        raise NotImplementedError(f"{name} has {fault.old!r} {source.count(fault.old)} times")
+def edited(name: str, *edits: Edit) -> Callable[..., Any]:
+    """A new copy of a library operator's kernel."""
+    source = library_source.kernel_source(str(library_source.files()[name]))
+    for old, new in edits:
+        if source.count(old) != 1:
+            # An ordinary error would count as a finding.
+            raise NotImplementedError(f"{name} has {old!r} {source.count(old)} times")
+        source = source.replace(old, new)
     defined: dict[str, Callable[..., Any]] = {}
-    exec(PREAMBLE + source.replace(*fault), defined)
+    exec(PREAMBLE + source, defined)
     return defined["kernel"]
+
+
+def faulty_kernel(name: str, number: int) -> Callable[..., Any]:
+    fault = FAULTS[name][number]
+    if isinstance(fault, Edit):
+        return edited(name, fault)
+    return partial(fault, files.module_of(str(library_source.files()[name])).kernel)
 
 
 def __getattr__(name: str) -> Callable[..., Any]:

@@ -107,7 +107,7 @@ class Arguments:
             return
         declared.coordinates = [parse_extent(each, place) for each in below]
         ends = {extents[-1].text if extents else "" for _, extents in declared.forms}
-        if not below or ends != {str(len(below))} or distinct == "row":
+        if not below or ends - {"1"} != {str(len(below))} - {"1"} or distinct == "row":
             cause = f"with {len(below)} limits, each row of {name} is one index"
             raise Mistake(place, f"{cause}: its shape ends in {len(below)}, and distinct is a bool")
         product = reduce(lambda a, b: ["*", a, b], (each.formula for each in declared.coordinates))

@@ -26,7 +26,10 @@ def test_no_two_files_have_one_name():
 def test_pytorch_passes_each(opsieve):
     run = opsieve("check", *NAMES, "--device", "aten:cpu", "--cases", 100, "--max-bytes", "16K")
     assert run.status == 0, run.out + run.err
-    assert all(run.report["operators"][name]["passed"] == 100 for name in NAMES)
+    for tally in map(run.report["operators"].get, NAMES):
+        # Small inputs may have outputs that are too large for these bytes.
+        assert all("takes the outputs" in reason for reason in tally["left_out_reasons"])
+        assert tally["passed"] == 100 - tally["left_out"] >= 90
     assert run.report["operators"]["mhc_sinkhorn"]["vague_cases"] < 10
 
 
@@ -121,5 +124,6 @@ def test_on_an_npu_each_calls_torch_npu_by_its_schema(files, monkeypatch):
 
     called = schemas.called_by_library()
     assert called.pop("ascend_quant") == {"npu_quantize"}
+    assert called.pop("scatter_nd_update") == {"npu_scatter_nd_update_"}
     others = [name for name in called if f"npu_{name}" not in called[name]]
     assert others == ["repeat_interleave", "repeat_interleave_tensor"]

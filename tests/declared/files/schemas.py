@@ -42,6 +42,9 @@ def called_by_library():
     for name, path in library_source.files().items():
         file = files.module_of(str(path))
         arguments = {key: stand_in(each) for key, each in file.op.inputs.items()}
+        for key, each in file.op.passing.items():
+            if each.is_list and key in arguments:
+                arguments[key] = list(arguments[key])
         for key, each in file.op.attributes.items():
             first = each.options[0]
             arguments[key] = first and TORCH_DTYPES[first] if each.type == "dtype" else first

@@ -1,0 +1,45 @@
+"""Merges the attention over several parts of the keys, by each part's log-sum-exp."""
+
+from typing import Any, Optional
+
+import torch
+from torch import Tensor
+
+import opsieve
+from opsieve.library.attention._flash import merged
+
+op = opsieve.Operator("attention_update")
+op.input("lse", "[P, T]", "f32", values=(-1000, 1000), as_list=True, contiguous=True)
+op.input("local_out", "[P, T, D]", opsieve.FLOATS, as_list=True, contiguous=True)
+op.attribute("update_type", 0, 1)
+op.output("out", "[T, D]", like="local_out")
+op.output("lse_out", "[T]", "f32", when="update_type == 1")
+op.require("P <= 16", "D % 8 == 0", "D <= 512")
+op.require("local_out.dtype == 'f32'", chip="a2")
+op.may_be_empty("T")
+op.aclnn("aclnnAttentionUpdate", "lse", "local_out", "update_type", "out", "lse_out")
+
+BINDINGS = {"npu_attention_update aclnnAttentionUpdate": "lse, local_out, update_type"}
+
+
+@op.golden
+def golden(lse: list[Tensor], local_out: list[Tensor], update_type: int) -> tuple[Tensor, Tensor]:
+    parts = torch.stack(lse)
+    whole = parts.logsumexp(0)
+    return (torch.stack(local_out).float() * (parts - whole).exp()[..., None]).sum(0), whole
+
+
+@op.kernel
+def kernel(lse: list[Tensor], local_out: list[Tensor], update_type: int) -> Any:
+    if lse[0].device.type == "npu":
+        return torch.ops.npu.npu_attention_update(lse, local_out, update_type)
+    # One part after another, as ring attention does.
+    out, top, total = local_out[0].float(), lse[0][:, None], torch.ones(len(lse[0]), 1)
+    for part, part_lse in zip(local_out[1:], lse[1:]):
+        out, top, total = merged((out, top, total), (part.float(), part_lse[:, None], 1))
+    return (out / total).to(local_out[0].dtype), (top + total.log())[:, 0]
+
+
+@op.invariant
+def the_whole_is_no_less_than_a_part(lse: Tensor, lse_out: Optional[Tensor]) -> Optional[Tensor]:
+    return None if lse_out is None else lse_out >= lse
