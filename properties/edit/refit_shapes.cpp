@@ -114,7 +114,8 @@ void follow_rules(Case& c, const Schema& schema) {
 Case with_shapes_refitted(const Case& before, Case after, const Schema& schema) {
   const Facts old_choices = choices_in(before, schema);
   const Facts choices = choices_in(after, schema);
-  const Named<Shape> old_shapes = shapes_of(before, INT64_MAX);
+  const std::optional<Named<Shape>> old_shapes = shapes_if_valid(before);
+  if (!old_shapes) return after;
   const auto is_group = [](const Extent& each) { return !each.group.empty(); };
   Case c = after;
   std::vector<std::string> changed;
@@ -129,7 +130,7 @@ Case with_shapes_refitted(const Case& before, Case after, const Schema& schema) 
         std::ranges::any_of(*old, is_group) || std::ranges::any_of(*pattern, is_group))
       return after;
     spec.shape = spelled(*pattern, *old, spec.shape, schema);
-    add_dimensions(c, schema, spec.shape, element_count(old_shapes.at(name)));
+    add_dimensions(c, schema, spec.shape, element_count(old_shapes->at(name)));
     changed.push_back(name);
   }
   if (changed.empty()) return after;
@@ -143,9 +144,9 @@ Case with_shapes_refitted(const Case& before, Case after, const Schema& schema) 
     const bool is_even = recipe.kind == Recipe::Kind::constant && recipe.density == 1 &&
                          recipe.overrides.empty() && recipe.ridges.empty();
     if (spec == nullptr || is_even) continue;
-    const int64_t count = element_count(old_shapes.at(name));
+    const int64_t count = element_count(old_shapes->at(name));
     if (count > 0 && count <= kAlwaysAffordable && count == element_count(shapes->at(name))) {
-      const Tensor values = values_of(old, old_shapes.at(name));
+      const Tensor values = values_of(old, old_shapes->at(name));
       spec->values =
           Recipe::of(rearranged(values, before, old.shape, spec->shape).reshape(shapes->at(name)));
     } else {
