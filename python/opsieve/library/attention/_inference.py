@@ -47,7 +47,8 @@ def declare(
     op.attribute(scale, 1.0, 0.125, 128**-0.5)
     op.attribute("input_layout", *LAYOUTS)
     declare_sparsity(op, "pre_tokens", "next_tokens", q_lens, kv_lens)
-    op.attribute("block_size", 0, 16, 128)
+    # Half of the cases have no pages.
+    op.attribute("block_size", 0, 0, 16, 128)
     op.attribute(lse, False, True)
     op.output("attention_out", like="query")
     rows = {PACKED: f"[sum({q_lens}), {heads}, 1]", "True": f"[B, {heads}, S, 1]"}
