@@ -20,6 +20,10 @@ OPERATOR = "fused_infer_attention_score"
 SECONDS_TO_FIND = 10
 
 
+def cpu_seconds() -> float:
+    return os.times().children_user + os.times().children_system
+
+
 class Runs:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
@@ -52,16 +56,16 @@ class Runs:
         in_time, files = 0, []
         for name in self.options.only:
             words = ("--fail-fast", "--shrink-time", 0, "--time", self.options.seconds)
+            start = cpu_seconds()
             report = self.check(name, *words)
+            spent = f"{report['cases']:,} cases, {cpu_seconds() - start:.1f} CPU s with start-up"
             for each in report["findings"][:1]:
                 seconds = each["found_after_seconds"]
                 in_time += seconds <= SECONDS_TO_FIND
                 files.append(self.out / name / each["file"])
-                print(
-                    f"{name}: {seconds:.1f} s, {report['cases']} cases, {each['check']}", flush=True
-                )
+                print(f"{name}: {seconds:.1f} s, {each['check']}; {spent}", flush=True)
             if not report["findings"]:
-                print(f"{name}: missed in {report['cases']:,} cases", flush=True)
+                print(f"{name}: missed; {spent}", flush=True)
         false = self.run("replay", "library", *files)["findings"] if files else []
         print(
             f"{len(files)} of {len(self.options.only)} found, {in_time} within {SECONDS_TO_FIND} s"
