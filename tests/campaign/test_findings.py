@@ -133,7 +133,7 @@ def test_a_new_bug_does_not_shrink_into_the_values_of_an_accepted_one(opsieve, t
 
 def test_a_case_that_shrinks_into_a_new_symptom_of_an_old_bug_is_tried_again(opsieve):
     old, new = "mhc.f16_squares", "mhc.prefill_drops_gamma"
-    run = opsieve("check", "mhc_pre", *sim(old, new), "--cases", "600", "--max-bytes", "512K")
+    run = opsieve("check", "mhc_pre", *sim(old, new), "--cases", "2000", "--max-bytes", "512K")
     assert ["gamma=given", "T>=257"] in [each["conditions"] for each in run.report["findings"]]
 
 

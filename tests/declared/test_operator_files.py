@@ -63,7 +63,7 @@ def test_a_bug_that_needs_channels_last_is_found(opsieve, files):
 
 
 def test_shrinking_keeps_to_the_declaration(opsieve, files):
-    run = opsieve("check", files / "kinds.py", "--cases", 200, *SMALL, env={"BUG": "1"})
+    run = opsieve("check", files / "kinds.py", "--cases", 500, *SMALL, env={"BUG": "1"})
     found = {(each["operator"], each["check"]): each for each in run.report["findings"]}
     assert found["lookup", "value"]["input_elements"] == 17 + 1
     assert found["grouped", "value"]["input_elements"] == 36 + 2 + 1
