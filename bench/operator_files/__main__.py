@@ -18,6 +18,7 @@ from opsieve import library_source
 ROOT = Path(__file__).resolve().parent.parent.parent
 LIBRARY = library_source.files()
 FOLDERS = sorted({file.parent.name for file in LIBRARY.values()})
+PARTS = ("quiet", "iterations", "planted", "speed", "large", "models", "loops", "goldens")
 TIMED = ("swiglu", "rms_norm", "rotary_mul")
 # Each operator's cases in a thousand. One that branches runs in Python for every sample.
 ITERATIONS = {
@@ -131,6 +132,21 @@ class Runs:
             print(f"{name}: {ours:.0f} cases a second, Hypothesis {theirs:.0f}: {ratios[-1]:.2f}")
         return min(ratios) >= 1
 
+    def large(self) -> bool:
+        from bench.operator_files.large import whole_cases
+
+        return whole_cases(self.options.build / "bin" / "opsieve")
+
+    def models(self) -> bool:
+        from bench.operator_files.large import model_sizes
+
+        return model_sizes(self.options.build / "bin" / "opsieve")
+
+    def loops(self) -> bool:
+        from bench.operator_files.large import loops
+
+        return loops(self.options.build / "bin" / "opsieve")
+
     def goldens(self) -> bool:
         """Of sim's faults that a built-in operator finds as wrong values, those its file does."""
         outcomes = []
@@ -159,7 +175,7 @@ class Runs:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.operator_files", description=__doc__)
     add = parser.add_argument
-    add("parts", nargs="+", choices=("quiet", "iterations", "planted", "speed", "goldens"))
+    add("parts", nargs="+", choices=PARTS)
     add("--only", nargs="+", choices=[*LIBRARY, *FOLDERS], default=FOLDERS, metavar="OP_OR_FOLDER")
     add("--faults", nargs="+", choices=("0", "1", "2"), default="012", help="for planted")
     add("--cases", type=int, default=20_000, help="of each operator, for quiet")

@@ -360,7 +360,8 @@ void Tracer::estimate(Task& task, Lists& outputs) const {
   for (int index = 0, samples = kSamples; index < samples; ++index) {
     if (std::ranges::none_of(estimates, &Estimate::is_open)) return;
     if (task.work * samples > kMostWorkOfSamples) {
-      if (is_needed) throw TooLarge("the golden's bounds would take too long to estimate");
+      if (is_needed && !task.is_screened)
+        throw TooLarge("the golden's bounds would take too long to estimate");
       return;
     }
     task.work = 0;

@@ -106,7 +106,7 @@ def _call(function: Any, real: Callable[..., Any], /, *args: Any, **kwargs: Any)
     if function is not None:
         try:
             return _outward(function(*_inward(args), **{k: _inward(v) for k, v in kwargs.items()}))
-        except NotImplementedError:
+        except (NotImplementedError, TypeError):
             pass
 
     def on_tensors(positional: Any, keywords: Any) -> Any:
@@ -167,6 +167,9 @@ class Array:
             return numpy.asarray(values, dtype)
 
     def __array_function__(self, function: Any, _types: Any, args: Any, kwargs: Any) -> Any:
+        if function is numpy.reshape and len(args) == 2:
+            # torch._numpy's function takes no single size for a shape.
+            return _outward(_inward(args[0]).reshape(args[1]))
         path = f"{function.__module__}.{function.__name__}".split(".")[1:]
         found = functools.reduce(
             lambda owner, name: getattr(owner, name, None), path, _torch_numpy()

@@ -137,7 +137,19 @@ def _computed(
         return _pointwise(func, name, args, kwargs, has_floats)
     if name in _REDUCTIONS and (has_floats or _gives_floats_or_is_exact(name, kwargs)):
         return _reduction(name, args, kwargs)
+    if name in ("mm", "bmm", "sum", "cumsum"):
+        return _integer_sums(func, name, args, kwargs)
     raise NotImplementedError
+
+
+def _integer_sums(func: Any, name: str, args: Arguments, kwargs: Keywords) -> Any:
+    if all(Tape.current.ask(each.ids)[1].all() for each in args if isinstance(each, Bounded)):
+        known = _each_tensor(decide, args)
+        return integers.matrix_product(func, *known) if "mm" in name else func(*known, **kwargs)
+    dtype = args[0].dtype if "mm" in name else kwargs.get("dtype") or torch.int64
+    options = {key: value for key, value in kwargs.items() if key != "dtype"}
+    operands = [lift(each) if isinstance(each, Tensor) else each for each in args]
+    return bounded(cast(_REDUCTIONS[name](*operands, **options), torch.float64, dtype).ids, dtype)
 
 
 def _without_bounds(func: Any, name: str, args: Arguments, kwargs: Keywords) -> Any:

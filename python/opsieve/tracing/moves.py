@@ -141,17 +141,22 @@ def _to_copy(func: Any, args: Arguments, kwargs: Keywords) -> Tensor:
     return bounded(ids.clone() if ids is getattr(source, "ids", None) else ids, dtype)
 
 
+def _may_take_ids(creator: str, made: Tensor) -> bool:
+    """Whether a new tensor of integers is likely to get numbers that are not known."""
+    if made.dtype in (torch.int8, torch.uint8):
+        return True
+    if made.dtype.is_complex or creator == "arange":
+        return False
+    tape = Tape.current
+    return tape.has_sorted or creator != "empty" and (made.dtype, made.numel()) in tape.outputs
+
+
 def _create(func: Any, args: Arguments, kwargs: Keywords) -> Tensor:
     name = func.overloadpacket.__name__.removeprefix("new_").removesuffix("_like")
     if args and isinstance(args[0], Bounded):
         args = (torch.empty((), dtype=args[0].dtype).expand(args[0].shape), *args[1:])
     made: Tensor = func(*args, **(kwargs | {"device": torch.device("cpu")}))
-    # Narrow integers are mostly made to take rounded values, which may not be known.
-    # After a sort, any tensor may be made to be written at its indices.
-    takes_ids = (
-        made.dtype in (torch.int8, torch.uint8) or Tape.current.has_sorted and name != "arange"
-    )
-    if made.dtype.is_complex or not made.dtype.is_floating_point and not takes_ids:
+    if not made.dtype.is_floating_point and not _may_take_ids(name, made):
         return made
     if name in ("arange", "linspace", "eye"):
         return bounded(lift(made).ids, made.dtype)

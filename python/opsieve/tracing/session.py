@@ -138,10 +138,15 @@ def _explain(error: BaseException, request: Message) -> str:
 def _arguments(op: Operator, request: Message, tensors: _Tensors, tape: Tape) -> dict[str, Any]:
     """Floating inputs get their ids in the order listed, as they have in opsieve."""
     arguments: dict[str, Any] = dict.fromkeys(op.arguments)
+    tape.outputs = [(dtype, math.prod(shape)) for dtype, shape in _outlines(request).values()]
     for name, (dtype_name, shape) in request["inputs"].items():
         dtype = TORCH_DTYPES[dtype_name]
         if not dtype.is_floating_point:
-            arguments[name] = tensors.next(dtype_name, shape)
+            tensor = tensors.next(dtype_name, shape)
+            # One like an output, as a quantised cache is, may have rounded values written into it.
+            is_like_output = (dtype, tensor.numel()) in tape.outputs
+            takes_ids = dtype in (torch.int8, torch.uint8) and is_like_output
+            arguments[name] = bounded(tape.values(tensor), dtype) if takes_ids else tensor
         elif isinstance(tape, PlainTape):
             arguments[name] = bounded(tape.values(tensors.next(dtype_name, shape), True), dtype)
         else:

@@ -66,6 +66,8 @@ class Tape:
         self._sums: dict[int, list[tuple[range, Any]]] = {}
         self.is_narrow = False
         self.has_sorted = False
+        # The dtype and the number of elements of each of the operator's outputs.
+        self.outputs: list[tuple[torch.dtype, int]] = []
         # The 16-bit dtype of the operator's inputs, if it has one.
         self.short_dtype: torch.dtype | None = None
         Tape.current = self

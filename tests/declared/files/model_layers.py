@@ -161,6 +161,16 @@ ordering(
 )
 
 
+def row_by_row(x, y):
+    out = torch.full(x.shape, -1)
+    for row in range(len(x)):
+        out[row] = x[row].argsort(descending=True)
+    return out
+
+
+ordering(row_by_row, ties_in_a_loop=lambda x, y: last_ties_first(x, None)[1])
+
+
 def first_maximum(x, y):
     return (x[:, None] == x.cummax(1).values[..., None]).int().argmax(-1)
 

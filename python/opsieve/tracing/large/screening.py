@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import random
 from collections.abc import Callable
 
@@ -49,12 +50,16 @@ class Output:
         self.doubts = doubts[~(expected[doubts].isnan() & self._answer[doubts].isnan())]
         self._expected = expected[self.doubts]
 
-    def sample(self, count: int) -> Tensor:
-        """Of about this many runs. It does not depend on the answer."""
-        size, draw = len(self._answer), random.Random(len(self._answer))
-        starts = torch.tensor([draw.randrange(size + 1) for _ in range(min(count, _MOST_RUNS))])
-        runs = starts.long()[:, None] // _RUN_LENGTH * _RUN_LENGTH + torch.arange(_RUN_LENGTH)
-        return (runs % size).unique() if size else self.doubts
+    def sample(self, count: int, largest: int) -> Tensor:
+        """Of this many runs, whatever the answer. `largest` is the size of the largest output."""
+        size = len(self._answer)
+        if not size:
+            return self.doubts
+        # In a smaller output, each element mostly stands for a whole row.
+        length, draw = max(_RUN_LENGTH * size // largest, 1), random.Random(size)
+        starts = torch.tensor([int(draw.random() * size) for _ in range(min(count, _MOST_RUNS))])
+        runs = starts.long()[:, None] // length * length + torch.arange(length)
+        return (runs % size).unique()
 
     @functools.cached_property
     def _scores(self) -> list[Tensor]:
@@ -115,7 +120,8 @@ class _Plan:
         is_bare: bool = False,
     ) -> None:
         self.count = count
-        self.samples = [each.sample(0 if is_bare else min(count, 32) // 2) for each in outputs]
+        largest = max((math.prod(each.view.shape) for each in outputs), default=0)
+        self.samples = [each.sample(0 if is_bare else count // 2, largest) for each in outputs]
         doubts = [each.worst(count, not is_bare) for each in outputs]
         if sum(map(len, doubts)) > budget:
             raise OverBudget

@@ -172,7 +172,7 @@ class Slice:
             if node.name == "constant":
                 result = tape.constant(rest[0])
             elif node.name == "values":
-                data = rest[0].view(-1)
+                data = rest[0].reshape(-1)
                 result = tape.values(
                     data.view(INTEGER_OF_SIZE[data.dtype.itemsize])[made].view(data.dtype)
                 )
