@@ -28,7 +28,7 @@ def attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
     hidden = torch.ones(q.shape[1], k.shape[1], dtype=torch.bool).triu(1)
     scores = q.float() @ k.float().mT * q.shape[-1] ** -0.5
     p = scores.masked_fill(hidden, -torch.inf).softmax(-1)
-    return (p.to(q.dtype).float() @ v.float()).to(q.dtype)
+    return (p.to(q.dtype).float() @ v.float()).to(q.dtype)  # type: ignore[no-any-return]
 
 
 @attention.kernel

@@ -121,7 +121,7 @@ class Evaluator {
   // far from them the same operation in f32 came out.
   virtual void add_estimates(std::span<const double> values, std::span<const double> errors) = 0;
   // For the numbers that were added last: what a selection took, or a logarithm's operands.
-  virtual void note_sources(Ids /*sources*/) {}
+  virtual void note_sources(const Ids& /*sources*/) {}
   virtual void note_whole() {}
 
   // With `cast`, as they were before any last cast to that dtype.

@@ -253,7 +253,7 @@ class Applier {
         return !decision ? exact::either(a[i], b[i]) : *decision != 0 ? a[i] : b[i];
       });
     });
-    evaluator_.note_sources(std::move(sources));
+    evaluator_.note_sources(sources);
   }
 
   void add_binary() {

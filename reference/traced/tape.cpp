@@ -195,9 +195,9 @@ void Tape::add_estimates(std::span<const double> values, std::span<const double>
   add_list(std::vector(values.size(), exact::kAnything), Kind::plain);
 }
 
-void Tape::note_sources(Ids sources) {
+void Tape::note_sources(const Ids& sources) {
   spend(static_cast<int64_t>(sources.size() * sizeof(Id)));
-  nodes_.back().sources = std::move(sources);
+  nodes_.back().sources = sources;
 }
 
 Id Tape::origin(Id id, bool through_casts) {

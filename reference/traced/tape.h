@@ -31,7 +31,7 @@ class Tape final : public Evaluator {
   void add_products(const MatrixProduct& product) override;
   void add_softmax(const Ids& scores, int64_t length) override;
   void add_estimates(std::span<const double> values, std::span<const double> errors) override;
-  void note_sources(Ids sources) override;
+  void note_sources(const Ids& sources) override;
   void note_whole() override { nodes_.back().is_whole = true; }
   Id origin(Id id, bool through_casts) override;
   std::optional<Id> operand_of_log2(Id id) override;

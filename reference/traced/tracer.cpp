@@ -181,7 +181,7 @@ struct Tracer::Task {
     for (int64_t i = 0; i < std::ssize(ids); ++i) {
       if (has_claims && i < output->count())
         choices.note_result(evaluator.origin(ids[i], true), output->at(i));
-      if (numbers[i].radius > 0x1p6 && evaluator.origin(ids[i], true) == kAnything)
+      if (numbers[i].radius >= 1 && evaluator.origin(ids[i], true) == kAnything)
         numbers[i].flags |= kUndefined;
     }
     return numbers;

@@ -16,8 +16,8 @@ from torch.utils._pytree import tree_map_only
 from . import estimates
 from .tensor import Bounded, decide
 
-_ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or")
-_ARITHMETIC += ("xor", "lshift", "rshift")
+_ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul")
+_BITWISE = ("and", "or", "xor", "lshift", "rshift")
 _OTHERS = ("neg", "pos", "abs", "invert", "lt", "le", "gt", "ge", "eq", "ne", "getitem", "setitem")
 _CONVERSIONS = ("len", "bool", "int", "float", "index")
 _CREATORS = ("zeros", "ones", "empty", "full")
@@ -41,7 +41,7 @@ def _torch_numpy() -> Any:
         members = {"name": name, "typecode": "V", "torch_dtype": dtype}
         _dtypes._names[name] = _dtypes._torch_dtypes[dtype] = type(
             name, (_dtypes.floating,), members
-        )  # type: ignore[assignment]
+        )
         # It mixes with other dtypes as float32 does, unless it holds them.
         results[dtype] = results[torch.float32] | dict.fromkeys(
             (torch.bool, torch.int8, torch.uint8), dtype
@@ -199,7 +199,11 @@ def _forward(name: str) -> None:
     setattr(Array, name, method)
 
 
-for _name in (*(p + n for n in _ARITHMETIC for p in ("", "r", "i")), *_OTHERS, *_CONVERSIONS):
+for _name in (
+    *(p + n for n in _ARITHMETIC + _BITWISE for p in ("", "r", "i")),
+    *_OTHERS,
+    *_CONVERSIONS,
+):
     _forward(f"__{_name}__")
 
 

@@ -63,8 +63,8 @@ def estimated(function: Callable[..., Any], arguments: Any, gives_indices: bool 
         rough = iter([each for each in tree_leaves(function(*narrow)) if isinstance(each, Tensor)])
     except RuntimeError:
         raise Undecided from None
-    real = [each.dtype.to_real() for each in operands]
-    own = functools.reduce(torch.promote_types, real) if real else None
+    dtypes = [each.dtype.to_real() for each in operands]
+    own = functools.reduce(torch.promote_types, dtypes) if dtypes else None
 
     def result_of(values: Tensor) -> Tensor:
         other, dtype = next(rough), values.dtype
@@ -80,7 +80,8 @@ def estimated(function: Callable[..., Any], arguments: Any, gives_indices: bool 
             Tape.current.note_arithmetic_in(dtype)
             return bounded(_recorded(values, errors).ids, dtype)
         Tape.current.note_arithmetic_in(dtype.to_real())
-        return complexes.joined(*(_recorded(t, errors) for t in (values.real, values.imag)), dtype)
+        real, imaginary = (_recorded(part, errors) for part in (values.real, values.imag))
+        return complexes.joined(real, imaginary, dtype)
 
     return tree_map_only(Tensor, result_of, results)
 

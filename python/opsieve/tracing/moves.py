@@ -101,6 +101,7 @@ def _write(position: int, func: Any, args: Arguments, kwargs: Keywords) -> Tenso
     is_scalar = position >= len(args) or not isinstance(args[position], Tensor)
     rest = [source.item() if is_scalar else source, *args[position + 1 :]]
     indices = args[1:position]
+    ids: Tensor | None
     if "index_put" in name and args[3:4] == (True,):
         positions = torch.ops.aten.index(reductions.positions_in(Values(own)), _decided(indices)[0])
         ids = reductions.add_at(Values(own), positions, Values(source)).ids

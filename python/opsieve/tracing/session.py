@@ -50,7 +50,7 @@ class _Tensors:
         tensor = torch.frombuffer(self._message, dtype=stored, count=count, offset=offset).view(
             shape
         )
-        return storage.unpack(tensor, NPU_DTYPES[dtype_name]) if is_coded else tensor  # type: ignore[no-any-return]
+        return storage.unpack(tensor, NPU_DTYPES[dtype_name]) if is_coded else tensor
 
 
 def serve() -> None:

@@ -88,7 +88,7 @@ def anything() -> Values:
 @functools.lru_cache(1024)
 def _broadcast(*shapes: torch.Size) -> torch.Size:
     # torch.broadcast_shapes imports SymPy.
-    return torch.broadcast_tensors(*(torch.empty(()).expand(each) for each in shapes))[0].shape
+    return torch.broadcast_tensors(*(torch.empty(()).expand(each) for each in shapes))[0].shape  # type: ignore[no-any-return]
 
 
 def step(name: str, *operands: Like, word: str = "") -> Values:

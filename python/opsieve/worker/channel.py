@@ -57,7 +57,7 @@ def _read(size: int) -> bytes:
         if not count:
             raise SystemExit
         rest = rest[count:]
-    return data
+    return data  # type: ignore[return-value]
 
 
 def send_bytes(payload: bytes) -> None:

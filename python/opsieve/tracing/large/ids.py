@@ -180,7 +180,7 @@ class LazyIds:
     def _viewed(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         def wrapped(view: Tensor) -> LazyIds:
             offset = view.storage_offset() - self.storage.data.storage_offset()
-            return LazyIds(self.storage, view, offset)
+            return LazyIds(self.storage, view, int(offset))
 
         result = function(self.plain, *args, **kwargs)
         return wrapped(result) if isinstance(result, Tensor) else list(map(wrapped, result))

@@ -121,7 +121,7 @@ class PlainTape(Tape):
         return (
             ids
             if means is listed
-            else LazyIds.of(means.contiguous().view(-1), ids.plain, False, True)
+            else LazyIds.of(means.contiguous().view(-1), ids.plain.clone(), False)
         )
 
     def _repeat_as_mean(self, made: range, step: Any) -> None:
@@ -135,7 +135,7 @@ class PlainTape(Tape):
         views = [each.expand(result.shape).snapshot() for each in operands + others]
         is_exact = all(each.storage.is_exact for each in operands)
         node = Node("deferred", "", self._top, result.shape, views, [on_ids])
-        return self._add(node, result, is_exact, True)
+        return self._add(node, result.clone(), is_exact)
 
     def record(self, name: str, shape: Sequence[int], *arrays: Any, word: str = "") -> Any:
         operands = [each for each in arrays if isinstance(each, LazyIds)]
@@ -152,9 +152,7 @@ class PlainTape(Tape):
         data = self._evaluate(node, operands)
         data = data.reshape(shape) if data.numel() == math.prod(shape) else data.expand(shape)
         keeps_exact = name in ("select", "amax", "sort") or name in _EXACT and name != "round"
-        ids = self._add(
-            node, data, is_exact and keeps_exact and not may_tie, name in ("either", "cast", "bits")
-        )
+        ids = self._add(node, data, is_exact and keeps_exact and not may_tie)
         if name == "reciprocal":
             ids.storage.divisors = (
                 operands[0].plain_as(self._compute).expand(shape).flatten().clone()
@@ -179,7 +177,7 @@ class PlainTape(Tape):
         if name == "sum":
             return _sums(node, operands[0].plain_as(self._compute))
         if name in ("cast", "bits"):
-            cast = operands[0].plain.to(TORCH_DTYPES[node.word])
+            cast = operands[0].plain.to(TORCH_DTYPES[node.word], copy=True)
             return cast if name == "cast" else cast.view(INTEGER_OF_SIZE[cast.dtype.itemsize])
         condition = operands.pop(0).plain_as(torch.bool) if name == "select" else None
         dtype = lazy.widened(*(each.storage.data.dtype for each in operands))
@@ -220,4 +218,4 @@ def _picks(node: Node, rows: Tensor) -> Tensor:
         axes = _row_axes(node, rows)
         return rows.amax(axes) if axes else rows.clone()
     rows = rows.reshape(math.prod(node.shape), -1)
-    return rows.argmax(-1) if node.name == "argmax" else rows[:, 0]
+    return rows.argmax(-1) if node.name == "argmax" else rows[:, 0].clone()

@@ -59,7 +59,7 @@ class Output:
         length, draw = max(_RUN_LENGTH * size // largest, 1), random.Random(size)
         starts = torch.tensor([int(draw.random() * size) for _ in range(min(count, _MOST_RUNS))])
         runs = starts.long()[:, None] // length * length + torch.arange(length)
-        return (runs % size).unique()
+        return (runs % size).unique()  # type: ignore[no-any-return]
 
     @functools.cached_property
     def _scores(self) -> list[Tensor]:
@@ -105,7 +105,7 @@ class Output:
         for score in self._scores:
             values, places = score.topk(count, sorted=False)
             chosen.append(self.doubts[places[values >= 0]])
-        return torch.cat(chosen).unique()
+        return torch.cat(chosen).unique()  # type: ignore[no-any-return]
 
 
 class _Plan:

@@ -51,7 +51,7 @@ def _distinct(numbers: Tensor) -> Tensor:
     span = greatest - least + 1
     if span > 64 * len(numbers):
         steps = numbers.diff()
-        return numbers.unique_consecutive() if steps.amin() >= 0 else numbers.unique()
+        return numbers.unique_consecutive() if steps.amin() >= 0 else numbers.unique()  # type: ignore[no-any-return]
     is_there = torch.zeros(span, dtype=torch.bool).index_fill_(0, numbers - least, True)
     return is_there.nonzero()[:, 0] + least
 
