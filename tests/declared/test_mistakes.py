@@ -85,6 +85,7 @@ def test_in_the_declaration(line, text, message):
         (4, "op.attribute('mode' 'a'", "SyntaxError"),
         (8, "op.require('D % 2 == 1 and D % 4 == 0')", "no case of twice"),
         (6, "op.golden(lambda x, mode: x * torch.rand(()))", "which is random, is not covered"),
+        (6, "op.golden(lambda x, mode: __import__('numpy').random.rand(2))", "which is random"),
         (6, "op.golden(lambda x, mode: x.view(7, -1))", "op.require can rule such a case out"),
         (5, "op.output('y', '[T..., D + 1]', like='x')", "but the golden gives the shape"),
     ],

@@ -14,6 +14,7 @@ from torch.utils._python_dispatch import _disable_current_modes, _get_current_di
 from torch.utils._pytree import tree_map_only
 
 from . import estimates
+from .tape import Uncovered
 from .tensor import Bounded, decide
 
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul")
@@ -258,8 +259,16 @@ def _to_tensor(original: Any, data: Any, *args: Any, **kwargs: Any) -> Any:
     return tensor.to(dtype, copy=original.__name__ == "tensor")
 
 
+def _refuse_random(original: Any, *args: Any, **kwargs: Any) -> Any:
+    # Its C code would also take the Array from numpy.empty for a real one.
+    raise Uncovered(f"numpy.random.{original.__name__}, which is random,")
+
+
 def install() -> None:
     """Call it before a file is imported. These functions have no protocol for an Array."""
+    for name in numpy.random.__all__:
+        if name != "seed" and not isinstance(getattr(numpy.random, name), type):
+            _patch(numpy.random, name, _refuse_random)
     for name in _CREATORS:
         _patch(numpy, name, _create)
     for name in _CONVERTERS:
