@@ -206,6 +206,8 @@ void Comparison::expect_screened(std::string_view name, const Screening& screeni
 Sharpness Comparison::sharpness() const {
   Sharpness all;
   for (const auto& [name, output] : outputs_) {
+    // Every element equalled its plain value, and a sample would have cost too much.
+    if (output.sharpness.elements == 0 && output.sharpness.passed_over == 0) continue;
     const Sharpness own =
         scaled_to(output.sharpness.elements + output.unmeasured, output.sharpness);
     all.add(own);

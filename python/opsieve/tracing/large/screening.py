@@ -19,8 +19,9 @@ from .slicing import OverBudget, Slice, work_of
 # about as long as the plain evaluation takes.
 _SHARE_OF_THE_WORK = 64
 _LEAST_WORK, _USUAL_LIMIT, _MOST_WORK = 1 << 18, 1 << 24, 1 << 25
-# How many elements are taken from each list of candidates, whatever the budget.
-_FEWEST = 4
+# This many elements of each list of candidates, and the edges of tiles, may take a few times the
+# budget. Where each element needs a very long row, only the first of each list is taken.
+_FEWEST, _OVERDRAFT = 4, 4
 # The sample for sharpness has runs of neighbours, which share most of their steps.
 _RUN_LENGTH, _MOST_RUNS = 16, 16
 _SMALLEST_TILE = 16
@@ -140,13 +141,13 @@ def _plan(plain: PlainTape, outputs: list[Output], is_thorough: bool) -> _Plan:
     try:
         if is_thorough:
             return _Plan(plain, outputs, max(most, _FEWEST), budget)
-        plan = _Plan(plain, outputs, _FEWEST, _MOST_WORK)
-    except OverBudget:
+        # With no doubts, only the sharpness is at stake.
+        limit = min(_OVERDRAFT * budget, _MOST_WORK) if most else budget // _OVERDRAFT
         try:
-            if not is_thorough:
-                return _Plan(plain, outputs, 1, _MOST_WORK, is_bare=True)
+            plan = _Plan(plain, outputs, _FEWEST, limit)
         except OverBudget:
-            pass
+            return _Plan(plain, outputs, 1, _MOST_WORK, is_bare=True)
+    except OverBudget:
         raise TooLarge from None
     while plan.count < most and 2 * plan.slice.work <= budget:
         try:
@@ -165,6 +166,9 @@ def screen(plain: PlainTape, outputs: list[Output], is_thorough: bool, tape: Tap
     for output, sample, elements in zip(outputs, plan.samples, plan.elements):
         places = torch.searchsorted(output.doubts, elements).clamp_(max=len(output.doubts) - 1)
         judged = int((output.doubts[places] == elements).sum()) if len(output.doubts) else 0
-        counts = torch.tensor([len(sample), len(output.doubts) - judged], dtype=torch.int32)
+        # With no fair sample, the doubts must show whether the intervals are vague.
+        counts = torch.tensor(
+            [len(sample) or len(elements), len(output.doubts) - judged], dtype=torch.int32
+        )
         tape.write("screening", output.name.encode(), elements.int(), counts)
     return plan.slice.write(tape, plan.ids)
