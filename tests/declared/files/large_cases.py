@@ -71,6 +71,6 @@ def declare(formula, dtype, result):
 declare(norm, torch.bfloat16, torch.bfloat16)
 declare(gated, torch.float32, torch.float32)
 declare(quantised, torch.float16, torch.int8)
-declare(attention, torch.float16, torch.float16)
+declare(attention, torch.float16, torch.float32)
 declare(in_groups, torch.bfloat16, torch.float32)
 declare(above_the_median, torch.float16, torch.float16)
