@@ -117,7 +117,10 @@ Tape::PartialSum Tape::gather(const Monomial& factors) {
   // However the terms are factored, a factor that is NaN makes the result NaN.
   for (int64_t i = 0; i < sum.terms.size(); ++i) {
     const auto is_mask = [&](const Ids& factor) { return node_of(factor[i]).kind == Kind::mask; };
-    const auto is_nan = [&](const Ids& factor) { return exact::is_only_nan(number_at(factor[i])); };
+    const auto is_nan = [&](const Ids& factor) {  // The number of a total may be the very one that
+                                                  // is being computed.
+      return node_of(factor[i]).kind != Kind::total && exact::is_only_nan(number_at(factor[i]));
+    };
     const auto has_nan = [&](const Monomial& term) {
       return std::ranges::none_of(term, is_mask) && std::ranges::any_of(term, is_nan);
     };
