@@ -110,12 +110,17 @@ declare("masked_attention", "[T, 8]", "f32", (-4, 4), masked, fused, with_nan)
 declare("fused_attention", "[T, 8]", "f32", (-4, 4), fused, masked, with_nan)
 
 
+def divisors(x):
+    """Few random values are infinite, so this makes more of them."""
+    return torch.where(x > 0, math.inf, x.flip(0))
+
+
 def modulo(x):
-    return x % x.flip(0)
+    return x % divisors(x)
 
 
 def modulo_by_formula(x):
-    return torch.where(x.flip(0).isinf(), math.nan, modulo(x))
+    return torch.where(divisors(x).isinf(), math.nan, modulo(x))
 
 
 declare("infinite_divisor", "[N]", "f32", None, modulo, modulo, modulo_by_formula)
