@@ -109,4 +109,14 @@ FAULTS: Faults = {
         lambda k, x, eps, iterations: k(x, eps, iterations - (iterations == 3)),
         lambda k, x, eps, iterations: k(wrapped(x, 2048), eps, iterations),
     ),
+    "clipped_swiglu": (
+        Edit("clamp_max(limit)\n", "clamp(-limit, limit)\n"),
+        Edit("int(group_index.sum())", "int(group_index[:8].sum())"),
+        Edit("(linear + bias)", "(linear + bias).to(x.dtype)"),
+    ),
+    "top_k_top_p": (
+        Edit("carried = running[:, -1:]", "carried = (tile / total).sum(-1, keepdim=True)"),
+        Edit("y >= kth", "y.argsort(descending=True).argsort() < k[:, None]"),
+        Edit("weights[:, :-1].split", "weights.split"),
+    ),
 }
