@@ -33,6 +33,13 @@ Value decoded(const Parameter& parameter, const Value& value) {
                    join(parameter.codes.names(), " or "));
 }
 
+// A list of whole numbers is a value too.
+Value value_of(const StatedArgument& argument) {
+  const auto is_whole = [](double each) { return std::abs(each) < 0x1p53 && each == std::floor(each); };
+  if (!argument.list || !std::ranges::all_of(*argument.list, is_whole)) return argument.value;
+  return std::vector<int64_t>(argument.list->begin(), argument.list->end());
+}
+
 // Spreadsheets and scripts write 1 for true, 2.0 for 2, and words in any letter case.
 Value as_type_of(const AttributeArgument& attribute, Value value, Interface interface) {
   if (const auto* text = std::get_if<std::string>(&value)) {
@@ -169,7 +176,7 @@ class Binder {
     const std::string& name = parameter.name;
     const bool is_input = schema_.tensor(name) != nullptr;
     if (argument.is_absent()) return;
-    const Value value = decoded(parameter, argument.value);
+    const Value value = decoded(parameter, value_of(argument));
     if (parameter.is_ignored) {
       if (argument.tensor)
         call_.differences.push_back(name + " is computed, and not the one given");
@@ -180,30 +187,20 @@ class Binder {
                             schema_.attribute(name) == nullptr)) {
       set_values(name, argument);
     } else if (schema_.attribute(name) == nullptr) {
-      if (!is_same(argument.value, parameter.default_value.value_or(Value()),
-                   function_.interface) ||
-          is_none(argument.value)) {
+      const Value given = value_of(argument);
+      if (!is_same(given, parameter.default_value.value_or(Value()), function_.interface) ||
+          is_none(given)) {
         throw InputError("{} takes no {} but {}", schema_.name, name,
                          format_value(parameter.default_value.value_or(Value())));
       }
-    } else if (argument.list &&
-               schema_.attribute(name)->type == AttributeArgument::Type::integers) {
-      call_.attributes.set(name, whole_numbers(name, *argument.list));
-    } else if (is_none(argument.value)) {
-      throw InputError("{}: must be a single value", name);
+    } else if (const bool is_list = schema_.attribute(name)->type == Type::integers;
+               is_none(value) || is_list != std::holds_alternative<std::vector<int64_t>>(value)) {
+      throw InputError("{}: must be {}", name, is_list ? "a list of whole numbers" : "a single value");
     } else if (call_.attributes.contains(name) && call_.attributes.at(name) != value) {
       throw InputError("{} is given twice", name);
     } else {
       call_.attributes.set(name, value);
     }
-  }
-
-  static Shape whole_numbers(const std::string& name, const std::vector<double>& numbers) {
-    return transformed(numbers, [&](double number) {
-      if (round_to(DType::int64, number) != number)
-        throw InputError("{}: {} is not a whole number", name, number);
-      return static_cast<int64_t>(number);
-    });
   }
 
   void set_values(const std::string& name, const StatedArgument& argument) {

@@ -32,8 +32,8 @@ Parameter read_parameter(const Field& field) {
                       .aliases = field.at("aliases").texts(),
                       .is_ignored = contains(marks, "ignored"),
                       .is_tensor = contains(marks, "tensor")};
-  if (const auto usual = field.find("default"); usual && !is_none(usual->scalar()))
-    parameter.default_value = usual->scalar();
+  if (const auto usual = field.find("default"); usual && !is_none(usual->value()))
+    parameter.default_value = usual->value();
   int64_t code = 0;
   for (const std::string& text : field.at("codes").texts()) parameter.codes.set(text, code++);
   return parameter;

@@ -45,6 +45,20 @@ void restate_ascend_quant(StatedCall& call) {
     call.attributes.set("axis", *axis - static_cast<double>(x->shape.size()));
 }
 
+// aclnn takes the dtype from the output tensor.
+void restate_quant_matmul(StatedCall& call) {
+  const StatedTensor* y = call.outputs.find("y");
+  if (y == nullptr) throw InputError("the output is missing, which gives the dtype of the result");
+  call.attributes.set("output_dtype", y->dtype);
+}
+
+// An empty range stands for all experts.
+void restate_routing(StatedCall& call) {
+  const auto* experts = std::get_if<int64_t>(&call.attributes.at("expert_num"));
+  if (experts != nullptr && call.attributes.at("active_expert_range") == Value(Shape()))
+    call.attributes.set("active_expert_range", Shape{0, *experts});
+}
+
 }  // namespace
 
 void add_library_hook(std::string_view op, Function& function) {
@@ -53,6 +67,8 @@ void add_library_hook(std::string_view op, Function& function) {
   if (op == "ascend_quant") function.after_import = restate_ascend_quant;
   if (name == "npu_quantize") function.after_import = restate_torch_quantize;
   if (name == "npu_rotary_mul_backward") function.after_import = restate_rotary_gradient;
+  if (name.starts_with("aclnnQuantMatmul")) function.after_import = restate_quant_matmul;
+  if (op == "moe_init_routing_v2") function.after_import = restate_routing;
 }
 
 }  // namespace opsieve::operators

@@ -47,8 +47,30 @@ CALLS = [
     ("add_rms_norm", {"epsilon": 1e-6}, "aclnnAddRmsNorm", "((4,8),(4,8),(8,))", F, {}),
     ("mhc_post", None, "aclnnMhcPost", H, (F, "float32", F, "float32"), {}),
     ("mhc_sinkhorn", {"eps": 1e-6, "num_iters": 20}, "mhc_sinkhorn", "((3,4,4),)", "float32", {}),
+    ("quant_matmul", {"output_dtype": "bf16", "transpose_x2": False, "weight_nz": False},
+     "torch_npu.npu_quant_matmul", "((2,8),(8,4),(4,))", ("int8", "int8", "float32"),
+     {"output_dtype": "torch.bfloat16"}),
+    ("quant_matmul", {"output_dtype": "f16", "transpose_x2": True, "weight_nz": False},
+     "aclnnQuantMatmulV5", "((2,8),(4,8),(2,),(4,),None,None,None,None,None,(2,4))",
+     ("int8", "int8", "float32", "float32", *[None] * 5, F), {"transposeX2": True}),
+    # Each list has one tensor.
+    ("grouped_matmul", {"group_list_type": 1, "weight_nz": False}, "aclnnGroupedMatmulV5",
+     "(((5,8),),((2,8,4),),None,None,None,None,None,None,(2,))", ((F,), (F,), *[None] * 6, "int64"),
+     {"groupListType": 1, "splitItem": 3, "groupListOptional": [2, 3]}),
+    ("transpose_batchmatmul", {"perm_x1": [1, 0, 2], "batch_split_factor": 1},
+     "aclnnTransposeBatchMatMul", "((3,2,16),(2,16,16))", F,
+     {"permX1": [1, 0, 2], "permY": [1, 0, 2]}),
+    ("moe_init_routing_v2", {"expert_num": 6, "expert_tokens_num_type": 0, "quant_mode": -1,
+                             "active_expert_range": [0, 6], "row_idx_type": 0},
+     "aclnnMoeInitRoutingV3", "((3,8),(3,2))", (F, "int32"), {"expertNum": 6}),
+    ("moe_token_unpermute", None, "aclnnMoeTokenUnpermute", "((6,8),(6,),(3,2))", (F, "int32", F),
+     {}),
 ]  # fmt: skip
 OTHER_MODES = {
+    "a list of 2 tensors": ("aclnnGroupedMatmulV5", "(((5,8),),((8,4),(8,4)))", F, {}),
+    "takes no perm_y but [1,0,2]": (
+        "aclnnTransposeBatchMatMul", "((2,3,16),(2,16,16))", F, {"permY": [0, 1, 2]}
+    ),
     "takes no dst_type but int8": ("dynamic_quant", "((4,8),)", F, {"dst_type": 29}),
     "round_mode is hybrid": ("ascend_quant_v2", N, F, {"round_mode": "hybrid"}),
     "takes no rotate but none": ("torch_npu.npu_rotary_mul", f"({Q},{R},{R},(8,8))", F, {}),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from .entries import (
+from .entries import (only_tensor, 
     Json,
     Unusable,
     entry,
@@ -42,9 +42,17 @@ def _call(value: Any) -> Json:
     return {"arguments": [_argument(each, f"inputs[{i}]") for i, each in enumerate(inputs)]}
 
 
+def _listed(members: list[Json], field: str) -> Json:
+    if any(text(each.get("type")).lower().startswith("tensor") for each in members):
+        return _argument({**only_tensor(members, field), "type": "tensor"}, field)
+    numbers = [_argument({**each, "type": "attr"}, field).get("value") for each in members]
+    label = text(members[0].get("name")) if members else ""
+    return {"label": label, **plain_argument(None if None in numbers else numbers, field)}
+
+
 def _argument(value: Any, field: str) -> Json:
     if isinstance(value, list):
-        raise Unusable(f"{field}: no operator here takes a list")
+        return _listed([fields_of(each, field) for each in value], field)
     given = fields_of(value, field)
     values = given.get("range_values")
     if isinstance(values, list) and len(values) == 1:

@@ -54,12 +54,17 @@ def whole_number(value: Any, field: str) -> int:
     return int(real)
 
 
+def only_tensor(members: Any, field: str) -> Any:
+    """A list of one tensor is imported as that tensor."""
+    if len(members) != 1:
+        raise Unusable(f"{field}: a list of {len(members)} tensors cannot be imported")
+    return members[0]
+
+
 def extents(value: Any, field: str) -> list[int]:
     """A shape, or strides."""
-    if not isinstance(value, (list, tuple)):
+    if not isinstance(value, (list, tuple)) or any(isinstance(n, (list, tuple)) for n in value):
         raise Unusable(f"{field}: {shown(value)} is not a list of sizes")
-    if any(isinstance(each, (list, tuple)) for each in value):
-        raise Unusable(f"{field}: no operator here takes a list of tensors")
     if len(value) > _MOST_AXES:
         raise Unusable(f"{field}: has {len(value)} axes, past the limit of {_MOST_AXES}")
     return [whole_number(each, field) for each in value]

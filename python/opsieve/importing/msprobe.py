@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from .entries import (
+from .entries import (only_tensor, 
     Json,
     Unusable,
     entry,
@@ -80,6 +80,8 @@ def _listed(call: Json, field: str) -> list[Json]:
 def _argument(value: Any, field: str) -> Json:
     if value is None:
         return {"value": None}
+    if isinstance(value, list) and any("shape" in fields_of(each, field) for each in value):
+        return _argument(only_tensor(value, field), field)
     if isinstance(value, list):
         return plain_argument([fields_of(each, field).get("value") for each in value], field)
     given = fields_of(value, field)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from .entries import (
+from .entries import (only_tensor, 
     Json,
     Unusable,
     dense_strides,
@@ -89,6 +89,9 @@ def _tensors(row: Row, column: str, prefix: str) -> list[Json | None]:
     formats = _each(row, f"{prefix}_formats", len(shapes))
     tensors: list[Json | None] = []
     for index, (shape, dtype, form) in enumerate(zip(shapes, dtypes, formats)):
+        if isinstance(shape, tuple) and any(each is None or type(each) is tuple for each in shape):
+            shape = only_tensor(shape, f"{column}[{index}]")
+            dtype, form = (each[0] if each and type(each) is tuple else each for each in (dtype, form))
         if shape is None:
             tensors.append(None)
             continue

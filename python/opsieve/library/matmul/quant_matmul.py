@@ -45,7 +45,10 @@ op.aclnn("aclnnQuantMatmulV5", *arguments, "y")
 BINDINGS = {
     "npu_quant_matmul": "x1, x2, scale, offset: tensor = None, pertoken_scale=None, bias=None, "
     "output_dtype='int8'",
-    "aclnnQuantMatmulV5 aclnnQuantMatmulWeightNz": "x1, x2, pertoken_scale, scale, "
+    "aclnnQuantMatmulWeightNz": "x1, x2, pertoken_scale, scale, "
+    "y_scale: tensor, x1_offset: tensor, x2_offset: tensor, y_offset: tensor, bias, "
+    "transpose_x1=False, transpose_x2=False, group_size=0, weight_nz=True",
+    "aclnnQuantMatmulV5": "x1, x2, pertoken_scale, scale, "
     "y_scale: tensor, x1_offset: tensor, x2_offset: tensor, y_offset: tensor, bias, "
     "transpose_x1=False, transpose_x2=False, group_size=0",
 }

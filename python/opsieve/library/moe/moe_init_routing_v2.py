@@ -36,7 +36,7 @@ op.aclnn(
 
 BINDINGS = {
     "npu_moe_init_routing_v2 aclnnMoeInitRoutingV3": "x, expert_idx, scale, offset: tensor, "
-    "active_num=-1, expert_capacity: ignored = None, expert_num=-1, drop_pad_mode=0, "
+    "active_num: ignored, expert_capacity: ignored, expert_num=-1, drop_pad_mode=0, "
     "expert_tokens_num_type=0, expert_tokens_num_flag=True, quant_mode=-1, "
     "active_expert_range=[], row_idx_type=0"
 }
@@ -100,7 +100,7 @@ def kernel(
 ) -> Any:
     count, k = expert_idx.numel(), expert_idx.shape[1]
     if x.device.type == "npu":
-        return torch.ops.npu.npu_moe_init_routing_v2(
+        expanded_x, row_idx, sizes, expanded_scale = torch.ops.npu.npu_moe_init_routing_v2(
             x,
             expert_idx,
             scale=scale,
@@ -112,6 +112,12 @@ def kernel(
             active_expert_range=active_expert_range,
             row_idx_type=row_idx_type,
         )
+        # What is undefined may differ from call to call, which would count as nondeterminism.
+        used = int(sizes.sum() if expert_tokens_num_type == 1 else sizes[-1])
+        has_scale = quant_mode == 1 or scale is not None and x.dtype != torch.int8
+        expanded_x[used:], expanded_scale[used if has_scale else 0 :] = 0, 0
+        row_idx[used if row_idx_type == 1 else count :] = 0
+        return expanded_x, row_idx, sizes, expanded_scale
     buckets = counting_sort(expert_idx.flatten().tolist(), *active_expert_range)
     sizes = torch.tensor([len(bucket) for bucket in buckets])
     sources = torch.tensor([each for bucket in buckets for each in bucket], dtype=torch.int64)
