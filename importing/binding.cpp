@@ -35,7 +35,9 @@ Value decoded(const Parameter& parameter, const Value& value) {
 
 // A list of whole numbers is a value too.
 Value value_of(const StatedArgument& argument) {
-  const auto is_whole = [](double each) { return std::abs(each) < 0x1p53 && each == std::floor(each); };
+  const auto is_whole = [](double each) {
+    return std::abs(each) < 0x1p53 && each == std::floor(each);
+  };
   if (!argument.list || !std::ranges::all_of(*argument.list, is_whole)) return argument.value;
   return std::vector<int64_t>(argument.list->begin(), argument.list->end());
 }
@@ -195,7 +197,8 @@ class Binder {
       }
     } else if (const bool is_list = schema_.attribute(name)->type == Type::integers;
                is_none(value) || is_list != std::holds_alternative<std::vector<int64_t>>(value)) {
-      throw InputError("{}: must be {}", name, is_list ? "a list of whole numbers" : "a single value");
+      throw InputError("{}: must be {}", name,
+                       is_list ? "a list of whole numbers" : "a single value");
     } else if (call_.attributes.contains(name) && call_.attributes.at(name) != value) {
       throw InputError("{} is given twice", name);
     } else {

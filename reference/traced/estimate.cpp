@@ -30,6 +30,8 @@ double typical_of(const std::vector<Number>& numbers) {
 
 std::vector<size_t> wide_elements(const std::vector<Number>& derived, DType dtype,
                                   const Profile& profile) {
+  // A byte of two codes jumps when one of them rounds the other way, and samples may miss that.
+  if (is_pair(dtype)) return {};
   const double typical = typical_of(derived);
   const double share = std::min(kWideShare, kWideUnits * profile.unit());
   std::vector<size_t> wide;

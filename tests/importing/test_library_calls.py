@@ -69,7 +69,10 @@ CALLS = [
 OTHER_MODES = {
     "a list of 2 tensors": ("aclnnGroupedMatmulV5", "(((5,8),),((8,4),(8,4)))", F, {}),
     "takes no perm_y but [1,0,2]": (
-        "aclnnTransposeBatchMatMul", "((2,3,16),(2,16,16))", F, {"permY": [0, 1, 2]}
+        "aclnnTransposeBatchMatMul",
+        "((2,3,16),(2,16,16))",
+        F,
+        {"permY": [0, 1, 2]},
     ),
     "takes no dst_type but int8": ("dynamic_quant", "((4,8),)", F, {"dst_type": 29}),
     "round_mode is hybrid": ("ascend_quant_v2", N, F, {"round_mode": "hybrid"}),

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from .entries import (only_tensor, 
+from .entries import (
+    only_tensor,
     Json,
     Unusable,
     entry,

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from .entries import (only_tensor, 
+from .entries import (
+    only_tensor,
     Json,
     Unusable,
     dense_strides,
@@ -91,7 +92,9 @@ def _tensors(row: Row, column: str, prefix: str) -> list[Json | None]:
     for index, (shape, dtype, form) in enumerate(zip(shapes, dtypes, formats)):
         if isinstance(shape, tuple) and any(each is None or type(each) is tuple for each in shape):
             shape = only_tensor(shape, f"{column}[{index}]")
-            dtype, form = (each[0] if each and type(each) is tuple else each for each in (dtype, form))
+            dtype, form = (
+                each[0] if each and type(each) is tuple else each for each in (dtype, form)
+            )
         if shape is None:
             tensors.append(None)
             continue
