@@ -61,7 +61,8 @@ void each_expectation(const Operator& op, const Call& call, const Target& target
       [&](auto& output, auto& view, Span span, auto& expected) {
         for (int64_t i = 0; i < span.count; ++i) {
           visit({output, view.storage_index(span.begin + i), exact_value(expected[i]),
-                 Allowed::after_cast(expected[i], view.dtype, profile.ties)});
+                 Allowed::after_cast(expected[i], view.dtype, profile.ties),
+                 (expected.flags(i) & kUndefined) != 0});
         }
       },
       answer);

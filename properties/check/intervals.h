@@ -20,6 +20,8 @@ struct Expectation {
   // formula has a decision there that may go either way.
   double exact;
   Allowed allowed;
+  // The operator leaves it open.
+  bool is_undefined = false;
 };
 
 // Visits each element of each output once, in no set order. The call must have a meaning.

@@ -19,6 +19,23 @@ constexpr int64_t kMostElementsForInvariants = int64_t{1} << 23;
 
 constexpr int64_t kFewestElementsToShare = int64_t{1} << 22;
 
+// Elements that the operator leaves undefined may differ from call to call.
+void copy_undefined(const Operator& op, const Call& call, const Target& target,
+                    const Named<Tensor>& from, const Named<Tensor>& to) {
+  const auto is_same = [&](const std::string& name) {
+    return identical(from.at(name), to.at(name));
+  };
+  if (to.size() != from.size() || std::ranges::all_of(to.names(), is_same)) return;
+  const auto copy = [&](const Expectation& each) {
+    const Tensor& output = to.at(each.output);
+    if (each.is_undefined) {
+      std::memmove(output.address(each.index), from.at(each.output).address(each.index),
+                   size_of(output.dtype));
+    }
+  };
+  each_expectation(op, call, target, copy, &from);
+}
+
 // A message's first line without its numbers, so that one cause reads the same at any size.
 std::string gist(std::string_view message) {
   std::string text;
@@ -261,6 +278,8 @@ void Judge::check_values(const Operator& op, const Call& call, CallResult& calle
 // The same bits are right again, which spares the reference.
 void Judge::check_repeat(const Operator& op, const Call& call, CallResult& called) const {
   CallResult second = make_checked_call(op, call);
+  if (called.verdict.sharpness.undefined > 0)
+    copy_undefined(op, call, config_.target, called.answer.outputs, second.answer.outputs);
   std::optional<Failure> difference;
   for (const auto& [name, again] : second.answer.outputs) {
     const Tensor& first = called.answer.outputs.at(name);

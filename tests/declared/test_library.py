@@ -82,6 +82,14 @@ def test_a_planted_fault_is_explained_and_replays(opsieve, source, name, fault, 
     assert opsieve("replay", "findings", *device, env=planted).status == 1
 
 
+def test_undefined_elements_may_change_but_the_least_mx_scale_may_not(opsieve, files):
+    device = ("--device", f"python:{files}/careless_kernels.py", "--target", "950")
+    words = ("--cases", 60, "--max-bytes", "4K", "--shrink-time", 0)
+    run = opsieve("check", "clipped_swiglu", "dynamic_mx_quant", *device, *words)
+    found = {(each["operator"], each["part"]) for each in run.report["findings"]}
+    assert found == {("dynamic_mx_quant", "mxscale")}, run.out
+
+
 def on_the_a2(files):
     return "--device", f"python:{files}/a2_kernels.py", "--cases", 150, "--max-bytes", "64K"
 

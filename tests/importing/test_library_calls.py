@@ -60,9 +60,9 @@ CALLS = [
     ("transpose_batchmatmul", {"perm_x1": [1, 0, 2], "batch_split_factor": 1},
      "aclnnTransposeBatchMatMul", "((3,2,16),(2,16,16))", F,
      {"permX1": [1, 0, 2], "permY": [1, 0, 2]}),
-    ("moe_init_routing_v2", {"expert_num": 6, "expert_tokens_num_type": 0, "quant_mode": -1,
-                             "active_expert_range": [0, 6], "row_idx_type": 0},
-     "aclnnMoeInitRoutingV3", "((3,8),(3,2))", (F, "int32"), {"expertNum": 6}),
+    ("moe_init_routing_v2", {"expert_num": 16, "expert_tokens_num_type": 0, "quant_mode": -1,
+                             "active_expert_range": [0, 16], "row_idx_type": 0},
+     "aclnnMoeInitRoutingV3", "((3,8),(3,2))", (F, "int32"), {"expertNum": 16}),
     ("moe_token_unpermute", None, "aclnnMoeTokenUnpermute", "((6,8),(6,),(3,2))", (F, "int32", F),
      {}),
 ]  # fmt: skip

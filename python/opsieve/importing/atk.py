@@ -8,13 +8,13 @@ from functools import partial
 from typing import Any
 
 from .entries import (
-    only_tensor,
     Json,
     Unusable,
     entry,
     extents,
     json_number,
     number,
+    only_tensor,
     plain_argument,
     shown,
     text,

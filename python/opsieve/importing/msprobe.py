@@ -9,13 +9,13 @@ from functools import partial
 from typing import Any
 
 from .entries import (
-    only_tensor,
     Json,
     Unusable,
     entry,
     extents,
     json_number,
     number,
+    only_tensor,
     plain_argument,
     text,
     value_range,

@@ -7,13 +7,13 @@ from functools import partial
 from typing import Any
 
 from .entries import (
-    only_tensor,
     Json,
     Unusable,
     dense_strides,
     entry,
     extents,
     number,
+    only_tensor,
     plain_argument,
     shown,
     text,

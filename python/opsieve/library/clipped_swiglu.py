@@ -59,16 +59,13 @@ def kernel(
     bias: float,
     interleaved: bool,
 ) -> Any:
+    if x.device.type == "npu":
+        modes = {"alpha": alpha, "limit": limit, "bias": bias, "interleaved": interleaved}
+        return torch.ops.npu.npu_clipped_swiglu(x, group_index=group_index, dim=dim, **modes)
     shape = list(x.shape)
     shape[dim] //= 2
     width = math.prod(shape[dim:])
     used = math.prod(shape[:dim]) if group_index is None else int(group_index.sum())
-    if x.device.type == "npu":
-        modes = {"alpha": alpha, "limit": limit, "bias": bias, "interleaved": interleaved}
-        y = torch.ops.npu.npu_clipped_swiglu(x, group_index=group_index, dim=dim, **modes)
-        # What is undefined may differ from call to call, which would count as nondeterminism.
-        y.view(-1)[used * width :] = 0
-        return y
     y = torch.empty(shape, dtype=x.dtype)
     rows, results = x.view(-1, 2 * width)[:used], y.view(-1, width)[:used]
     for columns in torch.arange(width).split(4096):

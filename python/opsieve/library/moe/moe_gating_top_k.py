@@ -90,7 +90,7 @@ def kernel(
     eps: float,
 ) -> Any:
     if x.device.type == "npu":
-        y, expert_idx, norm = torch.ops.npu.npu_moe_gating_top_k(
+        return torch.ops.npu.npu_moe_gating_top_k(
             x,
             k,
             bias=bias,
@@ -102,8 +102,6 @@ def kernel(
             routed_scaling_factor=routed_scaling_factor,
             eps=eps,
         )
-        # What is undefined may differ from call to call, which would count as nondeterminism.
-        return y, expert_idx, norm if out_flag else norm.zero_()
     logits, width = x.float(), x.shape[1] // group_count
     if norm_type == 1:
         norm = 1 / (1 + (-logits).exp())

@@ -15,10 +15,12 @@ op.input("x", "[T, H]", (*opsieve.FLOATS, "int8"), values=opsieve.FINITE, contig
 op.indices("expert_idx", "[T, K]", "int32", below="expert_num", contiguous=True)
 shapes = {"quant_mode == 1": f"[{END} - {START}, H]", "True": "[T]"}
 op.input("scale", shapes, "f32", values=(-100, 100), optional=True, contiguous=True)
-op.attribute("expert_num", 4, 16, 64, 256)
+op.attribute("expert_num", 4, 16, 64, 128, 256)
 op.attribute("expert_tokens_num_type", 0, 1)
 op.attribute("quant_mode", -1, 1)
-op.attribute("active_expert_range", [0, 4], [1, 3], [0, 16], [8, 16], [0, 64], [32, 64], [0, 256])
+op.attribute(
+    "active_expert_range", [0, 4], [1, 3], [0, 16], [8, 16], [0, 64], [32, 64], [0, 128], [0, 256]
+)
 op.attribute("row_idx_type", 0, 1)
 op.output("expanded_x", "[T*K, H]", {"quant_mode == 1": "int8", "True": "x.dtype"})
 op.output("expanded_row_idx", "[T*K]", "int32")
@@ -100,7 +102,7 @@ def kernel(
 ) -> Any:
     count, k = expert_idx.numel(), expert_idx.shape[1]
     if x.device.type == "npu":
-        expanded_x, row_idx, sizes, expanded_scale = torch.ops.npu.npu_moe_init_routing_v2(
+        return torch.ops.npu.npu_moe_init_routing_v2(
             x,
             expert_idx,
             scale=scale,
@@ -112,12 +114,6 @@ def kernel(
             active_expert_range=active_expert_range,
             row_idx_type=row_idx_type,
         )
-        # What is undefined may differ from call to call, which would count as nondeterminism.
-        used = int(sizes.sum() if expert_tokens_num_type == 1 else sizes[-1])
-        has_scale = quant_mode == 1 or scale is not None and x.dtype != torch.int8
-        expanded_x[used:], expanded_scale[used if has_scale else 0 :] = 0, 0
-        row_idx[used if row_idx_type == 1 else count :] = 0
-        return expanded_x, row_idx, sizes, expanded_scale
     buckets = counting_sort(expert_idx.flatten().tolist(), *active_expert_range)
     sizes = torch.tensor([len(bucket) for bucket in buckets])
     sources = torch.tensor([each for bucket in buckets for each in bucket], dtype=torch.int64)

@@ -70,7 +70,9 @@ def golden(
             steps.floor() if round_mode == "floor" else p.sign() * (steps.abs() + 0.5).floor()
         )
     y = opsieve.pack(p, dst_type) if dst_type in (E2M1, E1M2) else p
-    return y, (2.0**shared_exp).unflatten(-1, (-1, 2)).movedim(-2, axis - 1)
+    # 2**-127 is subnormal in f32, and would get a loose bound. 0 has the same code in e8m0.
+    mxscale = torch.where(shared_exp > -127, 2.0**shared_exp, 0)
+    return y, mxscale.unflatten(-1, (-1, 2)).movedim(-2, axis - 1)
 
 
 def fp4_codes(p: Tensor, dst_type: int, round_mode: str) -> Tensor:
