@@ -106,7 +106,9 @@ class Converter {
       const auto seed = static_cast<uint32_t>(&argument - op_.schema.tensors.data()) + 1;
       spec.values = recipe_for(within_declared(argument, stated), spec.dtype, shape, seed);
       spec.domain.within = argument.domain.within;
-      if (argument.domain.is_structured() || argument.domain.has_open_rows) arrange_as(argument);
+      const Domain& domain = argument.domain;
+      if (domain.is_structured() || domain.has_open_rows || (domain.below && !stated.range))
+        arrange_as(argument);
       if (argument.role == Role::counts) drawn_counts_.push_back(argument.name);
       return;
     }
