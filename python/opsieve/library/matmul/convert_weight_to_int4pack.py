@@ -20,7 +20,8 @@ BINDINGS = {
 @op.golden
 def golden(weight: Tensor) -> Tensor:
     # The first number goes into the lowest four bits.
-    return ((weight.unflatten(-1, (-1, 8)) % 16) * 16 ** torch.arange(8)).sum(-1).int()
+    nibbles = weight.reshape(len(weight), -1, 8) % 16
+    return (nibbles << 4 * torch.arange(8)).sum(-1).int()
 
 
 @op.kernel

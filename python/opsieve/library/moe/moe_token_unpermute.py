@@ -28,7 +28,7 @@ def golden(permuted_tokens: Tensor, sorted_indices: Tensor, probs: Optional[Tens
     rows = permuted_tokens[sorted_indices]
     if probs is None:
         return rows
-    return (rows.float().unflatten(0, probs.shape) * probs[..., None]).sum(1)
+    return (rows.float().reshape(*probs.shape, -1) * probs[..., None]).sum(1)
 
 
 @op.kernel
