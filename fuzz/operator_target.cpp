@@ -38,7 +38,9 @@ namespace {
 
 // Sanitizers slow the largest cases to a few seconds.
 constexpr double kDefaultHangSeconds = 120;
+// A run with a number of cases has one course for a seed, so it cannot learn which edges are slow.
 constexpr int64_t kMostElementsOfAnEdge = 1 << 23;
+constexpr int64_t kMostElementsOfAnUntimedEdge = 1 << 18;
 // The work that the edges of a device's plans get, as a share of that of the other inputs.
 constexpr double kShareOfEdges = 0.5;
 constexpr double kShareOfIdleEdges = 0.01;
@@ -89,7 +91,8 @@ class OperatorRun {
       seeds = read_seeds(arguments.around, {subject_.name()}, session_.catalog(), scope_)
                   .at(subject_.name());
     if (seeds.empty() && session_.summary().device.can_plan) {
-      edges_.emplace(subject_, scope_, arguments.seed, kMostElementsOfAnEdge,
+      edges_.emplace(subject_, scope_, arguments.seed,
+                     is_timed() ? kMostElementsOfAnEdge : kMostElementsOfAnUntimedEdge,
                      [this](const Case& c) { return plan(c); });
     }
     mutator_.emplace(subject_, scope_, std::move(seeds));
@@ -114,8 +117,13 @@ class OperatorRun {
     const Judge& judge = session_.judges().front();
     running_ = c;
     running_since_ = watch_.seconds();
+    const double compiled_before = judge.device().seconds_compiling();
     // The same input gets the same checks, or its coverage would vary.
     const Verdict verdict = runner_->run(*c, stable_hash(text_of(bytes)));
+    const double compiling = judge.device().seconds_compiling() - compiled_before;
+    if (std::exchange(is_an_edge_, false) && is_timed())
+      edges_->note_seconds(watch_.seconds() - running_since_ - compiling);
+
     running_since_ = -1;
     count_features(*c, subject_.schema(), verdict);
     mutator_->steer(*c, take_comparisons());
@@ -135,6 +143,7 @@ class OperatorRun {
   // The text of the next case, made from this input. Empty if there is none that fits.
   std::string mutate(std::span<const uint8_t> bytes, size_t most_bytes, uint32_t seed) {
     std::optional<Case> next = next_edge_case();
+    is_an_edge_ = next.has_value();
     if (!next) {
       next = mutator_->mutate(case_of(bytes), seed);
       if (!next) return "";
@@ -176,6 +185,12 @@ class OperatorRun {
   }
 
  private:
+  bool is_timed() const {
+    const Arguments& arguments = session_.arguments();
+    const auto counts_runs = [](const std::string& flag) { return flag.starts_with("-runs="); };
+    return !arguments.cases && std::ranges::none_of(arguments.fuzzer_flags, counts_runs);
+  }
+
   // A tiling function that crashes or hangs is a finding here too.
   std::optional<Plan> plan(const Case& c) {
     running_ = c;
@@ -240,6 +255,8 @@ class OperatorRun {
   std::optional<Mutator> mutator_;
   std::optional<EdgeCases> edges_;
   double work_due_to_edges_ = 0;
+  // Of the last mutant.
+  bool is_an_edge_ = false;
   // The last mutant, read beforehand so that the reader's branches do not count as its coverage.
   std::pair<std::string, Case> mutant_;
   Stopwatch watch_;

@@ -17,6 +17,9 @@ namespace {
 // Work is counted in elements. A call costs about as much as this many, and a plan this many.
 constexpr double kWorkOfACall = 4000;
 constexpr double kWorkOfAPlan = 1500;
+constexpr double kSecondsOfAnElement = 50e-9;
+// No edge is run that would take this many times longer than the largest is thought to.
+constexpr double kMostSlowness = 4;
 constexpr double kShareOfPlanning = 0.25;
 
 constexpr int64_t kMostElementsOfAFreshBase = 1 << 12;
@@ -137,9 +140,10 @@ std::optional<Case> EdgeCases::next() {
     }
     const Edge edge = group->edges.top();
     group->edges.pop();
+    running_ = {edge.axis->feature_hash, edge.elements};
     for (const Trait& trait : edge.traits) tested_.insert(trait.id);
     for (const int64_t size : {edge.size, edge.size + edge.axis->step}) {
-      group->work += cost_of(edge.elements);
+      group->work += cost_on(*edge.axis, edge.elements);
       Case side = with_size(edge.axis->base, edge.axis->feature, size);
       if (!can_be_run(side, planner_(side).has_value())) continue;
       if (edge.elements <= kMostElementsOfABase)
@@ -152,6 +156,15 @@ std::optional<Case> EdgeCases::next() {
   Case c = std::move(ready_.front());
   ready_.pop_front();
   return c;
+}
+
+void EdgeCases::note_seconds(double seconds) {
+  if (running_.elements <= kMostElementsOfAFreshBase) return;
+  const double seen = std::max(seconds / kSecondsOfAnElement / cost_of(running_.elements), 1.0);
+  double& slowness = slowness_.try_emplace(running_.feature_hash, seen).first->second;
+  // A larger case says more about those that matter.
+  const double weight = running_.elements > kMostElementsOfABase ? 0.5 : 0.1;
+  slowness += weight * (seen - slowness);
 }
 
 // The refusal of an undocumented case tells nothing, but an answer to one is judged.
@@ -171,8 +184,16 @@ double EdgeCases::novelty_of(const Edge& edge) const {
   return most + sum / 16;
 }
 
+double EdgeCases::cost_on(const Axis& axis, int64_t elements) const {
+  const auto known = slowness_.find(axis.feature_hash);
+  return kWorkOfACall +
+         static_cast<double>(elements) * (known != slowness_.end() ? known->second : 1);
+}
+
 double EdgeCases::worth_of(const Edge& edge) const {
-  return novelty_of(edge) / std::sqrt(cost_of(edge.elements));
+  const double cost = cost_on(*edge.axis, edge.elements);
+  const bool is_affordable = cost <= kMostSlowness * cost_of(most_elements_);
+  return is_affordable ? novelty_of(edge) / std::sqrt(cost) : 0;
 }
 
 // Its best edge is then on top. Null if there is none.
@@ -188,7 +209,7 @@ EdgeCases::Group* EdgeCases::group_whose_turn_it_is() {
     }
     if (group.edges.empty()) continue;
     const Edge& best = group.edges.top();
-    const double due = (group.work + cost_of(best.elements)) / novelty_of(best);
+    const double due = (group.work + cost_on(*best.axis, best.elements)) / novelty_of(best);
     if (chosen != nullptr && due >= least_due) continue;
     chosen = &group;
     least_due = due;
@@ -320,7 +341,7 @@ void EdgeCases::bisect(const std::shared_ptr<const Axis>& axis, const Point& low
   // The groups end at 2^13, 2^17 and 2^21 elements.
   const int bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(edge.elements)));
   Group& group = groups_[std::clamp((bits - 10) / 4, 0, 3)];
-  if (group.edges.size() >= kMostEdgesOfAGroup) return;
+  if (edge.worth == 0 || group.edges.size() >= kMostEdgesOfAGroup) return;
   group.edges.push(std::move(edge));
   ++edges_found_;
 }

@@ -24,7 +24,7 @@ std::optional<Plan> plan_of(const Case& c, const Subject& subject, const Scope& 
 // The cases on both sides of each edge: a size at which a device's plan changes. A plan costs
 // microseconds at any size, so edges are found among millions of elements, and only they are run.
 //
-// It reads no clock. The same plans and the same seed give the same cases.
+// It reads no clock. Unless it is told times, the same plans and seed give the same cases.
 class EdgeCases {
  public:
   using Planner = std::function<std::optional<Plan>(const Case&)>;
@@ -35,6 +35,9 @@ class EdgeCases {
 
   // Takes one step: it gives a case, or it looks for more edges and gives none.
   std::optional<Case> next();
+  // How long the last case took. A kernel may take a hundred times longer for a million short rows
+  // than for one long one.
+  void note_seconds(double seconds);
   // It has lately looked in vain, and has no case left. Few steps are then worth taking.
   bool is_idle() const;
 
@@ -91,6 +94,7 @@ class EdgeCases {
   void bisect(const std::shared_ptr<const Axis>& axis, const Point& low, const Point& high);
   static std::vector<Trait> traits_between(const Axis& axis, const Point& low, const Point& high);
   double novelty_of(const Edge& edge) const;
+  double cost_on(const Axis& axis, int64_t elements) const;
   double worth_of(const Edge& edge) const;
   Group* group_whose_turn_it_is();
   double running_work() const;
@@ -106,7 +110,14 @@ class EdgeCases {
   std::unordered_map<uint64_t, int64_t> smallest_;
   std::unordered_set<uint64_t> tested_;
   std::array<Group, 4> groups_;
+  // The sides of the edge that is being run.
   std::deque<Case> ready_;
+  struct {
+    uint64_t feature_hash = 0;
+    int64_t elements = 0;
+  } running_;
+  // By feature: the work that an element takes when that size is large.
+  std::unordered_map<uint64_t, double> slowness_;
   // Sides of edges, from which other sizes are varied. So two sizes get large together.
   std::vector<Case> bases_;
   double planning_work_ = 0;

@@ -210,7 +210,10 @@ class Search {
       const Stopwatch watch;
       Task task{subject, kEdge, edges.cases->next()};
       count_planning(subject, watch.seconds(), job);
-      if (task.c) work_on(task, job);
+      if (const double start = job.searched; task.c) {
+        work_on(task, job);
+        if (job.searched > start) edges.cases->note_seconds(job.searched - start);
+      }
       edges.seconds_due -= job.searched - before;
     }
   }
