@@ -74,6 +74,27 @@ uint64_t pattern_of(const Plan& plan) {
   return hash;
 }
 
+// An edge is run for its size, and hostile values would hide a wrong address. The bound of a long
+// sum is wide enough to hide a whole lost tile, unless its terms are so small and whole that even
+// the sum of their squares is exact.
+Case with_telling_values(Case c, const Schema& schema, int64_t elements, Draw& draw) {
+  const bool is_large = elements > kMostElementsOfABase;
+  if (!is_large && draw.one_in(4)) return c;
+  const std::vector<std::string> tensors = data_tensors(c, schema);
+  c = with_ordinary_values(std::move(c), tensors, draw.seed());
+  if (!draw.percent(is_large ? 80 : 30)) return c;
+  const double most =
+      std::clamp(std::floor(std::sqrt(0x1p24 / static_cast<double>(elements))), 1.0, 8.0);
+  for (const std::string& name : tensors) {
+    TensorSpec& spec = c.tensors.at(name);
+    const auto [low, high] = spec.domain.within.value_or(std::pair(-most, most));
+    if (is_float(spec.dtype) && low <= 0 && high >= 1)
+      spec.values = Recipe::integers(std::max(std::ceil(low), -most),
+                                     std::min(std::floor(high), most), draw.seed());
+  }
+  return c;
+}
+
 Tensor without_memory(DType dtype, const Shape& shape) {
   return {dtype, shape, dense_strides(shape), 0, nullptr, element_count(shape) * size_of(dtype)};
 }
@@ -143,9 +164,11 @@ std::optional<Case> EdgeCases::next() {
     running_ = {edge.axis->feature_hash, edge.elements};
     for (const Trait& trait : edge.traits) tested_.insert(trait.id);
     for (const int64_t size : {edge.size, edge.size + edge.axis->step}) {
-      group->work += cost_on(*edge.axis, edge.elements);
-      Case side = with_size(edge.axis->base, edge.axis->feature, size);
+      Case side = with_telling_values(with_size(edge.axis->base, edge.axis->feature, size),
+                                      subject_.schema(), edge.elements, draw_);
+      planning_work_ += kWorkOfAPlan;
       if (!can_be_run(side, planner_(side).has_value())) continue;
+      group->work += cost_on(*edge.axis, edge.elements);
       if (edge.elements <= kMostElementsOfABase)
         (bases_.size() < kMostBases ? bases_.emplace_back() : bases_[draw_.below(kMostBases)]) =
             side;
@@ -224,8 +247,7 @@ std::optional<Case> EdgeCases::draw_base() {
   for (int attempt = 0; attempt < 8 && !(c && is_within(*c, kMostElementsOfABase)); ++attempt)
     c = nth_case(subject_, scope_, seed_, cases_drawn_++);
   if (!c || !is_within(*c, most_elements_) || !planner_(*c)) return std::nullopt;
-  // Hostile values would hide a wrong address more often than they would show a wrong number.
-  if (!draw_.one_in(4)) c = with_ordinary_values(*c, data_tensors(*c, schema), draw_.seed());
+
   // The thinner a case is, the further one of its sizes can grow.
   for (const Feature& feature : size_features(*c, schema)) {
     if (is_within(*c, kMostElementsOfAFreshBase) && draw_.one_in(4)) continue;
