@@ -7,6 +7,7 @@
 #include "adapters/worker/native.h"
 #include "adapters/worker/supervisor.h"
 #include "core/util/json.h"
+#include "operators/built_in.h"
 
 namespace opsieve {
 
@@ -22,7 +23,10 @@ std::unique_ptr<Device> open_device(std::string_view text, const DeviceOptions& 
   check_kind(spec);
   if (spec.kind == "python") return python::open(spec, options);
   const std::string& module = kModules.at(spec.kind);
-  for (const std::string& op : options.operators) spec.signatures.set(op, "");
+  std::vector<std::string> names = options.operators;
+  if (names.empty())
+    names = transformed(operators::built_in(), [](const auto& each) { return each.schema.name; });
+  for (const std::string& op : names) spec.signatures.set(op, "");
   for (const auto& [op, signature] : options.signatures) {
     spec.aclnn_bindings.set(op, signature.aclnn_bindings);
     Json lists = Json::object();

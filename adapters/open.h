@@ -27,7 +27,7 @@ struct DeviceOptions {
   const std::atomic<bool>* cancelled = nullptr;
   // Tells the user why nothing is happening, as during the wait for a hang. One line, no newline.
   std::function<void(std::string_view)> say_while_waiting;
-  // Those of the run.
+  // Those of the run. With none, the built-in ones.
   std::vector<std::string> operators;
   // Of those that come from files.
   Named<Signature> signatures;

@@ -42,7 +42,7 @@ if(NOT OPSIEVE_STANDALONE)
 endif()
 
 opsieve_search_path(opsieve_ascendc lib/opsieve $ORIGIN:$ORIGIN/runtime)
-install(DIRECTORY adapters/ascendc/include/ DESTINATION lib/opsieve/ascendc)
+install(DIRECTORY adapters/ascendc/include/ DESTINATION lib/opsieve/ascendc PATTERN .clang-tidy EXCLUDE)
 
 if(TARGET opsieve_torch)
   install(TARGETS opsieve_torch LIBRARY DESTINATION lib/opsieve)

@@ -109,7 +109,7 @@ class AscendCDevice final : public Device {
       if (const abi::OperatorDefinition* definition = definition_for(op))
         bind(*definition, op, notices);
     }
-    if (operators_.empty() && !spec.signatures.empty()) {
+    if (operators_.empty()) {
       throw InputError(
           "{}: no operator of this run is named like its {}. Name one operator, or an operator "
           "file{}",
@@ -307,7 +307,7 @@ class AscendCDevice final : public Device {
           fmt::format("{}:{}", file.lexically_relative(project_.folder).string(), report.line);
       message += fmt::format("\n{:>5} | {}", report.line, line_of(source->second, report.line));
     }
-    message += fmt::format("\non core {} of {}, with the tiling key {}", report.core, tiling.cores,
+    message += fmt::format("\n  on core {} of {}, with the tiling key {}", report.core, tiling.cores,
                            tiling.key);
     return {.status = Status::crashed,
             .message = std::move(message),

@@ -224,11 +224,12 @@ bool allows(const Parameter& parameter, uint64_t value) {
   return false;
 }
 
-const Parameter& selected(const Parameters& selection, const Parameter& declared) {
+// A selection that does not mention a parameter takes all of its values.
+const Parameter& selected(const Parameters& selection, const Parameter* declared) {
   for (const Parameter& each : selection.items) {
-    if (std::strcmp(each.name, declared.name) == 0) return each;
+    if (std::strcmp(each.name, declared->name) == 0) return each;
   }
-  return declared;
+  return *declared;
 }
 
 // Null if no selection has these arguments.
@@ -237,7 +238,7 @@ const Parameters* selection_with(const std::vector<uint64_t>& arguments) {
   if (arguments.size() != declared.size()) return nullptr;
   for (const Parameters& selection : state().selections->items) {
     size_t i = 0;
-    while (i < declared.size() && allows(selected(selection, declared[i]), arguments[i]) &&
+    while (i < declared.size() && allows(selected(selection, &declared[i]), arguments[i]) &&
            allows(declared[i], arguments[i]))
       ++i;
     if (i == declared.size()) return &selection;
@@ -283,7 +284,7 @@ abi_::List<uint64_t> template_keys() {
     int shift = 0;
     for (const Parameter& declared : state().selections->declared.items) {
       std::vector<uint64_t> longer;
-      for (const uint64_t value : selected(selection, declared).values) {
+      for (const uint64_t value : selected(selection, &declared).values) {
         if (declared.kind != Kind::number && value >= ASCENDC_TPL_INPUT(0)) return {};
         for (const uint64_t key : keys) longer.push_back(key | bits_for(declared, value) << shift);
         if (all.size() + longer.size() > kMostKeys) return {};
