@@ -49,7 +49,7 @@ def test_a_finding_has_its_line_and_an_edit_is_compiled(opsieve, edited_example,
     host = tmp_path / name / "op_host" / "repeat_interleave_grad.cpp"
     host.write_text(host.read_text().replace("kMostTileWidth = 4096", "kMostTileWidth = 3376"))
     device = f"--device=ascendc:{name}"
-    run = opsieve("check", REPEAT, device, "--time", 120, "--fail-fast", "--max-bytes", "1M")
+    run = opsieve("check", REPEAT, device, "--time", 120, "--fail-fast", "--max-bytes", "128K")
     assert run.status == 1, run.out + run.err
     [finding] = run.report["findings"]
     place = f"op_kernel/repeat_interleave_grad.cpp:{line}"
@@ -80,9 +80,9 @@ def test_an_operator_file_with_template_keys(opsieve, tmp_path):
     assert coverage["lines"]["scale/op_kernel/scale_custom.cpp"]["missed"] == [trap]
     assert coverage["lines"][str(tmp_path / "helpers/op_kernel/load.h")]["reached"]
 
-    run = opsieve("check", "anti_quant", "--device", "ascendc:scale")
-    assert run.status == 2
-    assert "the OpDef ScaleCustom needs the attribute alpha" in run.err or "alpha" in run.err
+    run = opsieve("check", "apply_rotary_pos_emb", "--device", "ascendc:scale,chip=950")
+    assert run.status == 3
+    assert "arch35/tiling.cpp does not compile" in run.err and "not for the A2" in run.err
 
 
 @pytest.mark.parametrize(

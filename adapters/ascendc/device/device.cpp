@@ -307,8 +307,8 @@ class AscendCDevice final : public Device {
           fmt::format("{}:{}", file.lexically_relative(project_.folder).string(), report.line);
       message += fmt::format("\n{:>5} | {}", report.line, line_of(source->second, report.line));
     }
-    message += fmt::format("\n  on core {} of {}, with the tiling key {}", report.core, tiling.cores,
-                           tiling.key);
+    message += fmt::format("\n  on core {} of {}, with the tiling key {}", report.core,
+                           tiling.cores, tiling.key);
     return {.status = Status::crashed,
             .message = std::move(message),
             .violation = std::move(violation)};
