@@ -154,7 +154,7 @@ std::optional<Case> EdgeCases::next() {
   if (ready_.empty()) {
     Group* group = group_whose_turn_it_is();
     const double share =
-        kShareOfPlanning / static_cast<double>(1 + vain_sweeps_ / kVainSweepsUntilIdle);
+        kShareOfPlanning / (1 + static_cast<double>(vain_sweeps_) / kVainSweepsUntilIdle);
     if (group == nullptr || planning_work_ < share * work()) {
       explore();
       return std::nullopt;

@@ -23,7 +23,7 @@ constexpr size_t kMostLinesShown = 24;
 constexpr size_t kLongestLineShown = 240;
 
 // The error is that of posix_spawn, or 0 if the program ran.
-std::pair<int, Compiler::Result> run_program(Words words) {
+std::pair<int, Compiler::Result> run_program(const Words& words) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return {errno, {}};
   const FileDescriptor from_program(ends[0]);

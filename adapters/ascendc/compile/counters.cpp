@@ -62,7 +62,7 @@ std::string path_in(std::string_view text) {
   std::filesystem::path path;
   for (size_t i = text.find('"'); i < text.size(); i = text.find('"', i + 1)) {
     std::string part;
-    while (++i < text.size() && text[i] != '"') {
+    for (++i; i < text.size() && text[i] != '"'; ++i) {
       int code = static_cast<unsigned char>(text[i]);
       if (code == '\\' && i + 3 < text.size()) {
         const char* digits = &text[++i];

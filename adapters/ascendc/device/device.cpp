@@ -263,7 +263,7 @@ class AscendCDevice final : public Device {
     memory.append({"tiling", const_cast<uint8_t*>(tiling.data.items), tiling.data.size(),
                    Region::Role::kTiling});
     const std::optional<Report> report =
-        launch({kernel->entry, memory.addresses().data(), project_.chip,
+        launch({kernel->entry, static_cast<void*>(memory.addresses().data()), project_.chip,
                 static_cast<int>(tiling.cores), memory.regions(), seed_for(call), auto_sync_});
     return report ? outcome_of(*report, op, tiling) : Outcome::answer(memory.take_outputs(call));
   }
