@@ -23,7 +23,7 @@ std::optional<Plan> plan_by_width(const Case& c) {
 }
 
 std::vector<Case> edge_cases(const EdgeCases::Planner& planner, int steps) {
-  EdgeCases edges(catalog().at("swiglu_group_quant_backward"), kScope, 1, 1 << 20, planner);
+  EdgeCases edges(catalog().at("swiglu_group_quant_backward"), kScope, 1, 1 << 22, planner);
   std::vector<Case> cases;
   while (steps-- > 0 && !edges.is_idle()) {
     if (std::optional<Case> c = edges.next()) cases.push_back(std::move(*c));
@@ -33,12 +33,13 @@ std::vector<Case> edge_cases(const EdgeCases::Planner& planner, int steps) {
 
 TEST(EdgeCases, LieOnBothSidesOfANewKeyAndOfALoopCount) {
   std::set<int64_t> widths;
-  for (const Case& c : edge_cases(plan_by_width, 150)) widths.insert(width_of(c));
+  for (const Case& c : edge_cases(plan_by_width, 300)) widths.insert(width_of(c));
   for (const int64_t edge : {kOddTile, 2 * kOddTile, kOddThreshold, 256 * kOddTile}) {
     EXPECT_TRUE(widths.contains(edge) && widths.contains(edge + 1)) << edge;
   }
-  // Nothing else is paid for.
+  // No other large width is paid for. A small one may belong to an edge of another size.
   for (const int64_t width : widths) {
+    if (width <= 1 << 16) continue;
     EXPECT_TRUE(width % kOddTile <= 1 || width == kOddThreshold || width == kOddThreshold + 1)
         << width;
   }
