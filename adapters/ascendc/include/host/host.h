@@ -5,7 +5,6 @@
 // Operators count on the vendor's headers to bring these in.
 #include <algorithm>
 #include <array>
-#include <cfloat>
 #include <cinttypes>
 #include <climits>
 #include <cmath>
