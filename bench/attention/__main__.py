@@ -36,14 +36,14 @@ class Runs:
 
     def check(self, kernel: str, *words: object) -> Any:
         shared = ("--seed", self.options.seed, "--jobs", 1, "--out", self.out / kernel)
-        return self.run("check", kernel, OPERATOR, *words, *shared)
+        limit = ("--max-bytes", self.options.max_bytes)
+        return self.run("check", kernel, OPERATOR, *words, *shared, *limit)
 
     def log_of(self, kernel: str) -> list[Any]:
         return list(map(json.loads, (self.out / f"{kernel}.log").read_text().splitlines()))
 
     def quiet(self) -> bool:
-        limits = ("--cases", self.options.cases, "--max-bytes", self.options.max_bytes)
-        report = self.check("correct", *limits)
+        report = self.check("correct", "--cases", self.options.cases)
         tally = report["operators"][OPERATOR]
         print(f"{tally['cases']:,} cases, {tally['failed']} failed, {tally['vague_cases']} vague")
         print("calls:", dict(Counter(self.log_of("correct"))))
@@ -52,7 +52,7 @@ class Runs:
         return not report["findings"]
 
     def planted(self) -> bool:
-        """A default search for each fault. The correct kernel must pass what it finds."""
+        """A search for each fault. The correct kernel must pass what it finds."""
         in_time, files = 0, []
         for name in self.options.only:
             words = ("--fail-fast", "--shrink-time", 0, "--time", self.options.seconds)
@@ -74,8 +74,7 @@ class Runs:
         return in_time == len(self.options.only) and not false
 
     def tolerance(self) -> bool:
-        limits = ("--cases", self.options.tolerance_cases, "--max-bytes", self.options.max_bytes)
-        self.check("all", *limits, "--timeout", 600)
+        self.check("all", "--cases", self.options.tolerance_cases, "--timeout", 600)
         log = self.log_of("all")
         for inputs in dict.fromkeys(entry[0] for entry in log):
             best = best_tolerances((entry[1:] for entry in log if entry[0] == inputs), CORRECT)
@@ -93,7 +92,7 @@ def main() -> int:
     add("parts", nargs="+", choices=("quiet", "planted", "tolerance"))
     add("--cases", type=int, default=20_000, help="in all, for quiet")
     add("--tolerance-cases", type=int, default=1000)
-    add("--max-bytes", default="1G", help="of a case, for quiet and tolerance")
+    add("--max-bytes", default="1G", help="of a case")
     add("--only", nargs="+", choices=FAULTS, default=list(FAULTS), metavar="FAULT")
     add("--seconds", type=float, default=30, help="after which a fault is missed")
     add("--seed", type=int, default=0)
