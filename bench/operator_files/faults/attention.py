@@ -26,8 +26,8 @@ FAULTS: Faults = {
     ),
     "attention_update": (
         Edit("torch.maximum(first[1], second[1])", "first[1]"),
-        Edit("zip(local_out[1:], lse[1:])", "zip(local_out[1:8], lse[1:8])"),
-        Edit("merged((out, top", "merged((out.to(part.dtype), top"),
+        Edit("zip(local_out, lse)", "zip(local_out[:8], lse)"),
+        Edit("out = out + ", "out = out.to(part.dtype) + "),
     ),
     "lightning_indexer": (
         Edit(".relu() * w)", " * w).relu()"),

@@ -1,5 +1,6 @@
 """What the two versions of fused_infer_attention_score share. They differ mostly in names."""
 
+import math
 from typing import Any, Optional
 
 import torch
@@ -121,7 +122,9 @@ def golden(
         p = scores.softmax(-1)[..., : k.shape[2]]
         outs.append((rows, rounded(p, query.dtype) @ v))
         if has_lse:
-            lses.append((rows, scores.logsumexp(-1, keepdim=True)))
+            # A kernel that uses exp2 has it in base 2, and rounds when it converts back.
+            in_base_2 = scores.logsumexp(-1, keepdim=True) * math.log2(math.e)
+            lses.append((rows, in_base_2 * math.log(2)))
     batch, lse_layout = len(queries[0]), "TND" if layout == "TND" else "BNSD"
     lse = laid_out(joined(lses), lse_layout, batch) if has_lse else None
     return laid_out(joined(outs), layout, batch), lse
