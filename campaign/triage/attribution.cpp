@@ -201,6 +201,14 @@ class Attribution {
 
 const Finding* owner_of(const std::deque<Finding>& findings, const Judge& judge,
                         const FailingCase& failing) {
+  // A broken rule of the chip names its own line. An accepted finding gets no such credit, or a new
+  // bug at its line would stay hidden for good.
+  const Failure& failure = failing.failure;
+  for (const Finding& finding : findings) {
+    if (failure.check == Check::sanitizer && !failure.gist.empty() && !finding.is_known &&
+        finding.minimal.op == failing.c.op && finding.shows(failure))
+      return &finding;
+  }
   return Attribution(findings, judge, failing).owner_of(failing.c, failing.failure);
 }
 
