@@ -97,8 +97,11 @@ int64_t some_tiles(Draw& draw, const Dim& dim, Chip chip, int64_t limit) {
 }
 
 int64_t near_a_wrap(Draw& draw, const Dim& dim, int64_t limit) {
+  // A run has time for only a few of the largest. Most go well past the last wrap, since that
+  // shows every fault that lasts from a wrap on.
+  const bool is_rare = limit > 4 * kTall;
   // A tensor's elements, or the same widened to f32.
-  const auto bytes = draw.one_of<int64_t>({dim.element_bytes, dim.element_bytes, 4});
+  const int64_t bytes = draw.one_in(is_rare ? 8 : 3) ? 4 : dim.element_bytes;
   // A vector instruction has 8 bits for its stride in blocks, and for its repeats. A copy has 12
   // for its rows, and 16 for a length or a gap. A kernel's own variables may be signed.
   std::vector<int64_t> wraps = {1 << 8,
@@ -116,8 +119,8 @@ int64_t near_a_wrap(Draw& draw, const Dim& dim, int64_t limit) {
   const int64_t wrap = wraps[draw.in_turn(wraps.size())];
   const int64_t block = std::max(kBlockBytes / dim.element_bytes, dim.multiple_of);
   // Below, a size passes a test and is then rounded up. Above, a gap is a stride less a tile.
-  switch (draw.weighted_in_turn({4, 2, 2, 1, 2, 1})) {
-    case 0: return wrap + log_uniform(draw, std::max<int64_t>(wrap / 4, 1), 5);
+  switch (draw.weighted_in_turn({is_rare ? 16 : 4, 2, 2, 1, 2, 1})) {
+    case 0: return wrap + log_uniform(draw, std::max<int64_t>(wrap / 4, 1), is_rare ? 2 : 5);
     case 1: return wrap;
     case 2: return wrap - draw.between(dim.multiple_of, block);
     case 3: return wrap - log_uniform(draw, std::max<int64_t>(wrap / 16, 1), 8);

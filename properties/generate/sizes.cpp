@@ -119,7 +119,7 @@ class Sharing {
     // Tiles and strides mostly run along rows.
     const int64_t others = std::accumulate(all.begin(), all.end() - 1, int64_t{0});
     if (is_one_of(reach(), {Reach::tiles, Reach::crowded})) all.back() += 3 * others;
-    if (reach() == Reach::wrapping) all.back() += others;
+    if (reach() == Reach::wrapping) all.back() += (plan_.is_expensive() ? 2 : 1) * others;
     return all;
   }
 
