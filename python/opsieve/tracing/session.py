@@ -142,11 +142,7 @@ def _arguments(op: Operator, request: Message, tensors: _Tensors, tape: Tape) ->
     for name, (dtype_name, shape) in request["inputs"].items():
         dtype = TORCH_DTYPES[dtype_name]
         if not dtype.is_floating_point:
-            tensor = tensors.next(dtype_name, shape)
-            # One like an output, as a quantised cache is, may have rounded values written into it.
-            is_like_output = (dtype, tensor.numel()) in tape.outputs
-            takes_ids = dtype in (torch.int8, torch.uint8) and is_like_output
-            arguments[name] = bounded(tape.values(tensor), dtype) if takes_ids else tensor
+            arguments[name] = tensors.next(dtype_name, shape)
         elif isinstance(tape, PlainTape):
             arguments[name] = bounded(tape.values(tensors.next(dtype_name, shape), True), dtype)
         else:
@@ -178,8 +174,21 @@ def _run(op: Operator, request: Message, tensors: _Tensors, tape: Tape) -> None:
     _write_results(_results(op, arguments, outputs), outputs, tape)
 
 
+def _writable(argument: Any) -> Any:
+    """An input like an output, as a quantised cache is, may have rounded values written into it.
+
+    That takes ids, so it must wait until every floating input has its own.
+    """
+    if not isinstance(argument, torch.Tensor) or argument.dtype not in (torch.int8, torch.uint8):
+        return argument
+    tape = Tape.current
+    is_like_output = (argument.dtype, argument.numel()) in tape.outputs
+    return bounded(tape.values(argument), argument.dtype) if is_like_output else argument
+
+
 def _results(op: Operator, arguments: dict[str, Any], outputs: functions.Outlines) -> list[Any]:
     """The ids of each output."""
+    arguments = {name: _writable(each) for name, each in arguments.items()}
     with Bounding():
         results = functions.golden(op, arguments, outputs)
     ids = []
