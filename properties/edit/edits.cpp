@@ -49,7 +49,7 @@ void regroup(Case& c, const std::string& dim, int64_t length) {
   for (auto& [name, spec] : c.tensors) {
     if (spec.dtype != DType::int64 || spec.shape != std::vector{Expression::symbol(dim)} ||
         spec.domain.below || spec.domain.within || shapes_mention(c, name) || length < 1 ||
-        length > kMostGroups) {
+        length > kMostGroups || !shapes_if_valid(c)) {
       continue;
     }
     std::vector<double> counts = counts_of(c, name);
@@ -137,6 +137,8 @@ Tensor cut(const Tensor& values, int axis, int64_t period, int64_t begin, int64_
 }  // namespace
 
 Case with_size(Case c, const Feature& size, int64_t value) {
+  // Of two sizes that are set in turn, the first may have left the case with no shapes.
+  if (size.kind == Feature::Kind::count && !shapes_if_valid(c)) return c;
   if (size.is_count(Statistic::sum)) return with_total(std::move(c), size.name, value);
   if (size.kind == Feature::Kind::count)
     return with_counts_limited(std::move(c), size.name, size.statistic == Statistic::max, value);

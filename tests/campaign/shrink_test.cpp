@@ -129,6 +129,18 @@ TEST(Edits, ASmallerSizeKeepsTheValuesThatRemain) {
   EXPECT_THAT(shape_of_x(with_size(large_case(), "M", 5)), ElementsAre(1, 5, 333));
 }
 
+TEST(Edits, ASecondSizeMayFollowOneThatLeavesNoShapes) {
+  const Case c = case_of("swiglu_group_quant_backward", R"(
+    "dims": {"T": 4, "P": 8, "G": 2},
+    "tensors": {
+      "grad_y": {"dtype": "f32", "shape": ["T", "P/2"], "values": {"recipe": "bits", "seed": 1}},
+      "x": {"dtype": "f32", "shape": ["T", "P"], "values": {"recipe": "bits", "seed": 2}},
+      "group_index": {"dtype": "int64", "shape": ["G"], "values": [1, 3]}})");
+  const Case odd = with_size(c, "P", 7);
+  EXPECT_FALSE(shapes_if_valid(with_size(odd, Feature::count(Statistic::sum, "group_index"), 9)));
+  EXPECT_EQ(shapes_of(with_size(with_size(odd, "G", 3), "P", 6)).at("group_index"), Shape{3});
+}
+
 TEST(Edits, RemovingARangeKeepsTheValuesAroundIt) {
   Case c = with_size(large_case(), "L", 4);
   c.tensors.at("scale").values = Recipe::of(Tensor::of(DType::f32, {4}, {1, 2, 3, 4}));
