@@ -56,8 +56,10 @@ def golden(
     most, fraction_bits = FORMATS[dst_type]
     v = x.float().movedim(axis, -1)
     length = v.shape[-1]
+    width = min(block_size, length)
+    amax = F.pad(v.abs(), (0, -length % width)).unflatten(-1, (-1, width)).amax(-1)
     # The scales are stored in pairs.
-    amax = F.pad(v.abs(), (0, -length % (2 * block_size))).unflatten(-1, (-1, block_size)).amax(-1)
+    amax = F.pad(amax, (0, amax.shape[-1] % 2))
     shared_exp = (amax.log2().floor() - math.floor(math.log2(most))).clamp(min=-127)
     if scale_alg == 1:
         shared_exp = shared_exp + (amax * 2.0**-shared_exp > most)
@@ -101,7 +103,7 @@ def kernel(
     most_bits = int(torch.tensor(most).view(torch.int32))
     rows = x.float().transpose(axis, -1)
     pairs = -(-rows.shape[-1] // (2 * block_size))
-    blocks = rows.new_zeros(*rows.shape[:-1], 2 * pairs, block_size)
+    blocks = rows.new_zeros(*rows.shape[:-1], 2 * pairs, min(block_size, rows.shape[-1]))
     blocks.flatten(-2)[..., : rows.shape[-1]] = rows
     top = (blocks.view(torch.int32) & 0x7FFFFFFF).amax(-1, keepdim=True)
     exponent = (top >> 23) - (most_bits >> 23)
