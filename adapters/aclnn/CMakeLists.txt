@@ -7,5 +7,5 @@ target_include_directories(opsieve_aclnn SYSTEM PRIVATE ${FFI_INCLUDE_DIR})
 cmake_path(GET FFI_LIBRARY FILENAME archive)
 target_link_options(opsieve_aclnn PRIVATE LINKER:--exclude-libs,${archive})
 # Their headers take longer to compile than these files, so they are read once.
-set_target_properties(opsieve_aclnn PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(opsieve_aclnn PROPERTIES UNITY_BUILD ${OPSIEVE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 add_dependencies(program opsieve_aclnn)
