@@ -388,7 +388,10 @@ class Search {
     if (verdict.has_failed() && task.index != kEdge) state.progress.unsettled.push_back(task.index);
     if (task.is_counted) return false;
     state.tally.add(verdict);
-    if (task.c) state.tally.cover(*task.c, plan_.subjects[task.subject]->schema(), verdict);
+    // Edges crowd around a few cases, so vague ones say nothing of the rest of their class.
+    const bool is_vague_edge = task.index == kEdge && verdict.sharpness.has_vague_output;
+    if (task.c && !is_vague_edge)
+      state.tally.cover(*task.c, plan_.subjects[task.subject]->schema(), verdict);
     if (state.aimed && AimedCases::is_aimed(task.index) &&
         verdict.result == Verdict::Result::left_out)
       state.aimed->note_left_out(task.size_class);
