@@ -53,7 +53,10 @@ class LibraryFault(Fault):
 
 
 def faults_of(half: str, families: Sequence[str] = ("sim", "library")) -> list[Fault]:
-    modules = [importlib.import_module(f"bench.unseen.{half}.{each}") for each in families]
+    """The name of a file of faults starts with its family."""
+    folder = Path(__file__).parent / half
+    files = [file for family in families for file in sorted(folder.glob(f"{family}*.py"))]
+    modules = [importlib.import_module(f"bench.unseen.{half}.{file.stem}") for file in files]
     return [fault for module in modules for fault in module.FAULTS]
 
 

@@ -1,27 +1,14 @@
-"""Faults in the CPU kernels of library operators. `k` is the correct kernel."""
+"""Faults in the library's quantisation operators. `k` is the correct CPU kernel."""
 
 from __future__ import annotations
 
-import random
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from bench.unseen.faults import LibraryFault, case, integers, tensor
-from bench.unseen.tiling import BLOCK_BYTES, ceil_div, per_core, round_up, tile_of
-
-
-def fixed_scratch(k: Any, x: Tensor, gamma: Tensor, epsilon: float) -> Any:
-    """The partial sums of a pass get 512 bytes, and gamma lies after them."""
-    width = gamma.numel()
-    if width > 128:
-        rows = min(per_core(x.numel() // width), tile_of(4 * x.element_size() + 4) // width)
-        spilled = rows * round_up(ceil_div(width, 128), 8) - 512 // 4
-        if spilled > 0:
-            gamma = gamma.clone(memory_format=torch.contiguous_format)
-            gamma.view(-1)[:spilled] = x.flatten()[:128].float().square().sum()
-    return k(x, gamma, epsilon)
+from bench.unseen.tiling import BLOCK_BYTES, per_core, tile_of
 
 
 def quant_tile(smooth_scales: Tensor | None) -> int:
@@ -79,32 +66,26 @@ def mask_not_reset(k: Any, x: Tensor, scales: Tensor, zero_points: Any, *rest: A
     return torch.where(is_first, y, k(x, scales, None, *rest))
 
 
-def late_sum(k: Any, x1: Tensor, x2: Tensor, gamma: Tensor, epsilon: float) -> Any:
-    """The copy of a core's second tile does not wait for the addition."""
-    y, rstd, x = k(x1, x2, gamma, epsilon)
-    width, tile = gamma.numel(), tile_of(6 * x1.element_size() + 4)
-    rows = x1.numel() // width
-    if per_core(rows) > 1 and per_core(rows) * width > tile and random.random() < 0.2:
-        x = x.contiguous()
-        x.view(-1)[tile : tile + 64] = x1.flatten()[tile : tile + 64]
-    return y, rstd, x
+def subnormal_row(k: Any, x: Tensor, smooth_scales: Any, groups: Any) -> Any:
+    """A row is taken to be all zeros if the exponent bits of its largest value are."""
+    y, scale = k(x, smooth_scales, groups)
+    is_zero = x.abs().amax(-1) < torch.finfo(x.dtype).smallest_normal
+    return y.masked_fill(is_zero[..., None], 0), scale.masked_fill(is_zero, 0)
 
 
-def refuses_batch_table(k: Any, x: Tensor, r1: Tensor, *rest: Any) -> Any:
-    if r1.shape[0] > 1 and r1.shape[2] != x.shape[2]:
-        raise ValueError("r1 must be [1, S, 1, D] or shaped like x")
-    return k(x, r1, *rest)
+def first_row_scale(k: Any, x: Tensor, smooth_scales: Any, groups: Any) -> Any:
+    """The tail of a split row is quantised with the scale of its core's first row."""
+    y, scale = k(x, smooth_scales, groups)
+    rows, tile = scale.numel(), tile_of(24)
+    tail = x.shape[-1] % tile
+    if x.shape[-1] > tile and tail > 0 and per_core(rows) > 1:
+        first = scale.flatten()[torch.arange(rows) // per_core(rows) * per_core(rows)]
+        ratio = (scale / first.view(scale.shape))[..., None]
+        y[..., -tail:] = (y[..., -tail:] * ratio).round().clamp(-127, 127)
+    return y, scale
 
 
 FAULTS = [
-    LibraryFault(
-        "rms_norm.fixed_scratch",
-        "buffer size",
-        "7e4321478",
-        "D above 128, and so many rows in a core's pass that their partial sums exceed 512 bytes",
-        [case("rms_norm", {}, x=tensor("f16", 800, 136), gamma=tensor("f16", 136))],
-        fixed_scratch,
-    ),
     LibraryFault(
         "dynamic_quant.gap_16_bits",
         "narrow index",
@@ -127,23 +108,6 @@ FAULTS = [
             )
         ],
         no_saturation,
-    ),
-    LibraryFault(
-        "add_rms_norm.late_sum",
-        "synchronisation",
-        "a0bc12f0a",
-        "one call in five, when each core has several rows, which together exceed a tile",
-        [
-            case(
-                "add_rms_norm",
-                {},
-                x1=tensor("f32", 49, 3584),
-                x2=tensor("f32", 49, 3584),
-                gamma=tensor("f32", 3584),
-            )
-        ]
-        * 60,
-        late_sum,
     ),
     LibraryFault(
         "dynamic_quant.no_tail",
@@ -170,22 +134,6 @@ FAULTS = [
         mask_not_reset,
     ),
     LibraryFault(
-        "rotary_mul.refuses_batch_table",
-        "validation",
-        "3e97af8fa",
-        "a table for each batch, which the heads share, is refused",
-        [
-            case(
-                "rotary_mul",
-                {},
-                x=tensor("f32", 2, 1, 2, 8),
-                r1=tensor("f32", 2, 1, 1, 8, within=[-1, 1]),
-                r2=tensor("f32", 2, 1, 1, 8, within=[-1, 1]),
-            )
-        ],
-        refuses_batch_table,
-    ),
-    LibraryFault(
         "dynamic_quant.wide_first_group",
         "wrong branch",
         "db019c899",
@@ -200,5 +148,21 @@ FAULTS = [
             )
         ],
         wide_first_group,
+    ),
+    LibraryFault(
+        "dynamic_quant.subnormal_row",
+        "numerics",
+        "3f02df848",
+        "a row whose largest value is subnormal",
+        [case("dynamic_quant", {}, x=tensor("f16", 1, 2, values=[3e-5, 1e-5]))],
+        subnormal_row,
+    ),
+    LibraryFault(
+        "dynamic_quant.first_row_scale",
+        "tile and tail",
+        "2b47f6a01",
+        "several rows for each core, each wider than the tile of 8,128, with a tail",
+        [case("dynamic_quant", {}, x=tensor("f16", 49, 9216))],
+        first_row_scale,
     ),
 ]
