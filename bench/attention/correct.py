@@ -20,7 +20,7 @@ def scored_tiles(
 ) -> Iterator[tuple[Tensor, Tensor]]:
     lengths, table = place
     lengths = torch.tensor(k.shape[2]) if lengths is None else lengths
-    for at in tiles_of(int(lengths.max())):
+    for at in tiles_of(int(lengths.max()), q.device):
         keys, values = (load(x, at, q.shape[1], table) for x in (k, v))
         seen = visible(q.shape[2], at, lengths, sparsity)
         yield tile_scores(q, keys, at, seen, scale, mask, pse), values

@@ -37,15 +37,13 @@ FAULTS = {
     "causal_sees_next_key": Edit("at <= last", "at <= last + 1"),
     "causal_aligned_top_left": Edit("lengths - rows if mode > 2", "lengths - rows if mode > 3"),
     "window_one_too_long": Edit("own - pre_tokens", "own - pre_tokens - 1"),
-    "row_tiles_restart_diagonal": Edit(
-        "torch.arange(rows)[:, None]", "torch.arange(rows)[:, None] % 128"
-    ),
+    "row_tiles_restart_diagonal": Edit("[:, None] + (lengths", "[:, None] % 128 + (lengths"),
     "padding_not_hidden": Edit("return at < lengths", "return at < (lengths + 15) // 16 * 16"),
     "first_batchs_mask_for_all": Edit("mask[..., at]", "mask[:1, ..., at]"),
     "hidden_score_is_-10000": Edit("== 0), -torch.inf)", "== 0), -1e4)"),
     # Addresses and tails.
     "last_short_tile_dropped": Edit(
-        "torch.arange(length)", "torch.arange(length // TILE * TILE or length)"
+        "torch.arange(length,", "torch.arange(length // TILE * TILE or length,"
     ),
     "head_size_tail_dropped": Edit(
         "q.float() @ keys.mT",

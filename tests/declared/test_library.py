@@ -33,6 +33,13 @@ def test_pytorch_passes_each(opsieve):
     assert run.report["operators"]["mhc_sinkhorn"]["vague_cases"] < 10
 
 
+def test_each_kernel_makes_its_tensors_on_the_device_of_its_inputs(opsieve, files):
+    device = ("--device", f"python:{files}/other_default_device.py")
+    run = opsieve("check", *NAMES, *device, "--cases", 15, "--max-bytes", "8K", "--fail-fast")
+    assert run.status == 0, run.out + run.err
+    assert not any(tally["unsupported"] for tally in run.report["operators"].values())
+
+
 def globals_used_by(code):
     used = {each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"}
     inner = [each for each in code.co_consts if isinstance(each, types.CodeType)]

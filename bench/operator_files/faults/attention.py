@@ -18,10 +18,7 @@ FAULTS: Faults = {
     ),
     "fusion_attention_grad": (
         Edit("dq += ds @ keys", "dq[:] = ds @ keys"),
-        Edit(
-            "owners = torch.arange(heads) // (heads // k.shape[1])",
-            "owners = torch.arange(heads) % k.shape[1]",
-        ),
+        Edit("// (heads // k.shape[1])", "% k.shape[1]"),
         Edit("(dq * scale, dk * scale, dv)", "(dq * scale, dk, dv)"),
     ),
     "attention_update": (

@@ -66,9 +66,9 @@ def kernel(
     shape[dim] //= 2
     width = math.prod(shape[dim:])
     used = math.prod(shape[:dim]) if group_index is None else int(group_index.sum())
-    y = torch.empty(shape, dtype=x.dtype)
+    y = x.new_empty(shape)
     rows, results = x.view(-1, 2 * width)[:used], y.view(-1, width)[:used]
-    for columns in torch.arange(width).split(4096):
+    for columns in torch.arange(width, device=x.device).split(4096):
         first, second = (
             (2 * columns, 2 * columns + 1) if interleaved else (columns, columns + width)
         )

@@ -45,7 +45,7 @@ def kernel(logits: Tensor, p: Optional[Tensor], k: Optional[Tensor]) -> Any:
     ascending, order = y.sort(stable=True)
     weights = (ascending - ascending[:, -1:]).exp()
     total, rest = weights.sum(-1, keepdim=True), 1 - p.float()[:, None]
-    carried, dropped = torch.zeros(len(y), 1), torch.zeros(len(y), 1, dtype=torch.int64)
+    carried, dropped = y.new_zeros(len(y), 1), order.new_zeros(len(y), 1)
     for tile in weights[:, :-1].split(1024, -1):
         running = carried + (tile / total).cumsum(-1)
         dropped += (running <= rest).sum(-1, keepdim=True)

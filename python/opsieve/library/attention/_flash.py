@@ -1,4 +1,4 @@
-"""Flash attention on the CPU: tiles of keys, an online softmax, and split KV."""
+"""Flash attention in PyTorch: tiles of keys, an online softmax, and split KV."""
 
 from typing import Any, Optional
 
@@ -30,9 +30,9 @@ def views(x: Tensor, layout: str, heads: int, ends: Optional[Tensor] = None) -> 
     return [x.permute([layout.replace("H", "ND").index(axis) for axis in "BNSD"])]
 
 
-def tiles_of(length: int) -> tuple[Tensor, ...]:
+def tiles_of(length: int, device: torch.device) -> tuple[Tensor, ...]:
     """Very many keys get larger tiles, to keep Python's loop short."""
-    return torch.split(torch.arange(length), TILE * (1 + length // 8192))
+    return torch.split(torch.arange(length, device=device), TILE * (1 + length // 8192))
 
 
 def load(x: Tensor, at: Tensor, heads: int, table: Optional[Tensor] = None) -> Tensor:
@@ -41,7 +41,7 @@ def load(x: Tensor, at: Tensor, heads: int, table: Optional[Tensor] = None) -> T
         tile = x[:, :, at]
     else:
         tile = x[table[:, at // x.shape[2]], :, at % x.shape[2]].transpose(1, 2)
-    return tile[:, torch.arange(heads) // (heads // x.shape[1])].float()
+    return tile[:, torch.arange(heads, device=x.device) // (heads // x.shape[1])].float()
 
 
 def visible(rows: int, at: Tensor, lengths: Tensor, sparsity: tuple[int, int, int]) -> Tensor:
@@ -49,7 +49,7 @@ def visible(rows: int, at: Tensor, lengths: Tensor, sparsity: tuple[int, int, in
     lengths = lengths.view(-1, 1, 1, 1)
     if mode < 2:
         return at < lengths
-    own = torch.arange(rows)[:, None] + (lengths - rows if mode > 2 else 0)
+    own = torch.arange(rows, device=at.device)[:, None] + (lengths - rows if mode > 2 else 0)
     first, last = (own - pre_tokens, own + next_tokens) if mode == 4 else (0, own)
     return (at >= first) & (at <= last) & (at < lengths)
 
@@ -81,8 +81,9 @@ def flash(
     table: Optional[Tensor] = None,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The weighted values, not yet divided, and each row's maximum and sum."""
-    lengths = torch.tensor(k.shape[2]) if lengths is None else lengths
-    tiles, heads, zeros = tiles_of(int(lengths.max())), q.shape[1], torch.zeros(*q.shape[:3], 1)
+    lengths = torch.tensor(k.shape[2], device=k.device) if lengths is None else lengths
+    tiles, heads = tiles_of(int(lengths.max()), q.device), q.shape[1]
+    zeros = torch.zeros(*q.shape[:3], 1, device=q.device)
     whole = (zeros, zeros + LOWEST, zeros)
     for start in range(0, len(tiles), TILES_IN_A_SPLIT):
         weighted, top, total = zeros, zeros + LOWEST, zeros

@@ -146,8 +146,9 @@ def flash_inference(
 ) -> tuple[Tensor, Tensor]:
     (query, *cache), (q_ends, kv_lens, table) = tensors, lengths
     queries, is_packed = views(query, layout, heads[0], q_ends), layout == "TND"
-    out = torch.empty(query.shape, dtype=query.dtype)
-    lse = torch.empty(*(query.shape[:2] if is_packed else queries[0].shape[:3]), 1)
+    out = query.new_empty(query.shape)
+    rows = query.shape[:2] if is_packed else queries[0].shape[:3]
+    lse = torch.empty(*rows, 1, device=query.device)
     outs = views(out, layout, heads[0], q_ends)
     lses = views(lse, "TND" if is_packed else "BNSD", heads[0], q_ends)
     keys, values = (views(x, layout if table is None else "BSH", heads[1], kv_lens) for x in cache)

@@ -33,11 +33,11 @@ def golden(lse: list[Tensor], local_out: list[Tensor], update_type: int) -> tupl
 def kernel(lse: list[Tensor], local_out: list[Tensor], update_type: int) -> Any:
     if lse[0].device.type == "npu":
         return torch.ops.npu.npu_attention_update(lse, local_out, update_type)
-    top, total = lse[0], torch.ones(len(lse[0]))
+    top, total = lse[0], torch.ones_like(lse[0])
     for part_lse in lse[1:]:
         _, top, total = merged((0, top, total), (0, part_lse, 1))
     # The weights are divided first, or the sum of two large values could overflow.
-    out = torch.zeros(local_out[0].shape)
+    out = top.new_zeros(local_out[0].shape)
     for part, part_lse in zip(local_out, lse):
         out = out + part.float() * ((part_lse - top).exp() / total)[:, None]
     return out.to(local_out[0].dtype), top + total.log()

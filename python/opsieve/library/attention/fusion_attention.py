@@ -109,10 +109,11 @@ def kernel(
         given = npu_options(layout, pse, atten_mask, (q_ends, kv_ends), sparsity, query.device)
         inputs = query, key, value, head_num, layout
         return torch.ops.npu.npu_fusion_attention(*inputs, scale=scale, **given)[:3]
-    out = torch.empty(*query.shape[:-1], query.shape[-1] * value.shape[-1] // key.shape[-1])
+    width = query.shape[-1] * value.shape[-1] // key.shape[-1]
+    out = torch.empty(*query.shape[:-1], width, device=query.device)
     is_packed, kv_heads = layout == "TND", kv_heads_of(query, key, head_num, layout)
     shape = query.shape[:2] if is_packed else views(query, layout, head_num)[0].shape[:3]
-    stats = torch.empty(*shape, 8), torch.empty(*shape, 8)
+    stats = out.new_empty(*shape, 8), out.new_empty(*shape, 8)
     by_row = [(x, head_num, q_ends) for x in (query, out, *stats)]
     by_key = [(x, kv_heads, kv_ends) for x in (key, value)]
     rows = each_sequence("TND" if is_packed else "BNSD", *by_row[2:])

@@ -64,9 +64,9 @@ def backward(
     q, do, dq, k, v, dk, dv = tensors
     weighted, top, total = flash(q, k, v, scale, sparsity, mask, pse)
     delta = (do.float() * (weighted / total).to(q.dtype)).sum(-1, keepdim=True)
-    heads, length = q.shape[1], torch.tensor(k.shape[2])
-    owners = torch.arange(heads) // (heads // k.shape[1])
-    for at in tiles_of(k.shape[2]):
+    heads, length = q.shape[1], torch.tensor(k.shape[2], device=k.device)
+    owners = torch.arange(heads, device=k.device) // (heads // k.shape[1])
+    for at in tiles_of(k.shape[2], k.device):
         keys, seen = load(k, at, heads), visible(q.shape[2], at, length, sparsity)
         p = (tile_scores(q, keys, at, seen, scale, mask, pse) - top).exp() / total
         ds = (p * (do.float() @ load(v, at, heads).mT - delta)).to(q.dtype).float()
@@ -103,7 +103,7 @@ def kernel(
         given |= zip(("attention_in", "softmax_max", "softmax_sum"), results)
         inputs = query, key, value, dy, head_num, layout
         return torch.ops.npu.npu_fusion_attention_grad(*inputs, scale_value=scale, **given)[:3]
-    dq, dk, dv = (torch.zeros(each.shape) for each in (query, key, value))
+    dq, dk, dv = (torch.zeros(each.shape, device=each.device) for each in (query, key, value))
     kv_heads = kv_heads_of(query, key, head_num, layout)
     by_row = [(x, head_num, q_ends) for x in (query, dy, dq)]
     by_key = [(x, kv_heads, kv_ends) for x in (key, value, dk, dv)]

@@ -86,9 +86,9 @@ def best_keys(
     q: Tensor, w: Tensor, k: Tensor, lengths: Tensor, table: Any, count: int, sparse_mode: int
 ) -> Tensor:
     """Each tile's scores are merged into the best so far."""
-    scores = torch.full((len(q), 1, q.shape[2], count), -torch.inf)
-    best = torch.full(scores.shape, -1)
-    for at in tiles_of(int(lengths.max())):
+    scores = torch.full((len(q), 1, q.shape[2], count), -torch.inf, device=q.device)
+    best = torch.full(scores.shape, -1, device=q.device)
+    for at in tiles_of(int(lengths.max()), q.device):
         seen = visible(q.shape[2], at, lengths, (sparse_mode, 0, 0))
         tile = ((q.float() @ load(k, at, 1, table).mT).relu() * w).sum(1, keepdim=True)
         names = torch.cat([best, at.where(seen, -1).expand(tile.shape)], -1)
@@ -123,15 +123,14 @@ def kernel(
             sparse_count=sparse_count,
             sparse_mode=sparse_mode,
         )
-    out = torch.empty(*query.shape[:-2], 1, sparse_count, dtype=torch.int32)
+    out = query.new_empty(*query.shape[:-2], 1, sparse_count, dtype=torch.int32)
     ends, kv_lens = actual_seq_lengths_query, actual_seq_lengths_key
     keys = views(key, layout_key.removeprefix("PA_"), 1, kv_lens)
     by_row = (views(x, layout_query, 1, ends) for x in (query, weights[..., None], out))
     for i, (q, w, chosen) in enumerate(zip(*by_row)):
         mine, k = slice(i, i + 1) if ends is not None else slice(None), keys[i % len(keys)]
-        lengths = (
-            torch.tensor(k.shape[2]) if kv_lens is None or layout_key == "TND" else kv_lens[mine]
-        )
+        whole = torch.tensor(k.shape[2], device=k.device)
+        lengths = whole if kv_lens is None or layout_key == "TND" else kv_lens[mine]
         table = None if block_table is None else block_table[mine]
         chosen[:] = best_keys(q, w, k, lengths, table, sparse_count, sparse_mode)
     return out, query.new_empty(0)

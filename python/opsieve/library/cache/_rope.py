@@ -14,7 +14,7 @@ def interleaved_rope(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
 def turned_pairs(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
     """For the kernels."""
     real, imaginary, half = x[..., ::2].float(), x[..., 1::2].float(), x.shape[-1] // 2
-    out = torch.empty(x.shape, dtype=x.dtype)
+    out = x.new_empty(x.shape)
     out[..., :half] = real * cos[..., :half] - imaginary * sin[..., :half]
     out[..., half:] = imaginary * cos[..., half:] + real * sin[..., half:]
     return out

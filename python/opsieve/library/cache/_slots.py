@@ -15,7 +15,7 @@ def store(cache: Tensor, slots: Tensor, tokens: Tensor, is_nz: bool = False) -> 
     """For the kernels, by addresses. In NZ, a block is [width / C, block_size, C]."""
     block_size, fractal = cache.shape[2 if is_nz else 1], cache.shape[-1]
     width = cache[0].numel() // block_size
-    at, element = slots.long()[:, None], torch.arange(width)
+    at, element = slots.long()[:, None], torch.arange(width, device=cache.device)
     block, place = at // block_size, at % block_size
     inner = place * width + element
     if is_nz:

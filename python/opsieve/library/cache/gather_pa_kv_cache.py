@@ -56,9 +56,10 @@ def copy_blocks(
     out: Tensor, cache: Tensor, tables: Tensor, lengths: Tensor, starts: Tensor
 ) -> None:
     """Each job copies one block of one sequence, or the part of its last block that is used."""
-    block_size, place = cache.shape[1], torch.arange(cache.shape[1])
+    block_size, place = cache.shape[1], torch.arange(cache.shape[1], device=cache.device)
     counts = (lengths + block_size - 1) // block_size
-    owner, step = (torch.arange(tables.shape[1]) < counts[:, None]).nonzero(as_tuple=True)
+    steps = torch.arange(tables.shape[1], device=cache.device)
+    owner, step = (steps < counts[:, None]).nonzero(as_tuple=True)
     blocks = cache[tables[owner, starts[owner] // block_size + step]]
     at = step[:, None] * block_size + place
     is_token = at < lengths[owner, None]

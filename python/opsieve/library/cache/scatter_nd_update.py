@@ -39,7 +39,8 @@ def kernel(x: Tensor, indices: Tensor, updates: Tensor, depth: int) -> Any:
     # Each index becomes the number of a row, in a dense copy.
     dense = x.clone(memory_format=torch.contiguous_format)
     rows = dense.view(x.shape[:depth].numel(), -1)
-    numbers = (indices * torch.tensor(dense.stride()[:depth])).sum(-1) // rows.shape[1]
+    strides = torch.tensor(dense.stride()[:depth], device=x.device)
+    numbers = (indices * strides).sum(-1) // rows.shape[1]
     rows.index_copy_(0, numbers.flatten(), updates.reshape(-1, rows.shape[1]))
     return x.copy_(dense)
 

@@ -20,7 +20,7 @@ def tiles(size: int, least: int) -> list[slice]:
 def cube_matmul(a: Tensor, b: Tensor) -> Tensor:
     """In int32 or f32, tile by tile. K is split in two, and each half has its own accumulator."""
     dtype = torch.float32 if a.is_floating_point() else torch.int32
-    halves = torch.zeros(2, *a.shape[:-1], b.shape[-1], dtype=dtype)
+    halves = a.new_zeros(2, *a.shape[:-1], b.shape[-1], dtype=dtype)
     depth = a.shape[-1]
     for columns in tiles(b.shape[-1], 256):
         for k in range(0, depth, K_STEP):

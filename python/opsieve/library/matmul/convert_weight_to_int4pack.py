@@ -28,7 +28,7 @@ def golden(weight: Tensor) -> Tensor:
 def kernel(weight: Tensor) -> Any:
     if weight.device.type == "npu":
         return torch.ops.npu.npu_convert_weight_to_int4pack(weight)
-    packed = torch.zeros(len(weight), weight.shape[1] // 8, dtype=torch.int32)
+    packed = weight.new_zeros(len(weight), weight.shape[1] // 8)
     for nibble in range(8):
         packed |= (weight[:, nibble::8] & 15) << 4 * nibble
     return packed

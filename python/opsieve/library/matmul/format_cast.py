@@ -34,7 +34,8 @@ def kernel(x: Tensor, acl_format: int) -> Any:
         return npu_format_cast(npu_format_cast(x, NZ), ND)
     rows, columns = x.shape[-2:]
     width, padded_rows = 32 // x.element_size(), -(-rows // 16) * 16
-    row, column = torch.arange(rows)[:, None], torch.arange(columns)
+    row = torch.arange(rows, device=x.device)[:, None]
+    column = torch.arange(columns, device=x.device)
     addresses = (column // width * padded_rows + row) * width + column % width
     if acl_format == ND:
         return to_nz(x).flatten(-4)[..., addresses]

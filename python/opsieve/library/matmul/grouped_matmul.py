@@ -98,7 +98,7 @@ def kernel(
             group_list_type=group_list_type,
             output_dtype=dtype,
         )[0]
-    y = torch.empty(len(x), weight.shape[-1], dtype=dtype)
+    y = x.new_empty(len(x), weight.shape[-1], dtype=dtype)
     for expert, rows in rows_of_groups(group_list, group_list_type):
         sums = cube_matmul(x[rows], weight[expert])
         if bias is not None:

@@ -68,7 +68,7 @@ def kernel(
         fused = torch.ops.npu.npu_grouped_matmul_swiglu_quant_v2
         return fused(*tensors, group_list_type=group_list_type)
     half = weight.shape[-1] // 2
-    activated = torch.empty(len(x), half)
+    activated = x_scale.new_empty(len(x), half)
     for expert, rows in rows_of_groups(group_list, group_list_type):
         c = cube_matmul(x[rows], weight[expert]).float() * weight_scale[expert]
         c *= x_scale[rows, None]

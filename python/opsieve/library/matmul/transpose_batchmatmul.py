@@ -49,7 +49,7 @@ def kernel(x: Tensor, weight: Tensor, perm_x1: list[int], batch_split_factor: in
     products = cube_matmul(x.transpose(0, perm_x1[0]), weight)
     batch, rows, columns = products.shape
     # The transposition is only in the strides of the copy out of the accumulators.
-    y = torch.empty(batch_split_factor, rows, batch // batch_split_factor, columns, dtype=x.dtype)
+    y = x.new_empty(batch_split_factor, rows, batch // batch_split_factor, columns)
     y.transpose(1, 2).copy_(products.unflatten(0, (batch_split_factor, -1)))
     return y[0] if batch_split_factor == 1 else y.flatten(2)
 

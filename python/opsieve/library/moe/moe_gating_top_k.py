@@ -111,13 +111,13 @@ def kernel(
     scores = norm if bias is None else norm + bias
     leaders = best(scores.reshape(-1, group_count, width), 1 + group_select_mode)[0]
     groups = best(leaders.sum(-1), k_group)[1]
-    candidates = (groups[..., None] * width + torch.arange(width)).flatten(1)
+    candidates = (groups[..., None] * width + torch.arange(width, device=x.device)).flatten(1)
     expert_idx = candidates.gather(-1, best(scores.gather(-1, candidates), k)[1])
     y = norm.gather(-1, expert_idx)
     if norm_type == 1:
         y /= y.sum(-1, keepdim=True) + eps
     y *= routed_scaling_factor
-    return y.to(x.dtype), expert_idx.int(), norm if out_flag else torch.empty(x.shape)
+    return y.to(x.dtype), expert_idx.int(), norm if out_flag else norm.new_empty(x.shape)
 
 
 @op.invariant

@@ -115,11 +115,11 @@ def kernel(
             row_idx_type=row_idx_type,
         )
     buckets = counting_sort(expert_idx.flatten().tolist(), *active_expert_range)
-    sizes = torch.tensor([len(bucket) for bucket in buckets])
-    sources = torch.tensor([each for bucket in buckets for each in bucket], dtype=torch.int64)
+    sizes = torch.tensor([len(bucket) for bucket in buckets], device=x.device)
+    sources = sizes.new_tensor([each for bucket in buckets for each in bucket])
     used = len(sources)
-    expanded_x = torch.empty(count, x.shape[1], dtype=torch.int8 if quant_mode == 1 else x.dtype)
-    expanded_scale, row_idx = torch.empty(count), torch.empty(count, dtype=torch.int32)
+    expanded_x = x.new_empty(count, x.shape[1], dtype=torch.int8 if quant_mode == 1 else x.dtype)
+    expanded_scale, row_idx = x.new_empty(count, dtype=torch.float32), expert_idx.new_empty(count)
     gathered = x.index_select(0, sources // k)
     if quant_mode == 1:
         smooth = 1 if scale is None else scale.repeat_interleave(sizes, 0)
@@ -130,7 +130,9 @@ def kernel(
     if row_idx_type == 1:
         row_idx[:used] = sources
     else:
-        row_idx.fill_(-1).scatter_(0, sources, torch.arange(used, dtype=torch.int32))
+        row_idx.fill_(-1).scatter_(
+            0, sources, torch.arange(used, dtype=torch.int32, device=x.device)
+        )
     return expanded_x, row_idx, sizes if expert_tokens_num_type else sizes.cumsum(0), expanded_scale
 
 

@@ -38,7 +38,7 @@ def kernel(permuted_tokens: Tensor, sorted_indices: Tensor, probs: Optional[Tens
     if probs is None:
         return permuted_tokens.index_select(0, sorted_indices)
     tokens, k = probs.shape
-    sums = torch.zeros(tokens, permuted_tokens.shape[1])
+    sums = torch.zeros(tokens, permuted_tokens.shape[1], device=probs.device)
     for choice in range(k):
         rows = permuted_tokens.index_select(0, sorted_indices[choice::k])
         sums.addcmul_(rows.float(), probs[:, choice, None].float())

@@ -19,7 +19,7 @@ def quantized_in_tiles(
 ) -> tuple[Tensor, Tensor]:
     """A row may not fit the buffer, so one pass finds its maximum, and a second one scales it."""
     parts = u.split(COLUMNS_OF_A_TILE, -1)
-    top = torch.zeros(*u.shape[:-1], 1)
+    top = u.new_zeros(*u.shape[:-1], 1)
     for part in parts:
         top = torch.maximum(top, part.abs().amax(-1, keepdim=True))
     scale = top * (1 / most)

@@ -79,7 +79,8 @@ def golden(
 
 def fp4_codes(p: Tensor, dst_type: int, round_mode: str) -> Tensor:
     """By the place of each magnitude among the eight that there are."""
-    sizes = torch.tensor([0, 0.5, 1, 1.5, 2, 3, 4, 6]) if dst_type == E2M1 else torch.arange(8) / 4
+    quarters = [0, 2, 4, 6, 8, 12, 16, 24] if dst_type == E2M1 else range(8)
+    sizes = p.new_tensor(quarters) / 4
     size = p.abs().contiguous()
     below = torch.bucketize(size, sizes, right=True) - 1
     above = torch.bucketize(size, sizes).clamp(max=7)
@@ -100,7 +101,7 @@ def kernel(
         return torch.ops.npu.npu_dynamic_mx_quant(x, axis=axis, dst_type=dst_type, **modes)
     # As on the chip, the scales are worked out in the bits of the floats.
     most = FORMATS[dst_type][0]
-    most_bits = int(torch.tensor(most).view(torch.int32))
+    most_bits = int(torch.tensor(most, device="cpu").view(torch.int32))
     rows = x.float().transpose(axis, -1)
     pairs = -(-rows.shape[-1] // (2 * block_size))
     blocks = rows.new_zeros(*rows.shape[:-1], 2 * pairs, min(block_size, rows.shape[-1]))
