@@ -1,4 +1,4 @@
-"""Searches for one half of the faults that are modelled on real fixes."""
+"""Searches for one set of the faults that are modelled on real fixes."""
 
 import argparse
 import fnmatch
@@ -11,7 +11,7 @@ from typing import Any
 
 from bench.program import BUILD
 from bench.unseen.devices import Devices
-from bench.unseen.faults import HALVES, Fault, faults_of
+from bench.unseen.faults import SETS, Fault, faults_of
 
 # With --cpu, a search that finds nothing in less of its time than this is made again.
 LEAST_SHARE = 0.85
@@ -20,7 +20,7 @@ LEAST_SHARE = 0.85
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench.unseen", description=__doc__)
     add = parser.add_argument
-    add("half", choices=HALVES)
+    add("set", choices=SETS)
     add("--only", nargs="+", default=["*"], metavar="GLOB", help="faults' names, as 'rope.*'")
     add("--seconds", type=float, default=10, help="of search for each fault (default: 10)")
     add("--cpu", action="store_true", help="count CPU seconds, for a busy machine")
@@ -91,12 +91,12 @@ def replay_witness(devices: Devices, folder: Path, fault: Fault) -> tuple[bool, 
 
 def main() -> None:
     a = parse_arguments()
-    every = faults_of(a.half)
+    every = faults_of(a.set)
     faults = [f for f in every if any(fnmatch.fnmatch(f.name, pattern) for pattern in a.only)]
     if not faults:
-        sys.exit(f"no fault of {a.half} matches {' '.join(a.only)}")
-    out = a.out.resolve() / a.half
-    devices = Devices(a.build.resolve() / "bin" / "opsieve", a.half, out / "sim")
+        sys.exit(f"no fault of {a.set} matches {' '.join(a.only)}")
+    out = a.out.resolve() / a.set
+    devices = Devices(a.build.resolve() / "bin" / "opsieve", a.set, out / "sim")
     devices.prepare(faults)
     # opsieve and its workers share one core.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})

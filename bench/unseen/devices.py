@@ -29,13 +29,13 @@ def sim_sources(faults: Iterable[Fault]) -> dict[str, str]:
 @dataclass(frozen=True)
 class Devices:
     program: Path
-    half: str
-    # Where the half's copy of `sim` is built.
+    fault_set: str
+    # Where the set's copy of `sim` is built.
     folder: Path
 
     def prepare(self, faults: Iterable[Fault]) -> None:
         if any(isinstance(each, SimFault) for each in faults):
-            mutants.install(sim_sources(faults_of(self.half, ["sim"])), self.folder)
+            mutants.install(sim_sources(faults_of(self.fault_set, ["sim"])), self.folder)
 
     def run(self, fault: Fault, *words: object, is_on: bool = True) -> Any:
         """The JSON report of a command on the fault's device."""
@@ -51,6 +51,6 @@ class Devices:
             }
         else:
             device = "python:bench.unseen.library_device"
-            environment["OPSIEVE_UNSEEN_FAULT"] = f"{self.half}:{name}"
+            environment["OPSIEVE_UNSEEN_FAULT"] = f"{self.fault_set}:{name}"
         words += ("--device", device, "--no-config")
         return report_of(self.program, *words, statuses=(0, 1, 3), env=environment, cwd=SOURCE)

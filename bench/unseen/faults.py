@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-HALVES = ("tuning", "held_out")
+SETS = ("tuning", "held_out")
 
 Json = dict[str, Any]
 
@@ -52,11 +52,11 @@ class LibraryFault(Fault):
     kernel: Callable[..., Any]
 
 
-def faults_of(half: str, families: Sequence[str] = ("sim", "library")) -> list[Fault]:
+def faults_of(fault_set: str, families: Sequence[str] = ("sim", "library")) -> list[Fault]:
     """The name of a file of faults starts with its family."""
-    folder = Path(__file__).parent / half
+    folder = Path(__file__).parent / fault_set
     files = [file for family in families for file in sorted(folder.glob(f"{family}*.py"))]
-    modules = [importlib.import_module(f"bench.unseen.{half}.{file.stem}") for file in files]
+    modules = [importlib.import_module(f"bench.unseen.{fault_set}.{file.stem}") for file in files]
     return [fault for module in modules for fault in module.FAULTS]
 
 

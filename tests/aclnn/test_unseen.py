@@ -6,23 +6,25 @@ from dataclasses import replace
 import pytest
 
 from bench.unseen.devices import sim_sources
-from bench.unseen.faults import HALVES, SimFault, faults_of
+from bench.unseen.faults import SETS, SimFault, faults_of
 
-EVERY = [fault for half in HALVES for fault in faults_of(half)]
+EVERY = [fault for fault_set in SETS for fault in faults_of(fault_set)]
 
 
 def test_each_fault_has_its_own_name_and_fix():
-    sizes = [len(faults_of(half, [family])) for half in HALVES for family in ("sim", "library")]
-    assert sizes == [24, 16, 0, 0]
+    sizes = [
+        len(faults_of(fault_set, [family])) for fault_set in SETS for family in ("sim", "library")
+    ]
+    assert sizes == [24, 16, 12, 8]
     names, fixes = len({each.name for each in EVERY}), len({each.fix for each in EVERY})
-    assert (names, fixes) == (40, 40)
+    assert (names, fixes) == (60, 60)
 
 
-@pytest.mark.parametrize("half", HALVES)
-def test_each_edit_applies_and_is_behind_its_switch(half):
-    switches = re.findall(r"kUnseen\d+", "".join(sim_sources(faults_of(half)).values()))
+@pytest.mark.parametrize("fault_set", SETS)
+def test_each_edit_applies_and_is_behind_its_switch(fault_set):
+    switches = re.findall(r"kUnseen\d+", "".join(sim_sources(faults_of(fault_set)).values()))
     used = {each for each in switches if switches.count(each) > 1}
-    assert len(used) == len(faults_of(half, ["sim"]))
+    assert len(used) == len(faults_of(fault_set, ["sim"]))
 
 
 def test_an_edit_that_no_longer_applies_is_an_error():

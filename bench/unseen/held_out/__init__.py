@@ -1,1 +1,1 @@
-"""The half that nobody who changes a generator may read."""
+"""The faults that nobody who changes a generator may read."""

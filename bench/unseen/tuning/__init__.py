@@ -1,1 +1,1 @@
-"""The half that generators may be tuned on."""
+"""The faults that generators may be tuned on."""
