@@ -7,6 +7,7 @@
 
 #include "core/util/named.h"
 #include "reference/bounds/arithmetic.h"
+#include "reference/plain/inner_arithmetic.h"
 #include "reference/plain/plain_arithmetic.h"
 
 namespace opsieve {
@@ -64,9 +65,24 @@ class Results {
   void each_block(const Arithmetic& f, const Tensor& view_of_output, const Body& body) {
     for (const Span span : share_of(view_of_output.count())) block(f, view_of_output, span, body);
   }
+  // For a formula whose outputs all have `count` rows, each from sums of `length` terms. Calls
+  // body(arithmetic, rows, results), which gives those results every element of those rows. The
+  // arithmetic may be inner at first, and then `f` only if that leaves an element in doubt.
+  template <class Body>
+  void each_block_of_rows(const Arithmetic& f, int64_t count, int64_t length, const Body& body) {
+    const RowEvaluation inside = [&](Span rows, Results& to) {
+      body(InnerArithmetic(f), rows, to);
+    };
+    const RowEvaluation with_bounds = [&](Span rows, Results& to) { body(f, rows, to); };
+    const bool has_inner = InnerArithmetic::suits(f.profile(), length);
+    for (const Span rows : share_of(count)) {
+      if (!has_inner || !screen_rows(rows, inside, with_bounds)) with_bounds(rows, *this);
+    }
+  }
 
  protected:
   using Evaluation = std::function<void(Span)>;
+  using RowEvaluation = std::function<void(Span, Results&)>;
 
   virtual void evaluate(const Tensor&, Span span, const Evaluation& /*plainly*/,
                         const Evaluation& with_bounds) {
@@ -74,6 +90,11 @@ class Results {
   }
   // Takes what `plainly` gives.
   virtual void screen(const Tensor&, Span, const Floats&) {}
+  // True if it has found every element of the rows right.
+  virtual bool screen_rows(Span, const RowEvaluation& /*inside*/,
+                           const RowEvaluation& /*with_bounds*/) {
+    return false;
+  }
 };
 
 }  // namespace opsieve

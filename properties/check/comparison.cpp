@@ -15,6 +15,9 @@ namespace {
 // Intervals for more single lanes than this cost more than those of their whole block.
 constexpr int64_t kMostDoubts = 6;
 constexpr int kLongestRest = 63;
+// With fewer rows, most of the work is reading what they share, and screening would do that twice.
+constexpr int64_t kFewestRowsToScreen = 64;
+constexpr int64_t kFewestRowsInSample = 8;
 
 // One block in 32, the first among them. Multiples of the golden ratio keep step with no row.
 bool is_in_sample(int64_t first_index) {
@@ -84,13 +87,21 @@ std::optional<Comparison> Comparison::in_parallel(const Named<Tensor>& outputs, 
   Comparison whole(outputs, ties);
   for (std::future<Comparison>& each : shares) {
     const Comparison share = each.get();
-    for (const auto& [name, output] : share.outputs_) {
-      if (output.damage.count() > 0) return std::nullopt;
-      whole.outputs_.at(name).sharpness.add(output.sharpness);
-      whole.outputs_.at(name).unmeasured += output.unmeasured;
-    }
+    if (share.has_damage()) return std::nullopt;
+    whole.add(share);
   }
   return whole;
+}
+
+bool Comparison::has_damage() const {
+  return std::ranges::any_of(outputs_, [](auto& each) { return each.second.damage.count() > 0; });
+}
+
+void Comparison::add(const Comparison& part) {
+  for (const auto& [name, output] : part.outputs_) {
+    outputs_.at(name).sharpness.add(output.sharpness);
+    outputs_.at(name).unmeasured += output.unmeasured;
+  }
 }
 
 std::vector<Span> Comparison::share_of(int64_t count) {
@@ -139,6 +150,23 @@ void Comparison::screen(const Tensor& view, Span span, const Floats& legal) {
   owner_of(view).unmeasured += span.count;
   const Floats actual = PlainArithmetic().load(view, span);
   accepted_ = accepted_ & float_lanes::rounds_to(format_of(view.dtype), legal, actual);
+}
+
+bool Comparison::screen_rows(Span rows, const RowEvaluation& inside,
+                             const RowEvaluation& with_bounds) {
+  if (rows.count < kFewestRowsToScreen) return false;
+  const int64_t measured = std::max(rows.count / 32, kFewestRowsInSample);
+  Comparison sample(answer_, ties_);
+  with_bounds({rows.begin, measured}, sample);
+  if (sample.has_damage()) return false;
+  Comparison rest(answer_, ties_);
+  inside({rows.begin + measured, rows.count - measured}, rest);
+  if (rest.has_damage()) return false;
+  add(sample);
+  // Inner intervals are sharper than the real ones.
+  for (const auto& [name, output] : rest.outputs_)
+    outputs_.at(name).unmeasured += output.sharpness.elements + output.unmeasured;
+  return true;
 }
 
 template <class IndexOf>

@@ -73,6 +73,11 @@ class Comparison final : public Results {
   void evaluate(const Tensor& view, Span span, const Evaluation& plainly,
                 const Evaluation& with_bounds) override;
   void screen(const Tensor& view, Span span, const Floats& legal) override;
+  bool screen_rows(Span rows, const RowEvaluation& inside,
+                   const RowEvaluation& with_bounds) override;
+  bool has_damage() const;
+  // Takes over the counts of another comparison of the same outputs, which found nothing wrong.
+  void add(const Comparison& part);
   Output& owner_of(const Tensor& view);
   // `index_of` gives the number of a lane's element.
   template <class IndexOf>

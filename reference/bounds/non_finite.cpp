@@ -55,6 +55,10 @@ Flags of_term(Flags term) {
          (has(term, kMinusInfinity) ? 0 : kNeverMinusInfinity);
 }
 
+bool are_certainly_nan(Flags terms) {
+  return has(terms, kNeverPlusInfinity) && has(terms, kNeverMinusInfinity);
+}
+
 Flags of_negated_terms(Flags terms) {
   const auto swapped = [&](Flags a, Flags b) {
     return (has(terms, a) ? b : 0) | (has(terms, b) ? a : 0);
@@ -105,7 +109,7 @@ Flags of_product_in_sum(const Profile& profile, std::span<const Number> factors,
 
 Flags of_scaled_sum(const Profile& profile, const lanes::Tally<double>& tally, Flags terms,
                     std::span<const Number> scales, bool may_overflow) {
-  if (has(terms, kNeverPlusInfinity) && has(terms, kNeverMinusInfinity)) return kOnlyNaN;
+  if (are_certainly_nan(terms)) return kOnlyNaN;
   Flags of_scales = 0;
   bool may_enlarge = false;
   for (const Number& scale : scales) {

@@ -12,6 +12,8 @@ namespace opsieve::non_finite {
 
 // A term's flags as a sum keeps them. Combine those of several terms with |.
 Flags of_term(Flags term);
+// Whether their sum is NaN, whatever other terms it has.
+bool are_certainly_nan(Flags terms);
 Flags of_negated_terms(Flags terms);
 Flags of_sum(const Profile& profile, const lanes::Tally<double>& tally, Flags terms);
 Flags of_product(const Profile& profile, std::span<const Number> factors, bool may_overflow);

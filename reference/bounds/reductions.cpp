@@ -6,16 +6,12 @@
 #include <functional>
 #include <optional>
 
+#include "reference/bounds/non_finite.h"
 #include "reference/plain/float_lanes.h"
 #include "reference/plain/plain_arithmetic.h"
 
 namespace opsieve {
 namespace {
-
-bool is_square(std::span<const Tensor> factors) {
-  return factors[0].data() == factors[1].data() && factors[0].strides == factors[1].strides &&
-         factors[0].dtype == factors[1].dtype;
-}
 
 Term term_of(const Arithmetic& f, std::span<const Tensor> factors, Span span) {
   assert(factors.size() == 1 || factors.size() == 2);
@@ -164,6 +160,7 @@ class Multiplier {
       terms.merge(lane, plain_tally(x, w, dot, reach), 0, factors_);
       return;
     }
+    if (non_finite::are_certainly_nan(terms.flags(lane))) return;
     // The shortening of operands is one more factor, near 1.
     const Bounded shortening = Bounded::everywhere({1, shortening_});
     const Bounded& weights = w.weights.values;
@@ -214,6 +211,11 @@ class Multiplier {
 };
 
 }  // namespace
+
+bool is_square(std::span<const Tensor> factors) {
+  return factors.size() == 2 && factors[0].data() == factors[1].data() &&
+         factors[0].strides == factors[1].strides && factors[0].dtype == factors[1].dtype;
+}
 
 Terms terms_along_rows(const Arithmetic& f, std::initializer_list<Tensor> factors, Span rows) {
   const int64_t length = factors.begin()->size(-1);

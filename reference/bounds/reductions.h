@@ -24,6 +24,9 @@ Terms terms_of_each(const Arithmetic& f, int64_t size, int64_t count, TermAt ter
   return terms;
 }
 
+// Whether views of one shape are the same view twice.
+bool is_square(std::span<const Tensor> factors);
+
 // For views of one shape [..., n]: the n products of their elements along the last axis, for each
 // of a block of rows.
 Terms terms_along_rows(const Arithmetic& f, std::initializer_list<Tensor> factors, Span rows);

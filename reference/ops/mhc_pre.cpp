@@ -110,7 +110,7 @@ void h_in_formula(const std::vector<Tensor>& streams, const std::vector<SharedVa
 }
 
 // Each lane is a token.
-void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
+void formula(const Call& call, Chip, const Arithmetic& bounds, Results& all_results) {
   const Sizes s(call);
   const int64_t count = element_count(s.tokens);
   const Tensor x = call.input("x").reshape({count, s.n, s.d});
@@ -119,14 +119,14 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
   for (int64_t i = 0; i < s.n; ++i) streams[i] = x.select(1, i);
   const MatrixProduct mix{v, call.optional_input("gamma"), call.input("phi"),
                           call.attribute<int64_t>("inner_precise") == 1 ? kHf32Error : 0};
-  const Bounded norm_eps = f.constant(call.attribute<double>("norm_eps"));
+  const Bounded norm_eps = bounds.constant(call.attribute<double>("norm_eps"));
   const double hc_eps = call.attribute<double>("hc_eps");
   const auto pre_gate = [&](const auto& g, const auto& z) {
     return g.sum({g.sigmoid(z), g.constant(hc_eps)});
   };
-  const Bounded per_element = f.constant(1 / static_cast<double>(s.n * s.d));
+  const Bounded per_element = bounds.constant(1 / static_cast<double>(s.n * s.d));
 
-  for (const Span tokens : results.share_of(count)) {
+  const auto of_tokens = [&](const auto& f, Span tokens, Results& results) {
     const auto expect = [&](std::string_view name, int64_t column, const Bounded& expected) {
       if (!call.outputs.contains(name)) return;
       const Tensor& output = results.output(name);
@@ -159,7 +159,8 @@ void formula(const Call& call, Chip, const Arithmetic& f, Results& results) {
     }
 
     h_in_formula(streams, h_pre, tokens, f, results);
-  }
+  };
+  all_results.each_block_of_rows(bounds, count, s.n * s.d, of_tokens);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "reference/bounds/elements.h"
+#include "reference/bounds/reductions.h"
 #include "reference/plain/float_lanes.h"
 
 namespace opsieve {
@@ -33,13 +34,6 @@ Floats zeros(int64_t size) {
   Floats result(size);
   float_lanes::fill(0, result);
   return result;
-}
-
-Floats product_of(const PlainArithmetic& f, std::span<const Tensor> factors, Span span) {
-  Floats product = f.load(factors[0], span);
-  for (const Tensor& factor : factors.subspan(1))
-    float_lanes::multiply(product, f.load(factor, span), product);
-  return product;
 }
 
 }  // namespace
@@ -123,6 +117,17 @@ Floats masked(const Floats& x, const Mask& keep) {
   Floats result(x.size);
   float_lanes::keep(x, keep, result);
   return result;
+}
+
+Floats product_of(const PlainArithmetic& f, std::span<const Tensor> factors, Span span) {
+  Floats product = f.load(factors[0], span);
+  if (is_square(factors)) {
+    float_lanes::multiply(product, product, product);
+    return product;
+  }
+  for (const Tensor& factor : factors.subspan(1))
+    float_lanes::multiply(product, f.load(factor, span), product);
+  return product;
 }
 
 Floats terms_of_each(const PlainArithmetic&, int64_t size, int64_t count,

@@ -44,6 +44,8 @@ Mask below(const Floats& x, double limit);
 Mask above(const Floats& x, double limit);
 Floats masked(const Floats& x, const Mask& keep);
 
+// Of a block of each view.
+Floats product_of(const PlainArithmetic& f, std::span<const Tensor> factors, Span span);
 // As those of reductions.h.
 Floats terms_of_each(const PlainArithmetic& f, int64_t size, int64_t count,
                      const std::function<Floats(int64_t)>& term_at);

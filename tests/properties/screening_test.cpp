@@ -5,7 +5,9 @@
 #include <cmath>
 #include <map>
 
+#include "adapters/open.h"
 #include "properties/check/comparison.h"
+#include "properties/check/intervals.h"
 #include "properties/generate/generate.h"
 #include "reference/bounds/allowed.h"
 #include "reference/plain/float_lanes.h"
@@ -85,6 +87,88 @@ TEST(Screening, EveryPlainValueIsInsideItsInterval) {
         checked += results.checked;
       }
       EXPECT_GT(checked, 5000) << subject.name();
+    }
+  });
+}
+
+// Keeps every interval of a formula over rows, in one of its two arithmetics.
+class AllIntervals final : public Results {
+ public:
+  AllIntervals(const Operator& op, const Call& call, const Profile& profile, bool are_inner)
+      : are_inner_(are_inner) {
+    for (const auto& [name, spec] : call.outputs)
+      outputs_.set(name, Tensor::empty(spec.dtype, spec.shape));
+    op.formula(call, Chip::generic, Arithmetic(profile), *this);
+  }
+
+  const Tensor& output(std::string_view name) const override { return outputs_.at(name); }
+  void expect(const Tensor&, Span span, const Bounded& expected) override {
+    for (int64_t i = 0; i < span.count; ++i) numbers.push_back(expected[i]);
+  }
+
+  std::vector<Number> numbers;
+
+ private:
+  bool screen_rows(Span rows, const RowEvaluation& inside, const RowEvaluation&) override {
+    if (are_inner_) inside(rows, *this);
+    return are_inner_;
+  }
+
+  Named<Tensor> outputs_;
+  bool are_inner_;
+};
+
+bool is_inside(const Number& inner, const Number& real) {
+  if ((inner.flags & ~real.flags & kNonFinite) != 0) return false;
+  // Both are computed in f64, which shows where a saturated gate gives them a common end.
+  const double slack = 0x1p-50 * std::abs(real.mid) + 0x1p-28 * real.radius;
+  return !inner.can_be_finite() || (real.can_be_finite() && inner.low() >= real.low() - slack &&
+                                    inner.high() <= real.high() + slack);
+}
+
+TEST(Screening, EveryInnerIntervalIsInsideTheRealOne) {
+  const Subject& subject = catalog().at("mhc_pre");
+  const Scope scope{.chip = Chip::ascend950, .breaks_cases = false, .max_bytes = 2 << 20};
+  int64_t index = 0;
+  on_each_simd_target([&](const std::string& target) {
+    int64_t narrower = 0;
+    for (int cases = 0; cases < 60; ++index) {
+      const Call call = make_call(subject.op, *nth_case(subject, scope, 0, index));
+      const Profile profile = profile_for(subject.op, call, {.chip = scope.chip});
+      if (subject.op.flaw(call) || !InnerArithmetic::suits(profile, call.input("phi").size(1)))
+        continue;
+      ++cases;
+      const AllIntervals inner(subject.op, call, profile, true);
+      const AllIntervals real(subject.op, call, profile, false);
+      ASSERT_EQ(inner.numbers.size(), real.numbers.size());
+      for (size_t i = 0; i < real.numbers.size(); ++i) {
+        ASSERT_TRUE(is_inside(inner.numbers[i], real.numbers[i]))
+            << "case " << index << ", interval " << i << " on " << target;
+        narrower += inner.numbers[i].radius < real.numbers[i].radius ? 1 : 0;
+      }
+    }
+    EXPECT_GT(narrower, 5000) << target;
+  });
+}
+
+// With terms of one sign, the groups are as large as the terms, and the two radii nearly meet.
+TEST(Screening, AnInnerSumLeavesRoomForItsOwnRounding) {
+  const Arithmetic f({});
+  const Tensor ones = fill(Recipe::constant(1), DType::f32, {1, 1100});
+  on_each_simd_target([&](const std::string& target) {
+    // The first is lost in every addition, and the second is exact.
+    for (const double small : {0x1p-24, 0x1p-10}) {
+      std::vector<double> values(ones.count(), small);
+      values[0] = 1;
+      const Tensor x = Tensor::of(DType::f32, ones.shape, values);
+      const auto totals = [&](const auto& g) {
+        return std::array{f.total(terms_of_product(g, {x, nullptr, ones}, {0, 1}, {0, 1})[0])[0],
+                          f.total(terms_along_rows(g, {x, ones}, {0, 1}))[0]};
+      };
+      for (const size_t path : {0, 1}) {
+        EXPECT_TRUE(is_inside(totals(InnerArithmetic(f))[path], totals(f)[path]))
+            << small << " on " << target;
+      }
     }
   });
 }
@@ -174,6 +258,40 @@ TEST(Screening, TheVerdictEqualsThatOfEveryInterval) {
     EXPECT_GT(failed, 0) << subject.name();
     EXPECT_LT(failed, screened) << subject.name();
   }
+}
+
+TEST(Screening, AnAnswerOutsideTheInnerIntervalsIsHeldToTheRealOnes) {
+  const Operator& op = catalog().at("mhc_pre").op;
+  Case c{.op = "mhc_pre", .attributes = {{"out_flag", int64_t{1}}}};
+  const auto add = [&](const char* name, DType dtype, const Shape& shape) {
+    c.tensors.set(name, {dtype, constant_shape(shape), Recipe::normal(1, c.tensors.size())});
+  };
+  add("x", DType::bf16, {70, 4, 272});
+  add("phi", DType::f32, {24, 1088});
+  add("alpha", DType::f32, {3});
+  add("bias", DType::f32, {24});
+  const Call call = make_call(op, c);
+  const Named<Tensor> answer = open_device("sim")->run(call).outputs;
+  const Profile profile = profile_for(op, call, {});
+  const auto failures = [&](bool is_screened) {
+    Comparison comparison(answer, profile.ties);
+    Unscreened every_interval(comparison);
+    Results& results = is_screened ? static_cast<Results&>(comparison) : every_interval;
+    op.formula(call, Chip::generic, Arithmetic(profile), results);
+    return evidence_of(comparison);
+  };
+  EXPECT_TRUE(failures(true).empty());
+  // One element of the last token goes to the end of its interval, and then just past it.
+  each_expectation(op, call, {}, [&](const Expectation& each) {
+    const Tensor& output = answer.at(each.output);
+    if (each.output == "h_in" || each.index != output.count() - 1) return;
+    const auto high = static_cast<float>(each.allowed.high);
+    encode(output.dtype, std::nextafter(high, INFINITY), output.address(each.index));
+    EXPECT_EQ(failures(true).size(), 1) << each.output;
+    EXPECT_EQ(failures(true), failures(false));
+    encode(output.dtype, high, output.address(each.index));
+    EXPECT_TRUE(failures(true).empty()) << each.output;
+  });
 }
 
 }  // namespace
