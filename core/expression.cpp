@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <map>
 
 #include "core/util/error.h"
 #include "core/util/lists.h"
@@ -194,6 +195,13 @@ std::optional<Value> settled(bool settling, const std::vector<Expression>& parts
 Expression::Expression(Node node) : node_(std::make_shared<const Node>(std::move(node))) {}
 
 Expression::Expression() : Expression(constant(true)) {}
+
+Expression::Expression(const char* text) {
+  thread_local std::map<std::string, Expression, std::less<>> parsed;
+  auto found = parsed.find(std::string_view(text));
+  if (found == parsed.end()) found = parsed.emplace(text, parse(text)).first;
+  node_ = found->second.node_;
+}
 
 Expression Expression::parse(std::string_view text) {
   Expression parsed = Parser(text).whole();

@@ -50,8 +50,8 @@ class Expression {
 
   // The condition that always holds.
   Expression();
-  // NOLINTNEXTLINE(google-explicit-constructor): the source writes shapes as {"T", "2*H"}.
-  Expression(const char* text) : Expression(parse(text)) {}
+  // For text in the source, which writes shapes as {"T", "2*H"}. Each text is parsed once.
+  Expression(const char* text);  // NOLINT(google-explicit-constructor)
   // Takes whole numbers, symbols, + - * / // and brackets. Throws InputError.
   static Expression parse(std::string_view text);
   static Expression constant(Value value);

@@ -105,7 +105,7 @@ Value coerce(const AttributeArgument& attribute, const Value& value) {
     case Type::text: return require<std::string>(value, "text");
     case Type::real: return coerce_real(value);
     case Type::dtype: return coerce_dtype(value);
-    case Type::integers: return require<Shape>(value, "a list of whole numbers");
+    case Type::integers: return require<Integers>(value, "a list of whole numbers");
     default: return require<int64_t>(value, "a whole number");
   }
 }

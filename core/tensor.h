@@ -11,10 +11,12 @@
 
 #include "core/dtype.h"
 #include "core/util/lists.h"
+#include "core/util/small_vector.h"
 
 namespace opsieve {
 
-using Shape = std::vector<int64_t>;
+// Also strides and coordinates. A small case copies hundreds of them.
+using Shape = SmallVector<int64_t, 6>;
 
 // Of a case's tensors. Operators document up to 8.
 inline constexpr int kMaxRank = 12;

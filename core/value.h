@@ -9,9 +9,9 @@
 
 namespace opsieve {
 
+using Integers = std::vector<int64_t>;
 // An attribute's value. A dtype is its name.
-using Value =
-    std::variant<std::monostate, bool, int64_t, double, std::string, std::vector<int64_t>>;
+using Value = std::variant<std::monostate, bool, int64_t, double, std::string, Integers>;
 
 inline bool is_none(const Value& value) { return std::holds_alternative<std::monostate>(value); }
 

@@ -148,7 +148,7 @@ AclnnArgument array_for(const Parameter& parameter, const Call& call) {
         numbers.push_back(as_number<Number>(value));
     }
     if (numbers.empty() && !parameter.members.empty()) return Operand{parameter.name};
-  } else if (const auto* list = std::get_if<Shape>(call.attributes.find(parameter.name))) {
+  } else if (const auto* list = std::get_if<Integers>(call.attributes.find(parameter.name))) {
     for (const int64_t number : *list) numbers.push_back(static_cast<Number>(number));
   } else if (const Shape* shape = shape_in(call, parameter.name); shape == nullptr) {
     return Operand{parameter.name};

@@ -55,8 +55,8 @@ void restate_quant_matmul(StatedCall& call) {
 // An empty range stands for all experts.
 void restate_routing(StatedCall& call) {
   const auto* experts = std::get_if<int64_t>(&call.attributes.at("expert_num"));
-  if (experts != nullptr && call.attributes.at("active_expert_range") == Value(Shape()))
-    call.attributes.set("active_expert_range", Shape{0, *experts});
+  if (experts != nullptr && call.attributes.at("active_expert_range") == Value(Integers()))
+    call.attributes.set("active_expert_range", Integers{0, *experts});
 }
 
 }  // namespace

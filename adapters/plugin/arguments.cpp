@@ -56,7 +56,7 @@ OpsieveAttribute attribute_of(const std::string& name, const Value& value) {
   } else if (const auto* text = std::get_if<std::string>(&value)) {
     attribute.kind = OPSIEVE_TEXT;
     attribute.text = text->c_str();
-  } else if (const auto* list = std::get_if<Shape>(&value)) {
+  } else if (const auto* list = std::get_if<Integers>(&value)) {
     attribute.kind = OPSIEVE_INT_LIST;
     attribute.list = list->data();
     attribute.list_length = list->size();

@@ -30,13 +30,14 @@ std::pair<FileDescriptor, FileDescriptor> socket_pair(int type) {
 
 std::string frame(std::string_view message) {
   const uint64_t length = message.size();
-  std::string bytes(kMark);
-  bytes.append(reinterpret_cast<const char*>(&length), sizeof length);
-  return bytes.append(message);
+  std::string bytes;
+  bytes.reserve(kHeaderBytes + length);
+  bytes.append(kMark).append(reinterpret_cast<const char*>(&length), sizeof length).append(message);
+  return bytes;
 }
 
 bool FrameReader::read_from(int fd) {
-  std::array<char, 16384> piece;
+  std::array<char, 65536> piece;
   ssize_t got = 0;
   do {
     got = ::read(fd, piece.data(), piece.size());

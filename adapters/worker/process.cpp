@@ -145,7 +145,8 @@ Process::Event Process::start(double limit_seconds) {
 Process::Event Process::ask(std::string_view request, double limit_seconds,
                             const IdleTask& idle_task) {
   stderr_tail_.clear();
-  unsent_ = frame(request);
+  request_ = frame(request);
+  unsent_ = request_;
   send_some();
   if (idle_task) idle_task();
   return await(limit_seconds);
@@ -206,7 +207,7 @@ void Process::command(Command command) {
 
 void Process::send_some() {
   const ssize_t sent = send(channel_.get(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL);
-  if (sent > 0) unsent_.erase(0, sent);
+  if (sent > 0) unsent_.remove_prefix(sent);
 }
 
 bool Process::read_stderr() {
@@ -232,7 +233,7 @@ std::string Process::collect_end() {
   discard_input(channel_.get());
   discard_input(workers_channel_.get());
   reader_ = {};
-  unsent_.clear();
+  unsent_ = {};
   return describe_end(status);
 }
 

@@ -69,7 +69,9 @@ class Process {
   FileDescriptor stderr_;
   pid_t keeper_ = 0;
   bool has_worker_ = false;
-  std::string unsent_;
+  std::string request_;
+  // The end of the request.
+  std::string_view unsent_;
   FrameReader reader_;
   SpinWait spin_wait_;
   std::string stderr_tail_;

@@ -17,7 +17,7 @@ namespace opsieve::worker {
 class Wire {
  public:
   // For writing.
-  explicit Wire(const Arena* arena = nullptr) : arena_(arena) {}
+  explicit Wire(const Arena* arena = nullptr) : arena_(arena) { written_.reserve(kUsualBytes); }
   // For reading. It throws InputError where the bytes run out.
   explicit Wire(std::string_view bytes, const Arena* arena = nullptr)
       : arena_(arena), is_reading_(true), unread_(bytes) {}
@@ -38,6 +38,8 @@ class Wire {
   const std::string& written() const { return written_; }
 
  private:
+  static constexpr size_t kUsualBytes = 1000;
+
   std::string_view take(size_t size) {
     if (size > unread_.size()) throw InputError("a message is cut short");
     return std::exchange(unread_, unread_.substr(size)).substr(0, size);
@@ -72,6 +74,10 @@ class Wire {
   void transfer(std::vector<T>& list) {
     for (size_t i = 0, size = number(list.size()); i < size; ++i)
       transfer(is_reading_ ? list.emplace_back() : list[i]);
+  }
+  void transfer(Shape& shape) {
+    for (size_t i = 0, size = number(shape.size()); i < size; ++i)
+      is_reading_ ? shape.push_back(read<int64_t>()) : transfer(shape[i]);
   }
   template <class T>
   void transfer(Named<T>& named) {

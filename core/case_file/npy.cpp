@@ -47,7 +47,7 @@ NpyHeader header_of(const Field& fields, size_t size) {
   header.strides = dense_strides(shape);
   if (fields.at("fortran_order").scalar() == Value(true)) {
     const Shape reversed = dense_strides({shape.rbegin(), shape.rend()});
-    header.strides.assign(reversed.rbegin(), reversed.rend());
+    header.strides = {reversed.rbegin(), reversed.rend()};
   }
   return header;
 }

@@ -166,7 +166,7 @@ Node node_of(const Value& value) {
   if (const auto* truth = std::get_if<bool>(&value)) return *truth;
   if (const auto* whole = std::get_if<int64_t>(&value)) return *whole;
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
-  if (const auto* list = std::get_if<Shape>(&value)) return *list;
+  if (const auto* list = std::get_if<Integers>(&value)) return *list;
   if (const auto* real = std::get_if<double>(&value)) {
     if (!std::isfinite(*real)) return format_number(DType::f64, *real);
     // "-0" would be read back as the integer 0.

@@ -132,14 +132,17 @@ class JsonArchive {
     }
   }
 
-  template <class T, class Format>
-  void transfer_elements(std::vector<T>& items, const Format& format) {
+  template <std::ranges::contiguous_range List, class Format>
+  void transfer_elements(List& items, const Format& format) {
     write(Json::array());
     if (is_reading()) {
       items.clear();
-      for (const Field& field : source_->items()) read(field, items.emplace_back(), format);
+      for (const Field& field : source_->items()) {
+        items.resize(items.size() + 1);
+        read(field, items.back(), format);
+      }
     } else {
-      for (T& item : items) json_.add(written(item, format));
+      for (auto& item : items) json_.add(written(item, format));
     }
   }
 

@@ -264,8 +264,9 @@ void drop_axis(TensorSpec& spec, size_t axis) {
   erase_axis(spec.shape);
   erase_axis(spec.layout.step);
   erase_axis(spec.layout.padding);
-  std::erase(spec.layout.order, static_cast<int64_t>(axis));
-  for (int64_t& other : spec.layout.order) other -= other > static_cast<int64_t>(axis) ? 1 : 0;
+  Shape& order = spec.layout.order;
+  order.resize(std::remove(order.begin(), order.end(), static_cast<int64_t>(axis)) - order.begin());
+  for (int64_t& other : order) other -= other > static_cast<int64_t>(axis) ? 1 : 0;
   for (Override& change : spec.values.overrides) erase_axis(change.at);
   const int64_t from_end = static_cast<int64_t>(axis) - std::ssize(spec.shape) - 1;
   std::erase_if(spec.values.ridges, [&](const Ridge& ridge) { return ridge.axis == from_end; });

@@ -15,6 +15,22 @@ using Values = std::vector<double>;
 
 Tensor two_by_three() { return Tensor::of(DType::f32, {2, 3}, {0, 1, 2, 3, 4, 5}); }
 
+TEST(Shape, IsAVectorOnBothSidesOfItsInlineSize) {
+  for (int64_t rank = 0; rank <= kMaxRank; ++rank) {
+    const auto edited = [&]<class List>(List list) {
+      for (int64_t i = 0; i < rank; ++i) list.push_back(i);
+      list.insert(list.begin() + rank / 2, -1);
+      list.erase(list.begin());
+      List longer = list + List{7, 8};
+      longer.resize(longer.size() / 3);
+      list.clear();
+      list.resize(2, 5);
+      return Integers(longer + list + longer);
+    };
+    EXPECT_EQ(edited(Shape()), edited(Integers())) << rank;
+  }
+}
+
 TEST(Tensor, ViewsReadInRowMajorOrder) {
   const Tensor t = two_by_three();
   EXPECT_EQ(t.move_axis(0, 1).values(), (Values{0, 3, 1, 4, 2, 5}));

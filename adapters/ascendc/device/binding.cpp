@@ -82,7 +82,7 @@ constexpr bool kIsOneOf = (std::is_same_v<T, Types> || ...);
 Value value_of(const operators::AclnnArgument& argument) {
   return std::visit(
       []<class Given>(const Given& given) -> Value {
-        if constexpr (kIsOneOf<Given, bool, int64_t, double, std::string, Shape>) return given;
+        if constexpr (kIsOneOf<Given, bool, int64_t, double, std::string, Integers>) return given;
         return {};
       },
       argument);
@@ -94,7 +94,7 @@ bool fits(const Value& value, const abi::AttributeDefinition& attribute) {
   if (is_none(value)) return attribute.has_default;
   if (std::holds_alternative<std::string>(value)) return type == text;
   if (std::holds_alternative<double>(value)) return type == real;
-  if (std::holds_alternative<Shape>(value)) return is_one_of(type, {integers, reals, booleans});
+  if (std::holds_alternative<Integers>(value)) return is_one_of(type, {integers, reals, booleans});
   return is_one_of(type, {integer, boolean, real, integers});
 }
 

@@ -18,11 +18,11 @@ abi::List<T> list_of(const std::vector<T>& items) {
   return {items.data(), items.size()};
 }
 
-abi::Attribute attribute_for(const Value& value, std::deque<Shape>& lists) {
+abi::Attribute attribute_for(const Value& value, std::deque<Integers>& lists) {
   if (const auto* text = std::get_if<std::string>(&value))
     return {.is_given = true, .text = text->c_str()};
   if (const auto* real = std::get_if<double>(&value)) return {true, *real};
-  if (const auto* list = std::get_if<Shape>(&value)) return {true, 0, list_of(*list)};
+  if (const auto* list = std::get_if<Integers>(&value)) return {true, 0, list_of(*list)};
   if (is_none(value)) return {};
   const auto* truth = std::get_if<bool>(&value);
   const int64_t whole = truth != nullptr ? int64_t{*truth} : std::get<int64_t>(value);
@@ -72,7 +72,7 @@ std::vector<int64_t> numbers_in(const abi::Tiling& tiling, const abi::TilingStru
 
 const abi::Tiling& call_tiling(const HostLibrary& host, const abi::OperatorDefinition& definition,
                                const Arguments& arguments) {
-  std::deque<Shape> lists;
+  std::deque<Integers> lists;
   std::vector<abi::Tensor> inputs;
   std::vector<abi::Tensor> outputs;
   for (size_t place = 0; place < arguments.tensors.size(); ++place) {
