@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
-#include <vector>
 
 #include "adapters/aclnn/abi.h"
 #include "core/util/error.h"
+#include "core/util/small_vector.h"
 
 namespace opsieve::aclnn {
 
@@ -19,7 +19,8 @@ class FirstPhaseCall {
   template <class Argument>
   void add(Argument argument) {
     types_.push_back(type_of<Argument>());
-    std::memcpy(&values_.emplace_back(), static_cast<const void*>(&argument), sizeof(Argument));
+    values_.push_back(0);
+    std::memcpy(&values_.back(), static_cast<const void*>(&argument), sizeof(Argument));
   }
 
   // Throws DeviceError.
@@ -29,8 +30,7 @@ class FirstPhaseCall {
         FFI_OK) {
       throw DeviceError("libffi cannot make this call");
     }
-    std::vector<void*> addresses;
-    addresses.reserve(values_.size());
+    SmallVector<void*, kUsualCount> addresses;
     for (uint64_t& value : values_) addresses.push_back(&value);
     ffi_sarg status = 0;
     ffi_call(&signature, FFI_FN(function), &status, addresses.data());
@@ -38,6 +38,8 @@ class FirstPhaseCall {
   }
 
  private:
+  static constexpr size_t kUsualCount = 24;
+
   template <class Argument>
   static ffi_type* type_of() {
     constexpr bool kIsSigned = std::is_signed_v<Argument>;
@@ -52,9 +54,9 @@ class FirstPhaseCall {
     }
   }
 
-  std::vector<ffi_type*> types_;
+  SmallVector<ffi_type*, kUsualCount> types_;
   // Each holds the bytes of one argument.
-  std::vector<uint64_t> values_;
+  SmallVector<uint64_t, kUsualCount> values_;
 };
 
 }  // namespace opsieve::aclnn

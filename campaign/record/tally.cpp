@@ -82,9 +82,9 @@ CaseLabels labels_of(const Case& c, const Schema& schema) {
   }
   labels.values.set(kSizeFeature, std::string(size_class_of(shapes)));
   for (const auto& [feature, value] : choices_of(c, schema)) {
+    const std::string name = feature.text();
     // An operator's own attribute of that name must not pass for a size class.
-    if (feature != kSizeFeature)
-      labels.values.set(feature.text(), label_of(value, schema.attribute(feature.text())));
+    if (name != kSizeFeature) labels.values.set(name, label_of(value, schema.attribute(name)));
   }
   return labels;
 }

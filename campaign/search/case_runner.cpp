@@ -5,7 +5,6 @@
 #include "core/features.h"
 #include "core/util/error.h"
 #include "properties/edit/related_calls.h"
-#include "properties/edit/vary_feature.h"
 
 namespace opsieve {
 namespace {
@@ -17,6 +16,13 @@ constexpr size_t kCasesRemembered = 256;
 constexpr int64_t kMostElementsForALaw = 1 << 17;
 // A larger case gets further checks four times less often: its one call is already slow.
 constexpr int64_t kMostElementsOfASmallCase = 1 << 14;
+
+std::optional<Case> relative_of(const Case& c, const Schema& schema, uint64_t which) {
+  // Most caches go wrong on other values in the same shapes, so those get a third of the turns.
+  if (which % 3 == 0) return with_other_values(c, schema);
+  const std::vector<Relation> relations = relations_for(c, schema);
+  return relations[which / 3 % relations.size()].of(c);
+}
 
 }  // namespace
 
@@ -51,11 +57,7 @@ bool CaseRunner::needs_compiling(const Case& relative, const Case& c) const {
 
 Verdict CaseRunner::judge_relative_and_case_again(const Case& c, uint64_t which) {
   const Schema& schema = judge_.subject_of(c).schema();
-  const std::vector<Relation> relations = relations_for(c, schema);
-  // Most caches go wrong on other values in the same shapes, so those get a third of the turns.
-  const size_t index =
-      which % 3 == 0 ? data_tensors(c, schema).size() : which / 3 % relations.size();
-  std::optional<Case> relative = relations[index].of(c);
+  std::optional<Case> relative = relative_of(c, schema, which);
   try {
     const Operator& op = judge_.subject_of(c).op;
     if (!relative || needs_compiling(*relative, c) ||

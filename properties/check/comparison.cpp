@@ -105,11 +105,13 @@ void Comparison::add(const Comparison& part) {
 }
 
 std::vector<Span> Comparison::share_of(int64_t count) {
-  std::vector<Span> own;
-  for (const Span span : blocks(count)) {
-    if (to_pass_ == 0) own.push_back(span);
+  std::vector<Span> own = blocks(count);
+  size_t taken = 0;
+  for (const Span span : own) {
+    if (to_pass_ == 0) own[taken++] = span;
     to_pass_ = (to_pass_ == 0 ? shares_ : to_pass_) - 1;
   }
+  own.resize(taken);
   return own;
 }
 

@@ -33,6 +33,10 @@ std::optional<Case> with_counts_moved(Case c, const std::string& name) {
 
 }  // namespace
 
+Case with_other_values(const Case& c, const Schema& schema) {
+  return with_ordinary_values(c, data_tensors(c, schema), kOtherSeed);
+}
+
 std::vector<Relation> relations_for(const Case& c, const Schema& schema) {
   std::vector<Relation> relations;
   const auto add = [&](const std::string& difference, decltype(Relation::of) of) {
@@ -42,9 +46,7 @@ std::vector<Relation> relations_for(const Case& c, const Schema& schema) {
     add("other values of " + name,
         [name](const Case& like) { return with_ordinary_values(like, {name}, kOtherSeed); });
   }
-  add("other values", [&schema](const Case& like) {
-    return with_ordinary_values(like, data_tensors(like, schema), kOtherSeed);
-  });
+  add("other values", [&schema](const Case& like) { return with_other_values(like, schema); });
   for (const auto& [name, spec] : c.tensors) {
     if (schema.tensor(name)->role != TensorArgument::Role::counts) continue;
     add("other " + name, [name = name](const Case& like) { return with_counts_moved(like, name); });
@@ -53,8 +55,8 @@ std::vector<Relation> relations_for(const Case& c, const Schema& schema) {
     const size_t count = std::min<size_t>(other_choices(c, schema, feature).size(), 2);
     for (size_t which = 0; which < count; ++which) {
       add("another " + feature.text(), [&schema, feature, which](const Case& like) {
-        const std::vector<Case> others = other_choices(like, schema, feature);
-        return which < others.size() ? std::optional(others[which]) : std::nullopt;
+        std::vector<Case> others = other_choices(like, schema, feature);
+        return which < others.size() ? std::optional(std::move(others[which])) : std::nullopt;
       });
     }
   }

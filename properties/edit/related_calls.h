@@ -18,6 +18,8 @@ struct Relation {
   std::function<std::optional<Case>(const Case&)> of;
 };
 
+// The relative with other values in every tensor of data.
+Case with_other_values(const Case& c, const Schema& schema);
 // Those that suit this case, the likeliest first. They apply to cases like it as well.
 std::vector<Relation> relations_for(const Case& c, const Schema& schema);
 

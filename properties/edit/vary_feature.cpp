@@ -132,7 +132,8 @@ std::vector<Case> other_choices(const Case& c, const Schema& schema, const Featu
   }
   const auto value_in = [&](const Case& each) {
     const Features features = choices_of(each, schema);
-    return features.contains(feature) ? format_value(features.at(feature)) : "";
+    const Value* value = features.find(feature);
+    return value != nullptr ? format_value(*value) : "";
   };
   const std::string now = value_in(c);
   std::erase_if(cases, [&](const Case& other) { return value_in(other) == now; });
