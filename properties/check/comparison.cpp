@@ -156,7 +156,8 @@ void Comparison::screen(const Tensor& view, Span span, const Floats& legal) {
 
 bool Comparison::screen_rows(Span rows, const RowEvaluation& inside,
                              const RowEvaluation& with_bounds) {
-  if (rows.count < kFewestRowsToScreen) return false;
+  const auto is_large = [](auto& each) { return each.second.count() >= kFewestElementsToScreen; };
+  if (rows.count < kFewestRowsToScreen || std::ranges::none_of(answer_, is_large)) return false;
   const int64_t measured = std::max(rows.count / 32, kFewestRowsInSample);
   Comparison sample(answer_, ties_);
   with_bounds({rows.begin, measured}, sample);

@@ -266,7 +266,7 @@ TEST(Screening, AnAnswerOutsideTheInnerIntervalsIsHeldToTheRealOnes) {
   const auto add = [&](const char* name, DType dtype, const Shape& shape) {
     c.tensors.set(name, {dtype, constant_shape(shape), Recipe::normal(1, c.tensors.size())});
   };
-  add("x", DType::bf16, {70, 4, 272});
+  add("x", DType::bf16, {123, 4, 272});
   add("phi", DType::f32, {24, 1088});
   add("alpha", DType::f32, {3});
   add("bias", DType::f32, {24});
