@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <unordered_map>
 
 namespace opsieve {
@@ -20,6 +21,31 @@ double rounded_down(DType dtype, double end) {
   if (is_integer(dtype)) return round_to(dtype, std::floor(end));
   if (dtype != DType::e8m0) return -rounded_up(dtype, -end);
   return std::isinf(end) ? end : round_to(dtype, spacing_at(dtype, end));
+}
+
+// The bits of a float are its sign and then its size, so they can be compared without decoding.
+// Those of a NaN lie beyond the infinities.
+template <class Bits>
+bool are_bits_within(const Tensor& values, double low, double high) {
+  const auto in_order = [](Bits bits) -> Bits {
+    return bits < 0 ? -(bits & std::numeric_limits<Bits>::max()) : bits;
+  };
+  const auto order_of = [&](double end) {
+    Bits bits = 0;
+    encode(values.dtype, end, reinterpret_cast<std::byte*>(&bits));
+    return in_order(bits);
+  };
+  const Bits least = order_of(low);
+  const Bits most = order_of(high);
+  const auto* all = reinterpret_cast<const Bits*>(values.storage.get());
+  Bits is_outside = 0;
+  Runs(values).each(0, values.count(), [&](int64_t first, int64_t stride, int64_t count, int64_t) {
+    for (int64_t i = 0; i < count; ++i) {
+      const Bits order = in_order(all[first + i * stride]);
+      is_outside |= static_cast<Bits>(order < least) | static_cast<Bits>(order > most);
+    }
+  });
+  return is_outside == 0;
 }
 
 void store_all(const Tensor& tensor, const std::vector<double>& values) {
@@ -156,7 +182,20 @@ bool lacks_blocks(const Shape& shape, const Domain& domain, const DomainFacts& f
   return used > facts.extent(*domain.below);
 }
 
+bool is_within(const Tensor& values, std::pair<double, double> range) {
+  const DType dtype = values.dtype;
+  if (is_float(dtype) && dtype != DType::f64) {
+    const double low = rounded_up(dtype, range.first);
+    const double high = rounded_down(dtype, range.second);
+    return dtype == DType::f32 ? are_bits_within<int32_t>(values, low, high)
+                               : are_bits_within<int16_t>(values, low, high);
+  }
+  return std::ranges::all_of(
+      values.values(), [&](double value) { return value >= range.first && value <= range.second; });
+}
+
 void move_within(const Tensor& values, std::pair<double, double> range) {
+  if (is_within(values, range)) return;
   const DType dtype = values.dtype;
   const double low = rounded_up(dtype, range.first);
   const double high = rounded_down(dtype, range.second);

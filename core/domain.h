@@ -66,6 +66,9 @@ struct DomainFacts {
   static DomainFacts of(const Facts& facts);
 };
 
+// A NaN is in no range.
+bool is_within(const Tensor& values, std::pair<double, double> range);
+
 // These change a dense tensor in place.
 void move_within(const Tensor& values, std::pair<double, double> range);
 // Applies what the domain says of indices and masks. Values that already meet it stay as they are.

@@ -1,7 +1,5 @@
 #include "reference/declared/operator.h"
 
-#include <algorithm>
-
 #include "core/matching.h"
 #include "core/util/lists.h"
 
@@ -35,10 +33,7 @@ bool has_its_values(const TensorArgument& argument, const Tensor& tensor, const 
   if (tensor.storage == nullptr) return true;
   if (!is_arranged(tensor, argument.domain, facts)) return false;
   const auto& ends = argument.domain.within;
-  if (!ends) return true;
-  const std::vector<double> values = tensor.values();
-  return std::all_of(values.begin(), values.end(),
-                     [&](double value) { return value >= ends->first && value <= ends->second; });
+  return !ends || is_within(tensor, *ends);
 }
 
 std::optional<Flaw> flaw(const Declaration& d, const Call& call) {

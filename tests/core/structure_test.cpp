@@ -89,6 +89,24 @@ TEST(Structure, E8m0HoldsPowersOfTwo) {
   EXPECT_TRUE(std::isnan(round_to(DType::e8m0, HUGE_VAL)));
 }
 
+TEST(Structure, RangesGoByValueInEveryDtype) {
+  const std::pair<double, double> ranges[] = {
+      {0, 1}, {-0.1, 0.1}, {-100, -1e-7}, {0.3, HUGE_VAL}, {-1e30, 1e30}, {-HUGE_VAL, HUGE_VAL}};
+  for (const DType dtype : {DType::f16, DType::bf16, DType::f32, DType::e5m2, DType::int8}) {
+    Recipe recipe{.kind = Recipe::Kind::bits, .special_share = 0.2};
+    recipe.specials = {0, -0.0, 1, 0.1, -0.1, -100, -1e-7, 0.3, 1e30, HUGE_VAL, -HUGE_VAL, NAN};
+    const Tensor pairs = fill(recipe, dtype, {2, 500});
+    for (const auto& [low, high] : ranges) {
+      for (int64_t i = 0; i < pairs.size(1); ++i) {
+        const Tensor pair = pairs.select(1, i);
+        const auto is_inside = [&](int64_t j) { return pair.at(j) >= low && pair.at(j) <= high; };
+        ASSERT_EQ(is_within(pair, {low, high}), is_inside(0) && is_inside(1))
+            << name_of(dtype) << " " << pair.at(0) << " " << pair.at(1) << " from " << low;
+      }
+    }
+  }
+}
+
 TEST(Structure, NzStoresColumnsOfTiles) {
   const Tensor matrix = fill(Recipe::integers(1, 100, 1), DType::f16, {2, 17, 20});
   const Tensor nz = to_nz(matrix);
