@@ -117,7 +117,7 @@ std::vector<std::string> Operators::load(const std::string& file, bool is_shippe
   read_file(file, kMostBytesOfAFile);
   Json request = Json::object();
   request.set("describe", file);
-  const Field reply = Field::parse(goldens_->connect()(request.text()));
+  const Field reply = Field::parse(goldens_->connect()(request.text(), {}));
   if (const std::optional<Field> mistake = reply.find("mistake"))
     throw InputError("{}", mistake->text());
   std::vector<std::string> names;

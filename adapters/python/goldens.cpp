@@ -19,15 +19,18 @@ constexpr double kSecondsToAnswer = 300;
 class Goldens::Runner {
  public:
   Runner(const std::string& interpreter, const std::atomic<bool>* cancelled)
-      : process_(server_command(interpreter, {"goldens"}), unused_.file(), cancelled) {}
+      : process_(server_command(interpreter, {"goldens"}), arena_.file(), cancelled) {}
 
-  std::string ask(std::string_view request) {
+  std::string ask(std::string_view request, std::span<const Tensor> tensors) {
     if (!process_.has_worker() && process_.start(kSecondsToAnswer).kind != Kind::message) {
       check_not_cancelled();
       throw DeviceError("operator files need Python with torch, which did not start:\n{}",
                         process_.last_words());
     }
-    worker::Process::Event event = process_.ask(request, kSecondsToAnswer);
+    const std::string message = tensors.empty()
+                                    ? std::string(request)
+                                    : fmt::format("{}{}{}", request, '\0', share(tensors));
+    worker::Process::Event event = process_.ask(message, kSecondsToAnswer);
     if (event.kind == Kind::message) return std::move(event.text);
     check_not_cancelled();
     throw GoldenError("the Python process that runs operator files {}\n{}",
@@ -38,11 +41,25 @@ class Goldens::Runner {
   void restart() { process_.kill(); }
 
  private:
+  // Each ends where a slot of its own does. Returns the size of a slot.
+  int64_t share(std::span<const Tensor> tensors) {
+    const auto sizes =
+        transformed(tensors, [](const Tensor& each) { return each.count() * size_of(each.dtype); });
+    arena_.reserve(sizes);
+    for (int64_t slot = 0; const Tensor& tensor : tensors) {
+      Tensor copy{tensor.dtype, tensor.shape, dense_strides(tensor.shape)};
+      copy.storage = {std::shared_ptr<void>(), arena_.address({slot, sizes[slot]})};
+      copy.copy_from(tensor);
+      ++slot;
+    }
+    return arena_.geometry().slot_bytes;
+  }
+
   void check_not_cancelled() const {
     if (process_.is_cancelled()) throw InputError("interrupted");
   }
 
-  Arena unused_;
+  Arena arena_;
   worker::Process process_;
 };
 
@@ -68,12 +85,14 @@ Goldens::Goldens(std::string interpreter, const std::atomic<bool>* cancelled)
 
 Goldens::~Goldens() = default;
 
-std::function<std::string(std::string_view)> Goldens::connect() {
+std::function<std::string(std::string_view, std::span<const Tensor>)> Goldens::connect() {
   const std::scoped_lock lock(mutex_);
   if (idle_.empty()) idle_.push_back(std::make_unique<Runner>(interpreter_, cancelled_));
   const std::shared_ptr<Lease> lease(new Lease{shared_from_this(), std::move(idle_.back())});
   idle_.pop_back();
-  return [lease](std::string_view request) { return lease->runner->ask(request); };
+  return [lease](std::string_view request, std::span<const Tensor> tensors) {
+    return lease->runner->ask(request, tensors);
+  };
 }
 
 }  // namespace opsieve::python

@@ -4,9 +4,12 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/tensor.h"
 
 namespace opsieve::python {
 
@@ -19,9 +22,10 @@ class Goldens : public std::enable_shared_from_this<Goldens> {
   Goldens& operator=(const Goldens&) = delete;
   ~Goldens();
 
-  // Sends a message and returns the reply. The function has its process to itself while it lives.
+  // Sends a message, with any tensors in shared memory, and returns the reply. The function has its
+  // process to itself while it lives.
   // Both throw DeviceError if Python cannot start, and GoldenError if it dies or hangs.
-  std::function<std::string(std::string_view)> connect();
+  std::function<std::string(std::string_view, std::span<const Tensor>)> connect();
 
  private:
   class Runner;

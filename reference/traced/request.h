@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "core/call.h"
 
@@ -16,11 +17,20 @@ struct Function {
   int law = kGolden;
 };
 
+struct Request {
+  // JSON.
+  std::string text;
+  std::vector<Tensor> tensors;
+
+  // All of it as one text, or nothing if that takes more than `most_bytes`.
+  std::string as_key(size_t most_bytes) const;
+};
+
 // Asks for every step. Of the inputs, it holds only the integers.
-std::string request_for(const Function& function, const Call& call);
+Request request_for(const Function& function, const Call& call);
 // Asks Python to evaluate the golden plainly, and to send only the steps that lead to elements in
 // which the answer differs, and to a sample. If `is_thorough`, it spends more on these.
-std::string request_to_screen(const Function& function, const Call& call,
-                              const Named<Tensor>& answer, bool is_thorough);
+Request request_to_screen(const Function& function, const Call& call, const Named<Tensor>& answer,
+                          bool is_thorough);
 
 }  // namespace opsieve::traced

@@ -128,7 +128,7 @@ struct Tracer::Task {
   int law;
   const Call& call;
   Profile profile;
-  std::string request;
+  Request request;
   // The outputs, for a law.
   const Intervals* given = nullptr;
   // The device's outputs, for a golden.
@@ -202,32 +202,33 @@ bool is_worth_screening(const Call& call) {
   return elements >= 2 * kFewestElementsToScreen;
 }
 
-std::string Tracer::cached_trace(const std::string& request) const {
-  if (request.size() > kMostBytesOfACachedTrace) return "";
+std::string Tracer::cached_trace(const std::string& key) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = traces_.find(request);
+  const auto found = traces_.find(key);
   return found != traces_.end() ? found->second : "";
 }
 
-void Tracer::cache_trace(const std::string& request, const std::string& trace) const {
-  const size_t bytes = request.size() + trace.size();
-  if (bytes > kMostBytesOfACachedTrace) return;
+void Tracer::cache_trace(const std::string& key, const std::string& trace) const {
+  const size_t bytes = key.size() + trace.size();
+  if (key.empty() || bytes > kMostBytesOfACachedTrace) return;
   const std::scoped_lock lock(mutex_);
   cached_bytes_ += bytes;
   if (cached_bytes_ > kMostCachedBytes) {
     traces_.clear();
     cached_bytes_ = bytes;
   }
-  traces_.emplace(request, trace);
+  traces_.emplace(key, trace);
 }
 
 void Tracer::open(Task& task) const {
-  if (task.trace.empty() && !task.conversation) task.trace = cached_trace(task.request);
   if (!task.trace.empty() || task.conversation) return;
+  const std::string key = task.request.as_key(kMostBytesOfACachedTrace);
+  task.trace = cached_trace(key);
+  if (!task.trace.empty()) return;
   Conversation say = connect_();
-  std::string message = say(task.request);
+  std::string message = say(task.request.text, task.request.tensors);
   const std::vector<Step> steps = read_steps(message);
-  if (steps.back().name == "done") cache_trace(task.request, message);
+  if (steps.back().name == "done") cache_trace(key, message);
   if (steps.back().is_question()) {
     task.conversation = std::move(say);
     task.opening = std::move(message);
@@ -274,7 +275,7 @@ std::optional<Lists> Tracer::follow(Task& task, Evaluator& evaluator, Choices& c
       }
     }
     if (reply.empty() || !say) throw DeviceError("the trace of a golden is cut short");
-    message = say(reply);
+    message = say(reply, {});
   }
 }
 

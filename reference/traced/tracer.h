@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <mutex>
+#include <span>
 #include <string>
 #include <unordered_map>
 
@@ -11,8 +12,8 @@
 
 namespace opsieve::traced {
 
-// Sends one message to a Python process that runs goldens, and returns its reply.
-using Conversation = std::function<std::string(std::string_view)>;
+// Sends one message and its tensors to a Python process that runs goldens, and returns the reply.
+using Conversation = std::function<std::string(std::string_view, std::span<const Tensor>)>;
 using Connect = std::function<Conversation()>;
 
 // The numbers of some tensors, each in row-major order.
@@ -79,8 +80,8 @@ class Tracer {
   // One way through the function. Empty if a branch stayed undecided.
   std::optional<Lists> follow(Task& task, Evaluator& evaluator, Choices& choices,
                               const Decide& decide) const;
-  std::string cached_trace(const std::string& request) const;
-  void cache_trace(const std::string& request, const std::string& trace) const;
+  std::string cached_trace(const std::string& key) const;
+  void cache_trace(const std::string& key, const std::string& trace) const;
 
   Settings settings_;
   Connect connect_;

@@ -5,6 +5,7 @@ from __future__ import annotations
 import faulthandler
 import functools
 import importlib.util
+import itertools
 import json
 import math
 from typing import Any
@@ -17,6 +18,7 @@ from ..description import describe
 from ..mistakes import Mistake, Place, explain
 from ..storage import NPU_DTYPES
 from ..worker import channel
+from ..worker.arena import Arena
 from ..worker.channel import Message
 from . import attention, functions
 from .dispatch import Bounding
@@ -27,29 +29,24 @@ from .tensor import bounded, lift
 from .values import cast
 
 _GOLDEN = -1
-_ALIGNMENT = 16
 _DTYPE_ARGUMENTS: dict[str, Any] = {**TORCH_DTYPES, **NPU_DTYPES}
 
 _operators: dict[tuple[str, str], Operator] = {}
 
 
 class _Tensors:
-    """Reads those that follow a request, as reference/traced/request.cpp lays them out."""
+    """Those of a request, as adapters/python/goldens.cpp lays them out."""
 
-    def __init__(self, message: bytes, offset: int) -> None:
-        self._message, self._offset = message, offset
+    def __init__(self, arena: Arena) -> None:
+        self._arena, self._slots = arena, itertools.count()
 
     def next(self, dtype_name: str, shape: list[int]) -> torch.Tensor:
-        dtype, count = TORCH_DTYPES[dtype_name], math.prod(shape)
+        dtype, count, slot = TORCH_DTYPES[dtype_name], math.prod(shape), next(self._slots)
         if not count:
             return torch.zeros(shape, dtype=dtype)
         is_coded = dtype_name in NPU_DTYPES and dtype.is_floating_point
         stored = torch.uint8 if is_coded else dtype
-        offset = -(-self._offset // _ALIGNMENT) * _ALIGNMENT
-        self._offset = offset + count * stored.itemsize
-        tensor = torch.frombuffer(self._message, dtype=stored, count=count, offset=offset).view(
-            shape
-        )
+        tensor = self._arena.view(slot, count * stored.itemsize, stored).view(shape)
         return storage.unpack(tensor, NPU_DTYPES[dtype_name]) if is_coded else tensor
 
 
@@ -61,14 +58,18 @@ def serve() -> None:
         arrays.install()
     attention.install()
     _keep_operators_apart()
+    arena = Arena()
     message = _exchange(b"ready")
     while message:
-        end = message.find(b"\0")
-        request = json.loads(message[:end] if end >= 0 else message)
+        text, _, slot_bytes = message.partition(b"\0")
+        request = json.loads(text)
+        if slot_bytes:
+            arena.follow(int(slot_bytes))
         if "describe" in request:
             reply = json.dumps(_describe(request["describe"])).encode()
         else:
-            reply = _trace(request, _Tensors(message, end + 1))
+            reply = _trace(request, _Tensors(arena))
+        arena.end_call()
         message = _exchange(reply)
 
 
