@@ -30,6 +30,8 @@ struct CaseLabels {
 };
 
 CaseLabels labels_of(const Case& c, const Schema& schema);
+// It passed, but a gross error would have passed too.
+bool is_vague(const Verdict& verdict);
 // Whether every card has room for the class.
 bool is_ordinary_size(std::string_view size_class);
 std::vector<std::string> in_order_of_size(const std::vector<std::string>& size_classes);

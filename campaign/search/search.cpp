@@ -9,7 +9,7 @@
 #include "campaign/clock.h"
 #include "campaign/search/aimed_cases.h"
 #include "campaign/search/case_runner.h"
-#include "campaign/search/edge_cases.h"
+#include "campaign/search/edge_budget.h"
 #include "campaign/search/large_case_limiter.h"
 #include "campaign/search/neighbours.h"
 #include "core/util/lists.h"
@@ -31,14 +31,6 @@ constexpr double kShareForKnownCrashes = 0.15;
 // only up to this many seconds, or this many times the search's own, whichever is more.
 constexpr double kFreeCompileSeconds = 300;
 constexpr double kFreeCompileTimes = 3;
-// The time that the edges of a device's plans get, for each second of the other cases.
-constexpr double kTimeForEdges = 1;
-constexpr double kTimeForIdleEdges = 0.01;
-// No edge is larger than this, or than this many for each second that the operator has.
-constexpr double kMostElementsOfAnEdge = 1 << 24;
-constexpr double kElementsOfAnEdgePerSecond = 1 << 19;
-// In place of a case's number. An edge depends on the device, so it has none.
-constexpr int64_t kEdge = -1;
 
 // Most likely the device lacks the operator.
 bool is_unanswered(const Tally& tally) {
@@ -65,7 +57,7 @@ class Search {
       for (const int64_t index : progress.unjudged)
         left_over_.push_back({operators_.size(), index});
       for (const int64_t index : progress.unsettled)
-        left_over_.push_back({.subject = operators_.size(), .index = index, .is_counted = true});
+        left_over_.push_back({.subject = operators_.size(), .number = index, .is_counted = true});
       Tally& tally = summary.tally(subject->name());
       std::optional<AimedCases> aimed;
       // The sizes of seeds are what was asked for.
@@ -106,14 +98,6 @@ class Search {
     std::optional<AimedCases> aimed;
   };
 
-  // One job's search for the edges of one operator.
-  struct EdgeSearch {
-    std::optional<EdgeCases> cases;
-    // What it may still spend.
-    double seconds_due = 0;
-    uint64_t turns = 0;
-  };
-
   // One thread and its device.
   struct Job {
     size_t number;
@@ -125,18 +109,29 @@ class Search {
     double compiled = 0;
     // Whether the device has answered each operator.
     std::vector<bool> is_warm;
-    std::vector<EdgeSearch> edges;
+    std::vector<std::optional<EdgeBudget>> edges;
   };
 
   // One case to judge.
   struct Task {
     size_t subject;
-    int64_t index;
+    // An edge depends on the device, so it has no number, and no resumed run can draw it again.
+    std::optional<int64_t> number;
     std::optional<Case> c;
     std::string_view size_class;
     int64_t elements = 0;
     // An earlier run has counted it, and left its failure unsettled.
     bool is_counted = false;
+
+    bool is_aimed() const { return number && AimedCases::is_aimed(*number); }
+
+    void set_case(std::optional<Case> drawn) {
+      c = std::move(drawn);
+      if (!c) return;
+      const Named<Shape> shapes = shapes_of(*c, INT64_MAX);
+      size_class = size_class_of(shapes);
+      elements = input_elements(shapes);
+    }
   };
 
   void work_until_error(const Judge& judge, size_t number) {
@@ -146,10 +141,10 @@ class Search {
               .runner = CaseRunner(judge),
               .searched = searched_before_,
               .is_warm = std::vector<bool>(operators_.size()),
-              .edges = std::vector<EdgeSearch>(operators_.size())};
+              .edges = std::vector<std::optional<EdgeBudget>>(operators_.size())};
       while (std::optional<Task> task = take(job.searched)) {
         const double before = job.searched;
-        work_on(*task, job);
+        work_on_numbered(*task, job);
         work_on_edges(task->subject, job.searched - before, job);
       }
     } catch (const DeviceError& error) {
@@ -163,14 +158,13 @@ class Search {
     }
   }
 
-  std::optional<Case> case_for(const Task& task) const {
-    const Scope& scope = plan_.scopes[task.subject];
-    const Subject& subject = *plan_.subjects[task.subject];
+  std::optional<Case> case_for(size_t which, int64_t number) const {
+    const Scope& scope = plan_.scopes[which];
+    const Subject& subject = *plan_.subjects[which];
     if (const std::vector<Case>* seeds = plan_.around.find(subject.name()))
-      return nth_neighbour(*seeds, subject, scope, plan_.seed, task.index);
-    return AimedCases::is_aimed(task.index)
-               ? AimedCases::case_at(subject, scope, plan_.seed, task.index)
-               : nth_case(subject, scope, plan_.seed, task.index);
+      return nth_neighbour(*seeds, subject, scope, plan_.seed, number);
+    return AimedCases::is_aimed(number) ? AimedCases::case_at(subject, scope, plan_.seed, number)
+                                        : nth_case(subject, scope, plan_.seed, number);
   }
 
   // The part of the compile time that is not counted as search time.
@@ -190,31 +184,24 @@ class Search {
     Device& device = job.judge.device();
     if (!device.info().can_plan || plan_.cases || !plan_.around.empty() || !job.is_warm[subject])
       return;
-    EdgeSearch& edges = job.edges[subject];
-    if (!edges.cases) {
-      const Subject& op = *plan_.subjects[subject];
-      const Scope& scope = plan_.scopes[subject];
+    std::optional<EdgeBudget>& edges = job.edges[subject];
+    if (!edges) {
       // Jobs, shards and a resumed run each start from other cases.
       const uint64_t seed = stable_hash(
           fmt::format("{} {} {} {}", plan_.seed, plan_.shard.index, job.number, searched_before_));
-      const double seconds = plan_.seconds.value_or(0) / static_cast<double>(operators_.size());
-      edges.cases.emplace(op, scope, seed,
-                          static_cast<int64_t>(std::min(kMostElementsOfAnEdge,
-                                                        kElementsOfAnEdgePerSecond * seconds)),
-                          [&](const Case& c) { return plan_of(c, op, scope, device); });
+      edges.emplace(*plan_.subjects[subject], plan_.scopes[subject], seed,
+                    plan_.seconds.value_or(0) / static_cast<double>(operators_.size()), device);
     }
-    edges.seconds_due +=
-        seconds_on_others * (edges.cases->is_idle() ? kTimeForIdleEdges : kTimeForEdges);
-    while (edges.seconds_due > 0 && !stopped_ && !interrupted && !is_out_of_time(job.searched)) {
-      const double before = job.searched;
+    edges->earn(seconds_on_others);
+    while (edges->has_time() && !stopped_ && !interrupted && !is_out_of_time(job.searched)) {
       const Stopwatch watch;
-      Task task{subject, kEdge, edges.cases->next()};
-      count_planning(subject, watch.seconds(), job);
-      if (const double start = job.searched; task.c) {
-        work_on(task, job);
-        if (job.searched > start) edges.cases->note_seconds(job.searched - start);
-      }
-      edges.seconds_due -= job.searched - before;
+      Task task{subject};
+      task.set_case(edges->next());
+      const double planning = watch.seconds();
+      count_planning(subject, planning, job);
+      const double start = job.searched;
+      if (task.c && should_run_edge(task, job)) work_on(task, edges->turn(), 0, job);
+      edges->spend(planning, job.searched - start);
     }
   }
 
@@ -226,21 +213,22 @@ class Search {
     summary_.seconds = std::max(summary_.seconds, job.searched);
   }
 
-  void work_on(Task& task, Job& job) {
+  void work_on_numbered(Task& task, Job& job) {
+    const Stopwatch watch;
+    const int64_t number = task.number.value();
+    task.set_case(case_for(task.subject, number));
+    if (task.c && (task.is_counted || should_run(task, job)))
+      return work_on(task, number, watch.seconds(), job);
+    // If it was given up, it is for a resumed run to judge.
+    if (!interrupted) record_and_save(task, {Verdict::Result::left_out}, watch.seconds(), job);
+  }
+
+  // `turn` is as CaseRunner takes it.
+  void work_on(const Task& task, uint64_t turn, double seconds_drawing, Job& job) {
     const Stopwatch watch;
     const double compiled_before = job.judge.device().seconds_compiling();
-    if (task.index != kEdge) task.c = case_for(task);
-    if (task.c) {
-      const Named<Shape> shapes = shapes_of(*task.c, INT64_MAX);
-      task.size_class = size_class_of(shapes);
-      task.elements = input_elements(shapes);
-    }
-    const bool is_sent = task.c && (task.is_counted || should_run(task, job));
-    if (task.index == kEdge && !is_sent) return;
-    const uint64_t turn = task.index == kEdge ? job.edges[task.subject].turns++ : task.index;
-    const Verdict verdict =
-        is_sent ? job.runner.run(*task.c, turn) : Verdict{Verdict::Result::left_out};
-    double seconds = watch.seconds();
+    const Verdict verdict = job.runner.run(*task.c, turn);
+    double seconds = seconds_drawing + watch.seconds();
     // A compiler that fails for every case must not keep the search from ending. Nor must a worker
     // that imports its modules anew after each death.
     if (verdict.result != Verdict::Result::exhausted && !is_crash_or_hang(verdict))
@@ -254,6 +242,10 @@ class Search {
         is_one_of(verdict.result, {Verdict::Result::exhausted, Verdict::Result::left_out}))
       return;
     if (verdict.has_failed()) return examine_failure(task, verdict, seconds, job);
+    record_and_save(task, verdict, seconds, job);
+  }
+
+  void record_and_save(const Task& task, const Verdict& verdict, double seconds, Job& job) {
     if (record(task, verdict, seconds, job) && triage_mutex_.try_lock()) {
       const std::scoped_lock lock(std::adopt_lock, triage_mutex_);
       checkpoint();
@@ -284,7 +276,7 @@ class Search {
     }
     if (failures.empty() || (!interrupted && !is_cut_short)) {
       const std::scoped_lock lock(mutex_);
-      std::erase(operators_[task.subject].progress.unsettled, task.index);
+      std::erase(operators_[task.subject].progress.unsettled, task.number);
     }
     if (!failures.empty()) list_known_crashes();
     if (is_due || triage_.new_findings() > findings_before) checkpoint();
@@ -297,23 +289,30 @@ class Search {
     since_checkpoint_ = {};
   }
 
-  // With --cases, every case is judged, so that shards add up to one run.
-  bool should_run(const Task& task, const Job& job) {
-    if (plan_.cases) return true;
-    const std::scoped_lock lock(mutex_);
+  // It would only meet a known crash, and those have had their time. The caller holds mutex_.
+  bool would_waste_time(const Task& task, const Job& job) const {
     const auto is_its_cause = [&](const std::pair<std::string, Conditions>& crash) {
       return crash.first == task.c->op &&
              meets(*task.c, plan_.subjects[task.subject]->schema(), crash.second);
     };
-    if (job.seconds_on_crashes > kShareForKnownCrashes * job.searched &&
-        std::ranges::any_of(known_crashes_, is_its_cause)) {
-      return false;
-    }
-    if (task.index == kEdge)
-      return operators_[task.subject].limiter.has_time_for(task.size_class, task.elements);
+    return job.seconds_on_crashes > kShareForKnownCrashes * job.searched &&
+           std::ranges::any_of(known_crashes_, is_its_cause);
+  }
+
+  // With --cases, every case is judged, so that shards add up to one run.
+  bool should_run(const Task& task, const Job& job) {
+    if (plan_.cases) return true;
+    const std::scoped_lock lock(mutex_);
     // Aimed cases, and those around seeds, have the sizes that were asked for.
-    return !plan_.around.empty() || AimedCases::is_aimed(task.index) ||
-           operators_[task.subject].limiter.admits(task.size_class, task.elements);
+    return !would_waste_time(task, job) &&
+           (!plan_.around.empty() || task.is_aimed() ||
+            operators_[task.subject].limiter.admits(task.size_class, task.elements));
+  }
+
+  bool should_run_edge(const Task& task, const Job& job) {
+    const std::scoped_lock lock(mutex_);
+    return !would_waste_time(task, job) &&
+           operators_[task.subject].limiter.has_time_for(task.size_class, task.elements);
   }
 
   void list_known_crashes() {
@@ -382,18 +381,16 @@ class Search {
   bool record(const Task& task, const Verdict& verdict, double seconds, Job& job) {
     const std::scoped_lock lock(mutex_);
     OperatorState& state = operators_[task.subject];
-    std::erase(state.progress.unjudged, task.index);
-    std::erase(state.progress.unsettled, task.index);
+    std::erase(state.progress.unjudged, task.number);
+    std::erase(state.progress.unsettled, task.number);
     summary_.kernel_coverage.add(job.judge.device().take_coverage());
-    if (verdict.has_failed() && task.index != kEdge) state.progress.unsettled.push_back(task.index);
+    if (verdict.has_failed() && task.number) state.progress.unsettled.push_back(*task.number);
     if (task.is_counted) return false;
     state.tally.add(verdict);
     // Edges crowd around a few cases, so vague ones say nothing of the rest of their class.
-    const bool is_vague_edge = task.index == kEdge && verdict.sharpness.has_vague_output;
-    if (task.c && !is_vague_edge)
+    if (task.c && (task.number || !is_vague(verdict)))
       state.tally.cover(*task.c, plan_.subjects[task.subject]->schema(), verdict);
-    if (state.aimed && AimedCases::is_aimed(task.index) &&
-        verdict.result == Verdict::Result::left_out)
+    if (state.aimed && task.is_aimed() && verdict.result == Verdict::Result::left_out)
       state.aimed->note_left_out(task.size_class);
     state.seconds += seconds * (is_unanswered(state.tally) ? kUnansweredDiscount : 1);
     // A case that was not answered says nothing of what its size costs.
