@@ -203,9 +203,7 @@ class CountsGenerator {
   // Moving a list that sizes a tensor changes the case's size, and moving one that the run's
   // conditions name may break those.
   int64_t weight_for_moving(const std::string& name) const {
-    for (const Statistic statistic : kStatistics) {
-      if (s_.is_limited(Feature::count(statistic, name))) return 1;
-    }
+    if (s_.are_counts_limited(name)) return 1;
     return sizes_a_tensor(schema_, outline_, name) ? 4 : 16;
   }
 

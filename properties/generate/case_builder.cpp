@@ -15,10 +15,10 @@ namespace {
 using Role = TensorArgument::Role;
 
 // A real chip refuses most of what it does not document; other devices take far smaller cases.
-Chip draw_aim(Draw& draw, const Schema& schema, Chip chip, Stratum::Reach reach) {
-  if (reach == Stratum::Reach::tall && !schema.documents_tall_cases) return Chip::generic;
+Chip draw_aim(Draw& draw, const Schema& schema, Chip chip, Way::Reach reach) {
+  if (reach == Way::Reach::tall && !schema.documents_tall_cases) return Chip::generic;
   if (chip != Chip::generic) return draw.weighted_in_turn({1, 3}) == 1 ? chip : Chip::generic;
-  const int64_t strays = reach == Stratum::Reach::sweep ? 12 : 4;
+  const int64_t strays = reach == Way::Reach::sweep ? 12 : 4;
   return std::array{Chip::generic, Chip::ascend950,
                     Chip::a2}[draw.weighted_in_turn({strays, 2, 1})];
 }
@@ -76,7 +76,7 @@ CaseBuilder::CaseBuilder(Draw& draw, const Schema& schema, const Scope& scope)
       schema_(schema),
       scope_(scope),
       size_plan_(draw_size_plan(draw, scope.chip, scope.max_bytes, scope.where)),
-      aim_(draw_aim(draw, schema, scope.chip, size_plan_.stratum->reach)),
+      aim_(draw_aim(draw, schema, scope.chip, size_plan_.stratum->way.reach)),
       value_profile_(draw_value_profile(draw, is_expensive())),
       case_{.op = schema.name} {}
 
@@ -144,6 +144,11 @@ void CaseBuilder::derive(std::string dim, int64_t size, int64_t multiple_of) {
 bool CaseBuilder::is_limited(const Feature& feature) const {
   return std::ranges::any_of(
       scope_.where, [&](const Condition& condition) { return condition.feature == feature; });
+}
+
+bool CaseBuilder::are_counts_limited(std::string_view tensor) const {
+  return std::ranges::any_of(
+      kStatistics, [&](Statistic each) { return is_limited(Feature::count(each, tensor)); });
 }
 
 int64_t CaseBuilder::take(std::string_view dim) {

@@ -57,6 +57,8 @@ class CaseBuilder {
   // Sets a dimension that follows from the others, moved if a condition asks.
   void derive(std::string dim, int64_t size, int64_t multiple_of = 1);
   bool is_limited(const Feature& feature) const;
+  // Whether a condition names the greatest of these counts, the least or their sum.
+  bool are_counts_limited(std::string_view tensor) const;
   // What the generator has said of each dimension.
   const Named<Dim>& dims() const { return dims_; }
   // Removes a dimension that only served to share out the size, and returns it.

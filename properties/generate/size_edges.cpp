@@ -10,18 +10,33 @@
 namespace opsieve {
 namespace {
 
-// A block, a vector, usual tiles, a 16-bit length, and half and all of each chip's unified buffer.
-constexpr std::array<int64_t, 12> kUnitBytes = {32,    256,   512,    2048,   8192,   32768,
-                                                65536, 98304, 126976, 196608, 253952, 1 << 20};
-// The chips' numbers of cores, and the limits of narrow counters.
-constexpr std::array<int64_t, 14> kUnitCounts = {8,  16, 20, 24,  32,    40,    48,
-                                                 56, 64, 72, 256, 32768, 65536, 1 << 20};
-
 constexpr int64_t kVectorBytes = 256;
 
-int64_t unified_buffer_bytes(Draw& draw, Chip chip) {
-  if (chip == Chip::generic) chip = draw.in_turn(2) == 0 ? Chip::a2 : Chip::ascend950;
-  return chip == Chip::a2 ? 196608 : 253952;
+struct Hardware {
+  int64_t buffer_bytes;
+  // The vector cores of the chip's models.
+  std::vector<int64_t> cores;
+};
+
+const Hardware kA2{196608, {40, 48}};
+const Hardware k950{253952, {56, 64, 72}};
+
+const Hardware& draw_hardware(Draw& draw, Chip chip) {
+  return (chip == Chip::generic ? draw.in_turn(2) == 0 : chip == Chip::a2) ? kA2 : k950;
+}
+
+// In elements of this size.
+std::vector<int64_t> hardware_units(int64_t element_bytes) {
+  // A block, a vector, usual tiles and a 16-bit length.
+  std::vector<int64_t> bytes = {kBlockBytes, kVectorBytes, 512, 2048, 8192, 32768, 65536, 1 << 20};
+  // Small numbers of cores, the A2's cube cores, and the limits of narrow counters.
+  std::vector<int64_t> units = {8, 16, 20, 24, 32, 256, 32768, 65536, 1 << 20};
+  for (const Hardware* each : {&kA2, &k950}) {
+    bytes.insert(bytes.end(), {each->buffer_bytes / 2, each->buffer_bytes});
+    units.insert(units.end(), each->cores.begin(), each->cores.end());
+  }
+  for (const int64_t each : bytes) units.push_back(each / element_bytes);
+  return units;
 }
 
 // What one element of a tile takes in all of a kernel's buffers: the queues of its inputs and
@@ -49,7 +64,7 @@ int64_t reserved_bytes(Draw& draw) {
 int64_t likely_tile(Draw& draw, const Dim& dim, Chip chip) {
   // Some kernels have a round number in their source.
   if (draw.one_in(10)) return 512 * draw.between(1, 32);
-  const int64_t buffer = unified_buffer_bytes(draw, chip);
+  const int64_t buffer = draw_hardware(draw, chip).buffer_bytes;
   const int64_t bytes = bytes_in_all_buffers(draw, dim);
   const int64_t reserve = reserved_bytes(draw);
   const auto alignment = draw.one_of<int64_t>(
@@ -71,8 +86,7 @@ int64_t near_a_boundary(Draw& draw, const Dim& dim, int64_t limit) {
   if (draw.percent(50)) units = dim.thresholds;
   std::erase_if(units, [&](int64_t unit) { return unit > limit; });
   if (units.empty()) {
-    for (const int64_t bytes : kUnitBytes) units.push_back(bytes / dim.element_bytes);
-    units.insert(units.end(), kUnitCounts.begin(), kUnitCounts.end());
+    units = hardware_units(dim.element_bytes);
     // Small units are the smaller strata's business.
     std::erase_if(units, [&](int64_t unit) { return unit > limit || unit * 256 < limit; });
   }
@@ -130,9 +144,7 @@ int64_t near_a_wrap(Draw& draw, const Dim& dim, int64_t limit) {
 }
 
 int64_t rows_for_each_core(Draw& draw, Chip chip) {
-  const int64_t cores = chip == Chip::a2          ? draw.one_of<int64_t>({40, 48})
-                        : chip == Chip::ascend950 ? draw.one_of<int64_t>({56, 64, 72})
-                                                  : draw.one_of<int64_t>({40, 48, 56, 64, 72});
+  const int64_t cores = draw.one_of(draw_hardware(draw, chip).cores);
   const auto rounds = static_cast<int64_t>(draw.weighted_in_turn({2, 5, 3, 1}));
   // With over half of the cores in use, no row is shared between two.
   if (rounds == 0) return draw.one_of({cores / 2 + 1, cores / 2 + 1, cores});

@@ -4,14 +4,13 @@
 #include <array>
 
 #include "core/features.h"
-#include "core/util/lists.h"
 #include "properties/generate/size_edges.h"
 #include "properties/generate/sizes.h"
 
 namespace opsieve {
 namespace {
 
-using Reach = Stratum::Reach;
+using Reach = Way::Reach;
 
 constexpr int64_t kK = 1 << 10;
 constexpr int64_t kM = 1 << 20;
@@ -19,30 +18,46 @@ constexpr int64_t kM = 1 << 20;
 constexpr std::array<SizeClass, 9> kClasses = {{{"tiny", 64},
                                                 {"small", 2 * kK},
                                                 {"medium", 64 * kK},
-                                                {"broad", 256 * kK},
-                                                {"tall", kM},
+                                                {"broad", 256 * kK, false},
+                                                {"tall", kM, true},
                                                 {"large", kM},
                                                 {"huge", 4 * kM},
                                                 {"vast", 32 * kM},
                                                 {"giant", 8 * kK* kM}}};
 
+constexpr Way kAny{Reach::any};
+constexpr Way kSweep{.reach = Reach::sweep, .large_dims = 1};
+// A dimension that cannot pass 2,048 has no room for a tile.
+constexpr Way kTiles{.reach = Reach::tiles,
+                     .large_dims = 1,
+                     .size_to_pass = 2048,
+                     .row_weight = 3,
+                     .ignores_cost = true};
+constexpr Way kWrapping{
+    .reach = Reach::wrapping, .large_dims = 1, .row_weight = 2, .ignores_cost = true};
+constexpr Way kBroad{.reach = Reach::broad, .large_dims = 2};
+constexpr Way kOneTall{.reach = Reach::tall, .large_dims = 1, .size_to_pass = kTall};
+constexpr Way kFull{.reach = Reach::full, .fills = true, .ignores_cost = true};
+constexpr Way kCrowded{
+    .reach = Reach::crowded, .large_dims = 2, .row_weight = 3, .fills = true, .ignores_cost = true};
+
 constexpr std::array<Stratum, 15> kStrata = {{
-    {Reach::any, 64, 0, 4},
-    {Reach::any, 2 * kK, 512, 5},
-    {Reach::wrapping, 16 * kK, 6 * kK, 2},
-    {Reach::sweep, 32 * kK, 4 * kK, 8},
-    {Reach::any, 64 * kK, 16 * kK, 6},
-    {Reach::tiles, 128 * kK, 40 * kK, 14},
-    {Reach::wrapping, 128 * kK, 64 * kK, 5},
-    {Reach::broad, 256 * kK, 128 * kK, 8},
-    {Reach::tall, kM, 256 * kK, 6},
-    {Reach::full, kM, 512 * kK, 14},
-    {Reach::crowded, 4 * kM, 2 * kM, 12},
-    {Reach::wrapping, 4 * kM, 2 * kM, 6},
-    {Reach::full, 4 * kM, 2 * kM, 7},
-    {Reach::any, 32 * kM, 8 * kM, 3},
+    {kAny, 64, 0, 4},
+    {kAny, 2 * kK, 512, 5},
+    {kWrapping, 16 * kK, 6 * kK, 2},
+    {kSweep, 32 * kK, 4 * kK, 8},
+    {kAny, 64 * kK, 16 * kK, 6},
+    {kTiles, 128 * kK, 40 * kK, 14},
+    {kWrapping, 128 * kK, 64 * kK, 5},
+    {kBroad, 256 * kK, 128 * kK, 8},
+    {kOneTall, kM, 256 * kK, 6},
+    {kFull, kM, 512 * kK, 14},
+    {kCrowded, 4 * kM, 2 * kM, 12},
+    {kWrapping, 4 * kM, 2 * kM, 6},
+    {kFull, 4 * kM, 2 * kM, 7},
+    {kAny, 32 * kM, 8 * kM, 3},
     // Far more costly than this, but whoever raises --max-bytes so far is waiting for one.
-    {Reach::full, 8 * kK* kM, 64 * kM, 12},
+    {kFull, 8 * kK* kM, 64 * kM, 12},
 }};
 // A call costs about as much as this many elements, however small it is.
 constexpr int64_t kCallOverhead = 12 * kK;
@@ -81,7 +96,7 @@ std::string_view size_class_of(const Named<Shape>& inputs) {
     for (const int64_t extent : shape) is_tall |= extent > kTall;
   }
   const auto holds_it = [&](const SizeClass& each) {
-    return elements <= each.elements && each.name != (is_tall ? "broad" : "tall");
+    return elements <= each.elements && each.is_tall.value_or(is_tall) == is_tall;
   };
   return std::find_if(kClasses.begin(), kClasses.end() - 1, holds_it)->name;
 }
@@ -89,10 +104,8 @@ std::string_view size_class_of(const Named<Shape>& inputs) {
 std::span<const Stratum> strata() { return kStrata; }
 
 int64_t SizePlan::room(int64_t cost, int64_t factor) const {
-  // The other strata are there for sizes that the hardware sets, whatever those cost.
-  const bool minds_cost =
-      is_one_of(stratum->reach, {Reach::any, Reach::sweep, Reach::broad, Reach::tall});
-  const int64_t elements = std::min(stratum->elements / (minds_cost ? cost : 1), most_elements);
+  const int64_t elements =
+      std::min(stratum->elements / (stratum->way.ignores_cost ? 1 : cost), most_elements);
   return std::max<int64_t>(elements / factor, 1);
 }
 
@@ -105,7 +118,7 @@ SizePlan draw_size_plan(Draw& draw, Chip chip, int64_t max_bytes, const Conditio
   for (const Stratum& each : kStrata) {
     const bool fits = std::min(each.elements, most) * kBytesPerElement <= max_bytes ||
                       max_bytes >= kLeastBytesForGiants;
-    const bool is_general = is_one_of(each.reach, {Reach::any, Reach::full});
+    const bool is_general = each.way.is_general();
     const bool is_needed = each.cost / 2 <= most || (is_general && covered < most);
     if (!weights.empty() && !(fits && is_needed)) continue;
     if (!weights.empty() && kStrata[weights.size() - 1].elements < least) weights.back() = 0;
@@ -116,7 +129,7 @@ SizePlan draw_size_plan(Draw& draw, Chip chip, int64_t max_bytes, const Conditio
   size_t index = std::min(draw.stratum(weights), weights.size() - 1);
   while (index + 1 < weights.size() && weights[index] == 0) ++index;
   SizePlan plan{.stratum = &kStrata[index], .most_elements = most, .chip = chip};
-  if (plan.stratum->reach == Reach::sweep) {
+  if (plan.stratum->way.reach == Reach::sweep) {
     plan.steps = static_cast<int64_t>(draw.in_turn(kSweepEnd + 1));
     plan.is_in_blocks = draw.in_turn(4) == 3;
   }

@@ -13,10 +13,8 @@
 namespace opsieve {
 namespace {
 
-using Reach = Stratum::Reach;
+using Reach = Way::Reach;
 
-// A dimension that cannot be longer than this has no room for a tile.
-constexpr int64_t kLeastTile = 2048;
 // No condition names a larger number.
 constexpr int64_t kLargestSize = int64_t{1} << 54;
 
@@ -65,6 +63,7 @@ class Sharing {
       : draw_(draw),
         dims_(dims),
         plan_(plan),
+        way_(plan.stratum->way),
         where_(where),
         room_(static_cast<double>(room)),
         sizes_(dims.size()) {
@@ -87,14 +86,12 @@ class Sharing {
     }
     // The last dimension may have had a limit of its own.
     for (const size_t i : order | std::views::reverse) {
-      if (fills() && room() > 4) grow(i);
+      if (way_.fills && room() > 4) grow(i);
     }
     return std::move(sizes_);
   }
 
  private:
-  Reach reach() const { return plan_.stratum->reach; }
-  bool fills() const { return is_one_of(reach(), {Reach::full, Reach::crowded}); }
   // How many times larger than the least the case can still grow.
   int64_t room() const { return std::max<int64_t>(static_cast<int64_t>(room_), 1); }
 
@@ -116,10 +113,7 @@ class Sharing {
   std::vector<int64_t> weights() const {
     auto all =
         transformed(dims_, [&](const Dim& dim) { return plan_.is_expensive() ? dim.weight : 1; });
-    // Tiles and strides mostly run along rows.
-    const int64_t others = std::accumulate(all.begin(), all.end() - 1, int64_t{0});
-    if (is_one_of(reach(), {Reach::tiles, Reach::crowded})) all.back() += 3 * others;
-    if (reach() == Reach::wrapping) all.back() += (plan_.is_expensive() ? 2 : 1) * others;
+    all.back() += way_.row_weight * std::accumulate(all.begin(), all.end() - 1, int64_t{0});
     return all;
   }
 
@@ -128,10 +122,8 @@ class Sharing {
     const auto pins_it = [&](const Condition& condition) {
       return condition.feature == dim.name && condition.test == Condition::Test::one_of;
     };
-    const int64_t needed = reach() == Reach::tall    ? kTall
-                           : reach() == Reach::tiles ? kLeastTile
-                                                     : 0;
-    return !dim.choices.empty() || std::ranges::any_of(where_, pins_it) || dim.most <= needed;
+    return !dim.choices.empty() || std::ranges::any_of(where_, pins_it) ||
+           dim.most <= way_.size_to_pass;
   }
 
   std::vector<size_t> draw_order() {
@@ -146,8 +138,7 @@ class Sharing {
   }
 
   int64_t draw_large_ones() {
-    if (is_one_of(reach(), {Reach::broad, Reach::crowded})) return 2;
-    if (!is_one_of(reach(), {Reach::any, Reach::full})) return 1;
+    if (!way_.is_general()) return way_.large_dims;
     // The tall and the medium cases have one large dimension; the larger ones are there for two.
     const int64_t lone = plan_.is_expensive() ? 2 : 6;
     return std::array{int64_t{1}, int64_t{2},
@@ -156,15 +147,15 @@ class Sharing {
 
   int64_t small_size(const Dim& dim) {
     // A stride matters only if there is a second row.
-    if (reach() == Reach::wrapping && rows_ == 1 && least_of(dim) == 1 && dim.choices.empty())
+    if (way_.reach == Reach::wrapping && rows_ == 1 && least_of(dim) == 1 && dim.choices.empty())
       return rows_ = fitted(dim, 2);
     int64_t growth = room();
     // One other dimension of 2 is enough to tell a row from an element.
-    if (!is_one_of(reach(), {Reach::any, Reach::full})) growth = has_grown_ ? 1 : 2;
-    if (reach() == Reach::tall) growth = std::min(growth, room() / (kTall + 1));
-    if (reach() == Reach::sweep) growth = room() / kSweepEnd / (plan_.is_in_blocks ? 16 : 1);
+    if (!way_.is_general()) growth = has_grown_ ? 1 : 2;
+    if (way_.reach == Reach::tall) growth = std::min(growth, room() / (kTall + 1));
+    if (way_.reach == Reach::sweep) growth = room() / kSweepEnd / (plan_.is_in_blocks ? 16 : 1);
     // Every listed size gets its turn in the small cases too, though it passes the budget.
-    if (!dim.choices.empty() && reach() != Reach::sweep) growth = std::max<int64_t>(growth, 8);
+    if (!dim.choices.empty() && way_.reach != Reach::sweep) growth = std::max<int64_t>(growth, 8);
     const int64_t size = draw_size(draw_, dim, growth * least_of(dim), false);
     has_grown_ |= size > least_of(dim);
     return size;
@@ -173,7 +164,7 @@ class Sharing {
   // One of `sharers` dimensions that are all to be large.
   int64_t shared_size(const Dim& dim, int64_t sharers) {
     if (!dim.choices.empty()) return small_size(dim);
-    if (reach() == Reach::crowded) {
+    if (way_.reach == Reach::crowded) {
       const int64_t rows_so_far = product_so_far();
       return fitted(dim, (rows_for_each_core(draw_, plan_.chip) + rows_so_far - 1) / rows_so_far);
     }
@@ -213,16 +204,16 @@ class Sharing {
   int64_t last_size(size_t i) {
     const Dim& dim = dims_[i];
     const int64_t limit = room() * least_of(dim);
-    if (reach() == Reach::sweep) return swept_size(dim, limit);
-    if (reach() == Reach::tiles) return fitted(dim, some_tiles(draw_, dim, plan_.chip, limit));
-    if (reach() == Reach::wrapping) return fitted(dim, wrapping_size(i, limit));
-    if (fills()) {
+    if (way_.reach == Reach::sweep) return swept_size(dim, limit);
+    if (way_.reach == Reach::tiles) return fitted(dim, some_tiles(draw_, dim, plan_.chip, limit));
+    if (way_.reach == Reach::wrapping) return fitted(dim, wrapping_size(i, limit));
+    if (way_.fills) {
       const int64_t quarters = 1 + static_cast<int64_t>(draw_.weighted_in_turn({6, 2, 1}));
       return fitted(dim, just_above(draw_, limit / 4 * quarters));
     }
     // The vast stratum is tall too, where it can be, since its rows may be as wide as documented.
     const bool is_tall =
-        reach() == Reach::tall || (plan_.stratum->elements > 1 << 22 && draw_.percent(50));
+        way_.reach == Reach::tall || (plan_.stratum->elements > 1 << 22 && draw_.percent(50));
     if (is_tall && 2 * limit > kTall) {
       return fitted(dim,
                     just_above(draw_, limit > 2 * kTall && draw_.one_in(10) ? 2 * kTall : kTall));
@@ -235,6 +226,7 @@ class Sharing {
   Draw& draw_;
   const std::vector<Dim>& dims_;
   const SizePlan& plan_;
+  const Way& way_;
   const Conditions& where_;
   double room_;
   // 0 until it is drawn.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,14 +23,16 @@ struct SizeClass {
   std::string_view name;
   // The most elements of its largest input.
   int64_t elements;
+  // If it matters: whether some extent is past what 16 bits can count.
+  std::optional<bool> is_tall;
 };
 
 // The smallest first.
 std::span<const SizeClass> size_classes();
 std::string_view size_class_of(const Named<Shape>& inputs);
 
-// One way to draw sizes, with its share of a run.
-struct Stratum {
+// One way to share elements between dimensions.
+struct Way {
   enum class Reach : uint8_t {
     any,
     sweep,     // one dimension takes every size from 0 to 300 in turn, since tile sizes are hidden
@@ -37,11 +40,29 @@ struct Stratum {
     wrapping,  // an extent or a stride is near a power of two, where a narrow field wraps
     broad,     // two dimensions share the elements, and the others are thin
     tall,      // one dimension is past 65,536, and the others are thin
-    full,      // the main tensor has at least a quarter of `elements`
+    full,      // the main tensor has at least a quarter of the stratum's elements
     crowded,   // as full, with a few rows for each core, and so rows that are as wide as can be
   };
 
   Reach reach;
+  // How many dimensions are large, while the others stay thin. 0 leaves all of that to chance.
+  int64_t large_dims = 0;
+  // The largest dimension must be able to pass this size.
+  int64_t size_to_pass = 0;
+  // Tiles and strides mostly run along rows. So the innermost dimension gains this many times the
+  // weight of all the others.
+  int64_t row_weight = 0;
+  // It takes at least a quarter of its room.
+  bool fills = false;
+  // Its sizes are those that the hardware sets, whatever they cost.
+  bool ignores_cost = false;
+
+  bool is_general() const { return large_dims == 0; }
+};
+
+// One way to draw sizes up to a limit, with its share of a run.
+struct Stratum {
+  Way way;
   // The most elements of the operator's main tensor, unless its contract needs more.
   int64_t elements;
   // The elements of a typical case's inputs.

@@ -12,11 +12,8 @@ namespace {
 
 // Meets the run's conditions on the greatest count, the least or their sum.
 void steer_counts(CaseBuilder& s, int64_t length, TensorSpec& repeats) {
-  const auto is_limited = [&](Statistic each) {
-    return s.is_limited(Feature::count(each, "repeats"));
-  };
   if (length == 0 || length > s.scope().max_bytes / size_of(DType::f64) ||
-      std::ranges::none_of(kStatistics, is_limited)) {
+      !s.are_counts_limited("repeats")) {
     return;
   }
   std::vector<double> counts = fill(repeats.values, repeats.dtype, {length}).values();

@@ -65,11 +65,8 @@ void add_groups(CaseBuilder& s, int64_t rows) {
           : draw.one_of<int64_t>({draw.between(0, rows), draw.between(0, rows), rows, rows + 1,
                                   std::max<int64_t>(rows - 1, 0), 0, 1, cores, cores + 1});
   const DType dtype = s.dtype("group_dtype", {DType::int64});
-  const auto is_limited = [&](Statistic each) {
-    return s.is_limited(Feature::count(each, "group_index"));
-  };
   const bool has_many = s.is_expensive() && !s.is_limited("G") &&
-                        std::ranges::none_of(kStatistics, is_limited) && draw.one_in(4);
+                        !s.are_counts_limited("group_index") && draw.one_in(4);
   Recipe counts = has_many ? many_groups(s, live) : some_groups(s, dtype, live);
   s.so_far().tensors.set("group_index", {dtype, {"G"}, std::move(counts)});
   s.can_break([](Case& c) { c.tensors.at("group_index").values.overrides.push_back({{-1}, -1}); });
