@@ -19,9 +19,10 @@ std::string_view after(std::string_view text, std::string_view marker, std::stri
   return at == std::string_view::npos ? otherwise : text.substr(at + marker.size());
 }
 
-// The aclError or aclnnStatus, or 0.
+// The aclError or aclnnStatus, or 0. torch_npu writes "error code is 1" and "error code:1".
 int code_in(std::string_view text) {
-  const std::string_view digits = after(text, "error code is ", "");
+  std::string_view digits = after(text, "error code is ", after(text, "error code:", ""));
+  if (digits.starts_with(' ')) digits.remove_prefix(1);
   int code = 0;
   std::from_chars(digits.data(), digits.data() + digits.size(), code);
   return code;

@@ -153,6 +153,8 @@ TEST(Errors, AreSortedByTheirCodeOrTheirWords) {
       {"NPU out of memory. Tried to allocate 2.00 GiB", Status::exhausted},
       {"aclrtMalloc, error code is 207001", Status::exhausted},
       {"synchronize, error code is 507035", Status::crashed},
+      {"ACL stream synchronize failed, error code:507015", Status::crashed},
+      {"synchronize failed, error code: 507035", Status::crashed},
       {"The Inner error is reported as above. The process exits", Status::crashed},
       {"synchronize, error code is 507034", Status::timed_out},
   };
