@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/util/lists.h"
+
 namespace opsieve {
 namespace {
 
 using Kind = Recipe::Kind;
+
+constexpr int64_t kLongRow = 256;
 
 // The format whose edges matter. Random recipes compute in f32, and hifloat8 spans about as e5m2.
 FloatFormat edge_format(DType dtype) {
@@ -96,6 +100,22 @@ Recipe base_recipe(Draw& draw, ValueProfile value_profile, DType dtype, const Va
   }
 }
 
+// Long random rows all have nearly the same maximum, and so have their tiles. That would hide one
+// taken from the wrong row or from too few tiles. So each row gets a few larger values, as the
+// activations of a model have.
+void add_outliers(Draw& draw, DType dtype, int64_t row_length, Recipe& recipe) {
+  const double usual = recipe.kind == Kind::normal
+                           ? 4 * recipe.first
+                           : std::max(std::abs(recipe.first), std::abs(recipe.second));
+  for (int64_t quarters = 5; quarters <= 20; quarters += 3) {
+    double size = usual * static_cast<double>(quarters) / 4;
+    if (recipe.kind == Kind::integers) size = std::ceil(size);
+    const bool is_negative = recipe.first != 0 && draw.percent(50);
+    recipe.specials.push_back(round_to(dtype, is_negative ? -size : size));
+  }
+  recipe.special_share = 2 / static_cast<double>(row_length);
+}
+
 }  // namespace
 
 ValueProfile draw_value_profile(Draw& draw, bool is_large) {
@@ -117,7 +137,14 @@ Recipe draw_values(Draw& draw, ValueProfile value_profile, DType dtype, const Va
   }
   const bool has_edges =
       value_profile == ValueProfile::special || value_profile == ValueProfile::wild;
-  if (!draw.percent(has_edges ? 60 : hints.edges.empty() ? 0 : 10)) return recipe;
+  if (!draw.percent(has_edges ? 60 : hints.edges.empty() ? 0 : 10)) {
+    if (is_one_of(value_profile, {ValueProfile::ordinary, ValueProfile::exact}) &&
+        is_one_of(recipe.kind, {Kind::normal, Kind::uniform, Kind::integers}) && is_float(dtype) &&
+        hints.terms >= kLongRow && draw.percent(40)) {
+      add_outliers(draw, dtype, hints.terms, recipe);
+    }
+    return recipe;
+  }
   if (draw.percent(25)) {
     Shape corner(rank);
     for (int64_t& coordinate : corner) coordinate = draw.one_of<int64_t>({-1, -1, 0});

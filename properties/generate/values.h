@@ -24,7 +24,7 @@ struct ValueHints {
   double scale = 1;
   // Values at which the operator changes course.
   std::vector<double> edges;
-  // The length of the sums that the tensor takes part in.
+  // The length of the sums, or other reductions, that the tensor takes part in.
   int64_t terms = 1;
 };
 
