@@ -49,7 +49,7 @@ void check_some_case_exists(const Subject& subject) {
   for (uint64_t index = 0; index < 50; ++index) {
     ScheduledDraw draw(0, subject.name(), "", index);
     try {
-      CaseBuilder builder(draw, subject.schema(), scope);
+      CaseBuilder builder(draw, subject.op, scope);
       subject.generate(builder);
       std::move(builder).finish();
       return;

@@ -71,14 +71,14 @@ Layout draw_layout(Draw& draw, std::string_view kind, const Shape& shape) {
   return layout;
 }
 
-CaseBuilder::CaseBuilder(Draw& draw, const Schema& schema, const Scope& scope)
+CaseBuilder::CaseBuilder(Draw& draw, const Operator& op, const Scope& scope)
     : draw_(draw),
-      schema_(schema),
+      schema_(op.schema),
       scope_(scope),
-      size_plan_(draw_size_plan(draw, scope.chip, scope.max_bytes, scope.where)),
-      aim_(draw_aim(draw, schema, scope.chip, size_plan_.stratum->way.reach)),
+      size_plan_(draw_size_plan(draw, scope.chip, scope.max_bytes, scope.where, op.is_traced)),
+      aim_(draw_aim(draw, schema_, scope.chip, size_plan_.stratum->way.reach)),
       value_profile_(draw_value_profile(draw, is_expensive())),
-      case_{.op = schema.name} {}
+      case_{.op = schema_.name} {}
 
 bool CaseBuilder::allows(const Feature& feature, const Value& value) const {
   return std::ranges::all_of(scope_.where, [&](const Condition& condition) {

@@ -11,6 +11,7 @@
 #include "properties/generate/draw.h"
 #include "properties/generate/sizes.h"
 #include "properties/generate/values.h"
+#include "reference/operator.h"
 #include "reference/target.h"
 
 namespace opsieve {
@@ -30,7 +31,7 @@ struct Scope {
 // and the run's conditions are applied here.
 class CaseBuilder {
  public:
-  CaseBuilder(Draw& draw, const Schema& schema, const Scope& scope);
+  CaseBuilder(Draw& draw, const Operator& op, const Scope& scope);
 
   Draw& draw() const { return draw_; }
   const Scope& scope() const { return scope_; }

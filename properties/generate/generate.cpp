@@ -28,7 +28,7 @@ Attempts attempt_case(const Subject& subject, const Scope& scope, Draw& draw) {
         pinned = scope;
         pinned.where = pins_for(scope.where, subject, *miss, draw) + scope.where;
       }
-      CaseBuilder builder(draw, subject.schema(), pins ? pinned : scope);
+      CaseBuilder builder(draw, subject.op, pins ? pinned : scope);
       subject.generate(builder);
       Case c = std::move(builder).finish();
       if (scope.where.empty()) return {std::move(c)};

@@ -59,11 +59,16 @@ constexpr std::array<Stratum, 15> kStrata = {{
     // Far more costly than this, but whoever raises --max-bytes so far is waiting for one.
     {kFull, 8 * kK* kM, 64 * kM, 12},
 }};
-// A call costs about as much as this many elements, however small it is.
-constexpr int64_t kCallOverhead = 12 * kK;
 // The most bytes of input that one element of the main tensor comes with: four f32 tensors, one
 // of them a view of a tensor twice its size.
 constexpr int64_t kBytesPerElement = 32;
+
+// With what its call costs, however small it is. The unit is an element of a large case.
+int64_t cost_of_a_case(const Stratum& stratum, bool is_traced) {
+  if (!is_traced) return 12 * kK + stratum.cost;
+  // A golden runs in Python, and bounds every element of a case that is too small to screen.
+  return 80 * kK + stratum.cost + 6 * std::min(stratum.cost, 32 * kK);
+}
 
 // The least and the most that the conditions allow `elements` to be.
 std::pair<int64_t, int64_t> range_of_elements(const Conditions& where) {
@@ -109,7 +114,8 @@ int64_t SizePlan::room(int64_t cost, int64_t factor) const {
   return std::max<int64_t>(elements / factor, 1);
 }
 
-SizePlan draw_size_plan(Draw& draw, Chip chip, int64_t max_bytes, const Conditions& where) {
+SizePlan draw_size_plan(Draw& draw, Chip chip, int64_t max_bytes, const Conditions& where,
+                        bool is_traced) {
   const auto [least, most] = range_of_elements(where);
   // One for each stratum up to the largest that is wanted.
   std::vector<int64_t> weights;
@@ -123,7 +129,7 @@ SizePlan draw_size_plan(Draw& draw, Chip chip, int64_t max_bytes, const Conditio
     if (!weights.empty() && !(fits && is_needed)) continue;
     if (!weights.empty() && kStrata[weights.size() - 1].elements < least) weights.back() = 0;
     weights.resize(&each - kStrata.data());
-    weights.push_back((each.share << 28) / (kCallOverhead + each.cost));
+    weights.push_back((each.share << 28) / cost_of_a_case(each, is_traced));
     if (is_general) covered = each.elements;
   }
   size_t index = std::min(draw.stratum(weights), weights.size() - 1);

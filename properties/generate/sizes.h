@@ -91,8 +91,10 @@ struct SizePlan {
   int64_t room(int64_t cost, int64_t factor) const;
 };
 
-// Of the strata that fit `max_bytes` and the conditions on `elements`.
-SizePlan draw_size_plan(Draw& draw, Chip chip, int64_t max_bytes, const Conditions& where);
+// Of the strata that fit `max_bytes` and the conditions on `elements`. Cases cost more if
+// their operator `is_traced`.
+SizePlan draw_size_plan(Draw& draw, Chip chip, int64_t max_bytes, const Conditions& where,
+                        bool is_traced);
 
 // What a generator knows of one dimension.
 struct Dim {
