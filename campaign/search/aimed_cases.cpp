@@ -54,12 +54,13 @@ AimedCases::AimedCases(const Subject& subject, const Scope& scope, uint64_t seed
     // A kernel may turn down views, so no layout is a goal.
     for (const std::string& tensor : c->tensors.names())
       labels.values.erase(Feature(tensor, Feature::Kind::layout).text());
-    candidates_.push_back({number, labels.elements, size_class, std::move(labels.values)});
+    candidates_.push_back({number, labels.elements, CaseSize::of(*c), std::move(labels.values)});
   }
   std::ranges::stable_sort(candidates_, {}, &Candidate::elements);
   // Dtypes and modes are left to the smaller half, where a try costs little.
   for (size_t i = (candidates_.size() + 1) / 2; i < candidates_.size(); ++i)
-    candidates_[i].goals = {{std::string(kSizeFeature), candidates_[i].size_class}};
+    candidates_[i].goals = {
+        {std::string(kSizeFeature), std::string(candidates_[i].size.size_class)}};
 }
 
 bool AimedCases::is_aimed(int64_t number) { return number >= kFirstAimedNumber; }
@@ -73,11 +74,13 @@ std::optional<Case> AimedCases::case_at(const Subject& subject, Scope scope, uin
 
 std::vector<std::string> AimedCases::size_classes() const {
   std::vector<std::string> names;
-  for (const Candidate& candidate : candidates_) add_once(names, candidate.size_class);
+  for (const Candidate& candidate : candidates_)
+    add_once(names, std::string(candidate.size.size_class));
   return in_order_of_size(names);
 }
 
-const AimedCases::Candidate* AimedCases::next(const Tally& tally, int64_t& position) const {
+const AimedCases::Candidate* AimedCases::next(const Tally& tally, const LargeCaseLimiter& limiter,
+                                              int64_t& position) const {
   const auto is_open = [&](const auto& goal) {
     if (tally.tested(goal.first, goal.second) > 0) return false;
     const auto tries = tries_.find(goal);
@@ -85,7 +88,9 @@ const AimedCases::Candidate* AimedCases::next(const Tally& tally, int64_t& posit
   };
   for (; position < std::ssize(candidates_); ++position) {
     const Candidate& candidate = candidates_[position];
-    if (std::ranges::any_of(candidate.goals, is_open)) return &candidate;
+    if (std::ranges::any_of(candidate.goals, is_open) &&
+        !limiter.is_slow_for_its_size(candidate.size))
+      return &candidate;
   }
   return nullptr;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "campaign/record/tally.h"
+#include "campaign/search/large_case_limiter.h"
 #include "properties/catalog.h"
 
 namespace opsieve {
@@ -17,8 +18,9 @@ class AimedCases {
  public:
   struct Candidate {
     int64_t number;
+    // Of its largest input.
     int64_t elements;
-    std::string size_class;
+    CaseSize size;
     // By feature, the values that it could be the first to test.
     Named<std::string> goals;
   };
@@ -34,8 +36,9 @@ class AimedCases {
   // Those in which the operator has cases within the scope, smallest first.
   std::vector<std::string> size_classes() const;
   // The smallest candidate from `position` on that would test something new, or null. It moves
-  // `position` to that one.
-  const Candidate* next(const Tally& tally, int64_t& position) const;
+  // `position` to that one. It passes over those that are slow for their size.
+  const Candidate* next(const Tally& tally, const LargeCaseLimiter& limiter,
+                        int64_t& position) const;
   // Each goal gets only a few tries, since the device may refuse it every time.
   void note_tried(const Candidate& candidate);
   // A case was too large for opsieve itself to judge, so others of its class will be too.

@@ -118,8 +118,7 @@ class Search {
     // An edge depends on the device, so it has no number, and no resumed run can draw it again.
     std::optional<int64_t> number;
     std::optional<Case> c;
-    std::string_view size_class;
-    int64_t elements = 0;
+    CaseSize size;
     // An earlier run has counted it, and left its failure unsettled.
     bool is_counted = false;
 
@@ -127,10 +126,7 @@ class Search {
 
     void set_case(std::optional<Case> drawn) {
       c = std::move(drawn);
-      if (!c) return;
-      const Named<Shape> shapes = shapes_of(*c, INT64_MAX);
-      size_class = size_class_of(shapes);
-      elements = input_elements(shapes);
+      if (c) size = CaseSize::of(*c);
     }
   };
 
@@ -208,7 +204,7 @@ class Search {
   void count_planning(size_t subject, double seconds, Job& job) {
     const std::scoped_lock lock(mutex_);
     operators_[subject].seconds += seconds;
-    operators_[subject].limiter.record("", 0, seconds);
+    operators_[subject].limiter.record_other(seconds);
     job.searched += seconds;
     summary_.seconds = std::max(summary_.seconds, job.searched);
   }
@@ -304,15 +300,13 @@ class Search {
     if (plan_.cases) return true;
     const std::scoped_lock lock(mutex_);
     // Aimed cases, and those around seeds, have the sizes that were asked for.
-    return !would_waste_time(task, job) &&
-           (!plan_.around.empty() || task.is_aimed() ||
-            operators_[task.subject].limiter.admits(task.size_class, task.elements));
+    return !would_waste_time(task, job) && (!plan_.around.empty() || task.is_aimed() ||
+                                            operators_[task.subject].limiter.admits(task.size));
   }
 
   bool should_run_edge(const Task& task, const Job& job) {
     const std::scoped_lock lock(mutex_);
-    return !would_waste_time(task, job) &&
-           operators_[task.subject].limiter.has_time_for(task.size_class, task.elements);
+    return !would_waste_time(task, job) && operators_[task.subject].limiter.has_time_for(task.size);
   }
 
   void list_known_crashes() {
@@ -335,7 +329,7 @@ class Search {
 
   static const AimedCases::Candidate* next_aimed(OperatorState& state) {
     if (!state.aimed || is_unanswered(state.tally)) return nullptr;
-    return state.aimed->next(state.tally, state.progress.aimed);
+    return state.aimed->next(state.tally, state.limiter, state.progress.aimed);
   }
 
   // What the first half of a timed search has not reached is aimed at in the second, if there is
@@ -346,10 +340,9 @@ class Search {
       OperatorState& state = operators_[i];
       const AimedCases::Candidate* aimed = next_aimed(state);
       if (aimed == nullptr) continue;
-      const bool is_due = is_out_of_time(searched)
-                              ? plan_.reaches_every_size
-                              : is_ordinary_size(aimed->size_class) &&
-                                    state.limiter.has_time_for(aimed->size_class, aimed->elements);
+      const bool is_due = is_out_of_time(searched) ? plan_.reaches_every_size
+                                                   : is_ordinary_size(aimed->size.size_class) &&
+                                                         state.limiter.has_time_for(aimed->size);
       if (!is_due) continue;
       state.aimed->note_tried(*aimed);
       ++state.progress.aimed;
@@ -391,10 +384,10 @@ class Search {
     if (task.c && (task.number || !is_vague(verdict)))
       state.tally.cover(*task.c, plan_.subjects[task.subject]->schema(), verdict);
     if (state.aimed && task.is_aimed() && verdict.result == Verdict::Result::left_out)
-      state.aimed->note_left_out(task.size_class);
+      state.aimed->note_left_out(task.size.size_class);
     state.seconds += seconds * (is_unanswered(state.tally) ? kUnansweredDiscount : 1);
-    // A case that was not answered says nothing of what its size costs.
-    state.limiter.record(task.size_class, verdict.outputs.empty() ? 0 : task.elements, seconds);
+    verdict.outputs.empty() ? state.limiter.record_other(seconds)
+                            : state.limiter.record_answer(task.size, seconds);
     job.searched += seconds;
     summary_.seconds = std::max(summary_.seconds, job.searched);
     if (plan_.on_progress && summary_.seconds >= last_progress_ + kProgressSeconds) {

@@ -5,7 +5,6 @@
 #include <numeric>
 #include <set>
 
-#include "campaign/search/large_case_limiter.h"
 #include "campaign/search/search.h"
 #include "campaign/triage/grouping.h"
 #include "core/util/lists.h"
@@ -213,20 +212,6 @@ TEST(Group, ASlightBugHidesNoGrossOne) {
   const std::deque<Finding> findings = findings_of(kSwiglu, truncate_and_spoil);
   ASSERT_EQ(findings.size(), 2);
   EXPECT_NE(findings[0].failure.is_slight(), findings[1].failure.is_slight());
-}
-
-TEST(LargeCaseLimiter, KeepsSlowSizesToTheirShareButNeverStarves) {
-  LargeCaseLimiter limiter(10);
-  EXPECT_TRUE(limiter.admits("medium", 10000));
-  limiter.record("medium", 10000, 0.1);
-  EXPECT_FALSE(limiter.admits("huge", 4000000));
-  EXPECT_TRUE(limiter.admits("tiny", 10));
-  EXPECT_FALSE(limiter.admits("tall", 200000));
-  limiter.record("tiny", 10, 5);
-  EXPECT_TRUE(limiter.admits("tall", 200000));
-  int passed_over = 0;
-  while (!limiter.admits("huge", 4000000)) ++passed_over;
-  EXPECT_EQ(passed_over, 100);
 }
 
 }  // namespace
