@@ -99,26 +99,24 @@ def whole_cases(program: Path) -> bool:
             {"T": 1024, "H": 4096, "smooth_scales": "none", **matrix},
             lambda: [normal(1024, 4096), None, None],
         ),
-        "quantised_product": (
-            {"M": 256, "K": 4096, "N": 1024, "layout": "dense"},
-            lambda: [codes(256, 4096), codes(4096, 1024), torch.rand(1024), torch.rand(256)],
+        "matmul.quant_matmul": (
+            {"M": 1024, "K": 4096, "N": 1024, "L": 1024, "dtype": "int8", "rank": 2}
+            | {"pertoken_scale": "given", "bias": "none", "output_dtype": "bf16"}
+            | {"transpose_x2": "false", "weight_nz": "false"},
+            lambda: [
+                *(codes(1024, 4096), codes(4096, 1024), torch.rand(1024), torch.rand(1024)),
+                *(None, torch.bfloat16, False, False),
+            ],
         ),
     }
     ratios = []
     for name, (features, inputs) in subjects.items():
-        is_shipped = name != "quantised_product"
-        op = (
-            importlib.import_module(f"opsieve.library.{name}").op
-            if is_shipped
-            else layers.quantised
-        )
-        ours = seconds_for_a_case(
-            program, name if is_shipped else f"{layers.__file__}::{name}", 30, **features
-        )
+        op = importlib.import_module(f"opsieve.library.{name}").op
+        ours = seconds_for_a_case(program, op.name, 30, **features)
         theirs = _plain_test(op, inputs)
         ratios.append(ours / theirs)
         print(
-            f"{name}: {ours:.3f} s a case, a plain test {theirs:.3f} s: {ratios[-1]:.1f}x",
+            f"{op.name}: {ours:.3f} s a case, a plain test {theirs:.3f} s: {ratios[-1]:.1f}x",
             flush=True,
         )
     return max(ratios) <= 2
@@ -159,4 +157,7 @@ def loops(program: Path) -> bool:
         shape = {"T": tokens, "K": 4, "H": width, "R": 64}
         times.append(seconds_for_a_case(program, operator, 20, **shape))
         print(f"{4 * tokens} turns, rows of {width}: {times[-1]:.3f} s a case", flush=True)
-    return max(times) < 1
+    tally, seconds, _ = cost_of(program, "check", operator, "--jobs", 1)
+    sizes = ", ".join(f"{name} {count}" for name, count in tally["coverage"]["size"].items())
+    print(f"a default run: {tally['cases']} cases in {seconds:.1f} s; {sizes}")
+    return max(times) < 1 and seconds < 30

@@ -56,27 +56,6 @@ def split_k(x: Tensor, weight: Tensor, groups: Tensor) -> Tensor:
     return (first + second).to(x.dtype)
 
 
-quantised = opsieve.Operator("quantised_product")
-quantised.input("x", "[M, K]", "int8")
-quantised.input("weight", "[K, N]", "int8")
-quantised.input("scale", "[N]", "f32", values=(0, 1))
-quantised.input("token_scale", "[M]", "f32", values=(0, 1))
-quantised.output("out", "[M, N]", "bf16")
-
-
-@quantised.golden
-def in_integers(x: Tensor, weight: Tensor, scale: Tensor, token_scale: Tensor) -> Tensor:
-    return (x.int() @ weight.int()) * scale * token_scale[:, None]
-
-
-@quantised.kernel
-def in_floats(x: Tensor, weight: Tensor, scale: Tensor, token_scale: Tensor) -> Tensor:
-    # f32 holds the sum of 1,024 products exactly.
-    parts = zip(x.float().split(1024, 1), weight.float().split(1024))
-    sums = torch.stack([(a @ b).int() for a, b in parts]).sum(0)
-    return (sums * (scale * token_scale[:, None])).bfloat16()
-
-
 combine = opsieve.Operator("combine_in_a_loop")
 combine.input("rows", "[R, H]", SHORT, values=(-4, 4))
 combine.input("weights", "[T, K]", like="rows", values=(0, 1))
