@@ -58,8 +58,22 @@ bool Shrinker::attempt_tensor(const std::string& name,
   return attempt(candidate);
 }
 
-bool Shrinker::attempt_with_any_values(const Case& candidate) {
+bool Shrinker::attempt_resized(const Case& candidate) {
   if (attempt(candidate)) return true;
+  if (!shapes_if_valid(candidate)) return false;
+  std::optional<Case> at_the_end;
+  for (const auto& [name, spec] : candidate.tensors) {
+    if (!spec.domain.below) continue;
+    const int64_t limit = extent_in(candidate, *spec.domain.below);
+    if (limit == extent_in(best_, *best_.tensors.at(name).domain.below)) continue;
+    if (!at_the_end) at_the_end = candidate;
+    at_the_end->tensors.at(name).values = Recipe::constant(static_cast<double>(limit - 1));
+  }
+  return at_the_end && attempt(*at_the_end);
+}
+
+bool Shrinker::attempt_with_any_values(const Case& candidate) {
+  if (attempt_resized(candidate)) return true;
   const auto shapes = job_.values_matter ? shapes_if_valid(candidate) : std::nullopt;
   const uint32_t samples = shapes ? kSamplesToShrink.for_size(input_elements(*shapes)) : 0;
   for (uint32_t seed = 0; seed < samples; ++seed) {
@@ -81,8 +95,10 @@ bool Shrinker::attempt_detour(const Case& candidate, const std::function<void()>
 void Shrinker::write_out_small_tensors() {
   for (const auto& [name, shape] : shapes_of(best_, INT64_MAX)) {
     TensorSpec& spec = best_.tensors.at(name);
-    if (element_count(shape) <= kMostLiteralElements)
-      spec.values = Recipe::of(recipe_values(spec, shape));
+    if (element_count(shape) > kMostLiteralElements) continue;
+    // Indices are written as the kernel gets them, and not as they were before they wrapped.
+    spec.values = Recipe::of(spec.domain.below ? stored_values(best_, spec, shape)
+                                               : recipe_values(spec, shape));
   }
   key_ = sort_key(best_, schema());
 }

@@ -32,7 +32,9 @@ class Shrinker {
   // Keeps the candidate if it can be built, is not less simple, and fails. Returns whether it did.
   bool attempt(const Case& candidate) { return try_candidate(candidate, false); }
   bool attempt_tensor(const std::string& name, const std::function<void(TensorSpec&)>& change);
-  // If values matter, a candidate that passes is tried with other values too.
+  // If it passes, indices whose limit it changes are tried at their new end too.
+  bool attempt_resized(const Case& candidate);
+  // The same. If values matter, a candidate that passes is tried with other values too.
   bool attempt_with_any_values(const Case& candidate);
   // Takes a step that may be less simple, and runs `go_on` from there. The result is kept only if
   // it has fewer elements, or as many and fewer sizes above 1.

@@ -43,7 +43,7 @@ void lower_size(Shrinker& s, const Feature& size) {
   // Taking away powers of two bisects a threshold and keeps the lower residues.
   for (int64_t step = power_of_two_within(s.size(size)); step > 0; step /= 2) {
     const int64_t smaller = s.size(size) - step;
-    if (smaller > 8 || smaller == 7) s.attempt(with_size(s.best(), size, smaller));
+    if (smaller > 8 || smaller == 7) s.attempt_resized(with_size(s.best(), size, smaller));
   }
   s.last_lowered = {size, s.key()};
 }

@@ -61,6 +61,15 @@ std::vector<Case> with_other_layouts(const Case& c, const std::string& tensor) {
   return cases;
 }
 
+Recipe ordinary_values(const TensorSpec& spec, uint32_t seed) {
+  if (!is_integer(spec.dtype)) return Recipe::normal(1, seed);
+  if (spec.domain.within == std::pair(0.0, 1.0)) return Recipe::integers(0, 1, seed);
+  // Indices wrap around their limit in f64, which would lose the low bits of a random int64.
+  if (spec.domain.below && size_of(spec.dtype) == 8)
+    return Recipe::integers(INT32_MIN, INT32_MAX, seed);
+  return {.kind = Recipe::Kind::bits, .seed = seed};
+}
+
 }  // namespace
 
 int64_t size_in(const Case& c, const Schema& schema, const Feature& feature) {
@@ -154,12 +163,7 @@ Case with_ordinary_values(Case c, const std::vector<std::string>& tensors, uint3
     if (spec == nullptr) continue;
     // Each tensor gets values of its own.
     seed += 1000;
-    if (spec->domain.within == std::pair(0.0, 1.0) && is_integer(spec->dtype)) {
-      spec->values = Recipe::integers(0, 1, seed);
-      continue;
-    }
-    spec->values = is_integer(spec->dtype) ? Recipe{.kind = Recipe::Kind::bits, .seed = seed}
-                                           : Recipe::normal(1, seed);
+    spec->values = ordinary_values(*spec, seed);
   }
   return c;
 }

@@ -3,11 +3,13 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <set>
 
 #include "campaign/explain/explain.h"
 #include "campaign/shrink/shrink.h"
 #include "properties/edit/edits.h"
 #include "properties/edit/undo_condition.h"
+#include "properties/edit/vary_feature.h"
 #include "tests/support/support.h"
 
 namespace opsieve {
@@ -157,6 +159,16 @@ TEST(Edits, UndoingAConditionTakesTheNearestCaseFirst) {
   EXPECT_EQ(row_length(nearest("L%16!=0")), 336);
   EXPECT_FALSE(nearest("offset=given").tensors.contains("offset"));
   EXPECT_EQ(nearest("x.offset>=1").tensors.at("x").layout.offset, 0);
+}
+
+TEST(OrdinaryValues, ReachEveryIndexBelowAPowerOfTwo) {
+  for (const DType dtype : {DType::int32, DType::int64}) {
+    Case c{.tensors = {{"x", {.dtype = dtype, .shape = {"200"}}}}};
+    c.tensors.at("x").domain.below = Expression("16");
+    c = with_ordinary_values(c, {"x"}, 0);
+    const std::vector<double> indices = stored_values(c, c.tensors.at("x"), {200}).values();
+    EXPECT_EQ(std::set(indices.begin(), indices.end()).size(), 16) << name_of(dtype);
+  }
 }
 
 }  // namespace
