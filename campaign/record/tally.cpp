@@ -51,6 +51,10 @@ std::string without_numbers(std::string_view message) {
   return text;
 }
 
+bool is_vague(const Verdict& verdict) {
+  return verdict.result == Verdict::Result::passed && verdict.sharpness.has_vague_output;
+}
+
 // The device owed an answer, and gave none. It may turn down what its target does not document.
 bool is_lost(const Verdict& verdict) {
   const Validity validity = verdict.ruling.validity;
@@ -83,10 +87,6 @@ CaseLabels labels_of(const Case& c, const Schema& schema) {
     if (name != kSizeFeature) labels.values.set(name, label_of(value, schema.attribute(name)));
   }
   return labels;
-}
-
-bool is_vague(const Verdict& verdict) {
-  return verdict.result == Verdict::Result::passed && verdict.sharpness.has_vague_output;
 }
 
 bool is_ordinary_size(std::string_view size_class) {
@@ -126,6 +126,10 @@ void Tally::cover(const Case& c, const Schema& schema, const Verdict& verdict) {
     for (const auto& [feature, label] : length_labels(c, schema))
       ++entry(entry(coverage, feature), label);
   }
+}
+
+void Tally::cover_edge(const Case& c, const Schema& schema, const Verdict& verdict) {
+  if (!is_vague(verdict)) cover(c, schema, verdict);
 }
 
 void Tally::add(const Verdict& verdict) {

@@ -30,8 +30,6 @@ struct CaseLabels {
 };
 
 CaseLabels labels_of(const Case& c, const Schema& schema);
-// It passed, but a gross error would have passed too.
-bool is_vague(const Verdict& verdict);
 // Whether every card has room for the class.
 bool is_ordinary_size(std::string_view size_class);
 std::vector<std::string> in_order_of_size(const std::vector<std::string>& size_classes);
@@ -81,6 +79,8 @@ struct Tally {
   void add(const Verdict& verdict);
   void add(const Tally& other);
   void cover(const Case& c, const Schema& schema, const Verdict& verdict);
+  // Edges crowd around a few cases, so vague ones say nothing of the rest of their class.
+  void cover_edge(const Case& c, const Schema& schema, const Verdict& verdict);
 
   int64_t answers() const { return passed + failed; }
   int64_t judged() const { return answers() + rejected; }

@@ -380,9 +380,9 @@ class Search {
     if (verdict.has_failed() && task.number) state.progress.unsettled.push_back(*task.number);
     if (task.is_counted) return false;
     state.tally.add(verdict);
-    // Edges crowd around a few cases, so vague ones say nothing of the rest of their class.
-    if (task.c && (task.number || !is_vague(verdict)))
-      state.tally.cover(*task.c, plan_.subjects[task.subject]->schema(), verdict);
+    const Schema& schema = plan_.subjects[task.subject]->schema();
+    if (task.c && task.number) state.tally.cover(*task.c, schema, verdict);
+    if (!task.number) state.tally.cover_edge(*task.c, schema, verdict);
     if (state.aimed && task.is_aimed() && verdict.result == Verdict::Result::left_out)
       state.aimed->note_left_out(task.size.size_class);
     state.seconds += seconds * (is_unanswered(state.tally) ? kUnansweredDiscount : 1);

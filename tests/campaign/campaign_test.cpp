@@ -214,5 +214,18 @@ TEST(Group, ASlightBugHidesNoGrossOne) {
   EXPECT_NE(findings[0].failure.is_slight(), findings[1].failure.is_slight());
 }
 
+TEST(Grouping, ABrokenRuleOfTheChipHasOneFindingForEachLine) {
+  const auto with_second_place = [](const std::string& place) {
+    return findings_of(kSwiglu, [&](const Call& call, Outcome& outcome) {
+      const bool is_wide = width(call) > 2048;
+      if (outcome.outputs.empty() || (!is_wide && width(call) % 8 != 7)) return;
+      outcome = {.status = Outcome::Status::crashed,
+                 .violation = {"pipe-race", is_wide ? "kernel.cpp:7" : place}};
+    });
+  };
+  EXPECT_EQ(with_second_place("kernel.cpp:7").size(), 1);
+  EXPECT_EQ(with_second_place("kernel.cpp:9").size(), 2);
+}
+
 }  // namespace
 }  // namespace opsieve

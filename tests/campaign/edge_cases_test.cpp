@@ -5,6 +5,7 @@
 #include <set>
 
 #include "adapters/open.h"
+#include "campaign/record/tally.h"
 #include "tests/support/support.h"
 
 namespace opsieve {
@@ -53,6 +54,21 @@ TEST(EdgeCases, AreNoneIfThePlanNeverChanges) {
   };
   EXPECT_TRUE(edge_cases(constant, INT32_MAX).empty());
   EXPECT_GT(plans, 100);
+}
+
+TEST(EdgeCases, CountForTheirClassUnlessTheyPassVaguely) {
+  const Schema& schema = catalog().at("swiglu_group_quant_backward").schema();
+  const Case edge = edge_cases(plan_by_width, 300).front();
+  const auto is_counted = [&](Verdict::Result result, bool is_vague) {
+    Verdict verdict{.result = result, .outputs = {"grad_x"}};
+    verdict.sharpness.has_vague_output = is_vague;
+    Tally tally;
+    tally.cover_edge(edge, schema, verdict);
+    return !tally.coverage.empty();
+  };
+  EXPECT_TRUE(is_counted(Verdict::Result::passed, false));
+  EXPECT_FALSE(is_counted(Verdict::Result::passed, true));
+  EXPECT_TRUE(is_counted(Verdict::Result::failed, true));
 }
 
 TEST(EdgeCases, ComeFromTheWorkspaceOfAnAclnnDevice) {

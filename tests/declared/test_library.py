@@ -97,6 +97,28 @@ def test_undefined_elements_may_change_but_the_least_mx_scale_may_not(opsieve, f
     assert found == {("dynamic_mx_quant", "mxscale")}, run.out
 
 
+@pytest.mark.torch
+@pytest.mark.parametrize("routine", ["golden", "kernel"])
+def test_dynamic_mx_quant_pads_no_short_row_to_a_whole_block(routine):
+    import torch
+
+    from opsieve import e2m1x2
+    from opsieve.library.quant.dynamic_mx_quant import op
+
+    sizes = []
+
+    class Sizes(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            result = function(*args, **(kwargs or {}))
+            sizes.append(result.numel() if torch.is_tensor(result) else 0)
+            return result
+
+    x = torch.ones(100, 2, dtype=torch.bfloat16)
+    with Sizes():
+        op.routines[routine].function(x, -1, "rint", e2m1x2, 1024, 0)
+    assert x.numel() <= max(sizes) <= 16 * x.numel()
+
+
 def on_the_a2(files):
     return "--device", f"python:{files}/a2_kernels.py", "--cases", 150, "--max-bytes", "64K"
 

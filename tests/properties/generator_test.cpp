@@ -97,6 +97,34 @@ TEST(Generator, MakesListsOfTensOfThousands) {
   expect_reach("repeat_interleave_backward", {{"repeats=tensor", "R>65536", "min(repeats)=0"}});
 }
 
+TEST(Generator, GivesLongRowsMaximaThatDiffer) {
+  RandomDraw draw(0, "", "", 0);
+  int64_t differing = 0;
+  for (int round = 0; round < 100; ++round) {
+    const auto profile = round % 2 == 0 ? ValueProfile::ordinary : ValueProfile::exact;
+    const Recipe recipe = draw_values(draw, profile, DType::bf16, {.terms = 8192}, 2);
+    const Tensor rows = fill(recipe, DType::bf16, {4, 8192});
+    std::set<double> maxima;
+    for (int64_t row = 0; row < 4; ++row)
+      maxima.insert(std::ranges::max(rows.select(0, row).values()));
+    differing += *maxima.rbegin() > 1.3 * std::abs(*maxima.begin()) ? 1 : 0;
+  }
+  EXPECT_GT(differing, 20);
+}
+
+TEST(Generator, GivesAGoldenFewerSmallCasesSinceEachCallIsDear) {
+  const auto large_cases = [](bool is_traced) {
+    int64_t count = 0;
+    for (uint64_t number = 0; number < 2000; ++number) {
+      ScheduledDraw draw(0, "", "", number);
+      const SizePlan plan = draw_size_plan(draw, Chip::generic, kDefaultMaxBytes, {}, is_traced);
+      count += plan.stratum->cost >= 1 << 19 ? 1 : 0;
+    }
+    return count;
+  };
+  EXPECT_GT(large_cases(true), 3 * large_cases(false));
+}
+
 TEST(Generator, MostCasesAreDocumentedAndAboutATenthInvalid) {
   for (const Subject& subject : catalog()) {
     for (const Chip chip : {Chip::generic, Chip::ascend950}) {
