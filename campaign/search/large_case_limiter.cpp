@@ -27,17 +27,18 @@ double LargeCaseLimiter::expected_seconds(const CaseSize& size) const {
 }
 
 bool LargeCaseLimiter::is_cheap(const CaseSize& size, double seconds) const {
-  return size.elements <= kMostElementsOfACheapCase && seconds <= kTimesTheFastest * fastest_;
+  return size.elements <= kMostElementsOfACheapCase &&
+         seconds <= kTimesTheFastest * forecast_.fastest();
 }
 
 bool LargeCaseLimiter::is_too_slow(const CaseSize& size) const {
-  return forecast_.seconds_for(size) >
-         std::max({kSecondsOfASlowCase, kShareOfASlowCase * allowed_, kTimesTheFastest * fastest_});
+  return forecast_.at_most(size) > std::max({kSecondsOfASlowCase, kShareOfASlowCase * allowed_,
+                                             kTimesTheFastest * forecast_.fastest()});
 }
 
 bool LargeCaseLimiter::is_slow_for_its_size(const CaseSize& size) const {
   const double needed = fastest_for_an_element_ * static_cast<double>(size.elements);
-  return forecast_.seconds_for(size) > std::max(kSecondsOfALongWait, kTimesItsSize * needed);
+  return forecast_.as_shown(size) > std::max(kSecondsOfALongWait, kTimesItsSize * needed);
 }
 
 bool LargeCaseLimiter::has_time_for(const CaseSize& size) const {
@@ -50,7 +51,7 @@ bool LargeCaseLimiter::admits(const CaseSize& size) {
   // A class may run a little ahead, so that it is not kept from its first cases.
   const bool is_in_share =
       spent + expected_seconds(size) / 2 <= kMostShareOfAClass * (seconds_ + allowed_ / 10);
-  const bool is_admitted = is_cheap(size, forecast_.seconds_for(size)) ||
+  const bool is_admitted = is_cheap(size, forecast_.at_most(size)) ||
                            (is_in_share && has_time_for(size)) ||
                            passed_over_ >= kMostPassedOverInARow;
   passed_over_ = is_admitted ? 0 : passed_over_ + 1;
@@ -59,7 +60,6 @@ bool LargeCaseLimiter::admits(const CaseSize& size) {
 
 void LargeCaseLimiter::record_answer(const CaseSize& size, double seconds) {
   seconds_ += seconds;
-  fastest_ = std::min(fastest_, seconds);
   fastest_for_an_element_ = std::min(fastest_for_an_element_,
                                      seconds / std::max(static_cast<double>(size.elements), 1.0));
   forecast_.record(size, seconds);

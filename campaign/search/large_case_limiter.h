@@ -38,7 +38,6 @@ class LargeCaseLimiter {
 
   double allowed_;
   double seconds_ = 0;
-  double fastest_ = HUGE_VAL;
   double fastest_for_an_element_ = HUGE_VAL;
   TimeForecast forecast_;
   Spent on_large_;

@@ -10,6 +10,8 @@ namespace opsieve {
 namespace {
 
 constexpr double kFarSmaller = 16;
+// Fewer may all have had repeats, or have met a busy machine.
+constexpr int64_t kCasesThatShowACost = 3;
 
 }  // namespace
 
@@ -49,6 +51,7 @@ std::vector<double> TimeForecast::products_of(const CaseSize& size) const {
 }
 
 void TimeForecast::record(const CaseSize& size, double seconds) {
+  fastest_ = std::min(fastest_, seconds);
   for (const auto& [name, extent] : size.extents) {
     // An empty case may skip the work of its other extents.
     if (extent == 0) return;
@@ -58,21 +61,34 @@ void TimeForecast::record(const CaseSize& size, double seconds) {
   parts_.resize(products.size());
   for (size_t i = 0; i < products.size(); ++i) {
     Part& part = parts_[i];
-    const double per_unit = seconds / products[i];
+    const double units = products[i];
     // A far smaller case may have been fast for a reason that does not last, such as a cache.
-    if (products[i] > 2 * part.units) {
-      part = {products[i], per_unit};
-    } else if (products[i] * kFarSmaller > part.units) {
-      part.seconds_per_unit = std::min(part.seconds_per_unit, per_unit);
-    }
+    if (units * kFarSmaller <= part.most_units) continue;
+    const bool is_first = units > 2 * part.most_units;
+    if (is_first) part = {.most_units = units};
+    ++part.cases;
+    if (!is_first && seconds / units >= part.seconds / part.units) continue;
+    part.units = units;
+    part.seconds = seconds;
   }
 }
 
-double TimeForecast::seconds_for(const CaseSize& size) const {
+double TimeForecast::at_most(const CaseSize& size) const {
   const std::vector<double> products = products_of(size);
   double longest = 0;
   for (size_t i = 0; i < products.size(); ++i)
-    longest = std::max(longest, parts_[i].seconds_per_unit * products[i]);
+    longest = std::max(longest, parts_[i].seconds / parts_[i].units * products[i]);
+  return longest;
+}
+
+double TimeForecast::as_shown(const CaseSize& size) const {
+  const std::vector<double> products = products_of(size);
+  double longest = 0;
+  for (size_t i = 0; i < products.size(); ++i) {
+    const Part& part = parts_[i];
+    if (part.cases >= kCasesThatShowACost)
+      longest = std::max(longest, (part.seconds - 2 * fastest_) / part.units * products[i]);
+  }
   return longest;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -25,19 +26,26 @@ struct CaseSize {
 // that loops over T * K in Python, or attention over S * L, can take minutes for a small input.
 //
 // It assumes that each part of the time grows with a product of at most three extents. No part is
-// longer than the whole, so every case bounds what one unit of each product can cost. The forecast
-// is high until large products have been seen to be cheap, and it is seldom far too low.
+// longer than the whole, so every case bounds what one unit of each product can cost.
 class TimeForecast {
  public:
   void record(const CaseSize& size, double seconds);
-  // 0 until a case has been recorded.
-  double seconds_for(const CaseSize& size) const;
+  // It is high until large products have been seen to be cheap, and seldom far too low. It is 0
+  // until a case has been recorded.
+  double at_most(const CaseSize& size) const;
+  // The same from only those products of which several cases have shown a cost of their own, beyond
+  // what any call takes.
+  double as_shown(const CaseSize& size) const;
+  double fastest() const { return fastest_; }
 
  private:
   // What is known of one product, from the cases in which it was largest.
   struct Part {
-    double units = 0;
-    double seconds_per_unit = 0;
+    double most_units = 0;
+    int64_t cases = 0;
+    // Of the one that was fastest for its units.
+    double units = 1;
+    double seconds = 0;
   };
 
   // In the order of `parts_`. A case lacks some extents, and those count as 1.
@@ -45,6 +53,7 @@ class TimeForecast {
 
   std::vector<std::string> names_;
   std::vector<Part> parts_;
+  double fastest_ = HUGE_VAL;
 };
 
 }  // namespace opsieve
