@@ -25,6 +25,10 @@ struct Screening {
   int64_t passed_over = 0;
 };
 
+// Whether a formula may screen a whole output itself. If so, how long it looks for further wrong
+// elements once it has found one.
+enum class Screen : uint8_t { never, briefly, thoroughly };
+
 // Receives a formula's intervals a block at a time, so that no expected tensor is ever stored.
 class Results {
  public:
@@ -45,8 +49,8 @@ class Results {
   virtual const Named<Tensor>* answer() const { return nullptr; }
   // With the answer, the intervals would have been narrower.
   virtual void note_open_tie() {}
-  // Whether a formula that screens a whole output itself may call expect_screened for it.
-  virtual bool takes_screenings() const { return false; }
+  // Unless it is `never`, the formula may call expect_screened.
+  virtual Screen how_to_screen() const { return Screen::never; }
   virtual void expect_screened(std::string_view /*output*/, const Screening&,
                                const std::vector<Number>&) {}
 

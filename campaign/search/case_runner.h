@@ -12,7 +12,7 @@ namespace opsieve {
 // invariant, repeats of the call, or a relative of the case and then the case again.
 class CaseRunner {
  public:
-  explicit CaseRunner(const Judge& judge) : judge_(judge) {}
+  explicit CaseRunner(const Judge& judge) : judge_(judge.in_a_hurry()) {}
 
   // `turn` chooses the further checks. A relative that fails is the verdict's culprit.
   Verdict run(const Case& c, uint64_t turn);
@@ -26,7 +26,7 @@ class CaseRunner {
   bool needs_compiling(const Case& relative, const Case& c) const;
   Verdict judge_relative_and_case_again(const Case& c, uint64_t which);
 
-  const Judge& judge_;
+  Judge judge_;
   std::deque<Case> recent_;
   std::optional<Case> relative_;
 };

@@ -55,6 +55,7 @@ class Investigation {
     drop_idle_axes();
     empty_the_groups();
     settle_circumstances(recurrence->relation);
+    count_wrong_elements();
     add_remarks(finding_, judge_, {failing_.c, larger.value_or(failing_.c)});
     if (larger && !finding_.measurements.empty() && finding_.failure.check != Check::overrun) {
       if (std::optional<Measurement> second = measure(judge_, *larger, finding_.failure, {}))
@@ -224,6 +225,17 @@ class Investigation {
     const ProbeResult probed = probe_.run(finding_.minimal);
     if (probed.fails()) finding_.failure = probed.failure;
     validity_ = probed.verdict.ruling.validity;
+  }
+
+  // A probe stops counting early in a large case.
+  void count_wrong_elements() {
+    Failure& failure = finding_.failure;
+    if (!failure.has_many_forms() || failure.wrong_elements > 0 || interrupted) return;
+    const Verdict verdict = judge_in(finding_.circumstances, judge_, finding_.minimal, {});
+    const Failure* counted = verdict.find(failure);
+    if (counted == nullptr) return;
+    failure.evidence = counted->evidence;
+    if (failure.extent.empty()) failure.extent = counted->extent;
   }
 
   void drop_idle_axes() {

@@ -71,7 +71,7 @@ std::vector<FailingCase> failing_cases_of(const Case& c, const Verdict& verdict,
 
 // A valid case must not turn into an invalid one, which a device may crash on for other reasons.
 Probe::Probe(const Judge& judge, const FailingCase& failing)
-    : judge_(failing.is_invalid ? judge : judge.skipping(Check::accepted_invalid)),
+    : judge_((failing.is_invalid ? judge : judge.skipping(Check::accepted_invalid)).in_a_hurry()),
       symptom_(failing.failure) {}
 
 Probe Probe::in(Circumstances fixed) const {

@@ -60,7 +60,8 @@ void Sharpness::add(const Sharpness& more) {
   has_vague_output |= more.has_vague_output;
 }
 
-Comparison::Comparison(const Named<Tensor>& outputs, Ties ties) : answer_(outputs), ties_(ties) {
+Comparison::Comparison(const Named<Tensor>& outputs, Ties ties, Screen screen)
+    : answer_(outputs), ties_(ties), screen_(screen) {
   for (const auto& [name, given] : outputs) {
     // Each gets a storage of its own at offset 0. Then a view tells whose it is, even if the
     // device returned one buffer twice, and an index into the storage numbers an element.

@@ -38,7 +38,7 @@ struct Sharpness {
 class Comparison final : public Results {
  public:
   // The outputs have the shapes and dtypes that the call defines, and are dense.
-  Comparison(const Named<Tensor>& outputs, Ties ties);
+  Comparison(const Named<Tensor>& outputs, Ties ties, Screen screen = Screen::thoroughly);
   // Runs a built-in formula on several threads. Empty if an element is wrong: the pattern of the
   // damage is for one thread to find.
   static std::optional<Comparison> in_parallel(const Named<Tensor>& outputs, Ties ties, int threads,
@@ -48,7 +48,7 @@ class Comparison final : public Results {
   std::vector<Span> share_of(int64_t count) override;
   void expect(const Tensor& view_of_output, Span span, const Bounded& expected) override;
   const Named<Tensor>* answer() const override { return &answer_; }
-  bool takes_screenings() const override { return true; }
+  Screen how_to_screen() const override { return screen_; }
   void expect_screened(std::string_view output, const Screening& screening,
                        const std::vector<Number>& expected) override;
 
@@ -87,6 +87,7 @@ class Comparison final : public Results {
   Named<Tensor> answer_;
   Named<Output> outputs_;
   Ties ties_;
+  Screen screen_;
   // It takes every one in `shares_` of the blocks, and this many pass before its next.
   int shares_ = 1;
   int to_pass_ = 0;

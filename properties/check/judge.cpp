@@ -122,6 +122,12 @@ Judge Judge::skipping(Check check) const {
   return held_to(std::move(fewer));
 }
 
+Judge Judge::in_a_hurry() const {
+  CheckConfig brief = config_;
+  brief.screen = Screen::briefly;
+  return held_to(std::move(brief));
+}
+
 void Judge::fail(Verdict& verdict, Failure failure) const {
   if (!config_.skips(failure.check)) verdict.failures.push_back(std::move(failure));
   verdict.result = verdict.failures.empty() ? Result::left_out : Result::failed;
@@ -227,7 +233,7 @@ Comparison Judge::compare(const Operator& op, const Call& call, const Named<Tens
         Comparison::in_parallel(outputs, profile.ties, cores_.for_a_large_case, formula);
     if (shared) return std::move(*shared);
   }
-  Comparison comparison(outputs, profile.ties);
+  Comparison comparison(outputs, profile.ties, config_.screen);
   cached ? cached->give_to(comparison) : formula(comparison);
   return comparison;
 }

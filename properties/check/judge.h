@@ -22,6 +22,8 @@ struct CheckConfig {
   int64_t max_bytes = kDefaultMaxBytes;
   // By operator. No call outside these is made, not by an invariant and not while shrinking.
   Named<Conditions> where;
+  // For a large case of an operator file. It changes only what is said of a failure.
+  Screen screen = Screen::thoroughly;
 
   bool skips(Check check) const;
 };
@@ -92,6 +94,8 @@ class Judge {
   const CheckConfig& config() const { return config_; }
   Judge held_to(CheckConfig other) const { return {*catalog_, *device_, std::move(other), cores_}; }
   Judge skipping(Check check) const;
+  // For the many cases of which it matters only whether and how they fail.
+  Judge in_a_hurry() const;
 
   // Throws InputError if the case is too large or its shapes cannot be worked out.
   Verdict judge(const Case& c, const Extras& extras) const;

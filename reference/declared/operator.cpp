@@ -105,7 +105,7 @@ Named<OutputSpec> outputs(const Schema& schema, const Call& call) {
 void formula(const traced::Tracer& tracer, const Call& call, const Arithmetic& f,
              Results& results) {
   const traced::Bounds bounds =
-      tracer.golden(call, f.profile(), results.answer(), results.takes_screenings());
+      tracer.golden(call, f.profile(), results.answer(), results.how_to_screen());
   if (bounds.has_open_tie) results.note_open_tie();
   for (const auto& [name, numbers] : bounds.intervals) {
     if (const Screening* screening = bounds.screenings.find(name)) {

@@ -24,11 +24,11 @@ Request request_with(const Function& function, const Call& call, std::string_vie
   std::vector<std::string> attributes;
   for (const auto& [name, value] : call.attributes)
     attributes.push_back(fmt::format(R"("{}":{})", name, Json(value).text()));
-  std::string text = fmt::format(
-      R"({{"file":{},"operator":"{}","law":{},"screening":"{}","inputs":{},"outputs":{},)"
-      R"("attributes":{{{}}}}})",
-      Json(std::string(function.file)).text(), function.op, function.law, screening,
-      outlines_of(call.inputs), outlines_of(call.outputs), fmt::join(attributes, ","));
+  std::string text =
+      fmt::format(R"({{"file":{},"operator":"{}","law":{},"screening":{},"inputs":{},"outputs":{},)"
+                  R"("attributes":{{{}}}}})",
+                  Json(std::string(function.file)).text(), function.op, function.law, screening,
+                  outlines_of(call.inputs), outlines_of(call.outputs), fmt::join(attributes, ","));
   return {std::move(text), std::move(tensors)};
 }
 
@@ -51,15 +51,15 @@ Request request_for(const Function& function, const Call& call) {
   for (const auto& [name, tensor] : call.inputs) {
     if (!is_bounded(tensor.dtype)) integers.push_back(tensor);
   }
-  return request_with(function, call, "", std::move(integers));
+  return request_with(function, call, "null", std::move(integers));
 }
 
 Request request_to_screen(const Function& function, const Call& call, const Named<Tensor>& answer,
-                          bool is_thorough) {
+                          int64_t most_work) {
   std::vector<Tensor> tensors;
   for (const auto& [name, tensor] : call.inputs) tensors.push_back(tensor);
   for (const auto& [name, spec] : call.outputs) tensors.push_back(answer.at(name));
-  return request_with(function, call, is_thorough ? "thorough" : "quick", std::move(tensors));
+  return request_with(function, call, std::to_string(most_work), std::move(tensors));
 }
 
 }  // namespace opsieve::traced

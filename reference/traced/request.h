@@ -29,8 +29,9 @@ struct Request {
 // Asks for every step. Of the inputs, it holds only the integers.
 Request request_for(const Function& function, const Call& call);
 // Asks Python to evaluate the golden plainly, and to send only the steps that lead to elements in
-// which the answer differs, and to a sample. If `is_thorough`, it spends more on these.
+// which the answer differs, and to a sample. If `most_work` is not 0, it asks for all that differ,
+// and Python gives up if they take more than that.
 Request request_to_screen(const Function& function, const Call& call, const Named<Tensor>& answer,
-                          bool is_thorough);
+                          int64_t most_work);
 
 }  // namespace opsieve::traced

@@ -32,6 +32,9 @@ constexpr int64_t kMostBranches = 20000;
 // seconds.
 constexpr int64_t kMostWorkOfPaths = 1 << 25;
 constexpr int64_t kMostWorkOfSamples = 1 << 27;
+// For all the elements that differ, in a case with a wrong one: under a second, and several.
+constexpr int64_t kWorkOfABriefLook = 1 << 22;
+constexpr int64_t kWorkOfAThoroughLook = 1 << 25;
 constexpr size_t kMostBytesOfACachedTrace = 1 << 16;
 constexpr size_t kMostCachedBytes = 1 << 23;
 
@@ -402,27 +405,28 @@ Bounds Tracer::bounds_of(Task& task) const {
 }
 
 std::optional<Bounds> Tracer::screen(const Call& call, const Profile& profile,
-                                     const Named<Tensor>& answer, bool is_thorough) const {
+                                     const Named<Tensor>& answer, int64_t most_work) const {
   Task task{kGolden, call, profile,
-            request_to_screen({settings_.file, settings_.op}, call, answer, is_thorough)};
+            request_to_screen({settings_.file, settings_.op}, call, answer, most_work)};
   task.is_screened = true;
   Bounds bounds = bounds_of(task);
   return bounds.screenings.empty() ? std::nullopt : std::optional(std::move(bounds));
 }
 
 Bounds Tracer::golden(const Call& call, const Profile& profile, const Named<Tensor>* answer,
-                      bool may_screen) const {
+                      Screen how) const {
   // PyTorch rounds ties to even, and its functions are as accurate as the profiles assume.
   const Accuracy usual;
   const bool is_pytorch_legal =
       profile.ties != Ties::away_from_zero && profile.accuracy.exp >= usual.exp &&
       profile.accuracy.rsqrt >= usual.rsqrt && profile.accuracy.sigmoid >= usual.sigmoid;
-  if (may_screen && is_pytorch_legal && is_worth_screening(call)) {
-    std::optional<Bounds> bounds = screen(call, profile, *answer, false);
+  if (how != Screen::never && is_pytorch_legal && is_worth_screening(call)) {
+    std::optional<Bounds> bounds = screen(call, profile, *answer, 0);
     // A finding should say which elements are wrong.
     if (bounds && is_wrong_in_part(*bounds, *answer, profile.ties)) {
       try {
-        if (auto more = screen(call, profile, *answer, true)) return std::move(*more);
+        const int64_t work = how == Screen::briefly ? kWorkOfABriefLook : kWorkOfAThoroughLook;
+        if (auto more = screen(call, profile, *answer, work)) return std::move(*more);
       } catch (const TooLarge&) {
         return std::move(*bounds);
       }

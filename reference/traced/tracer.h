@@ -52,7 +52,7 @@ class Tracer {
   // Where a derived interval tells nothing, it is narrowed to an estimate (estimate.h). `answer`
   // has the device's outputs, or is null.
   Bounds golden(const Call& call, const Profile& profile, const Named<Tensor>* answer,
-                bool may_screen) const;
+                Screen how) const;
   // The derived intervals alone, of every element.
   Intervals derived(const Call& call, const Profile& profile, const Named<Tensor>& answer) const;
   // Where the file's law number `law` holds: truth values, or none if it does not apply.
@@ -75,7 +75,7 @@ class Tracer {
   Bounds bounds_of(Task& task) const;
   // Empty if the golden needs more than a plain evaluation can tell it.
   std::optional<Bounds> screen(const Call& call, const Profile& profile,
-                               const Named<Tensor>& answer, bool is_thorough) const;
+                               const Named<Tensor>& answer, int64_t most_work) const;
   void estimate(Task& task, Lists& outputs) const;
   // One way through the function. Empty if a branch stayed undecided.
   std::optional<Lists> follow(Task& task, Evaluator& evaluator, Choices& choices,

@@ -113,7 +113,8 @@ def _trace(request: Message, tensors: _Tensors) -> bytes:
         key = request["file"], request["operator"]
         if key not in _operators:
             _load(request["file"])
-        (_screen if request["screening"] else _run)(_operators[key], request, tensors, tape)
+        follow = _run if request["screening"] is None else _screen
+        follow(_operators[key], request, tensors, tape)
         tape.write("done")
         return tape.take()
     except (Undecided, TooLarge, MemoryError) as error:
@@ -229,7 +230,7 @@ def _screen(op: Operator, request: Message, tensors: _Tensors, tape: Tape) -> No
             screening.Output(name, ids, tensors.next(d, shape), functools.partial(_final_cast, d))
             for ids, (name, (d, shape)) in zip(results, request["outputs"].items())
         ]
-        ids = screening.screen(plain, outputs, request["screening"] == "thorough", tape)
+        ids = screening.screen(plain, outputs, request["screening"], tape)
     except NeedsEveryId:
         raise Undecided from None
     _write_results(ids, outlines, tape)

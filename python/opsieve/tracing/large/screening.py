@@ -134,13 +134,13 @@ class _Plan:
         self.slice = Slice(plain.nodes, self.ids, budget)
 
 
-def _plan(plain: PlainTape, outputs: list[Output], is_thorough: bool) -> _Plan:
+def _plan(plain: PlainTape, outputs: list[Output], work_for_all: int) -> _Plan:
     most = max((len(each.doubts) for each in outputs), default=0)
     share = work_of(plain.nodes) // _SHARE_OF_THE_WORK
-    budget = _MOST_WORK if is_thorough else min(max(share, _LEAST_WORK), _USUAL_LIMIT)
+    budget = min(max(share, _LEAST_WORK), _USUAL_LIMIT)
     try:
-        if is_thorough:
-            return _Plan(plain, outputs, max(most, _FEWEST), budget)
+        if work_for_all:
+            return _Plan(plain, outputs, max(most, _FEWEST), work_for_all)
         # With no doubts, only the sharpness is at stake.
         limit = min(_OVERDRAFT * budget, _MOST_WORK) if most else budget // _OVERDRAFT
         try:
@@ -157,9 +157,12 @@ def _plan(plain: PlainTape, outputs: list[Output], is_thorough: bool) -> _Plan:
     return plan
 
 
-def screen(plain: PlainTape, outputs: list[Output], is_thorough: bool, tape: Tape) -> list[Tensor]:
-    """Writes the steps that the chosen elements need, and returns the ids of those elements."""
-    plan = _plan(plain, outputs, is_thorough)
+def screen(plain: PlainTape, outputs: list[Output], work_for_all: int, tape: Tape) -> list[Tensor]:
+    """Writes the steps that the chosen elements need, and returns the ids of those elements.
+
+    Unless `work_for_all` is 0, every element that differs is chosen, within that much work.
+    """
+    plan = _plan(plain, outputs, work_for_all)
     Tape.current = tape
     if plain.is_narrow:
         tape.note_arithmetic_in(torch.float32)
