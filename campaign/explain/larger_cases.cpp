@@ -21,10 +21,11 @@ constexpr int64_t kLarger = 12;
 
 class LargerCases {
  public:
-  LargerCases(Finding& finding, const Probe& probe, const BugFilter& filter)
+  LargerCases(Finding& finding, const Probe& probe, const BugFilter& filter, const Budget& budget)
       : finding_(finding),
         probe_(probe),
         filter_(filter),
+        budget_(budget),
         op_(probe.judge().subject_of(finding.minimal).op),
         schema_(op_.schema),
         most_elements_(std::max(kAlwaysAffordable, 4 * finding.input_elements())) {}
@@ -53,7 +54,9 @@ class LargerCases {
     note_other_parts();
     observe_other_views(larger);
     // Another choice may bring in a second bug, whose place must not become this one's.
-    if (!finding_.needs_its_values()) note_places(std::span(seen_).first(of_own_choices));
+    // Nor do a few cases show a place that holds at every size.
+    if (!finding_.needs_its_values() && !budget_.is_spent())
+      note_places(std::span(seen_).first(of_own_choices));
     return is_larger ? std::optional(larger) : std::nullopt;
   }
 
@@ -68,7 +71,8 @@ class LargerCases {
   }
 
   std::optional<Observation> if_this_bug(const Case& c) const {
-    if (interrupted || !is_within(c, most_elements_) || !meets(c, schema_, finding_.conditions))
+    if (budget_.is_spent() || !is_within(c, most_elements_) ||
+        !meets(c, schema_, finding_.conditions))
       return std::nullopt;
     ProbeResult probed = probe_.run(c);
     if (!filter_.is_this_bug(c, probed)) return std::nullopt;
@@ -196,6 +200,7 @@ class LargerCases {
   Finding& finding_;
   const Probe& probe_;
   const BugFilter& filter_;
+  const Budget& budget_;
   const Operator& op_;
   const Schema& schema_;
   int64_t most_elements_;
@@ -206,8 +211,8 @@ class LargerCases {
 }  // namespace
 
 std::optional<Case> observe_larger_cases(Finding& finding, const Probe& probe,
-                                         const BugFilter& filter) {
-  return LargerCases(finding, probe, filter).run();
+                                         const BugFilter& filter, const Budget& budget) {
+  return LargerCases(finding, probe, filter, budget).run();
 }
 
 }  // namespace opsieve

@@ -5,9 +5,14 @@
 namespace opsieve {
 namespace {
 
+// A law of an operator file bounds every element, which takes seconds for a million.
+constexpr int64_t kMostElementsForATracedLaw = 1 << 19;
+
 void add_broken_invariants(Finding& finding, const Judge& judge) {
+  const Subject& subject = judge.subject_of(finding.minimal);
+  if (subject.op.is_traced && finding.input_elements() > kMostElementsForATracedLaw) return;
   const Judge laws_alone = judge.skipping(Check::value);
-  for (const Invariant& invariant : judge.subject_of(finding.minimal).invariants) {
+  for (const Invariant& invariant : subject.invariants) {
     const Verdict verdict = laws_alone.judge(finding.minimal, {{&invariant}});
     if (verdict.find({Check::invariant, invariant.name}) != nullptr &&
         invariant.name != finding.failure.part) {

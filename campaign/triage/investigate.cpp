@@ -18,6 +18,8 @@ namespace {
 
 // Each probe of a hang is a wait, so a hang gets this share of the time.
 constexpr double kShareForAHang = 0.25;
+// Grouping needs them even with no time to shrink. Only those of a large finding take so long.
+constexpr double kLeastSecondsForLargerCases = 10;
 
 class Investigation {
  public:
@@ -49,15 +51,17 @@ class Investigation {
     finding_.circumstances = probe_.circumstances(finding_.minimal);
     shrink_it(recurrence->relation.empty());
     explain_it();
+    const Budget for_larger_cases(std::max(seconds_ / 2, kLeastSecondsForLargerCases));
     std::optional<Case> larger;
     if (finding_.is_plain() && finding_.failure.check != Check::timeout)
-      larger = observe_larger_cases(finding_, probe_, filter_);
+      larger = observe_larger_cases(finding_, probe_, filter_, for_larger_cases);
     drop_idle_axes();
     empty_the_groups();
     settle_circumstances(recurrence->relation);
     count_wrong_elements();
     add_remarks(finding_, judge_, {failing_.c, larger.value_or(failing_.c)});
-    if (larger && !finding_.measurements.empty() && finding_.failure.check != Check::overrun) {
+    if (larger && !for_larger_cases.is_spent() && !finding_.measurements.empty() &&
+        finding_.failure.check != Check::overrun) {
       if (std::optional<Measurement> second = measure(judge_, *larger, finding_.failure, {}))
         finding_.measurements.push_back(std::move(*second));
     }

@@ -11,6 +11,7 @@ namespace opsieve {
 namespace {
 
 constexpr int64_t kVectorBytes = 256;
+constexpr int64_t kLeastTile = 1024;
 
 struct Hardware {
   int64_t buffer_bytes;
@@ -61,16 +62,25 @@ int64_t reserved_bytes(Draw& draw) {
   return unit * draw.between(1, 32);
 }
 
+// The most elements that the unified buffer could hold.
+int64_t likely_room(Draw& draw, const Dim& dim, Chip chip) {
+  // A kernel changes course where a row stops fitting, and then uses that room for its tiles.
+  std::vector<int64_t> known = dim.thresholds;
+  std::erase_if(known, [&](int64_t size) { return size < kLeastTile || 2 * size > dim.most; });
+  if (!known.empty() && draw.percent(50)) return known[draw.in_turn(known.size())];
+  const int64_t buffer = draw_hardware(draw, chip).buffer_bytes;
+  const int64_t bytes = bytes_in_all_buffers(draw, dim);
+  return (buffer - reserved_bytes(draw)) / bytes;
+}
+
 int64_t likely_tile(Draw& draw, const Dim& dim, Chip chip) {
   // Some kernels have a round number in their source.
   if (draw.one_in(10)) return 512 * draw.between(1, 32);
-  const int64_t buffer = draw_hardware(draw, chip).buffer_bytes;
-  const int64_t bytes = bytes_in_all_buffers(draw, dim);
-  const int64_t reserve = reserved_bytes(draw);
+  const int64_t room = likely_room(draw, dim, chip);
   const auto alignment = draw.one_of<int64_t>(
       {kBlockBytes / dim.element_bytes, kBlockBytes / dim.element_bytes, kBlockBytes, kBlockBytes,
        kVectorBytes / 4, kVectorBytes / 4, kVectorBytes / dim.element_bytes, 512});
-  return std::max<int64_t>((buffer - reserve) / bytes / alignment, 1) * alignment;
+  return std::max<int64_t>(room / alignment, 1) * alignment;
 }
 
 }  // namespace

@@ -75,6 +75,14 @@ TEST(Generator, MeetsWholeMultiplesOfTilesThatItDoesNotKnow) {
   }
 }
 
+TEST(Generator, TakesTheWidestRowThatFitsForATile) {
+  // 2,791 elements, rounded down to blocks.
+  const auto has_whole_tiles = [](const Case& c, const Named<Shape>&) {
+    return c.dims.at("H") > 2784 && c.dims.at("H") % 2784 == 0;
+  };
+  EXPECT_GT(count_cases("swiglu_group_quant_backward", has_whole_tiles), 2);
+}
+
 TEST(Generator, GivesEachCoreSeveralRowsThatAreWiderThanATile) {
   const auto is_crowded = [](const Case& c, const Named<Shape>& shapes) {
     const Shape& x = shapes.at("x");
