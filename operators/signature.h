@@ -16,6 +16,8 @@ struct Signature {
   std::vector<std::string> dtype_attributes;
   // Only for the library: the Python source of its kernel, and of the functions that it calls.
   std::string kernel_source;
+  // Of any other: Python that provides the modules of the library that its file imports.
+  std::string imported_source;
   // JSON, for read_aclnn_bindings.
   std::string aclnn_bindings;
 };

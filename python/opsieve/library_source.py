@@ -70,6 +70,36 @@ def kernel_source(path: str) -> str:
     return "\n\n".join(dict.fromkeys(_definitions(Path(path), {"kernel"})))
 
 
+def imported_source(path: str) -> str:
+    """For an exported test of a changed copy of a library file: the modules that it imports."""
+    if is_shipped(path):
+        return ""
+    calls = []
+    for name in dict.fromkeys(_imported_by(Path(path))):
+        lines = _file_of(name).read_text(encoding="utf-8").splitlines(keepends=True)
+        calls.append(
+            f"provide({name!r}, (\n" + "".join(f"    {each!r}\n" for each in lines) + "))\n"
+        )
+    return "".join(calls)
+
+
+def _imported_by(file: Path) -> Iterator[str]:
+    """Each comes after those that it imports itself."""
+    for statement in ast.walk(ast.parse(file.read_bytes())):
+        if (name := _own_module_in(statement)) and _file_of(name).is_file():
+            yield from _imported_by(_file_of(name))
+            yield name
+
+
+def _own_module_in(statement: ast.AST) -> str:
+    name = str(statement.module) if isinstance(statement, ast.ImportFrom) else ""
+    return name if name.startswith("opsieve.") else ""
+
+
+def _file_of(module: str) -> Path:
+    return FOLDER.parent.parent.joinpath(*module.split(".")).with_suffix(".py")
+
+
 def _definitions(file: Path, names: set[str]) -> list[str]:
     """Of these names and of what they use, with opsieve's own modules written out."""
     source = file.read_text(encoding="utf-8")
@@ -79,9 +109,8 @@ def _definitions(file: Path, names: set[str]) -> list[str]:
     for statement in reversed(ast.parse(source).body):
         if not (wanted := needed & _names_defined_by(statement)):
             continue
-        if isinstance(statement, ast.ImportFrom) and str(statement.module).startswith("opsieve."):
-            module = FOLDER.parent.parent.joinpath(*str(statement.module).split("."))
-            kept[:0] = _definitions(module.with_suffix(".py"), wanted)
+        if module := _own_module_in(statement):
+            kept[:0] = _definitions(_file_of(module), wanted)
             continue
         # Decorators are left behind.
         parts: list[ast.AST] = [statement]

@@ -94,6 +94,10 @@ void PythonCallee::find_declared_kernel(const Signature& signature) {
     define(embedded_file("load.py"));
     define(embedded_file("declare.py"));
     if (uses_storage(is_its_file ? signature.file : module)) define(storage_definitions());
+    if (!signature.imported_source.empty()) {
+      define(embedded_file("provide.py"));
+      define(signature.imported_source);
+    }
     define(loading(is_its_file ? signature.file : module));
   }
   if (function != nullptr) {

@@ -3,6 +3,9 @@
 import builtins
 import dis
 import re
+import shutil
+import subprocess
+import sys
 import types
 
 import pytest
@@ -55,6 +58,18 @@ def test_the_kernel_of_an_exported_test_is_whole(name):
     functions = re.findall(r"^def (\w+)", source, re.MULTILINE)
     assert "kernel" in functions and len(functions) == len(set(functions))
     assert "import opsieve" not in source
+
+
+@pytest.mark.torch
+def test_a_copy_of_each_library_file_loads_in_an_exported_test(source, tmp_path):
+    embedded = source / "reports/export/embedded"
+    lines = ["import importlib, random, runpy, sys, unittest.mock, torch", "from math import inf"]
+    lines += [(embedded / name).read_text() for name in ("declare.py", "provide.py")]
+    for name, file in FILES.items():
+        copy = str(shutil.copy(file, tmp_path))
+        lines += [library_source.imported_source(copy), f"runpy.run_path({copy!r})"]
+        lines.append(f"assert DECLARED[{name!r}].__name__ == 'kernel'")
+    subprocess.run([sys.executable], input="\n".join(lines), text=True, check=True)
 
 
 @pytest.mark.torch

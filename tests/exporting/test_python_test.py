@@ -190,3 +190,21 @@ def test_an_operator_file_is_tested_without_opsieve(opsieve, run_tests, source, 
     results = run_tests([(own, {}), (own, {"TEST_KERNELS": str(fixed)}), (shipped, {})])
     assert [status for status, _ in results] == [1, 0, 0], results
     assert "not from" in results[0][1]
+
+
+def test_a_changed_copy_of_a_library_file_is_tested_without_opsieve(
+    opsieve, run_tests, source, tmp_path
+):
+    name = "fused_infer_attention_score"
+    original = source / f"python/opsieve/library/attention/{name}.py"
+    text = original.read_text().replace(f'Operator("{name}"', 'Operator("mine"')
+    fixed = tmp_path / "fixed.py"
+    fixed.write_text(text)
+    (tmp_path / "mine.py").write_text(
+        text.replace("    if query.device", "    value = -value\n    if query.device", 1)
+    )
+    search = ["--cases", 20, "--max-bytes", "4K", "--fail-fast", "--shrink-time", 0]
+    finding = opsieve("check", "mine.py", *search).report["findings"][0]["file"]
+    test = export(opsieve, f"findings/{finding}", "mine.py")
+    results = run_tests([(test, {}), (test, {"TEST_KERNELS": str(fixed)})])
+    assert [status for status, _ in results] == [1, 0], results

@@ -8,11 +8,11 @@ def declare(name, **_):
         return DECLARED.setdefault(name, function)
 
     laws = {"invariant": same, "exact_invariant": same}
-    return unittest.mock.Mock(kernel=kept, golden=same, forward=lambda *_: same, **laws)
+    return unittest.mock.MagicMock(kernel=kept, golden=same, forward=lambda *_: same, **laws)
 
 
 DECLARED = {}
-sys.modules["opsieve"] = unittest.mock.Mock(Operator=declare, FLOATS=(), FINITE=(-inf, inf))
+sys.modules["opsieve"] = unittest.mock.MagicMock(Operator=declare, FLOATS=(), FINITE=(-inf, inf))
 # The expected values may rest on weights that the file draws.
 random.seed(0)
 torch.manual_seed(0)

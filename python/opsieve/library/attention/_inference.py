@@ -74,13 +74,19 @@ def declare(
     op.invariant(no_result_is_larger_than_every_value)
 
 
-def bind(op: opsieve.Operator, function: str, *sinks: object, modes: tuple[int, ...] = ()) -> None:
-    """`sinks` and `modes` are the arguments that the V4 function has beyond those of V3."""
-    q_lens, kv_lens, table, heads, kv_heads, scale, layout, *_, lse = list(op.arguments)[4:16]
+def bind(
+    op: opsieve.Operator,
+    names: tuple[str, ...],
+    function: str,
+    *sinks: object,
+    modes: tuple[int, ...] = (),
+) -> None:
+    """`names` are as `declare` takes them. The V4 function adds `sinks` and `modes` to V3."""
+    q_lens, kv_lens, heads, scale, lse = names
     lengths = map(opsieve.aclnn.elements, (q_lens, kv_lens))
     # The nulls are for quantisation, left padding, a shared prefix and MLA.
-    tensors = (*lengths, *[None] * 7, table, *[None] * 12, *sinks)
-    window = ("pre_tokens", "next_tokens", layout, kv_heads, "sparse_mode")
+    tensors = (*lengths, *[None] * 7, "block_table", *[None] * 12, *sinks)
+    window = ("pre_tokens", "next_tokens", "input_layout", "num_key_value_heads", "sparse_mode")
     options = (heads, scale, *window, 0, "block_size", 0, lse, 0, 0, *modes)
     for mask, when in masks():
         first = ("query", ["key"], ["value"], None, mask)

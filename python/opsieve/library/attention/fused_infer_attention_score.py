@@ -10,8 +10,9 @@ from opsieve.library.attention._flash import compressed_mask, listed
 from opsieve.library.attention._inference import bind, declare, flash_inference
 
 op = opsieve.Operator("fused_infer_attention_score")
-declare(op, "actual_seq_lengths", "actual_seq_lengths_kv", "num_heads", "scale", "softmax_lse_flag")
-bind(op, "aclnnFusedInferAttentionScoreV3")
+names = "actual_seq_lengths", "actual_seq_lengths_kv", "num_heads", "scale", "softmax_lse_flag"
+declare(op, *names)
+bind(op, names, "aclnnFusedInferAttentionScoreV3")
 
 BINDINGS = {
     "npu_fused_infer_attention_score aclnnFusedInferAttentionScoreV3": "query, key, value, "

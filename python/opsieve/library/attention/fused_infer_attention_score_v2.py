@@ -11,11 +11,12 @@ from opsieve.library.attention._inference import PACKED, bind, declare, flash_in
 
 op = opsieve.Operator("fused_infer_attention_score_v2")
 lengths = "actual_seq_qlen", "actual_seq_kvlen"
-declare(op, *lengths, "num_query_heads", "softmax_scale", "return_softmax_lse")
+names = *lengths, "num_query_heads", "softmax_scale", "return_softmax_lse"
+declare(op, *names)
 sinks = "[num_query_heads]"
 op.input("learnable_sink", sinks, "bf16", values=(-100, 100), optional=True, contiguous=True)
 op.require(PACKED, when="learnable_sink is not None")
-bind(op, "aclnnFusedInferAttentionScoreV4", None, "learnable_sink", modes=(0,))
+bind(op, names, "aclnnFusedInferAttentionScoreV4", None, "learnable_sink", modes=(0,))
 
 BINDINGS = {
     "aclnnFusedInferAttentionScoreV4": "query, key, value, "
