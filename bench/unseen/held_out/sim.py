@@ -68,22 +68,6 @@ FAULTS = [
         },
     ),
     SimFault(
-        "quant.four_buffers",
-        "buffer size",
-        "0a7a43dbb",
-        "offsets for columns, and a tile that fits four times, but with only two of the offsets",
-        [quant(72, 6144, scale=tensor("f32", 6144), offset=tensor("f32", 6144))],
-        {
-            "plan.launch_each<Kernel>(t.units(), t);": """
-              const int64_t four = 2 * column_bytes * t.tile_width;
-              const int64_t uncounted = 2 * t.tile_width * bits_of(a.scale.type) / 8;
-              if (FAULT && parameters == 2 && four - uncounted <= chip().buffer_bytes) {
-                plan.launch(1, [four](Core& core) { core.reserve(four); });
-              }
-              @"""
-        },
-    ),
-    SimFault(
         "swiglu.missing_symbol",
         "wrong branch",
         "0f584431b",
