@@ -1,9 +1,11 @@
 """How a kernel on the A2 would split its work, for the faults of library operators."""
 
 CORES = 48
+CUBE_CORES = CORES // 2
 BUFFER_BYTES = 196_608
 RESERVED_BYTES = 1024
 BLOCK_BYTES = 32
+CORE_EXCEPTION = "synchronize failed, error code is 507015"
 
 
 def ceil_div(count: int, unit: int) -> int:

@@ -15,9 +15,9 @@ def test_each_fault_has_its_own_name_and_fix():
     sizes = [
         len(faults_of(fault_set, [family])) for fault_set in SETS for family in ("sim", "library")
     ]
-    assert sizes == [25, 18, 11, 6]
+    assert sizes == [25, 18, 12, 8]
     names, fixes = len({each.name for each in EVERY}), len({each.fix for each in EVERY})
-    assert (names, fixes) == (60, 60)
+    assert (names, fixes) == (63, 63)
 
 
 @pytest.mark.parametrize("fault_set", SETS)

@@ -9,11 +9,9 @@ import torch
 from torch import Tensor
 
 from bench.unseen.faults import LibraryFault, case, integers, tensor
-from bench.unseen.tiling import CORES, ceil_div, round_up
+from bench.unseen.tiling import CORE_EXCEPTION, CUBE_CORES, ceil_div, round_up
 
-CUBE_CORES = CORES // 2
 ACCUMULATOR_BYTES = 131_072
-CORE_EXCEPTION = "synchronize failed, error code is 507015"
 
 
 def full_accumulator(k: Any, x: Tensor, weight: Tensor, perm_x1: list[int], split: int) -> Any:
