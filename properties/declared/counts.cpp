@@ -19,8 +19,6 @@ constexpr int64_t kBeyondAnyLimit = INT32_MAX;
 // Limits up to this are within reach of the smallest cases too.
 constexpr int64_t kAlwaysWithinReach = 1024;
 
-std::string mean_of(const std::string& list) { return "mean of " + list; }
-
 bool sizes_a_tensor(const Schema& schema, const Outline& outline, const std::string& list) {
   const auto mentions_it = [&](const Pattern& pattern) {
     return std::ranges::any_of(pattern,
@@ -301,6 +299,8 @@ class CountsGenerator {
 };
 
 }  // namespace
+
+std::string mean_of(const std::string& list) { return "mean of " + list; }
 
 std::vector<Dim> means_to_draw(const Schema& schema, const Outline& outline) {
   std::vector<Dim> means;

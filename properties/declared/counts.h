@@ -4,6 +4,8 @@
 
 namespace opsieve::declared {
 
+// The name of the dimension that stands for the mean of a list.
+std::string mean_of(const std::string& list);
 // A dimension for the mean of each list of counts whose sum sizes a tensor, to be drawn with the
 // other dimensions.
 std::vector<Dim> means_to_draw(const Schema& schema, const Outline& outline);

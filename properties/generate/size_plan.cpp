@@ -41,7 +41,7 @@ constexpr Way kFull{.reach = Reach::full, .fills = true, .ignores_cost = true};
 constexpr Way kCrowded{
     .reach = Reach::crowded, .large_dims = 2, .row_weight = 3, .fills = true, .ignores_cost = true};
 
-constexpr std::array<Stratum, 15> kStrata = {{
+constexpr std::array<Stratum, 16> kStrata = {{
     {kAny, 64, 0, 4},
     {kAny, 2 * kK, 512, 5},
     {kWrapping, 16 * kK, 6 * kK, 2},
@@ -51,8 +51,9 @@ constexpr std::array<Stratum, 15> kStrata = {{
     {kWrapping, 128 * kK, 64 * kK, 5},
     {kBroad, 256 * kK, 128 * kK, 8},
     {kOneTall, kM, 256 * kK, 6},
-    {kFull, kM, 512 * kK, 14},
-    {kCrowded, 4 * kM, 2 * kM, 12},
+    {kCrowded, kM, 512 * kK, 7},
+    {kFull, kM, 512 * kK, 10},
+    {kCrowded, 4 * kM, 2 * kM, 9},
     {kWrapping, 4 * kM, 2 * kM, 6},
     {kFull, 4 * kM, 2 * kM, 7},
     {kAny, 32 * kM, 8 * kM, 3},
