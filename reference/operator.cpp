@@ -79,6 +79,12 @@ void check_output_size(const Operator& op, const Case& c, int64_t max_bytes) {
   outputs_within(op, outline(c, op.schema, max_bytes), max_bytes);
 }
 
+int64_t elements_in_and_out(const Call& call) {
+  int64_t elements = call.input_elements();
+  for (const auto& [name, spec] : call.outputs) elements += element_count(spec.shape);
+  return elements;
+}
+
 bool is_kernel_float(DType dtype) { return is_float(dtype) && dtype != DType::f64; }
 
 bool all_inputs(const Call& call, const std::function<bool(const Tensor&)>& holds) {

@@ -6,14 +6,16 @@ namespace opsieve {
 namespace {
 
 // A law of an operator file bounds every element, which takes seconds for a million.
-constexpr int64_t kMostElementsForATracedLaw = 1 << 19;
+constexpr int64_t kMostElementsForATracedLaw = 1 << 20;
 
 void add_broken_invariants(Finding& finding, const Judge& judge) {
   const Subject& subject = judge.subject_of(finding.minimal);
-  if (subject.op.is_traced && finding.input_elements() > kMostElementsForATracedLaw) return;
+  Extras extras;
+  if (subject.op.is_traced) extras.most_elements_for_invariants = kMostElementsForATracedLaw;
   const Judge laws_alone = judge.skipping(Check::value);
   for (const Invariant& invariant : subject.invariants) {
-    const Verdict verdict = laws_alone.judge(finding.minimal, {{&invariant}});
+    extras.invariants = {&invariant};
+    const Verdict verdict = laws_alone.judge(finding.minimal, extras);
     if (verdict.find({Check::invariant, invariant.name}) != nullptr &&
         invariant.name != finding.failure.part) {
       finding.also_breaks.push_back(invariant.name);

@@ -13,7 +13,7 @@ using Result = Verdict::Result;
 
 constexpr size_t kCasesRemembered = 256;
 // Laws guard the reference, which is the same at every size, and they are many times slower.
-constexpr int64_t kMostElementsForALaw = 1 << 17;
+constexpr int64_t kMostElementsForALaw = 1 << 18;
 // A larger case gets further checks four times less often: its one call is already slow.
 constexpr int64_t kMostElementsOfASmallCase = 1 << 14;
 
@@ -34,10 +34,10 @@ Verdict CaseRunner::run(const Case& c, uint64_t turn) {
   const bool is_small = elements <= kMostElementsOfASmallCase;
   const auto has_turn = [&](int64_t one_in) { return draw.one_in(is_small ? one_in : 4 * one_in); };
   Extras extras{.guard = draw.percent(50) ? Extras::Guard::page : Extras::Guard::band};
-  if (!subject.invariants.empty() &&
-      ((has_turn(4) && elements <= kMostElementsForALaw) || judge_.config().skips(Check::value))) {
+  const bool needs_laws = judge_.config().skips(Check::value);
+  if (!needs_laws) extras.most_elements_for_invariants = kMostElementsForALaw;
+  if (!subject.invariants.empty() && (has_turn(4) || needs_laws))
     extras.invariants = {&subject.invariants[draw.below(subject.invariants.size())]};
-  }
   // A repeat needs no reference, so it is the cheapest way to meet a race in a large case.
   extras.repeats = draw.one_in(16) ? (is_small ? 1 : 4) : is_small && has_turn(128) ? 24 : 0;
   Verdict verdict = judge_and_remember(c, extras);

@@ -14,9 +14,6 @@ namespace {
 using Result = Verdict::Result;
 using Status = Outcome::Status;
 
-// Invariants hold whole tensors in f64, so they leave larger cases to the reference.
-constexpr int64_t kMostElementsForInvariants = int64_t{1} << 23;
-
 constexpr int64_t kFewestElementsToShare = int64_t{1} << 22;
 
 // Elements that the operator leaves undefined may differ from call to call.
@@ -353,7 +350,8 @@ Verdict Judge::judge(const Case& c, const Extras& extras) const {
     CallResult in_bands = call_and_compare(false);
     if (!has_crashed || in_bands.verdict.has_failed()) called = std::move(in_bands);
   }
-  if (!config_.skips(Check::invariant) && call.input_elements() <= kMostElementsForInvariants) {
+  if (!config_.skips(Check::invariant) &&
+      elements_in_and_out(call) <= extras.most_elements_for_invariants) {
     for (const Invariant* invariant : extras.invariants) {
       if (still_passes()) check_invariant(*invariant, c, call, called);
     }

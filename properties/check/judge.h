@@ -43,6 +43,9 @@ struct Extras {
   // Host tensors end in a guard band, which shows a stray write and poisons a stray read, or at a
   // guard page, which shows even a read that changes nothing.
   enum class Guard : uint8_t { band, page, both } guard = Guard::band;
+  // Of inputs and outputs together. Invariants hold whole tensors in f64, so they leave larger
+  // cases to the reference.
+  int64_t most_elements_for_invariants = int64_t{1} << 24;
 
   // Every one.
   static Extras all(const Subject& subject);

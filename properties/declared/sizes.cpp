@@ -249,7 +249,7 @@ void draw_sizes(const Schema& schema, const Outline& outline, std::vector<Dim> e
   }
   // A golden and a Python kernel take a second or more for the largest cases.
   if (!dims.empty()) s.sizes(dims, s.budget() > 1 << 22 ? 4 : 1, factor_of_attributes(outline));
-  if (s.is_bulky() && s.draw().percent(60)) grow_within_tensors(schema, outline, dims, s);
+  if (s.is_bulky() && s.draw().percent(40)) grow_within_tensors(schema, outline, dims, s);
   Named<int64_t>& sizes = s.so_far().dims;
   for (const auto& [dim, least] : limited) {
     const int64_t size = sizes.at(dim.name);

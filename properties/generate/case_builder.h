@@ -48,7 +48,10 @@ class CaseBuilder {
   // Whether this is one of the few large cases.
   bool is_expensive() const { return size_plan_.is_expensive(); }
   // Whether the case is there for its bulk, and not for one particular size.
-  bool is_bulky() const { return is_expensive() && size_plan_.stratum->way.is_general(); }
+  bool is_bulky() const {
+    return is_expensive() &&
+           (size_plan_.stratum->way.fills || size_plan_.stratum->way.is_general());
+  }
   // About the most elements that the main tensor will have.
   int64_t budget() const {
     return std::min(size_plan_.stratum->elements, size_plan_.most_elements);

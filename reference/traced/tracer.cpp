@@ -8,6 +8,7 @@
 #include "core/util/error.h"
 #include "reference/bounds/allowed.h"
 #include "reference/bounds/exact.h"
+#include "reference/operator.h"
 #include "reference/traced/estimate.h"
 #include "reference/traced/request.h"
 #include "reference/traced/sample.h"
@@ -200,9 +201,7 @@ struct Tracer::Task {
 };
 
 bool is_worth_screening(const Call& call) {
-  int64_t elements = call.input_elements();
-  for (const auto& [name, spec] : call.outputs) elements += element_count(spec.shape);
-  return elements >= 2 * kFewestElementsToScreen;
+  return elements_in_and_out(call) >= 2 * kFewestElementsToScreen;
 }
 
 std::string Tracer::cached_trace(const std::string& key) const {

@@ -134,6 +134,18 @@ def test_dynamic_mx_quant_pads_no_short_row_to_a_whole_block(routine):
     assert x.numel() <= max(sizes) <= 16 * x.numel()
 
 
+def test_a_matrix_product_gets_several_tiles_each_way(opsieve, tmp_path):
+    (tmp_path / "shapes.py").write_text(
+        "def transpose_batchmatmul(x, weight, perm_x1, batch_split_factor):\n"
+        "    print(x.shape[perm_x1[1]], *weight.shape[1:], file=open('shapes.txt', 'a'))\n"
+        "    raise NotImplementedError\n"
+    )
+    words = ("--device", "python:shapes.py", "--cases", 150, "--where", "elements>=65536")
+    opsieve("check", "transpose_batchmatmul", *words)
+    lines = (tmp_path / "shapes.txt").read_text().splitlines()
+    assert sum(min(map(int, each.split())) > 128 for each in lines) >= 3
+
+
 def on_the_a2(files):
     return "--device", f"python:{files}/a2_kernels.py", "--cases", 150, "--max-bytes", "64K"
 
