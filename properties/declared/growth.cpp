@@ -38,9 +38,10 @@ double largest_tensor(const Schema& schema, const Outline& outline, const Named<
   return largest;
 }
 
+// An empty size counts as 1, or nothing would limit the others.
 double product_of(const Named<int64_t>& sizes) {
   double product = 1;
-  for (const auto& [name, size] : sizes) product *= static_cast<double>(size);
+  for (const auto& [name, size] : sizes) product *= static_cast<double>(std::max<int64_t>(size, 1));
   return product;
 }
 
