@@ -16,6 +16,7 @@ import torch
 
 from bench.operator_files import layers
 from bench.speed.peers import best_seconds
+from opsieve.worker.server import keep_freed_memory
 
 
 class Cost(NamedTuple):
@@ -55,12 +56,17 @@ def cost_of(program: Path, *words: object) -> Cost:
     return Cost(tally, spent - before.children_user - before.children_system, peak)
 
 
-def seconds_for_a_case(program: Path, operator: str, cases: int, **features: object) -> float:
-    """Of a search that is held to one shape, less the time that it takes to start."""
+def seconds_for_a_case(
+    program: Path, operator: str, *stops: int, **features: object
+) -> list[float]:
+    """Of a search that is held to one shape, between each two of these numbers of cases."""
     where = [word for pair in features.items() for word in ("--where", "{}={}".format(*pair))]
     words = ("check", operator, "--jobs", 1, "--seed", 0, *where, "--cases")
-    few, many = (cost_of(program, *words, count) for count in (1, 1 + cases))
-    return float((many.seconds - few.seconds) / (many.tally["cases"] - few.tally["cases"]))
+    costs = [cost_of(program, *words, count) for count in stops]
+    return [
+        (many.seconds - few.seconds) / (many.tally["cases"] - few.tally["cases"])
+        for few, many in zip(costs, costs[1:])
+    ]
 
 
 def _plain_test(op: Any, inputs: Callable[[], list[Any]]) -> float:
@@ -78,7 +84,8 @@ def _plain_test(op: Any, inputs: Callable[[], list[Any]]) -> float:
         ):
             torch.testing.assert_close(got, wanted.to(got.dtype))
 
-    return best_seconds(test, 3)
+    keep_freed_memory()
+    return best_seconds(test, 5)
 
 
 def whole_cases(program: Path) -> bool:
@@ -112,11 +119,13 @@ def whole_cases(program: Path) -> bool:
     ratios = []
     for name, (features, inputs) in subjects.items():
         op = importlib.import_module(f"opsieve.library.{name}").op
-        ours = seconds_for_a_case(program, op.name, 30, **features)
+        # At first the heaps still grow. The plain test is timed only when it is warm.
+        first, later = seconds_for_a_case(program, op.name, 1, 31, 131, **features)
         theirs = _plain_test(op, inputs)
-        ratios.append(ours / theirs)
+        ratios.append(later / theirs)
         print(
-            f"{op.name}: {ours:.3f} s a case, a plain test {theirs:.3f} s: {ratios[-1]:.1f}x",
+            f"{op.name}: {later:.3f} s a case, a plain test {theirs:.3f} s: {ratios[-1]:.1f}x; "
+            f"{first / theirs:.1f}x in the first 30 cases",
             flush=True,
         )
     return max(ratios) <= 2
@@ -155,7 +164,7 @@ def loops(program: Path) -> bool:
     times = []
     for tokens, width in ((16, 64), (128, 64), (128, 1024)):
         shape = {"T": tokens, "K": 4, "H": width, "R": 64}
-        times.append(seconds_for_a_case(program, operator, 20, **shape))
+        times += seconds_for_a_case(program, operator, 1, 21, **shape)
         print(f"{4 * tokens} turns, rows of {width}: {times[-1]:.3f} s a case", flush=True)
     tally, seconds, _ = cost_of(program, "check", operator, "--jobs", 1)
     sizes = ", ".join(f"{name} {count}" for name, count in tally["coverage"]["size"].items())

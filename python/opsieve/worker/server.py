@@ -43,7 +43,7 @@ def main(kind: str, *details: str) -> None:
         serve = partial(session.serve, session.Settings(kind, name, to, autoloads, function, files))
 
     loaded_code.watch()
-    _keep_freed_memory()
+    keep_freed_memory()
     _become_worker()
     status = 0
     try:
@@ -84,7 +84,7 @@ def _import_torch() -> bool:
     return wish in (None, "1")
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """A kernel's temporaries otherwise cost more in page faults than in arithmetic."""
     mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
     if mallopt is not None:
