@@ -1,5 +1,7 @@
 #include "adapters/python/goldens.h"
 
+#include <fmt/ranges.h>
+
 #include <exception>
 
 #include "adapters/guard/arena.h"
@@ -13,6 +15,8 @@ namespace {
 using Kind = worker::Process::Event::Kind;
 
 constexpr double kSecondsToAnswer = 300;
+// A tensor is aligned to a vector, and a load of one past its end does not reach the guard page.
+constexpr int64_t kVectorBytes = 64;
 
 }  // namespace
 
@@ -41,10 +45,11 @@ class Goldens::Runner {
   void restart() { process_.kill(); }
 
  private:
-  // Each ends where a slot of its own does. Returns the size of a slot.
-  int64_t share(std::span<const Tensor> tensors) {
-    const auto sizes =
-        transformed(tensors, [](const Tensor& each) { return each.count() * size_of(each.dtype); });
+  // Each gets a slot. Returns the size of a slot, and how far before its slot's end each starts.
+  std::string share(std::span<const Tensor> tensors) {
+    const auto sizes = transformed(tensors, [](const Tensor& each) {
+      return (each.count() * size_of(each.dtype) / kVectorBytes + 2) * kVectorBytes;
+    });
     arena_.reserve(sizes);
     for (int64_t slot = 0; const Tensor& tensor : tensors) {
       Tensor copy{tensor.dtype, tensor.shape, dense_strides(tensor.shape)};
@@ -52,7 +57,7 @@ class Goldens::Runner {
       copy.copy_from(tensor);
       ++slot;
     }
-    return arena_.geometry().slot_bytes;
+    return fmt::format("{} {}", arena_.geometry().slot_bytes, fmt::join(sizes, " "));
   }
 
   void check_not_cancelled() const {

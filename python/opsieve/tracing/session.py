@@ -5,7 +5,6 @@ from __future__ import annotations
 import faulthandler
 import functools
 import importlib.util
-import itertools
 import json
 import math
 from typing import Any
@@ -37,16 +36,19 @@ _operators: dict[tuple[str, str], Operator] = {}
 class _Tensors:
     """Those of a request, as adapters/python/goldens.cpp lays them out."""
 
-    def __init__(self, arena: Arena) -> None:
-        self._arena, self._slots = arena, itertools.count()
+    def __init__(self, arena: Arena, layout: bytes) -> None:
+        numbers = [int(each) for each in layout.split()]
+        if numbers:
+            arena.follow(numbers[0])
+        self._arena, self._places = arena, enumerate(numbers[1:])
 
     def next(self, dtype_name: str, shape: list[int]) -> torch.Tensor:
-        dtype, count, slot = TORCH_DTYPES[dtype_name], math.prod(shape), next(self._slots)
+        dtype, count, place = TORCH_DTYPES[dtype_name], math.prod(shape), next(self._places)
         if not count:
             return torch.zeros(shape, dtype=dtype)
         is_coded = dtype_name in NPU_DTYPES and dtype.is_floating_point
         stored = torch.uint8 if is_coded else dtype
-        tensor = self._arena.view(slot, count * stored.itemsize, stored).view(shape)
+        tensor = self._arena.view(*place, stored)[:count].view(shape)
         return storage.unpack(tensor, NPU_DTYPES[dtype_name]) if is_coded else tensor
 
 
@@ -61,14 +63,12 @@ def serve() -> None:
     arena = Arena()
     message = _exchange(b"ready")
     while message:
-        text, _, slot_bytes = message.partition(b"\0")
+        text, _, layout = message.partition(b"\0")
         request = json.loads(text)
-        if slot_bytes:
-            arena.follow(int(slot_bytes))
         if "describe" in request:
             reply = json.dumps(_describe(request["describe"])).encode()
         else:
-            reply = _trace(request, _Tensors(arena))
+            reply = _trace(request, _Tensors(arena, layout))
         arena.end_call()
         message = _exchange(reply)
 
