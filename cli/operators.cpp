@@ -133,7 +133,7 @@ std::vector<std::string> Operators::load(const std::string& file, bool is_shippe
     }
     Signature& signature = signatures_.set(name, signature_of(d));
     signature.kernel_source = field.at("kernel_source").text();
-    signature.imported_source = field.at("imported_source").text();
+    signature.imported_source = reply.at("imported_source").text();
     signature.aclnn_bindings = field.at("aclnn_bindings").text();
     catalog_.add(declared::subject_of(
         std::move(d), [goldens = goldens_] { return goldens->connect(); }, &interrupted));

@@ -39,7 +39,6 @@ def describe(op: Operator, path: str, doc: str) -> Json:
         "summary": doc.strip().partition("\n")[0].removesuffix("."),
         "formula": _source_of(golden.function),
         "kernel_source": library_source.kernel_source(path),
-        "imported_source": library_source.imported_source(path),
         "aclnn_bindings": json.dumps(aclnn_bindings.describe(op)),
         "arguments": list(op.arguments),
         "inputs": [_input(op, each, dimensions) for each in op.inputs.values()],

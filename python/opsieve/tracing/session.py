@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from .. import calling, files, storage
+from .. import calling, files, library_source, storage
 from ..declaration import Operator
 from ..description import describe
 from ..mistakes import Mistake, Place, explain
@@ -101,8 +101,11 @@ def _describe(path: str) -> Message:
         module = files.module_of(path)
         if not operators:
             return {"mistake": f"{path}: declares no opsieve.Operator at its top level"}
-        doc = module.__doc__ or ""
-        return {"operators": [describe(op, str(module.__file__), doc) for op in operators]}
+        file, doc = str(module.__file__), module.__doc__ or ""
+        return {
+            "operators": [describe(op, file, doc) for op in operators],
+            "imported_source": library_source.imported_source(file),
+        }
     except BaseException as error:
         return {"mistake": channel.sendable(explain(error, Place(path, 1)))}
 
