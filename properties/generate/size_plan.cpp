@@ -52,10 +52,10 @@ constexpr std::array<Stratum, 16> kStrata = {{
     {kBroad, 256 * kK, 128 * kK, 8},
     {kOneTall, kM, 256 * kK, 6},
     {kCrowded, kM, 512 * kK, 7},
-    {kFull, kM, 512 * kK, 10},
-    {kCrowded, 4 * kM, 2 * kM, 9},
+    {kFull, kM, 512 * kK, 8},
+    {kCrowded, 4 * kM, 2 * kM, 12},
     {kWrapping, 4 * kM, 2 * kM, 6},
-    {kFull, 4 * kM, 2 * kM, 7},
+    {kFull, 4 * kM, 2 * kM, 6},
     {kAny, 32 * kM, 8 * kM, 3},
     // Far more costly than this, but whoever raises --max-bytes so far is waiting for one.
     {kFull, 8 * kK* kM, 64 * kM, 12},

@@ -56,10 +56,11 @@ TEST(Generator, ReachesEveryPartOfEachOperator) {
 
 // How many of an operator's first cases for the A2 are wanted.
 template <class Wanted>
-int64_t count_cases(std::string_view op, Wanted is_wanted) {
+int64_t count_cases(std::string_view op, Wanted is_wanted, uint64_t seed = 0) {
   int64_t count = 0;
   for (int64_t index = 0; index < 10000; ++index) {
-    const Case c = *nth_case(catalog().at(op), {.chip = Chip::a2, .breaks_cases = false}, 0, index);
+    const Case c =
+        *nth_case(catalog().at(op), {.chip = Chip::a2, .breaks_cases = false}, seed, index);
     count += is_wanted(c, shapes_of(c)) ? 1 : 0;
   }
   return count;
@@ -88,7 +89,10 @@ TEST(Generator, GivesEachCoreSeveralRowsThatAreWiderThanATile) {
     const Shape& x = shapes.at("x");
     return c.dims.at("L") > 16384 && element_count(x) > 48 * x.back();
   };
-  EXPECT_GE(count_cases("anti_quant", is_crowded), 10);
+  // One seed gives anything from 2 to 13.
+  int64_t count = 0;
+  for (uint64_t seed = 0; seed < 5; ++seed) count += count_cases("anti_quant", is_crowded, seed);
+  EXPECT_GE(count, 30);
 }
 
 TEST(Generator, MakesStridesOfSeveralAxesMeetANarrowField) {
