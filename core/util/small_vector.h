@@ -21,7 +21,8 @@ class SmallVector {
   SmallVector() = default;
   explicit SmallVector(size_t count, T value = {}) { resize(count, value); }
   template <std::forward_iterator Iterator>
-  SmallVector(Iterator first, Iterator last) : SmallVector(std::distance(first, last)) {
+  SmallVector(const Iterator& first, const Iterator& last)
+      : SmallVector(std::distance(first, last)) {
     std::copy(first, last, begin());
   }
   SmallVector(std::initializer_list<T> list) : SmallVector(list.begin(), list.end()) {}
