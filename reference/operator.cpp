@@ -79,8 +79,8 @@ void check_output_size(const Operator& op, const Case& c, int64_t max_bytes) {
   outputs_within(op, outline(c, op.schema, max_bytes), max_bytes);
 }
 
-int64_t elements_in_and_out(const Call& call) {
-  int64_t elements = call.input_elements();
+int64_t output_elements(const Call& call) {
+  int64_t elements = 0;
   for (const auto& [name, spec] : call.outputs) elements += element_count(spec.shape);
   return elements;
 }

@@ -67,7 +67,7 @@ Profile profile_for(const Operator& op, const Call& call, const ProfileChoice& c
 Call make_call(const Operator& op, const Case& c, int64_t max_bytes = kDefaultMaxBytes);
 // The same check, without making the inputs.
 void check_output_size(const Operator& op, const Case& c, int64_t max_bytes);
-int64_t elements_in_and_out(const Call& call);
+int64_t output_elements(const Call& call);
 
 bool is_kernel_float(DType dtype);
 bool all_inputs(const Call& call, const std::function<bool(const Tensor&)>& holds);

@@ -123,9 +123,7 @@ std::optional<Measurement> measure(const Judge& judge, const Case& c, const Fail
   const Operator& op = judge.subject_of(c).op;
   const CheckConfig& config = judge.config();
   const Call call = make_call(op, c, config.max_bytes);
-  int64_t elements = 0;
-  for (const auto& [name, spec] : call.outputs) elements += element_count(spec.shape);
-  if (elements > kMostElements || op.flaw(call)) return std::nullopt;
+  if (output_elements(call) > kMostElements || op.flaw(call)) return std::nullopt;
 
   make_earlier_calls(circumstances, judge);
   const bool is_of_elements = is_one_of(failure.check, {Check::value, Check::unwritten});

@@ -70,13 +70,11 @@ void each_expectation(const Operator& op, const Call& call, const Target& target
 }
 
 bool CachedIntervals::suits(const Operator& op, const Call& call) {
-  int64_t elements = 0;
-  for (const auto& [name, output] : call.outputs) elements += element_count(output.shape);
   const bool stays_readable =
       all_inputs(call, [](const Tensor& t) { return refill_of(t) == nullptr; });
   if (op.is_traced) return stays_readable && !traced::is_worth_screening(call);
   // Most elements of a larger output need no interval.
-  return stays_readable && elements < kFewestElementsToScreen &&
+  return stays_readable && output_elements(call) < kFewestElementsToScreen &&
          call.input_elements() >= kFewestInputElements;
 }
 

@@ -351,7 +351,7 @@ Verdict Judge::judge(const Case& c, const Extras& extras) const {
     if (!has_crashed || in_bands.verdict.has_failed()) called = std::move(in_bands);
   }
   if (!config_.skips(Check::invariant) &&
-      elements_in_and_out(call) <= extras.most_elements_for_invariants) {
+      call.input_elements() + output_elements(call) <= extras.most_elements_for_invariants) {
     for (const Invariant* invariant : extras.invariants) {
       if (still_passes()) check_invariant(*invariant, c, call, called);
     }

@@ -201,7 +201,7 @@ struct Tracer::Task {
 };
 
 bool is_worth_screening(const Call& call) {
-  return elements_in_and_out(call) >= 2 * kFewestElementsToScreen;
+  return call.input_elements() + output_elements(call) >= 2 * kFewestElementsToScreen;
 }
 
 std::string Tracer::cached_trace(const std::string& key) const {
