@@ -59,10 +59,10 @@ void grow_within_tensors(const Schema& schema, const Outline& outline, const std
   Named<int64_t> sizes = s.so_far().dims;
   for (const Dim& dim : free) sizes.at(dim.name) = kPlainSize;
   // As the batch is: the largest tensors all have it.
-  const auto is_common = [&, plain = sizes](const Dim& dim) {
+  const auto is_common = [&, plain = sizes, largest = largest_at(sizes)](const Dim& dim) {
     Named<int64_t> halved = plain;
     halved.at(dim.name) /= 2;
-    return largest_at(halved) < 0.75 * largest_at(plain);
+    return largest_at(halved) < 0.75 * largest;
   };
   // Then one tensor has every size, and they have filled it already.
   if (std::ranges::all_of(free, is_common)) return;
